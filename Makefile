@@ -1,0 +1,5 @@
+SRC := src
+OUT := out
+.DEFAULT_GOAL := all
+include $(SRC)/build.mk
+all: $(MIXPROF) $(SUPPORT)

@@ -1,0 +1,223 @@
+/* The life of a process: start, fork and exit. Exec needs nothing: the kernel deletes the timers
+ * and mappings, and the new image's agent greets the recorder again. */
+#include "agent/agent.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "agent/r_hooks.h"
+#include "agent/signals.h"
+#include "agent/threads.h"
+#include "base/clock.h"
+#include "base/macros.h"
+#include "base/version.h"
+
+#define LARGEST_STACK (UINT64_C(1) << 36)
+
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): the dynamic linker's record of the first sp */
+extern void *__libc_stack_end;
+
+struct agent agent;
+
+void *agent_map(size_t size)
+{
+    void *block = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (block == MAP_FAILED)
+        return NULL;
+    madvise(block, size, MADV_NOHUGEPAGE);
+    return block;
+}
+
+void *agent_next_symbol(void *_Atomic *cache, const char *name)
+{
+    if (!*cache)
+        *cache = dlsym(RTLD_NEXT, name);
+    return *cache;
+}
+
+static void copy_path(char out[PATH_MAX], const char *path)
+{
+    if (path && strlen(path) < PATH_MAX)
+        memcpy(out, path, strlen(path) + 1);
+}
+
+/* The program's own lookup order finds the copy of each variable that R really uses, which may be
+ * in the executable. Returns the library that holds R's code, or NULL. */
+static struct link_map *find_r(uintptr_t exports[R_EXPORT_COUNT])
+{
+    void *eval = dlsym(RTLD_DEFAULT, r_export_names[R_EXPORT_EVAL]);
+    Dl_info symbol;
+    struct link_map *library = NULL;
+    if (eval && dladdr1(eval, &symbol, (void **)&library, RTLD_DL_LINKMAP))
+        for (int i = 0; i < R_EXPORT_COUNT; i++)
+            exports[i] = (uintptr_t)dlsym(RTLD_DEFAULT, r_export_names[i]);
+    dlerror(); /* the program must not see a failed lookup */
+    return library;
+}
+
+static void describe_process(const struct link_map *r_library)
+{
+    struct message *hello = &agent.hello;
+    struct process_map *map = &hello->map;
+    hello->type = MESSAGE_HELLO;
+    hello->reads_script = agent.is_command && (agent.settings.flags & SETTINGS_SCRIPT_LINES);
+    if (readlink("/proc/self/exe", hello->path, PATH_MAX - 1) < 0)
+        copy_path(hello->path, (const char *)getauxval(AT_EXECFN));
+    map->debug_list = (uintptr_t)&_r_debug;
+    map->program_header = getauxval(AT_PHDR) & ~(getauxval(AT_PAGESZ) - 1);
+
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_STACK, &limit);
+    map->stack.high = (uintptr_t)__libc_stack_end + sizeof(uintptr_t);
+    /* R raises its own limit a little; the kernel keeps far more than that free below a stack. */
+    map->stack.low = map->stack.high - MIN(MAX(limit.rlim_cur, 64 << 20), LARGEST_STACK);
+    if (r_library) {
+        map->r_bias = r_library->l_addr;
+        copy_path(hello->r_library, r_library->l_name[0] ? r_library->l_name : hello->path);
+        copy_path(hello->r_home, getenv("R_HOME"));
+    }
+}
+
+static bool has_r(void)
+{
+    return agent.hello.map.r_exports[R_EXPORT_EVAL] != 0;
+}
+
+static void tell_recorder(enum message_type type, int error)
+{
+    struct message message = {.type = type, .error = error, .time = clock_now()};
+    message.cpu_ns = clock_read(CLOCK_PROCESS_CPUTIME_ID);
+    prctl(PR_GET_NAME, message.path);
+    channel_send(&agent.settings, &message, -1, CHANNEL_NO_WAIT);
+}
+
+/* Makes this process's ring and hands it over. */
+static bool greet(enum channel_wait wait, uint64_t perf_period_ns)
+{
+    int fd = ring_create();
+    if (fd < 0 || !ring_map(&agent.ring, fd)) {
+        int cause = errno;
+        if (fd >= 0)
+            close(fd);
+        tell_recorder(MESSAGE_FAILED, cause);
+        return false;
+    }
+    agent.ring.header->perf_period_ns = perf_period_ns;
+    agent.hello.parent = getppid();
+    agent.hello.time = clock_now();
+    /* Under Yama the recorder may otherwise read only processes that still descend from it. */
+    prctl(PR_SET_PTRACER, (unsigned long)agent.settings.recorder);
+    bool greeted = channel_send(&agent.settings, &agent.hello, fd, wait);
+    close(fd);
+    return greeted;
+}
+
+static __thread sigset_t mask_before_fork;
+
+/* A pending signal restarts fork, so a fast timer would keep a large process from ever forking. */
+static void before_fork(void)
+{
+    signals_block_samples(&mask_before_fork);
+}
+
+static void after_fork_in_parent(void)
+{
+    pthread_sigmask(SIG_SETMASK, &mask_before_fork, NULL);
+}
+
+static void after_fork_in_child(void)
+{
+    int saved_errno = errno;
+    agent.pid = getpid();
+    agent.is_command = false;
+    bool was_sampling = atomic_exchange(&agent.is_sampling, false);
+    uint64_t perf_period_ns = was_sampling ? agent.ring.header->perf_period_ns : 0;
+    ring_unmap(&agent.ring);
+    threads_forget_after_fork();
+    if (was_sampling && (has_r() || agent.settings.flags & SETTINGS_ALL_PROCESSES) &&
+        greet(CHANNEL_NO_WAIT, perf_period_ns)) {
+        modules_recover(&agent.space->modules, agent.space->modules.refresher);
+        walker_forget(agent.space, agent.r);
+        agent.is_sampling = true;
+        threads_resume_after_fork();
+    }
+    after_fork_in_parent();
+    errno = saved_errno;
+}
+
+static void start_sampling(const struct link_map *r_library)
+{
+    describe_process(r_library);
+    agent.space = agent_map(sizeof *agent.space);
+    struct r_walker *r = r_library ? agent_map(sizeof *r) : NULL;
+    if (r)
+        agent.hello.map.script_line = (uintptr_t)&r->reader.script_line;
+    if (!agent.space || !greet(r ? CHANNEL_WAIT : CHANNEL_NO_WAIT, 0))
+        return;
+
+    agent.tick_ns = clock_tick();
+    agent.space->modules.debug_list = agent.hello.map.debug_list;
+    agent.space->modules.program_header = agent.hello.map.program_header;
+    modules_refresh(&agent.space->modules, &agent.space->memory, &agent);
+    modules_pin(&agent.space->modules);
+    memcpy(agent.r_runtime.exports, agent.hello.map.r_exports, sizeof agent.r_runtime.exports);
+    agent.r_runtime.internals = agent.ring.header->r;
+    if (r && agent.r_runtime.internals.layout.srcref != 0) {
+        r->reader.memory = &agent.space->memory;
+        r->reader.runtime = &agent.r_runtime;
+        agent.r = r;
+    }
+    if (r_library)
+        r_hooks_install(r_library);
+    signals_take_over();
+    agent.is_sampling = true;
+    threads_start_main();
+}
+
+__attribute__((constructor)) void agent_start(void)
+{
+    static atomic_bool has_started;
+    if (atomic_exchange(&has_started, true))
+        return;
+    int saved_errno = errno;
+    const char *settings = secure_getenv(SETTINGS_VARIABLE);
+    agent.has_session = settings && settings_parse(settings, &agent.settings);
+    if (agent.has_session) {
+        agent.pid = getpid();
+        agent.is_command = (uint64_t)getppid() == agent.settings.recorder;
+        pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+        const struct link_map *r_library = find_r(agent.hello.map.r_exports);
+        if (r_library || agent.is_command || agent.settings.flags & SETTINGS_ALL_PROCESSES)
+            start_sampling(r_library);
+        else
+            tell_recorder(MESSAGE_STARTED, 0);
+    }
+    errno = saved_errno;
+}
+
+__attribute__((destructor)) static void agent_finish(void)
+{
+    if (!agent.has_session || agent.pid != getpid())
+        return;
+    agent.has_session = false;
+    if (agent.is_sampling)
+        threads_end_current();
+    else
+        tell_recorder(MESSAGE_ENDED, 0);
+}
+
+/* Shells and forked workers leave this way, past all destructors. */
+EXPORTED void _exit(int status)
+{
+    agent_finish();
+    _Exit(status);
+}

@@ -1,0 +1,52 @@
+/* The agent: the part of mixprof that lives in the profiled process.
+ *
+ * It is a guest. It starts no thread, since a second thread takes glibc and libstdc++ off their
+ * fast paths for good; it keeps no descriptor open; it prints nothing; and whatever fails, the
+ * program goes on. It samples each thread from a signal handler, into a ring that the recorder
+ * reads. exports.map lists the functions of libc that it stands in front of. */
+#pragma once
+
+#include <signal.h>
+
+#include "stack/walker.h"
+#include "wire/channel.h"
+#include "wire/ring.h"
+
+/* SIGURG is ignored by default, so one that is pending at exec is harmless, and it does not queue
+ * while blocked. SIGPROF stays free for Rprof(). */
+enum { SAMPLE_SIGNAL = SIGURG };
+
+#define EXPORTED __attribute__((visibility("default")))
+
+struct agent {
+    pid_t pid; /* differs from getpid() in a vfork child, which shares this memory */
+    bool has_session;
+    bool is_command;      /* this is the process that the recorder started */
+    atomic_bool is_sampling;
+    bool owns_signals;
+    struct settings settings;
+    uint64_t tick_ns;
+    struct ring ring;
+    struct address_space *space;
+    struct r_walker *r; /* NULL unless the process has an R that can be walked */
+    struct r_runtime r_runtime;
+    struct message hello;
+};
+
+extern struct agent agent;
+
+/* Starts the agent once. Other libraries' constructors can reach a hook before the agent's own has
+ * run, so hooks call this first. */
+void agent_start(void);
+
+/* Zeroed memory that costs nothing until it is touched; or NULL. */
+void *agent_map(size_t size);
+
+/* The definition of `name` that the agent's own hides. */
+void *agent_next_symbol(void *_Atomic *cache, const char *name);
+
+#define NEXT_FUNCTION(name)                                                                        \
+    __extension__({                                                                                \
+        static void *_Atomic cache_;                                                               \
+        (__typeof__(&(name)))agent_next_symbol(&cache_, #name);                                    \
+    })

@@ -1,0 +1,135 @@
+/* Signal-safe. */
+#include "agent/clocks.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+
+#include "agent/agent.h"
+#include "base/clock.h"
+#include "base/macros.h"
+#include "base/rates.h"
+#include "wire/perf_clock.h"
+
+#include "base/guest.h"
+
+/* The calling thread's clocks, in the encoding of the kernel's posix-timers.h: ~tid << 3, a bit
+ * for "thread", and CPUCLOCK_PROF (user and system time) or CPUCLOCK_VIRT (user time). */
+enum { CLOCK_THREAD_BUSY = -8 | 4 | 0, CLOCK_THREAD_USER = -8 | 4 | 1 };
+
+enum {
+    PAGE_SIZE = 4096,
+    /* More user time than this between two ticks means that the signal was blocked. */
+    BLOCKED_TICKS = 8,
+};
+
+#define EVERY_TICK_NS (100 * NS_PER_US)
+#define BOOST_NS (RATE_BOOST_SECONDS * NS_PER_SECOND)
+
+/* The event lives as long as its mapping, so the program never sees a descriptor, and a fork's
+ * child does not inherit it. */
+static void start_perf(struct clocks *clocks, uint64_t period_ns)
+{
+    clocks->has_tried_perf = true;
+    int fd = perf_clock_open(period_ns);
+    void *page = fd < 0 ? MAP_FAILED : mmap(NULL, PAGE_SIZE, PROT_READ, MAP_SHARED, fd, 0);
+    struct f_owner_ex owner = {F_OWNER_TID, clocks->tid};
+    if (page != MAP_FAILED && fcntl(fd, F_SETOWN_EX, &owner) == 0 &&
+        fcntl(fd, F_SETSIG, SAMPLE_SIGNAL) == 0 && fcntl(fd, F_SETFL, O_ASYNC) == 0 &&
+        ioctl(fd, PERF_EVENT_IOC_ENABLE, 0) == 0) {
+        clocks->perf_page = page;
+        clocks->perf_fd = fd;
+        clocks->perf_period_ns = period_ns;
+    } else {
+        agent.ring.header->perf_error = errno;
+        if (page != MAP_FAILED)
+            munmap(page, PAGE_SIZE);
+    }
+    if (fd >= 0)
+        close(fd);
+}
+
+static void stop_perf(struct clocks *clocks)
+{
+    if (clocks->perf_page)
+        munmap(clocks->perf_page, PAGE_SIZE);
+    clocks->perf_page = NULL;
+}
+
+/* The perf clock starts at a thread's first tick, so that short threads do not pay for it. */
+static void adjust_perf(struct clocks *clocks)
+{
+    uint64_t period_ns = agent.ring.header->perf_period_ns;
+    if (agent.settings.rate == 0 && clocks->cpu_ns >= BOOST_NS)
+        stop_perf(clocks);
+    else if (!clocks->has_tried_perf && period_ns != 0)
+        start_perf(clocks, period_ns);
+}
+
+static void read_times(struct clocks *clocks)
+{
+    clocks->cpu_ns = clock_read(CLOCK_THREAD_CPUTIME_ID);
+    uint64_t busy_ns = clock_read(CLOCK_THREAD_BUSY);
+    clocks->user_ns = clock_read(CLOCK_THREAD_USER);
+    /* A tick between the two readings would make system time seem to run backwards. */
+    if (busy_ns > clocks->user_ns + clocks->system_ns)
+        clocks->system_ns = busy_ns - clocks->user_ns;
+}
+
+void clocks_start(struct clocks *clocks, pid_t tid)
+{
+    *clocks = (struct clocks){.tid = tid, .perf_fd = -1, .interval_ns = EVERY_TICK_NS};
+    if (agent.settings.rate != 0 && NS_PER_SECOND / agent.settings.rate > agent.tick_ns)
+        clocks->interval_ns = NS_PER_SECOND / agent.settings.rate;
+    read_times(clocks);
+
+    /* The system calls, since older versions of glibc allocate in timer_create. */
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
+                             .sigev_signo = SAMPLE_SIGNAL,
+                             .sigev_value.sival_ptr = &agent};
+    event._sigev_un._tid = tid;
+    struct timespec interval = clock_timespec(clocks->interval_ns);
+    if (syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &clocks->timer) == 0)
+        syscall(SYS_timer_settime, clocks->timer, 0, &(struct itimerspec){interval, interval}, NULL);
+    else
+        clocks->timer = -1;
+}
+
+uint64_t clocks_stop(struct clocks *clocks)
+{
+    if (clocks->timer >= 0)
+        syscall(SYS_timer_delete, clocks->timer);
+    clocks->timer = -1;
+    uint64_t rest_ns = clock_read(CLOCK_THREAD_CPUTIME_ID) - clocks->cpu_ns;
+    /* Unless it was blocked, the perf clock has covered all but about half a period. */
+    if (clocks->perf_page && rest_ns < BLOCKED_TICKS * agent.tick_ns)
+        rest_ns = MIN(rest_ns, clocks->perf_period_ns / 2);
+    stop_perf(clocks);
+    return rest_ns;
+}
+
+bool clocks_sent(const struct clocks *clocks, const siginfo_t *signal)
+{
+    if (signal->si_code == SI_TIMER)
+        return signal->si_value.sival_ptr == &agent;
+    return signal->si_code == POLL_IN && (!clocks || signal->si_fd == clocks->perf_fd);
+}
+
+struct clock_reading clocks_read(struct clocks *clocks, const siginfo_t *signal)
+{
+    if (signal->si_code != SI_TIMER)
+        return (struct clock_reading){CAUSE_PERF, clocks->perf_page ? clocks->perf_period_ns : 0, 0};
+
+    struct clocks before = *clocks;
+    read_times(clocks);
+    struct clock_reading reading = {CAUSE_TICK, 0, 0};
+    if (clocks->user_ns - before.user_ns > clocks->interval_ns + BLOCKED_TICKS * agent.tick_ns)
+        reading.unsampled_ns = clocks->cpu_ns - before.cpu_ns;
+    else if (clocks->perf_page)
+        reading.sampled_ns = clocks->system_ns - before.system_ns;
+    else
+        reading.sampled_ns = clocks->cpu_ns - before.cpu_ns;
+    adjust_perf(clocks);
+    return reading;
+}

@@ -1,0 +1,68 @@
+#include "agent/imports.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/macros.h"
+
+struct relro_query {
+    uintptr_t page;
+    uintptr_t page_size;
+    bool is_read_only;
+};
+
+static int check_relro(struct dl_phdr_info *library, size_t size, void *data)
+{
+    (void)size;
+    struct relro_query *query = data;
+    for (int i = 0; i < library->dlpi_phnum; i++) {
+        const Elf64_Phdr *segment = &library->dlpi_phdr[i];
+        /* The loader protects the pages that end within the segment. */
+        uintptr_t start = library->dlpi_addr + segment->p_vaddr;
+        uintptr_t page_end = query->page + query->page_size;
+        if (segment->p_type == PT_GNU_RELRO && page_end > start &&
+            page_end <= start + segment->p_memsz)
+            query->is_read_only = true;
+    }
+    return query->is_read_only;
+}
+
+static void write_slot(uintptr_t slot, uintptr_t value)
+{
+    uintptr_t page_size = (uintptr_t)getpagesize();
+    struct relro_query query = {slot & ~(page_size - 1), page_size, false};
+    dl_iterate_phdr(check_relro, &query);
+    if (query.is_read_only && mprotect((void *)query.page, page_size, PROT_READ | PROT_WRITE) != 0)
+        return;
+    *(volatile uintptr_t *)slot = value;
+    if (query.is_read_only)
+        mprotect((void *)query.page, page_size, PROT_READ);
+}
+
+/* glibc has already added the load address to the entries that hold one. */
+static uintptr_t dynamic_entry(const struct link_map *library, Elf64_Sxword tag)
+{
+    for (const Elf64_Dyn *entry = library->l_ld; entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == tag)
+            return entry->d_un.d_val;
+    return 0;
+}
+
+void imports_redirect(const struct link_map *library, const char *name, void (*replacement)(void))
+{
+    /* Debian's R calls through the PLT; conda-forge's is built without one. */
+    static const Elf64_Sxword tables[][2] = {{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}};
+    const Elf64_Sym *symbols = (const Elf64_Sym *)dynamic_entry(library, DT_SYMTAB);
+    const char *names = (const char *)dynamic_entry(library, DT_STRTAB);
+    for (size_t i = 0; symbols && names && i < COUNT_OF(tables); i++) {
+        const Elf64_Rela *relocations = (const Elf64_Rela *)dynamic_entry(library, tables[i][0]);
+        size_t count = relocations ? dynamic_entry(library, tables[i][1]) / sizeof *relocations : 0;
+        for (size_t j = 0; j < count; j++) {
+            uint32_t type = ELF64_R_TYPE(relocations[j].r_info);
+            const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(relocations[j].r_info)];
+            if ((type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT) &&
+                symbol->st_shndx == SHN_UNDEF && string_equals(names + symbol->st_name, name))
+                write_slot(library->l_addr + relocations[j].r_offset, (uintptr_t)replacement);
+        }
+    }
+}

@@ -1,0 +1,14 @@
+/* Writing events to the ring. Signal-safe. */
+#pragma once
+
+#include "agent/threads.h"
+
+extern const struct definition_sink output_definitions;
+
+/* Sends the thread's start, end or name. A name is sent only if it has changed. */
+void output_thread(struct thread *thread, enum event_type type);
+
+/* Sends thread->stack, of which `sample` need not give the counts. */
+bool output_sample(struct thread *thread, struct event_sample sample);
+
+void output_unsampled(const struct thread *thread, uint64_t cpu_ns);

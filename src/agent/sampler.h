@@ -1,0 +1,15 @@
+/* Taking one sample, inside a signal handler. Signal-safe. */
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+#include <ucontext.h>
+
+/* Returns false if the signal is not from mixprof's clocks, and so is the program's. */
+bool sampler_handle(const siginfo_t *signal, const ucontext_t *context);
+
+/* Records where a signal that is about to kill the process found it. */
+void sampler_record_crash(int signal, const ucontext_t *context);
+
+/* If this thread faulted inside a walk, abandons the walk and does not return. */
+void sampler_escape_fault(void);

@@ -1,0 +1,167 @@
+/* Signal-safe, once signals_take_over has run. */
+#include "agent/signals.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include "agent/agent.h"
+#include "agent/sampler.h"
+#include "base/macros.h"
+
+#include "base/guest.h"
+
+static const int shared_signals[] = {SAMPLE_SIGNAL, SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
+
+static struct sigaction program_actions[NSIG];
+
+static int real_sigaction(int signal, const struct sigaction *action, struct sigaction *previous)
+{
+    return NEXT_FUNCTION(sigaction)(signal, action, previous);
+}
+
+static bool has_handler(const struct sigaction *action)
+{
+    return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
+}
+
+static void call_program(int signal, siginfo_t *info, void *context)
+{
+    struct sigaction action = program_actions[signal];
+    if (action.sa_flags & SA_RESETHAND)
+        program_actions[signal].sa_handler = SIG_DFL;
+    if (action.sa_flags & SA_SIGINFO)
+        action.sa_sigaction(signal, info, context);
+    else
+        action.sa_handler(signal);
+}
+
+static void on_sample_signal(int signal, siginfo_t *info, void *context)
+{
+    int saved_errno = errno;
+    bool was_sample = sampler_handle(info, context);
+    errno = saved_errno;
+    if (was_sample || !has_handler(&program_actions[signal]))
+        return;
+    sigset_t mask;
+    sigorset(&mask, &((ucontext_t *)context)->uc_sigmask, &program_actions[signal].sa_mask);
+    sigaddset(&mask, signal);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    call_program(signal, info, context);
+}
+
+static void on_fatal_signal(int signal, siginfo_t *info, void *context)
+{
+    bool is_fault = info->si_code > 0; /* from the kernel, and not from kill or raise */
+    if (is_fault)
+        sampler_escape_fault();
+    if (has_handler(&program_actions[signal])) {
+        call_program(signal, info, context);
+    } else if (is_fault || program_actions[signal].sa_handler == SIG_DFL) {
+        int saved_errno = errno;
+        if (agent.pid == getpid())
+            sampler_record_crash(signal, context);
+        real_sigaction(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+        /* A fault happens again on return, with its own address for a core dump. */
+        if (!is_fault)
+            raise(signal);
+        errno = saved_errno;
+    }
+}
+
+static int install(int signal)
+{
+    const struct sigaction *program = &program_actions[signal];
+    struct sigaction action = {.sa_sigaction = on_fatal_signal,
+                               .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
+    if (signal == SAMPLE_SIGNAL) {
+        /* No other handler may run inside a sample: it might longjmp out of it. */
+        action.sa_sigaction = on_sample_signal;
+        sigfillset(&action.sa_mask);
+        sigdelset(&action.sa_mask, SIGSEGV);
+        sigdelset(&action.sa_mask, SIGBUS);
+    } else if (has_handler(program)) {
+        action.sa_mask = program->sa_mask;
+        action.sa_flags = (program->sa_flags | SA_SIGINFO) & (int)~SA_RESETHAND;
+    } else if (program->sa_handler == SIG_IGN && signal != SIGSEGV && signal != SIGBUS) {
+        action = *program; /* so that it stays ignored across exec */
+    }
+    return real_sigaction(signal, &action, NULL);
+}
+
+void signals_take_over(void)
+{
+    for (size_t i = 0; i < COUNT_OF(shared_signals); i++) {
+        real_sigaction(shared_signals[i], NULL, &program_actions[shared_signals[i]]);
+        install(shared_signals[i]);
+    }
+    agent.owns_signals = true;
+}
+
+static void mask_samples(int how, sigset_t *previous)
+{
+    sigset_t samples;
+    sigemptyset(&samples);
+    sigaddset(&samples, SAMPLE_SIGNAL);
+    pthread_sigmask(how, &samples, previous);
+}
+
+void signals_block_samples(sigset_t *previous)
+{
+    mask_samples(SIG_BLOCK, previous);
+}
+
+void signals_allow_samples(void)
+{
+    mask_samples(SIG_UNBLOCK, NULL);
+}
+
+static bool is_shared(int signal)
+{
+    for (size_t i = 0; agent.owns_signals && i < COUNT_OF(shared_signals); i++)
+        if (signal == shared_signals[i])
+            return agent.pid == getpid();
+    return false;
+}
+
+EXPORTED int sigaction(int signal, const struct sigaction *action, struct sigaction *previous)
+{
+    if (!is_shared(signal))
+        return real_sigaction(signal, action, previous);
+    struct sigaction before = program_actions[signal];
+    if (action)
+        program_actions[signal] = *action;
+    if (previous)
+        *previous = before;
+    return action ? install(signal) : 0;
+}
+
+static sighandler_t set_handler(int signal, sighandler_t handler, int flags)
+{
+    struct sigaction previous;
+    sigaction(signal, &(struct sigaction){.sa_handler = handler, .sa_flags = flags}, &previous);
+    return previous.sa_handler;
+}
+
+EXPORTED sighandler_t signal(int number, sighandler_t handler)
+{
+    return is_shared(number) ? set_handler(number, handler, SA_RESTART)
+                             : NEXT_FUNCTION(signal)(number, handler);
+}
+
+/* What signal() is in a program compiled as strict ISO C.
+ * NOLINTNEXTLINE(bugprone-reserved-identifier) */
+EXPORTED sighandler_t __sysv_signal(int number, sighandler_t handler)
+{
+    return is_shared(number) ? set_handler(number, handler, (int)(SA_RESETHAND | SA_NODEFER))
+                             : NEXT_FUNCTION(__sysv_signal)(number, handler);
+}
+
+/* The first call of a hook may come in a signal handler, where dlsym is not safe. */
+__attribute__((constructor)) static void resolve_hooks(void)
+{
+    real_sigaction(0, NULL, NULL);
+    signal(0, SIG_DFL);
+    __sysv_signal(0, SIG_DFL);
+    errno = 0;
+}

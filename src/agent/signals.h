@@ -1,0 +1,13 @@
+/* Sharing signals with the program.
+ *
+ * The agent's handlers stay installed for the sampling signal and for those of a crash. What the
+ * program asks for through sigaction or signal is kept in a table, reported back to it, and carried
+ * out for every signal that is not mixprof's own. R's recovery from stack overflow thus still gets
+ * its SIGSEGV, while a fault inside a walk never reaches it. */
+#pragma once
+
+#include <signal.h>
+
+void signals_take_over(void);
+void signals_block_samples(sigset_t *previous);
+void signals_allow_samples(void);

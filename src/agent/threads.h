@@ -1,0 +1,45 @@
+/* Each thread's sampling state, from its creation to its end. */
+#pragma once
+
+#include <setjmp.h>
+
+#include "agent/clocks.h"
+#include "stack/walker.h"
+#include "wire/events.h"
+
+struct thread {
+    pid_t tid;
+    pid_t creator;
+    bool is_main;
+    bool is_running; /* its start has been sent and its end has not */
+    char name[THREAD_NAME_SIZE];
+    struct clocks clocks;
+
+    struct unwinder unwinder;
+    struct item_buffer stack;
+    struct item_buffer previous_stack; /* the last one sent */
+    uint32_t module_serial;            /* the newest when that was sent */
+    sigjmp_buf *volatile fault_exit;   /* set while a walk reads memory */
+
+    /* Time that was not sampled, to keep the cost down, and that a later sample will carry. */
+    uint64_t owed_ns;
+    uint64_t owed_deep_ns;
+    uint64_t rest_until;
+    uint64_t rest_deep_until;
+
+    void *(*routine)(void *);
+    void *argument;
+    size_t stack_size;
+    void *mapping;
+    size_t mapping_size;
+};
+
+/* NULL on a thread that is not sampled. Initial-exec, since other models may call malloc. */
+extern __thread struct thread *current_thread;
+
+void threads_start_main(void);
+void threads_end_current(void);
+
+/* In a fork's child: before its ring exists, and after. */
+void threads_forget_after_fork(void);
+void threads_resume_after_fork(void);

@@ -1,0 +1,104 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/heap.h"
+
+enum { CHUNK_SIZE = 16 * 1024 };
+
+static bool read_to_end(int fd, size_t limit, struct text *contents)
+{
+    struct stat status;
+    if (fstat(fd, &status) != 0)
+        return false;
+    if (!S_ISREG(status.st_mode)) {
+        errno = S_ISDIR(status.st_mode) ? EISDIR : EINVAL;
+        return false;
+    }
+    /* Files in /proc claim to be empty, so the size is only good for refusing. */
+    while ((size_t)status.st_size <= limit && contents->count <= limit) {
+        char chunk[CHUNK_SIZE];
+        ssize_t size = read(fd, chunk, sizeof chunk);
+        if (size <= 0)
+            return size == 0;
+        text_append_bytes(contents, chunk, (size_t)size);
+    }
+    errno = EFBIG;
+    return false;
+}
+
+bool file_read(const char *path, size_t limit, struct text *contents)
+{
+    text_truncate(contents, 0);
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return false;
+    bool done = read_to_end(fd, limit, contents);
+    int cause = errno;
+    close(fd);
+    errno = cause;
+    return done;
+}
+
+bool file_read_number(const char *path, long *number)
+{
+    struct text contents = {0};
+    bool found = file_read(path, CHUNK_SIZE, &contents);
+    if (found) {
+        char *end;
+        *number = strtol(text_string(&contents), &end, 10);
+        found = end != text_string(&contents);
+    }
+    text_deinit(&contents);
+    return found;
+}
+
+char *path_find_program(const char *program)
+{
+    if (strchr(program, '/'))
+        return access(program, F_OK) == 0 ? heap_string(program) : NULL;
+    const char *folders = getenv("PATH");
+    for (folders = folders ? folders : "/bin:/usr/bin";; folders++) {
+        int length = (int)strcspn(folders, ":");
+        char *path = heap_format("%.*s%s%s", length, folders, length ? "/" : "./", program);
+        struct stat status;
+        if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0)
+            return path;
+        free(path);
+        folders += length;
+        if (*folders == '\0')
+            return NULL;
+    }
+}
+
+char *path_parent(const char *path, int levels)
+{
+    char *parent = heap_string(path);
+    while (levels-- > 0) {
+        char *slash = strrchr(parent, '/');
+        *(slash ? slash : parent) = '\0';
+    }
+    return parent;
+}
+
+char *path_join(const char *folder, const char *path)
+{
+    char *whole = path[0] == '/' || !folder[0] ? heap_string(path)
+                                               : heap_format("%s/%s", folder, path);
+    bool absolute = whole[0] == '/';
+    struct text joined = {0};
+    char *rest = whole;
+    for (char *part; (part = strsep(&rest, "/"));) {
+        const char *last = strrchr(text_string(&joined), '/');
+        if (string_equals(part, "..") && last && !string_equals(last, "/.."))
+            text_truncate(&joined, (size_t)(last - joined.items));
+        else if (part[0] && !string_equals(part, "."))
+            text_format(&joined, "%s%s", absolute || joined.count ? "/" : "", part);
+    }
+    free(whole);
+    return text_release(&joined);
+}

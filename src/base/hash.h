@@ -1,0 +1,28 @@
+/* A fast 64-bit hash for tables and fingerprints. Not cryptographic. Signal-safe. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+static inline uint64_t hash_word(uint64_t seed, uint64_t word)
+{
+    unsigned __int128 product =
+        (unsigned __int128)(seed ^ word ^ 0x243f6a8885a308d3U) * 0x9e3779b97f4a7c15U;
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+static inline uint64_t hash_bytes(uint64_t seed, const void *bytes, size_t size)
+{
+    const unsigned char *at = bytes;
+    uint64_t hash = hash_word(seed, size);
+    for (; size >= sizeof(uint64_t); size -= sizeof(uint64_t), at += sizeof(uint64_t)) {
+        uint64_t word;
+        memcpy(&word, at, sizeof word);
+        hash = hash_word(hash, word);
+    }
+    uint64_t tail = 0;
+    while (size-- > 0)
+        tail = tail << 8 | at[size];
+    return hash_word(hash, tail);
+}

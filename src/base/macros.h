@@ -1,0 +1,57 @@
+/* Small helpers that C lacks. Signal-safe. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+/* -1, 0 or 1, for qsort. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+
+/* Rounds up to a multiple of `unit`, which is a power of two. */
+static inline size_t round_up(size_t size, size_t unit)
+{
+    return (size + unit - 1) & ~(unit - 1);
+}
+
+static inline bool string_equals(const char *a, const char *b)
+{
+    return strcmp(a, b) == 0;
+}
+
+static inline bool string_starts_with(const char *string, const char *prefix)
+{
+    return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
+static inline bool string_ends_with(const char *string, const char *suffix)
+{
+    size_t length = strlen(string);
+    size_t suffix_length = strlen(suffix);
+    return length >= suffix_length && string_equals(string + length - suffix_length, suffix);
+}
+
+/* Whether `word` is one of the space-separated `words`. A word that ends in `*` is a prefix. */
+static inline bool string_in_words(const char *word, const char *words)
+{
+    while (*words) {
+        size_t length = strcspn(words, " ");
+        bool is_prefix = length > 1 && words[length - 1] == '*';
+        if (strncmp(word, words, length - is_prefix) == 0 && (is_prefix || word[length] == '\0'))
+            return true;
+        words += length + (words[length] == ' ');
+    }
+    return false;
+}
+
+/* The part of `path` after its last slash. */
+static inline const char *path_base(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}

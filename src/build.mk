@@ -1,0 +1,52 @@
+# How the C code is built. The including makefile sets SRC (this folder) and OUT.
+
+PKG_CONFIG ?= pkg-config
+CFLAGS ?= -O2 -g
+PACKAGES := libdw libelf capstone sqlite3 zlib
+
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
+	-Wno-missing-field-initializers
+BASE_FLAGS = -std=gnu17 -D_GNU_SOURCE -I$(SRC) $(WARNINGS)
+HOST_FLAGS = $(BASE_FLAGS) $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))
+HOST_LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -l:libstdc++.so.6 -lpthread -ldl -lm
+
+# The agent is a guest: it links libc alone, exports a listed set of symbols, and never enters the
+# dynamic linker from a signal handler, whether to bind a symbol or to allocate a TLS block.
+# Fortified longjmp would refuse its jumps between stacks.
+AGENT_FLAGS = $(BASE_FLAGS) -fPIC -fvisibility=hidden -ftls-model=initial-exec -U_FORTIFY_SOURCE
+AGENT_LIBS = -shared -Wl,-z,now,-z,nodelete,-z,defs,--as-needed \
+	-Wl,--version-script=$(SRC)/agent/exports.map -ldl -lpthread
+
+sources_in = $(patsubst $(SRC)/%,%,$(wildcard $(patsubst %,$(SRC)/%/*.c,$(1))))
+AGENT_SOURCES := $(call sources_in,stack wire agent)
+CORE_SOURCES := $(call sources_in,base stack wire profile symbols report formats record)
+CLI_SOURCES := $(call sources_in,cli)
+
+AGENT_OBJECTS := $(AGENT_SOURCES:%.c=$(OUT)/obj/agent/%.o)
+CORE_OBJECTS := $(CORE_SOURCES:%.c=$(OUT)/obj/host/%.o)
+CLI_OBJECTS := $(CLI_SOURCES:%.c=$(OUT)/obj/host/%.o)
+
+MIXPROF := $(OUT)/bin/mixprof
+SUPPORT := $(OUT)/lib/mixprof/libmixprof-agent.so $(OUT)/lib/mixprof/keep-source.R
+
+$(MIXPROF): $(CORE_OBJECTS) $(CLI_OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(HOST_LIBS)
+
+$(OUT)/lib/mixprof/libmixprof-agent.so: $(AGENT_OBJECTS) $(SRC)/agent/exports.map
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(AGENT_OBJECTS) $(AGENT_LIBS)
+
+$(OUT)/lib/mixprof/%.R: $(SRC)/agent/%.R
+	@mkdir -p $(@D)
+	cp $< $@
+
+$(OUT)/obj/host/%.o: $(SRC)/%.c
+	@mkdir -p $(@D)
+	$(CC) $(CPPFLAGS) $(CFLAGS) $(HOST_FLAGS) -MMD -MP -c -o $@ $<
+
+$(OUT)/obj/agent/%.o: $(SRC)/%.c
+	@mkdir -p $(@D)
+	$(CC) $(CPPFLAGS) $(CFLAGS) $(AGENT_FLAGS) -MMD -MP -c -o $@ $<
+
+-include $(patsubst %.o,%.d,$(AGENT_OBJECTS) $(CORE_OBJECTS) $(CLI_OBJECTS))

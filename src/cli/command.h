@@ -1,0 +1,28 @@
+/* The commands. Each has a file of its own, and a row in main.c's table. */
+#pragma once
+
+#include "base/error.h"
+
+enum exit_status {
+    EXIT_USAGE = 2,
+    /* As with env and timeout, `run` keeps clear of the statuses that programs use. */
+    EXIT_RUN_FAILED = 125,
+    EXIT_CANNOT_EXECUTE = 126,
+    EXIT_NOT_FOUND = 127,
+};
+
+struct command {
+    const char *name;
+    const char *purpose;
+    const char *help;
+    /* `arguments` start with the command's name and end with NULL. */
+    struct error *(*execute)(const struct command *command, char **arguments);
+    bool takes_selection;
+    bool runs_program;
+};
+
+extern const struct command run_command;
+extern const struct command summary_command;
+extern const struct command report_command;
+extern const struct command export_command;
+extern const struct command doctor_command;

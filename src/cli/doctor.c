@@ -1,0 +1,147 @@
+#include <unistd.h>
+
+#include "base/file.h"
+#include "cli/options.h"
+#include "cli/terminal.h"
+#include "record/environment.h"
+#include "record/intake.h"
+#include "record/rate.h"
+
+enum { ANSWER_LIMIT = 4096 };
+
+enum verdict { VERDICT_GOOD, VERDICT_LIMITED, VERDICT_BAD };
+
+struct exam {
+    struct page page;
+    enum verdict worst;
+};
+
+PRINTF_LIKE(3) static void say(struct exam *exam, enum verdict verdict, const char *format, ...)
+{
+    static const char *const labels[] = {"ok", "limited", "problem"};
+    enum { LABEL_WIDTH = 9 };
+    struct text finding = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(&finding, format, arguments);
+    va_end(arguments);
+    struct page wrapped = {exam->page.width - LABEL_WIDTH};
+    page_paragraph(&wrapped, "%s", text_string(&finding));
+    const char *label = labels[verdict];
+    for (char *rest = wrapped.text.items, *line; (line = strsep(&rest, "\n")) && rest; label = "")
+        text_format(&exam->page.text, "%-*s%s\n", LABEL_WIDTH, label, line);
+    exam->worst = MAX(exam->worst, verdict);
+    page_deinit(&wrapped);
+    text_deinit(&finding);
+}
+
+static void check_agent(struct exam *exam)
+{
+    char *folder = NULL;
+    struct error *error = environment_find_support(&folder);
+    if (error)
+        say(exam, VERDICT_BAD, "Nothing can be recorded: %s.", error->message);
+    else
+        say(exam, VERDICT_GOOD, "mixprof's library is in %s.", folder);
+    error_destroy(error);
+    free(folder);
+}
+
+/* The first line that R prints for `command`, which is a constant. */
+static const char *ask_r(struct exam *exam, const char *command)
+{
+    char line[ANSWER_LIMIT] = "";
+    FILE *answer = popen(command, "re"); /* NOLINT(cert-env33-c) */
+    if (answer && !fgets(line, sizeof line, answer))
+        line[0] = '\0';
+    if (answer)
+        pclose(answer);
+    return arena_copy(&exam->page.scratch, line, strcspn(line, "\n"));
+}
+
+static void check_compiler_flags(struct exam *exam)
+{
+    const char *flags = ask_r(exam, "R CMD config CXXFLAGS 2>/dev/null");
+    if (!flags[0])
+        return;
+    bool has_lines = false;
+    for (char *rest = arena_string(&exam->page.scratch, flags), *flag; (flag = strsep(&rest, " "));)
+        if (string_starts_with(flag, "-g"))
+            has_lines = !string_equals(flag, "-g0");
+    if (has_lines)
+        say(exam, VERDICT_GOOD,
+            "Code that you compile has source lines. Binary packages often have none: install one "
+            "from source to see its lines.");
+    else
+        say(exam, VERDICT_LIMITED,
+            "Code that you compile has names but no source lines. For lines, add -g to CFLAGS, "
+            "CXXFLAGS and FFLAGS in ~/.R/Makevars.");
+}
+
+static void check_r(struct exam *exam)
+{
+    const char *home = ask_r(exam, "R RHOME 2>/dev/null | tail -n 1");
+    if (!home[0]) {
+        say(exam, VERDICT_BAD, "There is no R on PATH. Install R 4.0 or later.");
+        return;
+    }
+    const char *library = arena_format(&exam->page.scratch, "%s/lib/libR.so", home);
+    if (access(library, F_OK) != 0)
+        library = arena_format(&exam->page.scratch, "%s/bin/exec/R", home);
+    struct intake intake = {0};
+    struct known_r r = intake_r(&intake, library, home, 0);
+    const char *version = r.version ? r.version : "of unknown version";
+    if (r.problem)
+        say(exam, VERDICT_LIMITED, "%s Native functions are recorded.", r.problem);
+    else if (!r.internals.bytecode || !r.internals.bytecode_pc || !r.internals.promises)
+        say(exam, VERDICT_LIMITED,
+            "R %s in %s: its functions are recorded, but this build hides the current line of "
+            "byte-compiled code, or who wrote an argument.",
+            version, home);
+    else
+        say(exam, VERDICT_GOOD, "R %s in %s: functions, builtins and lines are recorded.", version, home);
+    intake_deinit(&intake);
+    check_compiler_flags(exam);
+}
+
+static void check_rate(struct exam *exam)
+{
+    struct rate_plan plan = rate_plan_create(RATE_LIMIT_HZ);
+    if (!plan.limit)
+        say(exam, VERDICT_GOOD, "Perf events work: up to %d Hz. The kernel's tick is %u Hz.",
+            RATE_LIMIT_HZ, rate_tick_hz());
+    else if (plan.perf == PERF_USED)
+        say(exam, VERDICT_LIMITED, "Perf events work, but below %d Hz: %s.", RATE_LIMIT_HZ, plan.limit);
+    else
+        say(exam, VERDICT_LIMITED,
+            "Sampling is at the kernel's tick, %u Hz, because %s. That is enough for a job of a "
+            "second or more. For a higher rate, an administrator can run `sysctl "
+            "kernel.perf_event_paranoid=2`; a container also needs `--cap-add PERFMON`.",
+            rate_tick_hz(), plan.limit);
+    rate_plan_deinit(&plan);
+}
+
+static struct error *execute(const struct command *command, char **arguments)
+{
+    struct operands operands;
+    struct error *error = options_parse(command, arguments, &(struct option_rule){0}, NULL, &operands);
+    if (error || operands.count > 0)
+        return error ? error : error_usage("doctor takes no arguments");
+    struct exam exam = {terminal_page(stdout, PAGE_DEFAULT_WIDTH)};
+    check_agent(&exam);
+    check_r(&exam);
+    check_rate(&exam);
+    terminal_show(stdout, &exam.page);
+    fflush(stdout);
+    return exam.worst == VERDICT_BAD ? error_failure("R cannot be profiled here yet") : NULL;
+}
+
+const struct command doctor_command = {
+    "doctor",
+    "say what works on this machine, and how to get the rest",
+    "Usage: mixprof doctor\n"
+    "\n"
+    "Checks mixprof's installation, the R on PATH and what the kernel allows. It\n"
+    "fails only if R cannot be profiled at all.\n",
+    execute,
+};

@@ -1,0 +1,73 @@
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "cli/reading.h"
+#include "formats/folded.h"
+
+static const struct format {
+    const char *name;
+    enum view_detail detail;
+    void (*write)(FILE *out, const struct view *view);
+} formats[] = {
+    {"folded", VIEW_FUNCTIONS, folded_write},
+};
+
+static struct error *find_format(const char *name, const struct format **format)
+{
+    const char *names[COUNT_OF(formats)];
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        names[i] = formats[i].name;
+    unsigned index = 0;
+    struct error *error = name ? option_choice("--format", name, names, COUNT_OF(names), &index)
+                               : error_usage("export needs a format, such as --format %s", names[0]);
+    *format = &formats[index];
+    return error;
+}
+
+static struct error *write_file(const char *path, const struct format *format, const struct view *view)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && profile_has_signature(path))
+        return error_failure("will not replace %s: it is a profile", path);
+    FILE *out = fopen(path, "we");
+    if (out)
+        format->write(out, view);
+    if (!out || (ferror(out) | fclose(out)) != 0)
+        return error_failure("cannot write %s: %s", path, strerror(errno));
+    return NULL;
+}
+
+static struct error *execute(const struct command *command, char **arguments)
+{
+    const char *name = NULL;
+    const char *path = "-";
+    const struct option_rule rules[] = {{"format", .text = &name}, {"output", 'o', .text = &path}, {0}};
+    struct reading reading = {0};
+    const struct format *format = NULL;
+    struct error *error = reading_parse(&reading, command, arguments, rules);
+    if (!error)
+        error = find_format(name, &format);
+    if (!error)
+        error = reading_open(&reading, format->detail);
+    if (!error && string_equals(path, "-"))
+        format->write(stdout, reading.view);
+    else if (!error)
+        error = write_file(path, format, reading.view);
+    reading_close(&reading);
+    return error;
+}
+
+const struct command export_command = {
+    "export",
+    "write a profile in another tool's format",
+    "Usage: mixprof export [FILE] --format folded [-o OUT] [SELECTION]\n"
+    "\n"
+    "Writes one stack a line, root first, joined by semicolons, with its time in\n"
+    "microseconds: what flamegraph.pl and speedscope read. FILE defaults to\n"
+    "profile.mixprof, and OUT to standard output.\n"
+    "\n"
+    "Example:\n"
+    "  mixprof export --format folded | flamegraph.pl > flame.svg\n",
+    execute,
+    .takes_selection = true,
+};

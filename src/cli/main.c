@@ -1,0 +1,88 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/version.h"
+#include "cli/options.h"
+#include "cli/terminal.h"
+
+static const struct command *const commands[] = {
+    &run_command, &summary_command, &report_command, &export_command, &doctor_command,
+};
+
+static void print_overview(FILE *stream)
+{
+    fputs("mixprof profiles an R program and the compiled code behind it, as one program.\n\n"
+          "Usage: mixprof COMMAND [OPTIONS]\n\n",
+          stream);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        fprintf(stream, "  %-9s%s\n", commands[i]->name, commands[i]->purpose);
+    fputs("\nStart with `mixprof run analysis.R`. `mixprof COMMAND --help` tells more.\n", stream);
+}
+
+static const struct command *find_command(const char *name)
+{
+    for (size_t i = 0; name && i < COUNT_OF(commands); i++)
+        if (string_equals(commands[i]->name, name))
+            return commands[i];
+    return NULL;
+}
+
+/* If a standard descriptor is closed, no file that is opened later may take its place. */
+static void hold_standard_descriptors(void)
+{
+    int fd;
+    while ((fd = open("/dev/null", O_RDONLY | O_CLOEXEC)) >= 0 && fd <= STDERR_FILENO)
+        continue;
+    close(fd);
+}
+
+static struct error *dispatch(char **arguments)
+{
+    const char *word = arguments[0];
+    const struct command *command = find_command(word);
+    if (command)
+        return command->execute(command, arguments);
+    if (string_in_words(word, "--version -V version"))
+        puts("mixprof " MIXPROF_VERSION);
+    else if (string_in_words(word, "--help -h help") && find_command(arguments[1]))
+        print_help(find_command(arguments[1]));
+    else if (string_in_words(word, "--help -h help"))
+        print_overview(stdout);
+    else if (string_ends_with(word, ".R") || string_ends_with(word, ".r"))
+        return error_usage("to profile a script, use mixprof run %s", word);
+    else
+        return error_usage("there is no command '%s'; see mixprof --help", word);
+    return NULL;
+}
+
+static int exit_status_of(const struct error *error, const struct command *command)
+{
+    if (error->kind == ERROR_NOT_FOUND)
+        return EXIT_NOT_FOUND;
+    if (error->kind == ERROR_NOT_EXECUTABLE)
+        return EXIT_CANNOT_EXECUTE;
+    if (command && command->runs_program)
+        return EXIT_RUN_FAILED;
+    return error->kind == ERROR_USAGE ? EXIT_USAGE : EXIT_FAILURE;
+}
+
+int main(int count, char **arguments)
+{
+    hold_standard_descriptors();
+    text_use_utf8();
+    if (count < 2) {
+        print_overview(stderr);
+        return EXIT_USAGE;
+    }
+    const struct command *command = find_command(arguments[1]);
+    struct error *error = dispatch(arguments + 1);
+    if (!error && (fflush(stdout) != 0 || ferror(stdout)))
+        error = errno == EPIPE ? NULL : error_failure("cannot write the output: %s", strerror(errno));
+    if (!error)
+        return EXIT_SUCCESS;
+    terminal_remark("%s", error->message);
+    int status = exit_status_of(error, command);
+    error_destroy(error);
+    return status;
+}

@@ -1,0 +1,54 @@
+#include "cli/reading.h"
+
+#include <unistd.h>
+
+#include "cli/terminal.h"
+
+struct error *reading_parse(struct reading *reading, const struct command *command,
+                            char **arguments, const struct option_rule *rules)
+{
+    struct operands files;
+    struct error *error = options_parse(command, arguments, rules, &reading->selection, &files);
+    if (!error && files.count > 1)
+        return error_usage("%s reads one profile, but was given %s and %s", command->name,
+                           files.items[0], files.items[1]);
+    reading->path = files.count > 0 ? files.items[0] : PROFILE_DEFAULT_PATH;
+    return error;
+}
+
+static struct error *explain_absence(const char *path)
+{
+    char *partial = heap_format("%s.partial", path);
+    struct error *error = NULL;
+    if (access(partial, F_OK) == 0)
+        error = error_failure("there is no %s yet, but you can read the unfinished %s", path, partial);
+    else if (string_equals(path, PROFILE_DEFAULT_PATH))
+        error = error_failure("there is no %s here; record one with mixprof run SCRIPT.R", path);
+    free(partial);
+    return error;
+}
+
+struct error *reading_open(struct reading *reading, enum view_detail detail)
+{
+    struct error *error = access(reading->path, F_OK) == 0 ? NULL : explain_absence(reading->path);
+    if (!error)
+        error = profile_open(reading->path, &reading->profile);
+    if (!error)
+        error = view_create(reading->profile, &reading->selection, detail, &reading->view);
+    if (error)
+        return error;
+    if (!profile_is_finished(reading->profile))
+        terminal_remark("%s is partial: its recording has not ended, or was cut off", reading->path);
+    vector_each (miss, &reading->view->matches.misses)
+        terminal_remark("%s", *miss);
+    return NULL;
+}
+
+void reading_close(struct reading *reading)
+{
+    if (reading->view)
+        view_destroy(reading->view);
+    if (reading->profile)
+        profile_close(reading->profile);
+    selection_deinit(&reading->selection);
+}

@@ -1,0 +1,22 @@
+/* What the commands that read a profile share. */
+#pragma once
+
+#include "cli/options.h"
+#include "profile/view.h"
+
+/* Starts zeroed. Close it whether or not the other calls succeed. */
+struct reading {
+    const char *path;
+    struct selection selection;
+    struct profile *profile;
+    struct view *view;
+};
+
+/* Reads the command's own options, the selection and the name of the file. */
+MUST_CHECK struct error *reading_parse(struct reading *reading, const struct command *command,
+                                       char **arguments, const struct option_rule *rules);
+
+/* Remarks on standard error if the profile is partial, or a pattern matches nothing. */
+MUST_CHECK struct error *reading_open(struct reading *reading, enum view_detail detail);
+
+void reading_close(struct reading *reading);

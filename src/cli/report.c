@@ -1,0 +1,93 @@
+#include "cli/reading.h"
+#include "cli/terminal.h"
+#include "report/rows_data.h"
+#include "report/rows_text.h"
+
+enum { DEFAULT_LIMIT = 20, PIPE_WIDTH = 120 };
+
+enum format { FORMAT_TEXT, FORMAT_TSV, FORMAT_JSON };
+
+struct request {
+    enum grouping grouping;
+    enum format format;
+    enum row_order order;
+    uint32_t limit;
+};
+
+static struct error *parse(struct reading *reading, const struct command *command, char **arguments,
+                           struct request *request)
+{
+    static const char *const formats[] = {"text", "tsv", "json"};
+    static const char *const orders[] = {"self", "total"};
+    const char *by = NULL;
+    const char *format = NULL;
+    const char *sort = NULL;
+    const char *limit = NULL;
+    const struct option_rule rules[] = {{"by", .text = &by},
+                                        {"format", .text = &format},
+                                        {"sort", .text = &sort},
+                                        {"limit", 'n', .text = &limit},
+                                        {0}};
+    struct error *error = reading_parse(reading, command, arguments, rules);
+    if (!error)
+        error = option_choice("--by", by, grouping_names, GROUPING_COUNT, &request->grouping);
+    if (!error)
+        error = option_choice("--format", format, formats, COUNT_OF(formats), &request->format);
+    if (!error)
+        error = option_choice("--sort", sort, orders, COUNT_OF(orders), &request->order);
+    request->limit = request->format == FORMAT_TEXT ? DEFAULT_LIMIT : 0;
+    return error ? error : option_integer("--limit", limit, 0, INT32_MAX, &request->limit);
+}
+
+static void print_report(const struct view *view, const struct request *request)
+{
+    struct rows rows;
+    rows_init(&rows, view, request->grouping, request->order);
+    struct page page = terminal_page(stdout, PIPE_WIDTH);
+    if (request->format != FORMAT_TEXT && request->limit != 0)
+        rows.list.count = MIN(rows.list.count, request->limit);
+    if (request->format == FORMAT_JSON)
+        rows_write_json(&page.text, &rows);
+    else if (request->format == FORMAT_TSV)
+        rows_write_tsv(&page.text, &rows);
+    else
+        rows_write_text(&page, &rows, request->limit);
+    terminal_show(stdout, &page);
+    rows_deinit(&rows);
+}
+
+static struct error *execute(const struct command *command, char **arguments)
+{
+    struct reading reading = {0};
+    struct request request = {0};
+    struct error *error = parse(&reading, command, arguments, &request);
+    if (!error)
+        error = reading_open(&reading, grouping_detail(request.grouping));
+    if (!error)
+        print_report(reading.view, &request);
+    reading_close(&reading);
+    return error;
+}
+
+const struct command report_command = {
+    "report",
+    "list the time of each function, line, library, package or thread",
+    "Usage: mixprof report [FILE] [OPTIONS] [SELECTION]\n"
+    "\n"
+    "Lists self time (spent in the row itself) and total time (with all that it\n"
+    "calls). FILE defaults to profile.mixprof.\n"
+    "\n"
+    "Options:\n"
+    "  --by WHAT        function (the default), line, library, package, category,\n"
+    "                   thread or process\n"
+    "  --format FORMAT  text (the default), tsv or json\n"
+    "  --sort ORDER     self (the default) or total\n"
+    "  -n, --limit N    rows to show, or 0 for all; 20 in text, all in tsv and json\n"
+    "\n"
+    "Examples:\n"
+    "  mixprof report --package Amelia\n"
+    "  mixprof report --by line --focus sweep\n"
+    "  mixprof report --format json > times.json\n",
+    execute,
+    .takes_selection = true,
+};

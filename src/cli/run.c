@@ -1,0 +1,198 @@
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/rates.h"
+#include "cli/reading.h"
+#include "cli/terminal.h"
+#include "record/child.h"
+#include "record/output.h"
+#include "record/recorder.h"
+#include "report/summary.h"
+
+enum { SCRIPT_SIZE_LIMIT = 64 << 20 };
+
+struct launch {
+    string_vector expressions;
+    struct operands operands;
+    string_vector arguments;
+    struct text title;
+    struct script script;
+};
+
+static struct error *check_script(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        return error_create(ERROR_NOT_EXECUTABLE, "cannot run %s: it is a folder", path);
+    if (access(path, R_OK) == 0)
+        return NULL;
+    if (errno != ENOENT)
+        return error_create(ERROR_NOT_EXECUTABLE, "cannot read %s: %s", path, strerror(errno));
+    char *program = path_find_program(path);
+    struct error *error =
+        program ? error_create(ERROR_NOT_FOUND,
+                               "there is no script %s; to profile that command, use mixprof run -- %s",
+                               path, path)
+                : error_create(ERROR_NOT_FOUND, "cannot run %s: there is no such file", path);
+    free(program);
+    return error;
+}
+
+/* A script that is a pipe can be read only once, by R, and so has no lines. */
+static struct error *prepare_script(struct launch *launch, const char *path)
+{
+    struct error *error = check_script(path);
+    struct text text = {0};
+    if (!error && file_read(path, SCRIPT_SIZE_LIMIT, &text)) {
+        char *folder = get_current_dir_name();
+        char *absolute = path_join(folder ? folder : "", path);
+        script_init(&launch->script, absolute, text_string(&text), text.count);
+        free(absolute);
+        free(folder);
+    }
+    if (string_starts_with(text_string(&text), "\177ELF"))
+        error = error_create(ERROR_NOT_EXECUTABLE,
+                             "%s is not an R script; to profile it, use mixprof run -- %s", path, path);
+    text_deinit(&text);
+    return error;
+}
+
+static void prepare_expressions(struct launch *launch)
+{
+    struct text text = {0};
+    vector_each (expression, &launch->expressions) {
+        vector_push(&launch->arguments, "-e");
+        vector_push(&launch->arguments, *expression);
+        text_format(&text, "%s\n", *expression);
+        text_format(&launch->title, "%s-e %s", launch->title.count ? " " : "", *expression);
+    }
+    script_init(&launch->script, "-e", text_string(&text), text.count);
+    text_deinit(&text);
+}
+
+static bool runs_rscript(const struct launch *launch)
+{
+    return launch->expressions.count > 0 || !launch->operands.follow_separator;
+}
+
+static struct error *prepare(struct launch *launch)
+{
+    const struct operands *operands = &launch->operands;
+    struct error *error = NULL;
+    if (launch->expressions.count == 0 && operands->count == 0)
+        return error_usage("run needs a script, -e EXPR or -- COMMAND; see mixprof run --help");
+    if (runs_rscript(launch))
+        vector_push(&launch->arguments, "Rscript");
+    if (launch->expressions.count > 0)
+        prepare_expressions(launch);
+    else if (runs_rscript(launch))
+        error = prepare_script(launch, operands->items[0]);
+    for (size_t i = 0; i < operands->count; i++) {
+        vector_push(&launch->arguments, operands->items[i]);
+        text_format(&launch->title, "%s%s", launch->title.count ? " " : "", operands->items[i]);
+    }
+    vector_push(&launch->arguments, NULL);
+    for (char *at = launch->title.items; at && (at = strpbrk(at, "\n\t"));)
+        *at = ' ';
+
+    char *rscript = path_find_program("Rscript");
+    if (!error && runs_rscript(launch) && !rscript)
+        error = error_create(ERROR_NOT_FOUND, "there is no Rscript on PATH; install R, or name the "
+                                              "one to use, as in mixprof run -- /opt/R/bin/Rscript x.R");
+    free(rscript);
+    return error;
+}
+
+static struct error *print_summary(const char *path)
+{
+    struct reading reading = {path};
+    struct error *error = reading_open(&reading, VIEW_FUNCTIONS);
+    if (!error) {
+        struct page page = terminal_page(stderr, PAGE_DEFAULT_WIDTH);
+        summary_write(&page, reading.view, SUMMARY_AFTER_RUN);
+        fputc('\n', stderr);
+        terminal_show(stderr, &page);
+    }
+    reading_close(&reading);
+    return error;
+}
+
+/* Once the program has run, its status is what the caller needs, whatever else went wrong. */
+static struct error *record(const struct recording *recording, bool is_quiet)
+{
+    struct recording_result result;
+    struct error *error = recorder_run(recording, &result);
+    if (!result.has_run)
+        return error;
+    if (!error && !is_quiet)
+        error = print_summary(recording->output);
+    if (error)
+        terminal_remark("%s", error->message);
+    error_destroy(error);
+    child_mimic(result.status);
+}
+
+static struct error *execute(const struct command *command, char **arguments)
+{
+    struct launch launch = {0};
+    struct recording recording = {PROFILE_DEFAULT_PATH};
+    const char *rate = NULL;
+    bool drops_source = false;
+    bool is_quiet = false;
+    const struct option_rule rules[] = {
+        {NULL, 'e', .list = &launch.expressions},
+        {"output", 'o', .text = &recording.output},
+        {"rate", .text = &rate},
+        {"all-processes", .flag = &recording.samples_all_processes},
+        {"no-keep-source", .flag = &drops_source},
+        {"quiet", 'q', &is_quiet},
+        {0},
+    };
+    struct error *error = options_parse(command, arguments, rules, NULL, &launch.operands);
+    if (!error)
+        error = option_integer("--rate", rate, 1, RATE_LIMIT_HZ, &recording.rate_hz);
+    if (!error)
+        error = prepare(&launch);
+    if (!error) {
+        recording.title = text_string(&launch.title);
+        recording.arguments = (char *const *)launch.arguments.items;
+        recording.script = launch.script.path ? &launch.script : NULL;
+        recording.keeps_source = runs_rscript(&launch) && !drops_source;
+        error = record(&recording, is_quiet);
+    }
+    vector_deinit(&launch.expressions);
+    vector_deinit(&launch.arguments);
+    text_deinit(&launch.title);
+    script_deinit(&launch.script);
+    return error;
+}
+
+const struct command run_command = {
+    "run",
+    "run an R script or a command, and record its profile",
+    "Usage: mixprof run [OPTIONS] SCRIPT.R [ARGS]\n"
+    "       mixprof run [OPTIONS] -e EXPR\n"
+    "       mixprof run [OPTIONS] -- COMMAND [ARGS]\n"
+    "\n"
+    "Runs the program, saves its profile and prints the summary on standard error.\n"
+    "It ends as the program did; 125 is its own failure, and 126 or 127 a program\n"
+    "that cannot be run.\n"
+    "\n"
+    "Options:\n"
+    "  -o, --output FILE  where to save it (profile.mixprof); the one before is kept\n"
+    "                     as profile.old.mixprof\n"
+    "  --rate HZ          samples a second of CPU time, up to 10000; by default 1000\n"
+    "                     for a thread's first 5 s, then the kernel's tick\n"
+    "  --all-processes    sample children that are not R too, such as the compiler\n"
+    "  --no-keep-source   do not turn on R's keep.source, and do without R's lines\n"
+    "  -q, --quiet        do not print the summary\n"
+    "\n"
+    "Examples:\n"
+    "  mixprof run analysis.R input.csv\n"
+    "  mixprof run -e 'x <- sort(runif(1e7))'\n"
+    "  mixprof run -- R CMD BATCH analysis.R\n",
+    execute,
+    .runs_program = true,
+};

@@ -1,0 +1,33 @@
+#include "report/summary.h"
+
+#include "cli/reading.h"
+#include "cli/terminal.h"
+
+static struct error *execute(const struct command *command, char **arguments)
+{
+    struct reading reading = {0};
+    struct error *error = reading_parse(&reading, command, arguments, &(struct option_rule){0});
+    if (!error)
+        error = reading_open(&reading, VIEW_FUNCTIONS);
+    if (!error) {
+        struct page page = terminal_page(stdout, PAGE_DEFAULT_WIDTH);
+        summary_write(&page, reading.view, SUMMARY_ON_REQUEST);
+        terminal_show(stdout, &page);
+    }
+    reading_close(&reading);
+    return error;
+}
+
+const struct command summary_command = {
+    "summary",
+    "show a profile's first screen",
+    "Usage: mixprof summary [FILE] [SELECTION]\n"
+    "\n"
+    "Shows where the time went, on one screen. FILE defaults to profile.mixprof.\n"
+    "\n"
+    "Examples:\n"
+    "  mixprof summary\n"
+    "  mixprof summary --focus emcore\n",
+    execute,
+    .takes_selection = true,
+};

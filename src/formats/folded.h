@@ -1,0 +1,9 @@
+/* Folded stacks, the input of flamegraph.pl and of many other viewers. */
+#pragma once
+
+#include <stdio.h>
+
+#include "profile/view.h"
+
+/* One stack a line, root first and joined by semicolons, then a space and its microseconds. */
+void folded_write(FILE *out, const struct view *view);

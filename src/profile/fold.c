@@ -1,0 +1,212 @@
+#include "profile/fold.h"
+
+const char *const category_names[CATEGORY_COUNT] = {
+    [CATEGORY_R] = "R code",
+    [CATEGORY_NATIVE] = "native code",
+    [CATEGORY_BLAS] = "BLAS/LAPACK",
+    [CATEGORY_BUILTINS] = "R builtins",
+    [CATEGORY_GC] = "GC",
+    [CATEGORY_ALLOCATION] = "allocation",
+    [CATEGORY_LOADING] = "start-up and loading",
+    [CATEGORY_JIT] = "JIT",
+    [CATEGORY_WAITING] = "waiting",
+    [CATEGORY_UNSAMPLED] = "not sampled",
+};
+
+/* A frame while it is being folded. */
+struct fold_step {
+    struct folded_frame frame;
+    enum function_kind kind;
+    uint32_t traits;
+    bool is_inlined;
+};
+
+static struct fold_step runtime_step(enum runtime_function function)
+{
+    return (struct fold_step){{function}, FUNCTION_RUNTIME};
+}
+
+static struct fold_step step_of(const struct folder *folder, const struct frame *frame)
+{
+    static const enum runtime_function markers[] = {
+        [FRAME_TOP_LEVEL] = RUNTIME_TOP_LEVEL, [FRAME_TRUNCATED] = RUNTIME_TRUNCATED,
+        [FRAME_WAITING] = RUNTIME_WAITING,     [FRAME_UNSAMPLED] = RUNTIME_UNSAMPLED,
+        [FRAME_STARTUP] = RUNTIME_STARTUP,
+    };
+    struct fold_step step = runtime_step(markers[frame->kind] ?: RUNTIME_TRUNCATED);
+    if (frame->function != 0)
+        step = (struct fold_step){{folder->roster->numbers[frame->function]},
+                                  folder->profile->functions[frame->function].kind,
+                                  folder->roster->traits[frame->function],
+                                  frame->kind == FRAME_INLINED};
+    step.frame.source = frame->source;
+    step.frame.line = frame->line;
+    return step;
+}
+
+static bool is_runtime(const struct fold_step *step, enum runtime_function function)
+{
+    return step->frame.function == function;
+}
+
+static void reverse_steps(struct folder *folder)
+{
+    struct fold_step *steps = folder->steps.items;
+    for (size_t i = 0, j = folder->steps.count; i + 1 < j; i++, j--) {
+        struct fold_step outer = steps[j - 1];
+        steps[j - 1] = steps[i];
+        steps[i] = outer;
+    }
+}
+
+/* Lists the frames, outermost first, and returns the traits of all. An argument is evaluated
+ * wherever it is first used, but its cost belongs to the code that wrote it, so with
+ * `follows_promises` the frames between the two are left out. */
+static uint32_t list_steps(struct folder *folder, uint32_t stack, bool follows_promises)
+{
+    const struct profile *profile = folder->profile;
+    const struct frame *promise = NULL;
+    uint32_t closures_left = 0;
+    uint32_t traits = 0;
+    folder->steps.count = 0;
+    folder->is_complete = true;
+    for (; stack != 0; stack = profile->stacks[stack].parent) {
+        const struct frame *frame = &profile->frames[profile->stacks[stack].frame];
+        if (frame->kind == FRAME_PROMISE) {
+            if (follows_promises && !promise) {
+                promise = frame;
+                closures_left = frame->distance;
+            }
+            continue;
+        }
+        struct fold_step step = step_of(folder, frame);
+        traits |= step.traits;
+        folder->is_complete &= !is_runtime(&step, RUNTIME_TRUNCATED);
+        bool is_writer = is_runtime(&step, RUNTIME_TOP_LEVEL) ||
+                         (promise && step.kind == FUNCTION_R && closures_left-- == 0);
+        if (promise && !is_writer)
+            continue;
+        if (promise && promise->source != 0)
+            step.frame = (struct folded_frame){step.frame.function, promise->source, promise->line};
+        promise = NULL;
+        vector_push(&folder->steps, step);
+    }
+    reverse_steps(folder);
+    return traits;
+}
+
+/* What the collector and the compiler do inside is no concern of the program's. */
+static void collapse(struct folder *folder, uint32_t traits)
+{
+    if (folder->steps.count == 0)
+        return;
+    bool is_waiting = is_runtime(vector_last(&folder->steps), RUNTIME_WAITING);
+    size_t kept = 0;
+    while (!(traits & TRAIT_STARTUP) && kept < folder->steps.count &&
+           !(folder->steps.items[kept].traits & (TRAIT_COLLECTOR | TRAIT_JIT)))
+        kept++;
+    if (kept == folder->steps.count)
+        return;
+    enum runtime_function function = RUNTIME_STARTUP;
+    if (!(traits & TRAIT_STARTUP))
+        function = folder->steps.items[kept].traits & TRAIT_JIT ? RUNTIME_JIT : RUNTIME_GC;
+    folder->steps.count = kept;
+    vector_push(&folder->steps, runtime_step(function));
+    if (is_waiting)
+        vector_push(&folder->steps, runtime_step(RUNTIME_WAITING));
+}
+
+static bool is_loading(const struct folder *folder)
+{
+    for (size_t i = folder->steps.count; i-- > 0;)
+        if (folder->steps.items[i].traits & (TRAIT_LOADS | TRAIT_RUNS_SCRIPT))
+            return folder->steps.items[i].traits & TRAIT_LOADS;
+    return false;
+}
+
+/* Of the frames inside the innermost R function. A library that R itself uses, as for regular
+ * expressions, is part of the builtin that called it. */
+static enum category categorise_work(const struct folder *folder)
+{
+    uint32_t traits = 0;
+    bool has_native = false;
+    for (size_t i = folder->steps.count; i-- > 0;) {
+        const struct fold_step *step = &folder->steps.items[i];
+        if (!has_native && (step->traits & TRAIT_ALLOCATES))
+            return CATEGORY_ALLOCATION;
+        traits |= step->traits;
+        if (traits & TRAIT_BLAS)
+            return CATEGORY_BLAS;
+        if (step->kind == FUNCTION_BUILTIN)
+            return has_native && (step->traits & TRAIT_CALLS_NATIVE) ? CATEGORY_NATIVE
+                                                                     : CATEGORY_BUILTINS;
+        if (step->kind == FUNCTION_R || is_runtime(step, RUNTIME_TOP_LEVEL))
+            return has_native ? CATEGORY_NATIVE : CATEGORY_R;
+        has_native |= step->kind == FUNCTION_NATIVE && !(step->traits & (TRAIT_PLUMBING | TRAIT_HIDDEN));
+    }
+    return CATEGORY_NATIVE;
+}
+
+static enum category categorise(const struct folder *folder)
+{
+    uint32_t leaf = folder->steps.count > 0 ? vector_last(&folder->steps)->frame.function : 0;
+    if (leaf == RUNTIME_WAITING)
+        return CATEGORY_WAITING;
+    if (leaf == RUNTIME_UNSAMPLED)
+        return CATEGORY_UNSAMPLED;
+    if (leaf == RUNTIME_STARTUP || is_loading(folder))
+        return CATEGORY_LOADING;
+    if (leaf == RUNTIME_GC)
+        return CATEGORY_GC;
+    return leaf == RUNTIME_JIT ? CATEGORY_JIT : categorise_work(folder);
+}
+
+/* Plumbing is shown only where a package's code enters it, as at memcmp or Rf_allocVector. Such an
+ * entry, like a builtin, is dropped again if all it does is call an R function. */
+static void keep_visible(struct folder *folder)
+{
+    bool is_in_package = false;
+    size_t passages = 0;
+    vector_each (step, &folder->steps) {
+        bool is_plumbing = step->traits & TRAIT_PLUMBING;
+        if ((step->traits & TRAIT_HIDDEN) || (is_plumbing && (!is_in_package || step->is_inlined)))
+            continue;
+        if (step->kind == FUNCTION_R)
+            folder->frames.count -= passages;
+        passages = is_plumbing || step->kind == FUNCTION_BUILTIN ? passages + 1 : 0;
+        is_in_package = step->kind == FUNCTION_NATIVE && !is_plumbing;
+        vector_push(&folder->frames, step->frame);
+    }
+    if (folder->frames.count == 0)
+        vector_push(&folder->frames, folder->steps.count > 0
+                                         ? vector_last(&folder->steps)->frame
+                                         : runtime_step(RUNTIME_TRUNCATED).frame);
+}
+
+void folder_fold(struct folder *folder, uint32_t stack)
+{
+    folder->frames.count = 0;
+    collapse(folder, list_steps(folder, stack, true));
+    folder->category = categorise(folder);
+    if (!folder->is_raw) {
+        keep_visible(folder);
+        return;
+    }
+    list_steps(folder, stack, false);
+    vector_each (step, &folder->steps)
+        vector_push(&folder->frames, step->frame);
+}
+
+void folder_fold_startup(struct folder *folder)
+{
+    folder->frames.count = 0;
+    vector_push(&folder->frames, runtime_step(RUNTIME_STARTUP).frame);
+    folder->category = CATEGORY_LOADING;
+    folder->is_complete = true;
+}
+
+void folder_deinit(struct folder *folder)
+{
+    vector_deinit(&folder->frames);
+    vector_deinit(&folder->steps);
+}

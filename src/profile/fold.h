@@ -1,0 +1,49 @@
+/* The rules that turn a raw stack into the one that people see. docs/architecture.md lists them. */
+#pragma once
+
+#include "profile/roster.h"
+
+enum category {
+    CATEGORY_R,
+    CATEGORY_NATIVE,
+    CATEGORY_BLAS,
+    CATEGORY_BUILTINS,
+    CATEGORY_GC,
+    CATEGORY_ALLOCATION,
+    CATEGORY_LOADING,
+    CATEGORY_JIT,
+    CATEGORY_WAITING,
+    CATEGORY_UNSAMPLED,
+    CATEGORY_COUNT,
+};
+
+extern const char *const category_names[CATEGORY_COUNT];
+
+struct folded_frame {
+    uint32_t function; /* in the roster */
+    uint32_t source;
+    uint32_t line;
+};
+
+typedef VECTOR(struct folded_frame) folded_frames;
+
+/* Set the first three fields in a zeroed folder. */
+struct folder {
+    const struct profile *profile;
+    const struct roster *roster;
+    bool is_raw;
+
+    /* The result of the last fold. If R was running, the first frame is its top level. */
+    folded_frames frames;
+    enum category category; /* the same in a raw view */
+    bool is_complete;
+
+    VECTOR(struct fold_step) steps;
+};
+
+void folder_fold(struct folder *folder, uint32_t stack);
+
+/* The result is a single frame of start-up. */
+void folder_fold_startup(struct folder *folder);
+
+void folder_deinit(struct folder *folder);

@@ -1,0 +1,132 @@
+#include "profile/matches.h"
+
+#include <regex.h>
+
+enum { SPELLING_LIMIT = 2, PATTERN_LIMIT = 4096 };
+
+/* One thing that a pattern may match. */
+struct candidate {
+    const char *spellings[SPELLING_LIMIT]; /* any may be NULL */
+    unsigned *found;
+};
+
+typedef VECTOR(struct candidate) candidate_vector;
+
+static struct candidate describe_function(struct matches *matches, enum filter filter,
+                                          const struct named_function *function)
+{
+    if (filter == FILTER_PACKAGE)
+        return (struct candidate){{function->package}};
+    if (filter == FILTER_LIBRARY)
+        return (struct candidate){{function->library}};
+    struct candidate candidate = {{function->name}};
+    if (function->language == LANGUAGE_FORTRAN)
+        candidate.spellings[1] = arena_format(&matches->arena, "%s_", function->name);
+    else if (function->kind == FUNCTION_R)
+        candidate.spellings[1] = function->full_name;
+    return candidate;
+}
+
+static void list_candidates(struct matches *matches, const struct profile *profile,
+                            const struct roster *roster, enum filter filter, bool by_id,
+                            candidate_vector *candidates)
+{
+    bool is_for_threads = filter == FILTER_THREAD || filter == FILTER_PROCESS;
+    for (size_t i = 1; !is_for_threads && i < roster->functions.count; i++) {
+        vector_push(candidates, describe_function(matches, filter, &roster->functions.items[i]));
+        vector_last(candidates)->found = &matches->functions[i];
+    }
+    for (uint32_t i = 1; is_for_threads && i <= profile->counts[TABLE_THREAD]; i++) {
+        const struct thread *thread = &profile->threads[i];
+        const struct process *process = &profile->processes[thread->process];
+        const char *text = filter == FILTER_THREAD ? thread->name : process->command;
+        if (by_id)
+            text = arena_format(&matches->arena, "%u",
+                                filter == FILTER_THREAD ? thread->tid : process->pid);
+        const char *alias = filter == FILTER_THREAD && thread->is_main && !by_id ? "main" : NULL;
+        vector_push(candidates, (struct candidate){{text, alias}, &matches->threads[i]});
+    }
+}
+
+/* Marks the candidates that match `expression`, or without one equal `text`, and counts them. */
+static size_t mark(const candidate_vector *candidates, enum filter filter, const char *text,
+                   const regex_t *expression)
+{
+    size_t count = 0;
+    vector_each (candidate, candidates)
+        for (size_t i = 0; i < SPELLING_LIMIT; i++) {
+            const char *spelling = candidate->spellings[i];
+            if (spelling && (expression ? regexec(expression, spelling, 0, NULL, 0) == 0
+                                        : string_equals(spelling, text))) {
+                *candidate->found |= FILTER_BIT(filter);
+                count++;
+            }
+        }
+    return count;
+}
+
+static struct error *mark_matches(const candidate_vector *candidates, enum filter filter,
+                                  const char *pattern, size_t *count)
+{
+    if (strlen(pattern) > PATTERN_LIMIT)
+        return error_usage("--%s: a pattern can have at most %d bytes", filter_names[filter],
+                           PATTERN_LIMIT);
+    regex_t expression;
+    int status = regcomp(&expression, pattern, REG_EXTENDED | REG_NOSUB);
+    if (status != 0) {
+        char cause[128];
+        regerror(status, &expression, cause, sizeof cause);
+        return error_usage("--%s '%s' is neither a name in this profile nor a valid pattern: %s",
+                           filter_names[filter], pattern, cause);
+    }
+    *count = mark(candidates, filter, pattern, &expression);
+    regfree(&expression);
+    return NULL;
+}
+
+static struct error *apply(struct matches *matches, const struct profile *profile,
+                           const struct roster *roster, enum filter filter, const char *pattern)
+{
+    static const char *const nouns[FILTER_COUNT] = {"function", "function", "function", "package",
+                                                    "library",  "thread",   "process"};
+    bool by_id = filter >= FILTER_THREAD && !pattern[strspn(pattern, "0123456789")];
+    bool is_literal = by_id || filter == FILTER_PACKAGE;
+    candidate_vector candidates = {0};
+    list_candidates(matches, profile, roster, filter, by_id, &candidates);
+    size_t count = 0;
+    if (is_literal || strpbrk(pattern, ".[]()*+?{}|^$\\"))
+        count = mark(&candidates, filter, pattern, NULL);
+    struct error *error =
+        is_literal || count > 0 ? NULL : mark_matches(&candidates, filter, pattern, &count);
+    if (count == 0)
+        vector_push(&matches->misses,
+                    arena_format(&matches->arena, "--%s '%s' matches no %s in this profile",
+                                 filter_names[filter], pattern, nouns[filter]));
+    vector_deinit(&candidates);
+    return error;
+}
+
+struct error *matches_init(struct matches *matches, const struct profile *profile,
+                           const struct roster *roster, const struct selection *selection)
+{
+    *matches = (struct matches){
+        .functions = heap_array(roster->functions.count, sizeof(unsigned)),
+        .threads = heap_array(profile->counts[TABLE_THREAD] + 1, sizeof(unsigned)),
+    };
+    for (enum filter filter = 0; filter < FILTER_COUNT; filter++)
+        vector_each (pattern, &selection->filters[filter]) {
+            matches->given |= FILTER_BIT(filter);
+            struct error *error = apply(matches, profile, roster, filter, *pattern);
+            if (error)
+                return error;
+        }
+    return NULL;
+}
+
+void matches_deinit(struct matches *matches)
+{
+    free(matches->functions);
+    free(matches->threads);
+    vector_deinit(&matches->misses);
+    arena_deinit(&matches->arena);
+}

@@ -1,0 +1,30 @@
+/* What a selection's patterns match in one profile.
+ *
+ * A pattern is a POSIX extended regular expression, found anywhere in a name. One that has special
+ * characters and is exactly a name, such as %*% or operator[], means just that name. */
+#pragma once
+
+#include "profile/roster.h"
+#include "profile/selection.h"
+
+#define FILTER_BIT(filter) (1U << (filter))
+
+struct matches {
+    unsigned given;      /* a FILTER_BIT for each filter that has patterns */
+    unsigned *functions; /* for each function of the roster, the filters that match it */
+    unsigned *threads;   /* for each thread */
+    string_vector misses; /* a sentence for each pattern that matches nothing */
+    struct arena arena;
+};
+
+/* Fails on a malformed pattern. Deinitialise `matches` either way. */
+MUST_CHECK struct error *matches_init(struct matches *matches, const struct profile *profile,
+                                      const struct roster *roster,
+                                      const struct selection *selection);
+void matches_deinit(struct matches *matches);
+
+/* Whether, of the filters in `wanted`, each that was given is in `found`. */
+static inline bool matches_satisfy(const struct matches *matches, unsigned wanted, unsigned found)
+{
+    return (matches->given & wanted & ~found) == 0;
+}

@@ -1,0 +1,141 @@
+/* What a profile holds: one struct for each table of its file. docs/file-format.md describes them.
+ *
+ * Rows are numbered from 1, and a reference of 0 means "none". A string that is absent is NULL.
+ * Times are nanoseconds from the start of the run. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum perf_state {
+    PERF_UNUSED, /* the rate asked for does not need it */
+    PERF_USED,
+    PERF_REFUSED,
+};
+
+/* One recording. A merged profile has several. */
+struct run {
+    const char *command;
+    const char *host;
+    const char *started; /* ISO 8601, in UTC */
+    const char *mixprof_version;
+    const char *r_version;
+    bool is_finished;
+    uint64_t elapsed_ns;
+    uint32_t exit_status;
+    uint32_t exit_signal;
+    uint32_t asked_hz; /* 0 for the default */
+    uint32_t tick_hz;
+    enum perf_state perf;
+    const char *rate_limit; /* why the rate is below the one asked for */
+    uint64_t lost_samples;
+    uint64_t lost_ns;
+    uint64_t walk_ns; /* the median */
+};
+
+/* A sentence about something that was not recorded. */
+struct note {
+    uint32_t run;
+    const char *text;
+};
+
+struct process {
+    uint32_t run;
+    uint32_t pid;
+    uint32_t parent_pid;
+    const char *command;
+    bool has_r;
+    bool is_sampled;
+    uint64_t start_ns;
+    uint64_t end_ns;
+    uint64_t cpu_ns; /* of a process that is not sampled */
+};
+
+struct thread {
+    uint32_t process;
+    uint32_t tid;
+    const char *name;
+    uint32_t creator_tid;
+    bool is_main;
+    uint64_t start_ns;
+    uint64_t end_ns;
+};
+
+struct library {
+    const char *path;
+    const char *package;
+    const char *build_id;
+    bool is_r; /* part of the interpreter */
+};
+
+struct source {
+    const char *path;
+    uint64_t digest; /* of the text, so that two versions of a file are two sources; 0 if none */
+};
+
+enum function_kind { FUNCTION_R, FUNCTION_BUILTIN, FUNCTION_NATIVE, FUNCTION_RUNTIME };
+
+enum function_role {
+    ROLE_NONE,
+    ROLE_NAMESPACE, /* package:::name is this R function */
+    ROLE_COLLECTOR, /* R's garbage collector */
+    ROLE_STUB,      /* the linker's jump to another function */
+};
+
+enum language { LANGUAGE_UNKNOWN, LANGUAGE_C, LANGUAGE_CXX, LANGUAGE_FORTRAN, LANGUAGE_RUST };
+
+struct function {
+    enum function_kind kind;
+    const char *name;
+    const char *full_name;
+    const char *package;
+    uint32_t library;
+    uint64_t address; /* where its code starts in the library's file; 0 if only inlined */
+    uint32_t source;
+    uint32_t line;
+    enum language language;
+    enum function_role role;
+};
+
+enum frame_kind {
+    FRAME_CALL,
+    FRAME_INLINED, /* inlined into the frame before it */
+    FRAME_TOP_LEVEL,
+    FRAME_PROMISE,
+    FRAME_TRUNCATED,
+    FRAME_WAITING,
+    FRAME_UNSAMPLED,
+    FRAME_STARTUP, /* time before the agent was loaded */
+};
+
+struct frame {
+    enum frame_kind kind;
+    uint32_t function;
+    uint32_t source;
+    uint32_t line;
+    uint64_t address;
+    /* For a promise: how many R closures lie between it and the code that wrote it. */
+    uint32_t distance;
+};
+
+/* A node of the tree of raw stacks. Its parent has a lower number. */
+struct stack {
+    uint32_t parent;
+    uint32_t frame;
+};
+
+enum sample_clock {
+    SAMPLE_TICK,
+    SAMPLE_PERF,
+    SAMPLE_REST,  /* CPU time before a thread's first sample or after its last; not a sample */
+    SAMPLE_WALL,  /* a look at a waiting thread */
+    SAMPLE_CRASH, /* the stack at a fatal signal; it has no weight */
+};
+
+struct sample {
+    uint64_t time_ns;
+    uint32_t thread;
+    uint32_t stack;
+    uint64_t weight_ns;
+    enum sample_clock clock;
+};

@@ -1,0 +1,45 @@
+/* A profile that is open for reading.
+ *
+ * Every table but the samples is in memory, indexed by row number; row 0 is zeroed. The file is not
+ * trusted: opening checks each reference, so readers can follow them without checks. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "profile/schema.h"
+
+#define PROFILE_DEFAULT_PATH "profile.mixprof"
+
+struct profile {
+    const char *path;
+    const struct run *runs;
+    const struct note *notes;
+    const struct process *processes;
+    const struct thread *threads;
+    const struct library *libraries;
+    const struct source *sources;
+    const struct function *functions;
+    const struct frame *frames;
+    const struct stack *stacks;
+    uint32_t counts[TABLE_COUNT]; /* the highest row number; there is at least one run */
+
+    sqlite3 *database;
+    void *rows[TABLE_COUNT];
+    struct arena strings;
+};
+
+/* Whether the file starts as a profile of any version does. */
+bool profile_has_signature(const char *path);
+
+MUST_CHECK struct error *profile_open(const char *path, struct profile **profile);
+void profile_close(struct profile *profile);
+
+/* Visits the samples in the order they were recorded, which is by time within a thread. */
+MUST_CHECK struct error *profile_each_sample(const struct profile *profile,
+                                             void (*visit)(void *visitor, const struct sample *),
+                                             void *visitor);
+
+/* Replaces `text` with a source's saved text. Fails if it has none. */
+bool profile_source_text(const struct profile *profile, uint32_t source, struct text *text);
+
+bool profile_is_finished(const struct profile *profile);

@@ -1,0 +1,166 @@
+#include "profile/schema.h"
+
+const char *const function_kind_names[] = {"r", "builtin", "native", "runtime", NULL};
+
+static const char *const perf_names[] = {"unused", "used", "refused", NULL};
+static const char *const role_names[] = {"", "namespace", "collector", "stub", NULL};
+static const char *const language_names[] = {"", "c", "c++", "fortran", "rust", NULL};
+static const char *const clock_names[] = {"tick", "perf", "rest", "wall", "crash", NULL};
+static const char *const frame_kind_names[] = {"call",      "inlined", "top level", "promise",
+                                               "truncated", "waiting", "unsampled", "startup", NULL};
+
+#define FIELD(row, field) #field, offsetof(struct row, field)
+
+static const struct column run_columns[] = {
+    {FIELD(run, command), COLUMN_TEXT},
+    {FIELD(run, host), COLUMN_TEXT},
+    {FIELD(run, started), COLUMN_TEXT},
+    {FIELD(run, mixprof_version), COLUMN_TEXT},
+    {FIELD(run, r_version), COLUMN_TEXT},
+    {FIELD(run, is_finished), COLUMN_BOOL},
+    {FIELD(run, elapsed_ns), COLUMN_U64},
+    {FIELD(run, exit_status), COLUMN_U32},
+    {FIELD(run, exit_signal), COLUMN_U32},
+    {FIELD(run, asked_hz), COLUMN_U32},
+    {FIELD(run, tick_hz), COLUMN_U32},
+    {FIELD(run, perf), COLUMN_WORD, .words = perf_names},
+    {FIELD(run, rate_limit), COLUMN_TEXT},
+    {FIELD(run, lost_samples), COLUMN_U64},
+    {FIELD(run, lost_ns), COLUMN_U64},
+    {FIELD(run, walk_ns), COLUMN_U64},
+};
+
+static const struct column note_columns[] = {
+    {FIELD(note, run), COLUMN_OWNER, TABLE_RUN},
+    {FIELD(note, text), COLUMN_TEXT},
+};
+
+static const struct column process_columns[] = {
+    {FIELD(process, run), COLUMN_OWNER, TABLE_RUN},
+    {FIELD(process, pid), COLUMN_U32},
+    {FIELD(process, parent_pid), COLUMN_U32},
+    {FIELD(process, command), COLUMN_TEXT},
+    {FIELD(process, has_r), COLUMN_BOOL},
+    {FIELD(process, is_sampled), COLUMN_BOOL},
+    {FIELD(process, start_ns), COLUMN_U64},
+    {FIELD(process, end_ns), COLUMN_U64},
+    {FIELD(process, cpu_ns), COLUMN_U64},
+};
+
+static const struct column thread_columns[] = {
+    {FIELD(thread, process), COLUMN_OWNER, TABLE_PROCESS},
+    {FIELD(thread, tid), COLUMN_U32},
+    {FIELD(thread, name), COLUMN_TEXT},
+    {FIELD(thread, creator_tid), COLUMN_U32},
+    {FIELD(thread, is_main), COLUMN_BOOL},
+    {FIELD(thread, start_ns), COLUMN_U64},
+    {FIELD(thread, end_ns), COLUMN_U64},
+};
+
+static const struct column library_columns[] = {
+    {FIELD(library, path), COLUMN_TEXT},
+    {FIELD(library, package), COLUMN_TEXT},
+    {FIELD(library, build_id), COLUMN_TEXT},
+    {FIELD(library, is_r), COLUMN_BOOL},
+};
+
+static const struct column source_columns[] = {
+    {FIELD(source, path), COLUMN_TEXT},
+    {FIELD(source, digest), COLUMN_U64},
+};
+
+static const struct column function_columns[] = {
+    {FIELD(function, kind), COLUMN_WORD, .words = function_kind_names},
+    {FIELD(function, name), COLUMN_TEXT},
+    {FIELD(function, full_name), COLUMN_TEXT},
+    {FIELD(function, package), COLUMN_TEXT},
+    {FIELD(function, library), COLUMN_REFERENCE, TABLE_LIBRARY},
+    {FIELD(function, address), COLUMN_U64},
+    {FIELD(function, source), COLUMN_REFERENCE, TABLE_SOURCE},
+    {FIELD(function, line), COLUMN_U32},
+    {FIELD(function, language), COLUMN_WORD, .words = language_names},
+    {FIELD(function, role), COLUMN_WORD, .words = role_names},
+};
+
+static const struct column frame_columns[] = {
+    {FIELD(frame, kind), COLUMN_WORD, .words = frame_kind_names},
+    {FIELD(frame, function), COLUMN_REFERENCE, TABLE_FUNCTION},
+    {FIELD(frame, source), COLUMN_REFERENCE, TABLE_SOURCE},
+    {FIELD(frame, line), COLUMN_U32},
+    {FIELD(frame, address), COLUMN_U64},
+    {FIELD(frame, distance), COLUMN_U32},
+};
+
+static const struct column stack_columns[] = {
+    {FIELD(stack, parent), COLUMN_REFERENCE, TABLE_STACK},
+    {FIELD(stack, frame), COLUMN_OWNER, TABLE_FRAME},
+};
+
+static const struct column sample_columns[] = {
+    {FIELD(sample, time_ns), COLUMN_U64},
+    {FIELD(sample, thread), COLUMN_OWNER, TABLE_THREAD},
+    {FIELD(sample, stack), COLUMN_OWNER, TABLE_STACK},
+    {FIELD(sample, weight_ns), COLUMN_U64},
+    {FIELD(sample, clock), COLUMN_CODE, .words = clock_names},
+};
+
+#define SCHEMA(row) #row, sizeof(struct row), row##_columns, COUNT_OF(row##_columns)
+
+const struct table_schema profile_schema[TABLE_COUNT] = {
+    [TABLE_RUN] = {SCHEMA(run)},           [TABLE_NOTE] = {SCHEMA(note)},
+    [TABLE_PROCESS] = {SCHEMA(process)},   [TABLE_THREAD] = {SCHEMA(thread)},
+    [TABLE_LIBRARY] = {SCHEMA(library)},   [TABLE_SOURCE] = {SCHEMA(source)},
+    [TABLE_FUNCTION] = {SCHEMA(function)}, [TABLE_FRAME] = {SCHEMA(frame)},
+    [TABLE_STACK] = {SCHEMA(stack)},       [TABLE_SAMPLE] = {SCHEMA(sample)},
+};
+
+void schema_create(struct text *sql, enum profile_table table)
+{
+    const struct table_schema *schema = &profile_schema[table];
+    text_format(sql, "CREATE TABLE %s (id INTEGER PRIMARY KEY", schema->name);
+    for (size_t i = 0; i < schema->column_count; i++) {
+        const struct column *column = &schema->columns[i];
+        bool is_text = column->type == COLUMN_TEXT || column->type == COLUMN_WORD;
+        text_format(sql, ", %s %s", column->name, is_text ? "TEXT" : "INTEGER");
+        if (column->type == COLUMN_REFERENCE || column->type == COLUMN_OWNER)
+            text_format(sql, " REFERENCES %s", profile_schema[column->target].name);
+    }
+    text_append(sql, ");");
+}
+
+void schema_insert(struct text *sql, enum profile_table table)
+{
+    text_format(sql, "INSERT OR REPLACE INTO %s VALUES (?", profile_schema[table].name);
+    for (size_t i = 0; i < profile_schema[table].column_count; i++)
+        text_append(sql, ", ?");
+    text_append(sql, ");");
+}
+
+void schema_select(struct text *sql, enum profile_table table)
+{
+    text_append(sql, "SELECT id");
+    for (size_t i = 0; i < profile_schema[table].column_count; i++)
+        text_format(sql, ", %s", profile_schema[table].columns[i].name);
+    text_format(sql, " FROM %s ORDER BY id;", profile_schema[table].name);
+}
+
+static size_t column_size(const struct column *column)
+{
+    if (column->type == COLUMN_BOOL)
+        return sizeof(bool);
+    return column->type == COLUMN_U64 ? sizeof(uint64_t) : sizeof(uint32_t);
+}
+
+uint64_t column_get(const struct column *column, const void *row)
+{
+    uint64_t value = 0;
+    memcpy(&value, (const char *)row + column->offset, column_size(column));
+    return value;
+}
+
+void column_set(const struct column *column, void *row, uint64_t value)
+{
+    if (column->type == COLUMN_BOOL)
+        value = value != 0;
+    memcpy((char *)row + column->offset, &value, column_size(column));
+}

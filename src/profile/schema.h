@@ -1,0 +1,70 @@
+/* The profile's tables, described once for the writer and the reader. */
+#pragma once
+
+#include <sqlite3.h>
+
+#include "base/text.h"
+#include "profile/model.h"
+
+enum {
+    PROFILE_APPLICATION_ID = 0x4d495850, /* "MIXP" */
+    PROFILE_FORMAT_VERSION = 1,
+};
+
+/* A table refers only to those before it, or to itself. */
+enum profile_table {
+    TABLE_RUN,
+    TABLE_NOTE,
+    TABLE_PROCESS,
+    TABLE_THREAD,
+    TABLE_LIBRARY,
+    TABLE_SOURCE,
+    TABLE_FUNCTION,
+    TABLE_FRAME,
+    TABLE_STACK,
+    TABLE_SAMPLE,
+    TABLE_COUNT,
+};
+
+enum column_type {
+    COLUMN_TEXT,
+    COLUMN_BOOL,
+    COLUMN_U32,
+    COLUMN_U64,
+    COLUMN_CODE,      /* an enum, stored as its number */
+    COLUMN_WORD,      /* an enum, stored as its name */
+    COLUMN_REFERENCE, /* may be absent */
+    COLUMN_OWNER,     /* a reference that is never absent */
+};
+
+struct column {
+    const char *name;
+    size_t offset;
+    enum column_type type;
+    enum profile_table target;
+    const char *const *words; /* ends with NULL */
+};
+
+struct table_schema {
+    const char *name;
+    size_t row_size;
+    const struct column *columns;
+    size_t column_count;
+};
+
+extern const struct table_schema profile_schema[TABLE_COUNT];
+extern const char *const function_kind_names[];
+
+/* Each appends one statement. Parameters and results start with the row's id. */
+void schema_create(struct text *sql, enum profile_table table);
+void schema_insert(struct text *sql, enum profile_table table);
+void schema_select(struct text *sql, enum profile_table table);
+
+/* A column's value in `row`, for any type but text. */
+uint64_t column_get(const struct column *column, const void *row);
+void column_set(const struct column *column, void *row, uint64_t value);
+
+static inline const char **column_text(const struct column *column, const void *row)
+{
+    return (const char **)((const char *)row + column->offset);
+}

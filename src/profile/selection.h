@@ -1,0 +1,37 @@
+/* Which samples and frames a reading command looks at. A zeroed selection takes all CPU time. */
+#pragma once
+
+#include "base/vector.h"
+
+enum metric { METRIC_CPU, METRIC_WALL, METRIC_COUNT };
+
+extern const char *const metric_names[METRIC_COUNT];
+
+/* Each may be given several times, and then matches what any of its patterns does. */
+enum filter {
+    FILTER_FOCUS,   /* keeps the stacks that pass through a function */
+    FILTER_IGNORE,  /* drops them */
+    FILTER_HIDE,    /* takes the function out of every stack */
+    FILTER_PACKAGE, /* keeps the stacks that pass through it, and lists only its functions */
+    FILTER_LIBRARY, /* likewise */
+    FILTER_THREAD,  /* an id, or a pattern for the name */
+    FILTER_PROCESS, /* an id, or a pattern for the command */
+    FILTER_COUNT,
+};
+
+/* The options' names, without the dashes. */
+extern const char *const filter_names[FILTER_COUNT];
+
+struct selection {
+    string_vector filters[FILTER_COUNT];
+    enum metric metric;
+    uint64_t from_ns;
+    uint64_t to_ns; /* 0 for the end */
+    bool is_raw;
+    bool uses_full_names;
+};
+
+/* Whether it leaves out any samples. */
+bool selection_is_narrow(const struct selection *selection);
+
+void selection_deinit(struct selection *selection);

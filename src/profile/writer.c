@@ -1,0 +1,201 @@
+#include "profile/writer.h"
+
+#include <errno.h>
+#include <zlib.h>
+
+#include "base/hash.h"
+#include "base/table.h"
+
+enum { BUSY_WAIT_MS = 5000 };
+
+struct writer {
+    sqlite3 *database;
+    sqlite3_stmt *inserts[TABLE_COUNT];
+    sqlite3_stmt *insert_text;
+    uint32_t counts[TABLE_COUNT];
+    struct interned_rows {
+        struct table keys;
+        id_vector ids;
+    } interned[TABLE_COUNT];
+    struct text key;
+    char *failure;
+};
+
+static bool check(struct writer *writer, int status)
+{
+    if (status == SQLITE_OK || status == SQLITE_DONE)
+        return true;
+    /* SQLite calls a quota or a file size limit only an "I/O error". */
+    int cause = status == SQLITE_FULL ? ENOSPC : sqlite3_system_errno(writer->database);
+    if (!writer->failure)
+        writer->failure = heap_string(cause ? strerror(cause) : sqlite3_errmsg(writer->database));
+    return false;
+}
+
+static void execute(struct writer *writer, const char *sql)
+{
+    if (!writer->failure)
+        check(writer, sqlite3_exec(writer->database, sql, NULL, NULL, NULL));
+}
+
+static void prepare(struct writer *writer, const char *sql, sqlite3_stmt **statement)
+{
+    if (!writer->failure)
+        check(writer, sqlite3_prepare_v2(writer->database, sql, -1, statement, NULL));
+}
+
+static void run_statement(struct writer *writer, sqlite3_stmt *statement)
+{
+    check(writer, sqlite3_step(statement));
+    sqlite3_reset(statement);
+}
+
+/* There is no write-ahead log, which does not work on NFS. A commit that is not synced still
+ * survives the death of this process. */
+static void create_tables(struct writer *writer)
+{
+    struct text sql = {0};
+    text_format(&sql,
+                "PRAGMA synchronous = OFF; BEGIN; PRAGMA application_id = %d;"
+                "PRAGMA user_version = %d;"
+                "CREATE TABLE source_text (id INTEGER PRIMARY KEY REFERENCES source, size INTEGER,"
+                " zlib BLOB);",
+                PROFILE_APPLICATION_ID, PROFILE_FORMAT_VERSION);
+    for (enum profile_table table = 0; table < TABLE_COUNT; table++)
+        schema_create(&sql, table);
+    execute(writer, text_string(&sql));
+    for (enum profile_table table = 0; table < TABLE_COUNT; table++) {
+        text_truncate(&sql, 0);
+        schema_insert(&sql, table);
+        prepare(writer, text_string(&sql), &writer->inserts[table]);
+    }
+    prepare(writer, "INSERT INTO source_text VALUES (?, ?, ?)", &writer->insert_text);
+    text_deinit(&sql);
+}
+
+struct error *writer_create(const char *path, struct writer **result)
+{
+    struct writer *writer = HEAP_NEW(struct writer);
+    /* Some builds of SQLite would take a name that starts with "file:" for a URI. */
+    char *plain = heap_format("%s%s", path[0] == '/' ? "" : "./", path);
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
+    check(writer, sqlite3_open_v2(plain, &writer->database, flags, NULL));
+    free(plain);
+    sqlite3_busy_timeout(writer->database, BUSY_WAIT_MS);
+    create_tables(writer);
+    writer_commit(writer);
+    if (writer->failure) {
+        struct error *error = error_failure("cannot write %s: %s", path, writer->failure);
+        writer_destroy(writer);
+        return error;
+    }
+    *result = writer;
+    return NULL;
+}
+
+static void bind(sqlite3_stmt *statement, int index, const struct column *column, const void *row)
+{
+    if (column->type == COLUMN_TEXT) {
+        sqlite3_bind_text(statement, index, *column_text(column, row), -1, SQLITE_STATIC);
+        return;
+    }
+    uint64_t value = column_get(column, row);
+    if (column->type == COLUMN_WORD)
+        sqlite3_bind_text(statement, index, column->words[value], -1, SQLITE_STATIC);
+    else if (column->type == COLUMN_REFERENCE && value == 0)
+        sqlite3_bind_null(statement, index);
+    else
+        sqlite3_bind_int64(statement, index, (sqlite3_int64)value);
+}
+
+void writer_replace(struct writer *writer, enum profile_table table, uint32_t id, const void *row)
+{
+    if (writer->failure)
+        return;
+    sqlite3_stmt *insert = writer->inserts[table];
+    sqlite3_bind_int64(insert, 1, id);
+    for (size_t i = 0; i < profile_schema[table].column_count; i++)
+        bind(insert, (int)i + 2, &profile_schema[table].columns[i], row);
+    run_statement(writer, insert);
+}
+
+uint32_t writer_add(struct writer *writer, enum profile_table table, const void *row)
+{
+    writer_replace(writer, table, ++writer->counts[table], row);
+    return writer->counts[table];
+}
+
+static void make_key(struct text *key, const struct table_schema *schema, const void *row)
+{
+    text_truncate(key, 0);
+    for (size_t i = 0; i < schema->column_count; i++) {
+        const struct column *column = &schema->columns[i];
+        if (column->type == COLUMN_TEXT) {
+            const char *string = *column_text(column, row);
+            text_append_bytes(key, string ? string : "", string ? strlen(string) + 1 : 1);
+        } else {
+            uint64_t value = column_get(column, row);
+            text_append_bytes(key, &value, column->type == COLUMN_U64 ? 8 : 4);
+        }
+    }
+}
+
+uint32_t writer_intern(struct writer *writer, enum profile_table table, const void *row)
+{
+    struct interned_rows *rows = &writer->interned[table];
+    make_key(&writer->key, &profile_schema[table], row);
+    uint32_t *id = vector_at(
+        &rows->ids, table_intern(&rows->keys, writer->key.items, writer->key.count, NULL));
+    if (*id == 0)
+        *id = writer_add(writer, table, row);
+    return *id;
+}
+
+uint32_t writer_source(struct writer *writer, const char *path, const char *text, size_t size)
+{
+    uint32_t count = writer->counts[TABLE_SOURCE];
+    struct source source = {path, text ? hash_bytes(0, text, size) | 1 : 0};
+    uint32_t id = writer_intern(writer, TABLE_SOURCE, &source);
+    if (!text || id <= count || writer->failure)
+        return id;
+    uLongf packed_size = compressBound(size);
+    Bytef *packed = heap_array(packed_size, 1);
+    if (compress(packed, &packed_size, (const Bytef *)text, size) == Z_OK) {
+        sqlite3_bind_int64(writer->insert_text, 1, id);
+        sqlite3_bind_int64(writer->insert_text, 2, (sqlite3_int64)size);
+        sqlite3_bind_blob(writer->insert_text, 3, packed, (int)packed_size, SQLITE_STATIC);
+        run_statement(writer, writer->insert_text);
+    }
+    free(packed);
+    return id;
+}
+
+void writer_commit(struct writer *writer)
+{
+    if (writer->failure)
+        return;
+    /* While someone is reading the file, the rows wait for the next commit. */
+    int status = sqlite3_exec(writer->database, "COMMIT; BEGIN", NULL, NULL, NULL);
+    if (status != SQLITE_BUSY)
+        check(writer, status);
+}
+
+const char *writer_failure(const struct writer *writer)
+{
+    return writer->failure;
+}
+
+void writer_destroy(struct writer *writer)
+{
+    execute(writer, "COMMIT");
+    for (enum profile_table table = 0; table < TABLE_COUNT; table++) {
+        sqlite3_finalize(writer->inserts[table]);
+        table_deinit(&writer->interned[table].keys);
+        vector_deinit(&writer->interned[table].ids);
+    }
+    sqlite3_finalize(writer->insert_text);
+    sqlite3_close(writer->database);
+    text_deinit(&writer->key);
+    free(writer->failure);
+    free(writer);
+}

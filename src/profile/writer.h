@@ -1,0 +1,32 @@
+/* Writes a profile's file, a row at a time.
+ *
+ * Adding a row cannot fail. After a write has failed, the file stays as it was at the last commit,
+ * further rows are dropped, and writer_failure says why. */
+#pragma once
+
+#include "base/error.h"
+#include "profile/schema.h"
+
+struct writer;
+
+/* `path` must be an empty file, or none. */
+MUST_CHECK struct error *writer_create(const char *path, struct writer **writer);
+
+/* Appends a row, which is the table's struct, and returns its number. */
+uint32_t writer_add(struct writer *writer, enum profile_table table, const void *row);
+
+/* As writer_add, unless an equal row was interned before. */
+uint32_t writer_intern(struct writer *writer, enum profile_table table, const void *row);
+
+void writer_replace(struct writer *writer, enum profile_table table, uint32_t id, const void *row);
+
+/* Interns a source and saves its text. `text` is NULL if there is none. */
+uint32_t writer_source(struct writer *writer, const char *path, const char *text, size_t size);
+
+void writer_commit(struct writer *writer);
+
+/* The cause of the write that failed, or NULL. */
+const char *writer_failure(const struct writer *writer);
+
+/* Commits and frees the writer. */
+void writer_destroy(struct writer *writer);

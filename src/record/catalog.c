@@ -1,0 +1,193 @@
+#include "record/catalog.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "record/intake.h"
+
+struct catalog_library {
+    struct binary *binary; /* NULL if the file could not be had */
+    bool owns_binary;
+    uint32_t row; /* 0 until a stack passes through it */
+    char *package;
+};
+
+struct frame_span {
+    uint32_t first;
+    uint32_t count;
+};
+
+static uint32_t *latest_of(struct catalog *catalog, const char *path, uint64_t fingerprint)
+{
+    char *key = heap_format("%lx:%s", fingerprint, path);
+    uint32_t number = table_intern_string(&catalog->keys, key, NULL);
+    free(key);
+    return vector_at(&catalog->latest, number);
+}
+
+static uint32_t add_library(struct catalog *catalog, struct binary *binary, bool owns_binary)
+{
+    /* A library without a binary is told from the others by its place in the list. */
+    uintptr_t key = binary ? (uintptr_t)binary : catalog->libraries.count + 1;
+    bool is_new;
+    uint32_t number = table_intern(&catalog->binaries, &key, sizeof key, &is_new);
+    if (is_new)
+        *vector_at(&catalog->libraries, number) = (struct catalog_library){binary, owns_binary};
+    return number;
+}
+
+void catalog_offer(struct catalog *catalog, const struct entry_library *library)
+{
+    *latest_of(catalog, library->path, library->fingerprint) =
+        add_library(catalog, library->binary, false);
+}
+
+/* The file at `path`, as the process sees it, if it is still the one that was mapped. */
+static struct binary *open_binary(pid_t pid, const char *path, uint64_t fingerprint)
+{
+    char *candidates[] = {heap_string(path), heap_format("/proc/%d/%s/%s", pid,
+                                                         path[0] == '/' ? "root" : "cwd", path)};
+    struct binary *binary = NULL;
+    for (size_t i = 0; i < COUNT_OF(candidates); i++) {
+        int fd = binary ? -1 : open(candidates[i], O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+        struct image *image = fd >= 0 ? image_open(fd, IMAGE_MAP) : NULL;
+        if (!binary && string_starts_with(path, "linux-vdso"))
+            image = image_open_vdso();
+        if (image && image->module.fingerprint == fingerprint)
+            binary = binary_create(image, path);
+        else if (image)
+            image_close(image);
+        if (fd >= 0)
+            close(fd);
+        free(candidates[i]);
+    }
+    return binary;
+}
+
+/* pkgload loads a copy of a package's library from a temporary folder. */
+static char *package_of(const char *path)
+{
+    char *package = installed_package_of(path);
+    char *folder = path_parent(path, 1);
+    if (!package && string_starts_with(path_base(folder), "pkgload") &&
+        string_ends_with(path, ".so"))
+        package = heap_format("%.*s", (int)(strlen(path_base(path)) - strlen(".so")), path_base(path));
+    free(folder);
+    return package;
+}
+
+static bool is_part_of_r(const struct entry_process *process, const char *path, const char *package)
+{
+    if (!process->r_library)
+        return false;
+    if (package)
+        return string_equals(package, "methods"); /* S4's dispatch */
+    return string_equals(path, process->r_library) || strstr(path, "/bin/exec/") ||
+           (path_is_inside(path, process->r_home) && strstr(path, "/modules/"));
+}
+
+uint32_t catalog_find(struct catalog *catalog, const struct entry_process *process,
+                      const char *path, uint64_t fingerprint)
+{
+    path = path[0] ? path : process->executable;
+    uint32_t *latest = latest_of(catalog, path, fingerprint);
+    if (*latest == 0)
+        *latest = add_library(catalog, open_binary(process->pid, path, fingerprint), true);
+    struct catalog_library *library = &catalog->libraries.items[*latest];
+    if (library->row != 0)
+        return *latest;
+    library->package = package_of(path);
+    struct library row = {path, library->package,
+                          library->binary ? binary_build_id(library->binary) : NULL,
+                          is_part_of_r(process, path, library->package)};
+    library->row = writer_intern(catalog->writer, TABLE_LIBRARY, &row);
+    if (!library->binary) {
+        char *text = heap_format("%s has no names: the file was gone, or had changed, before it "
+                                 "could be read.", path_base(path));
+        writer_intern(catalog->writer, TABLE_NOTE, &(struct note){catalog->run, text});
+        free(text);
+    }
+    return *latest;
+}
+
+static uint32_t source_row(struct catalog *catalog, uint32_t library, const char *path)
+{
+    if (!path)
+        return 0;
+    /* A binary keeps one copy of each path. */
+    uint64_t key[] = {library, (uintptr_t)path};
+    uint32_t *row =
+        vector_at(&catalog->sources, table_intern(&catalog->source_keys, key, sizeof key, NULL));
+    if (*row == 0) {
+        struct text text = {0};
+        bool has_text = binary_read_source(catalog->libraries.items[library].binary, path, &text);
+        *row = writer_source(catalog->writer, path, has_text ? text_string(&text) : NULL, text.count);
+        text_deinit(&text);
+    }
+    return *row;
+}
+
+static void add_frames(struct catalog *catalog, uint32_t number, uint64_t address)
+{
+    const struct catalog_library *library = vector_at(&catalog->libraries, number);
+    struct code_location *location = &catalog->location;
+    *location = (struct code_location){.levels = {location->levels.items, 0, location->levels.capacity}};
+    if (library->binary)
+        binary_locate(library->binary, address, location);
+    else
+        vector_push(&location->levels, (struct debug_level){0});
+    vector_each (level, &location->levels) {
+        bool is_inlined = level != location->levels.items;
+        struct function function = {
+            .kind = FUNCTION_NATIVE,
+            .name = level->function.names.name,
+            .full_name = level->function.names.full_name,
+            .package = library->package,
+            .library = library->row,
+            .address = is_inlined ? 0 : location->start,
+            .source = source_row(catalog, number, level->function.file),
+            .line = level->function.line,
+            .language = level->function.names.language,
+            .role = is_inlined ? ROLE_NONE : location->role,
+        };
+        struct frame frame = {is_inlined ? FRAME_INLINED : FRAME_CALL,
+                              writer_intern(catalog->writer, TABLE_FUNCTION, &function),
+                              source_row(catalog, number, level->file), level->line, address};
+        vector_push(&catalog->frames, writer_intern(catalog->writer, TABLE_FRAME, &frame));
+    }
+}
+
+const uint32_t *catalog_frames(struct catalog *catalog, uint32_t library, uint64_t address,
+                               size_t *count)
+{
+    uint64_t key[] = {library, library ? address : 0};
+    struct frame_span *span =
+        vector_at(&catalog->spans, table_intern(&catalog->places, key, sizeof key, NULL));
+    if (span->count == 0) {
+        span->first = (uint32_t)catalog->frames.count;
+        add_frames(catalog, library, key[1]);
+        span->count = (uint32_t)catalog->frames.count - span->first;
+    }
+    *count = span->count;
+    return &catalog->frames.items[span->first];
+}
+
+void catalog_deinit(struct catalog *catalog)
+{
+    vector_each (library, &catalog->libraries) {
+        if (library->owns_binary && library->binary)
+            binary_destroy(library->binary);
+        free(library->package);
+    }
+    table_deinit(&catalog->keys);
+    table_deinit(&catalog->binaries);
+    table_deinit(&catalog->places);
+    table_deinit(&catalog->source_keys);
+    vector_deinit(&catalog->latest);
+    vector_deinit(&catalog->libraries);
+    vector_deinit(&catalog->spans);
+    vector_deinit(&catalog->frames);
+    vector_deinit(&catalog->sources);
+    vector_deinit(&catalog->location.levels);
+}

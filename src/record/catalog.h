@@ -1,0 +1,36 @@
+/* Turns native addresses into the profile's frames, with their functions, libraries and sources. */
+#pragma once
+
+#include "base/table.h"
+#include "profile/writer.h"
+#include "record/journal.h"
+
+/* Set `writer` in a zeroed catalog. */
+struct catalog {
+    struct writer *writer;
+    uint32_t run;
+    struct table keys; /* a path and a fingerprint */
+    id_vector latest;  /* for each key, the library that has it now */
+    struct table binaries;
+    VECTOR(struct catalog_library) libraries;
+    struct table places; /* a library and an address */
+    VECTOR(struct frame_span) spans;
+    id_vector frames;
+    struct table source_keys; /* a library and a path */
+    id_vector sources;
+    struct code_location location;
+};
+
+/* Makes a library that R handed over the one that its path and fingerprint mean from now on. */
+void catalog_offer(struct catalog *catalog, const struct entry_library *library);
+
+/* The number of the library that `process` has mapped. `path` is empty for the executable. */
+uint32_t catalog_find(struct catalog *catalog, const struct entry_process *process,
+                      const char *path, uint64_t fingerprint);
+
+/* The frames for an address in a library's file, outermost first; valid until the next call.
+ * Library 0 is code that belongs to no file. */
+const uint32_t *catalog_frames(struct catalog *catalog, uint32_t library, uint64_t address,
+                               size_t *count);
+
+void catalog_deinit(struct catalog *catalog);

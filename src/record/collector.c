@@ -1,0 +1,213 @@
+#include "record/collector.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "record/proc.h"
+
+/* Beyond this much undecoded input the rings are left to fill, and the agents count the loss. */
+enum { BACKLOG_LIMIT = 64 << 20 };
+
+/* The ring of one process, from its greeting until it ends or execs. */
+struct feed {
+    pid_t pid;
+    uint32_t stream;
+    struct ring ring;
+    char *r_home;
+};
+
+struct error *collector_init(struct collector *collector, struct settings settings,
+                             struct journal *journal)
+{
+    settings.recorder = (uint64_t)getpid();
+    settings.socket_id = clock_now();
+    /* The time is unique enough if this fails: only the same user's processes are answered. */
+    (void)!getrandom(&settings.socket_id, sizeof settings.socket_id, GRND_NONBLOCK);
+    *collector = (struct collector){settings, journal, .listener = channel_listen(&settings)};
+    if (collector->listener < 0)
+        return error_failure("cannot make a socket for the program to report to: %s",
+                             strerror(errno));
+    return NULL;
+}
+
+PRINTF_LIKE(2) static void add_note(struct collector *collector, const char *format, ...)
+{
+    struct text note = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(&note, format, arguments);
+    va_end(arguments);
+    journal_put(collector->journal, ENTRY_NOTE, 0, text_string(&note), note.count + 1);
+    text_deinit(&note);
+}
+
+static struct feed *find_feed(struct collector *collector, pid_t pid)
+{
+    vector_each (feed, &collector->feeds)
+        if (feed->pid == pid)
+            return feed;
+    return NULL;
+}
+
+static void drain_feed(struct collector *collector, struct feed *feed, bool is_gone)
+{
+    feed->ring.header->perf_period_ns = collector->perf_period_ns;
+    struct ring_record record;
+    for (size_t taken = 0; taken < RING_DATA_SIZE && ring_peek(&feed->ring, is_gone, &record);
+         taken += record.size + 1) {
+        if (record.type != 0 && record.type < ENTRY_PROCESS)
+            journal_put(collector->journal, record.type, feed->stream, record.bytes, record.size);
+        ring_consume(&feed->ring, &record);
+    }
+}
+
+/* Accepts NULL. The last feed takes this one's place. */
+static void end_feed(struct collector *collector, struct feed *feed, uint64_t time, bool is_gone)
+{
+    if (!feed)
+        return;
+    struct ring_header *header = feed->ring.header;
+    header->is_closed = true;
+    drain_feed(collector, feed, is_gone);
+    struct entry_process_end end = {time, header->lost_samples, header->lost_ns, header->perf_error};
+    journal_put(collector->journal, ENTRY_PROCESS_END, feed->stream, &end, sizeof end);
+    ring_unmap(&feed->ring);
+    free(feed->r_home);
+    *feed = collector->feeds.items[--collector->feeds.count];
+}
+
+static void describe_r(struct collector *collector, const struct message *hello, struct feed *feed,
+                       struct entry_process *process)
+{
+    struct known_r r =
+        intake_r(&collector->intake, hello->r_library, hello->r_home, hello->map.r_bias);
+    feed->ring.header->r = r.internals;
+    feed->r_home = heap_string(hello->r_home);
+    process->r_library = heap_string(hello->r_library);
+    process->r_home = heap_string(hello->r_home);
+    process->r_version = r.version ? heap_string(r.version) : NULL;
+    if (r.problem)
+        add_note(collector, "%s", r.problem);
+}
+
+static void welcome(struct collector *collector, pid_t pid, const struct message *hello, int fd)
+{
+    end_feed(collector, find_feed(collector, pid), hello->time, true);
+    struct feed feed = {pid, ++collector->last_stream};
+    if (!ring_map(&feed.ring, fd)) {
+        add_note(collector, "A process was not recorded: its buffer could not be mapped (%s).",
+                 strerror(errno));
+        return;
+    }
+    char *command = proc_command(pid);
+    struct entry_process process = {
+        .pid = pid,
+        .parent = hello->parent,
+        .reads_script = hello->reads_script,
+        .time = hello->time,
+        .command = command ? command : heap_string(hello->path),
+        .executable = heap_string(hello->path),
+    };
+    if (hello->r_library[0])
+        describe_r(collector, hello, &feed, &process);
+    feed.ring.header->perf_period_ns = collector->perf_period_ns;
+    journal_put(collector->journal, ENTRY_PROCESS, feed.stream, &process, sizeof process);
+    vector_push(&collector->feeds, feed);
+    collector->has_heard_command |= pid == collector->command_pid;
+}
+
+static void take_library(struct collector *collector, pid_t pid, const char *path, int fd)
+{
+    struct feed *feed = find_feed(collector, pid);
+    struct entry_library library;
+    if (!feed || !intake_library(&collector->intake, fd, path, feed->r_home, &library))
+        return;
+    /* What is in the ring may speak of an earlier library at the same path. */
+    drain_feed(collector, feed, false);
+    journal_put(collector->journal, ENTRY_LIBRARY, feed->stream, &library, sizeof library);
+}
+
+static void take_command(struct collector *collector, pid_t pid, const struct message *message)
+{
+    struct entry_command command = {pid, message->time, message->cpu_ns};
+    memcpy(command.name, message->path, sizeof command.name - 1);
+    journal_put(collector->journal, ENTRY_COMMAND, 0, &command, sizeof command);
+}
+
+static void handle(struct collector *collector, pid_t pid, const struct message *message, int fd)
+{
+    switch (message->type) {
+    case MESSAGE_HELLO:
+        welcome(collector, pid, message, fd);
+        break;
+    case MESSAGE_LIBRARY:
+        take_library(collector, pid, message->path, fd);
+        break;
+    case MESSAGE_STARTED:
+        end_feed(collector, find_feed(collector, pid), message->time, true);
+        break;
+    case MESSAGE_ENDED:
+        take_command(collector, pid, message);
+        break;
+    case MESSAGE_FAILED:
+        add_note(collector, "%.16s was not sampled: it could not make a buffer (%s).",
+                 message->path, strerror(message->error));
+        collector->has_heard_command |= pid == collector->command_pid;
+        break;
+    default:
+        break;
+    }
+}
+
+void collector_answer(struct collector *collector)
+{
+    /* A storm of new processes must not keep the rings from being drained. */
+    enum { MESSAGES_AT_ONCE = 64 };
+    pid_t pid;
+    for (int i = 0, connection;
+         i < MESSAGES_AT_ONCE && (connection = channel_accept(collector->listener, &pid)) >= 0; i++) {
+        struct message message;
+        int fd;
+        if (channel_receive(connection, &message, &fd))
+            handle(collector, pid, &message, fd);
+        if (fd >= 0)
+            close(fd);
+        close(connection);
+    }
+}
+
+void collector_drain(struct collector *collector)
+{
+    uint64_t now = clock_now();
+    for (size_t i = collector->feeds.count; i-- > 0;) {
+        struct feed *feed = &collector->feeds.items[i];
+        if (kill(feed->pid, 0) != 0 && errno == ESRCH)
+            end_feed(collector, feed, now, true);
+        else if (!collector->is_backed_up)
+            drain_feed(collector, feed, false);
+    }
+    collector->is_backed_up = journal_flush(collector->journal) > BACKLOG_LIMIT;
+}
+
+void collector_finish(struct collector *collector)
+{
+    uint64_t now = clock_now();
+    collector_answer(collector);
+    close(collector->listener);
+    collector_drain(collector);
+    while (collector->feeds.count > 0)
+        end_feed(collector, vector_last(&collector->feeds), now, false);
+    if (!collector->has_heard_command)
+        add_note(collector, "The command could not be sampled: a program that is statically linked "
+                            "or set-user-ID does not load mixprof's library.");
+}
+
+void collector_deinit(struct collector *collector)
+{
+    intake_deinit(&collector->intake);
+    vector_deinit(&collector->feeds);
+}

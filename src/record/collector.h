@@ -1,0 +1,37 @@
+/* Answers the agents and empties their rings into the journal. It never waits for the decoder. */
+#pragma once
+
+#include "base/error.h"
+#include "record/intake.h"
+#include "wire/channel.h"
+#include "wire/ring.h"
+
+struct collector {
+    struct settings settings;
+    struct journal *journal;
+    pid_t command_pid;
+    _Atomic uint64_t perf_period_ns; /* passed on to every ring */
+
+    int listener;
+    struct intake intake;
+    uint32_t last_stream;
+    VECTOR(struct feed) feeds;
+    bool has_heard_command;
+    bool is_backed_up;
+};
+
+/* Completes `settings` with this recorder's address, and listens there. */
+MUST_CHECK struct error *collector_init(struct collector *collector, struct settings settings,
+                                        struct journal *journal);
+
+/* Deals with the messages that are waiting at `listener`. */
+void collector_answer(struct collector *collector);
+
+/* Empties the rings, and lets go of those whose processes have ended. */
+void collector_drain(struct collector *collector);
+
+/* Takes what is left, and tells the processes that are still running to stop sampling. */
+void collector_finish(struct collector *collector);
+
+/* Frees the binaries that the journal refers to. */
+void collector_deinit(struct collector *collector);

@@ -1,0 +1,284 @@
+#include "record/decoder.h"
+
+#include "base/clock.h"
+#include "wire/events.h"
+
+enum {
+    THE_RUN = 1,
+    /* Time after a thread's last sample is taken for more of the same, if it is this short. */
+    REST_TICKS = 2,
+};
+
+struct live_thread {
+    uint32_t row; /* 0 until it has a sample: most forks and many threads never do */
+    struct thread thread;
+    char name[THREAD_NAME_SIZE];
+    id_vector path; /* for each item of the last stack, the stack that ends there */
+    uint64_t startup_ns;
+};
+
+struct stream {
+    struct entry_process facts;
+    uint32_t row;
+    struct process process;
+    struct dictionary dictionary;
+    struct table tids;
+    VECTOR(struct live_thread) threads;
+};
+
+void decoder_init(struct decoder *decoder, struct writer *writer, const struct run *run,
+                  uint64_t start_time, const struct script *script)
+{
+    *decoder = (struct decoder){writer, *run, start_time, script, {writer, THE_RUN}};
+    writer_add(writer, TABLE_RUN, run);
+}
+
+static uint64_t since_start(const struct decoder *decoder, uint64_t time)
+{
+    return MAX(time, decoder->start_time) - decoder->start_time;
+}
+
+static uint64_t *counted_of(struct decoder *decoder, pid_t pid)
+{
+    return vector_at(&decoder->counted_ns, table_intern(&decoder->pids, &pid, sizeof pid, NULL));
+}
+
+static void start_stream(struct decoder *decoder, struct entry *entry)
+{
+    struct stream *stream = HEAP_NEW(struct stream);
+    const struct entry_process *facts = &stream->facts;
+    cursor_copy(&entry->body, &stream->facts, sizeof stream->facts);
+    stream->process = (struct process){THE_RUN,
+                                       (uint32_t)facts->pid,
+                                       (uint32_t)facts->parent,
+                                       facts->command,
+                                       .has_r = facts->r_library != NULL,
+                                       .is_sampled = true,
+                                       .start_ns = since_start(decoder, facts->time)};
+    stream->dictionary =
+        (struct dictionary){&decoder->catalog, facts, facts->reads_script ? decoder->script : NULL};
+    if (!decoder->run.r_version && facts->r_version)
+        decoder->run.r_version = arena_string(&decoder->arena, facts->r_version);
+    *vector_at(&decoder->streams, entry->stream) = stream;
+}
+
+static void save_thread(struct decoder *decoder, struct live_thread *live)
+{
+    live->thread.name = live->name;
+    if (live->row != 0)
+        writer_replace(decoder->writer, TABLE_THREAD, live->row, &live->thread);
+}
+
+static struct live_thread *find_thread(struct stream *stream, int32_t tid)
+{
+    struct live_thread *live =
+        vector_at(&stream->threads, table_intern(&stream->tids, &tid, sizeof tid, NULL));
+    live->thread.tid = (uint32_t)tid;
+    live->thread.is_main = tid == stream->facts.pid;
+    return live;
+}
+
+static uint32_t push_marker(struct decoder *decoder, uint32_t parent, enum frame_kind kind)
+{
+    struct stack stack = {parent, writer_intern(decoder->writer, TABLE_FRAME, &(struct frame){kind})};
+    return writer_intern(decoder->writer, TABLE_STACK, &stack);
+}
+
+static void add_sample(struct decoder *decoder, struct stream *stream, struct live_thread *live,
+                       struct sample sample)
+{
+    if (stream->row == 0)
+        stream->row = writer_add(decoder->writer, TABLE_PROCESS, &stream->process);
+    if (live->row == 0) {
+        live->thread.process = stream->row;
+        live->thread.name = live->name;
+        live->row = writer_add(decoder->writer, TABLE_THREAD, &live->thread);
+    }
+    sample.thread = live->row;
+    if (live->startup_ns > 0) {
+        struct sample startup = {live->thread.start_ns, live->row,
+                                 push_marker(decoder, 0, FRAME_STARTUP), live->startup_ns, SAMPLE_REST};
+        writer_add(decoder->writer, TABLE_SAMPLE, &startup);
+    }
+    writer_add(decoder->writer, TABLE_SAMPLE, &sample);
+    if (live->thread.is_main && sample.clock != SAMPLE_WALL)
+        *counted_of(decoder, stream->facts.pid) += live->startup_ns + sample.weight_ns;
+    live->startup_ns = 0;
+    decoder->sample_count += sample.clock == SAMPLE_TICK || sample.clock == SAMPLE_PERF;
+}
+
+static void take_thread(struct decoder *decoder, struct stream *stream, struct entry *entry)
+{
+    struct event_thread event;
+    if (!cursor_copy(&entry->body, &event, sizeof event))
+        return;
+    struct live_thread *live = find_thread(stream, event.tid);
+    if (entry->type == EVENT_THREAD_START) {
+        live->row = 0;
+        live->thread.creator_tid = (uint32_t)event.creator;
+        live->thread.start_ns = since_start(decoder, event.time);
+        live->thread.end_ns = 0;
+        uint64_t *counted = live->thread.is_main ? counted_of(decoder, event.tid) : &event.cpu_ns;
+        /* The count is ahead if this is a new process with an old id. */
+        *counted = MIN(*counted, event.cpu_ns);
+        live->startup_ns = event.cpu_ns - *counted;
+    } else if (entry->type == EVENT_THREAD_END) {
+        live->thread.end_ns = since_start(decoder, event.time);
+        vector_deinit(&live->path);
+    }
+    memcpy(live->name, event.name, sizeof live->name - 1);
+    save_thread(decoder, live);
+}
+
+static void take_sample(struct decoder *decoder, struct stream *stream, struct cursor *body)
+{
+    struct event_sample event;
+    if (!cursor_copy(body, &event, sizeof event))
+        return;
+    struct live_thread *live = find_thread(stream, event.tid);
+    if (event.shared > live->path.count || event.count != cursor_left(body) / sizeof(struct stack_item) ||
+        event.shared + event.count == 0) {
+        decoder->run.lost_samples++;
+        return;
+    }
+    live->path.count = event.shared;
+    for (struct stack_item item; cursor_copy(body, &item, sizeof item);)
+        vector_push(&live->path, dictionary_extend(&stream->dictionary,
+                                                   live->path.count ? *vector_last(&live->path) : 0,
+                                                   item));
+    enum sample_clock clock = event.cause == CAUSE_CRASH  ? SAMPLE_CRASH
+                              : event.cause == CAUSE_PERF ? SAMPLE_PERF
+                                                          : SAMPLE_TICK;
+    add_sample(decoder, stream, live,
+               (struct sample){since_start(decoder, event.time), 0, *vector_last(&live->path),
+                               event.cpu_ns, clock});
+    decoder->walks[MIN(event.walk_ns / WALK_BUCKET_NS, WALK_BUCKET_COUNT - 1)]++;
+}
+
+static void take_unsampled(struct decoder *decoder, struct stream *stream, struct cursor *body)
+{
+    struct event_unsampled event;
+    if (!cursor_copy(body, &event, sizeof event))
+        return;
+    struct live_thread *live = find_thread(stream, event.tid);
+    uint64_t period_ns = NS_PER_SECOND / MIN(decoder->run.tick_hz, decoder->run.asked_hz ?: UINT32_MAX);
+    uint32_t stack = live->path.count > 0 && event.cpu_ns <= REST_TICKS * period_ns
+                         ? *vector_last(&live->path)
+                         : push_marker(decoder, 0, FRAME_UNSAMPLED);
+    add_sample(decoder, stream, live,
+               (struct sample){since_start(decoder, event.time), 0, stack, event.cpu_ns, SAMPLE_REST});
+}
+
+static void end_stream(struct decoder *decoder, struct stream *stream, struct cursor *body)
+{
+    struct entry_process_end end;
+    cursor_copy(body, &end, sizeof end);
+    decoder->run.lost_samples += end.lost_samples;
+    decoder->run.lost_ns += end.lost_ns;
+    decoder->perf_error = end.perf_error ? end.perf_error : decoder->perf_error;
+    /* The collector notices an end a little late; a process that exits says when it did. */
+    const struct thread *main = &find_thread(stream, stream->facts.pid)->thread;
+    stream->process.end_ns = main->end_ns ? main->end_ns : since_start(decoder, end.time);
+    if (stream->row != 0)
+        writer_replace(decoder->writer, TABLE_PROCESS, stream->row, &stream->process);
+    vector_each (live, &stream->threads) {
+        if (live->thread.end_ns == 0) {
+            live->thread.end_ns = stream->process.end_ns;
+            save_thread(decoder, live);
+        }
+        vector_deinit(&live->path);
+    }
+    dictionary_deinit(&stream->dictionary);
+    table_deinit(&stream->tids);
+    vector_deinit(&stream->threads);
+    const struct entry_process *facts = &stream->facts;
+    char *strings[] = {facts->command, facts->executable, facts->r_library, facts->r_home,
+                       facts->r_version};
+    for (size_t i = 0; i < COUNT_OF(strings); i++)
+        free(strings[i]);
+    free(stream);
+}
+
+static void take_command(struct decoder *decoder, struct cursor *body)
+{
+    struct entry_command command;
+    cursor_copy(body, &command, sizeof command);
+    uint64_t *counted = counted_of(decoder, command.pid);
+    struct process process = {THE_RUN, (uint32_t)command.pid, .command = command.name,
+                              .end_ns = since_start(decoder, command.time),
+                              .cpu_ns = command.cpu_ns - MIN(*counted, command.cpu_ns)};
+    *counted = 0;
+    writer_add(decoder->writer, TABLE_PROCESS, &process);
+}
+
+void decoder_take(struct decoder *decoder, struct entry *entry)
+{
+    struct stream *stream = *vector_at(&decoder->streams, entry->stream);
+    struct entry_library library;
+    switch (entry->type) {
+    case EVENT_MODULE:
+    case EVENT_FUNCTION:
+    case EVENT_SOURCE:
+        dictionary_define(&stream->dictionary, entry);
+        break;
+    case EVENT_THREAD_START:
+    case EVENT_THREAD_NAME:
+    case EVENT_THREAD_END:
+        take_thread(decoder, stream, entry);
+        break;
+    case EVENT_SAMPLE:
+        take_sample(decoder, stream, &entry->body);
+        break;
+    case EVENT_UNSAMPLED:
+        take_unsampled(decoder, stream, &entry->body);
+        break;
+    case ENTRY_PROCESS:
+        start_stream(decoder, entry);
+        break;
+    case ENTRY_PROCESS_END:
+        end_stream(decoder, stream, &entry->body);
+        decoder->streams.items[entry->stream] = NULL;
+        break;
+    case ENTRY_COMMAND:
+        take_command(decoder, &entry->body);
+        break;
+    case ENTRY_LIBRARY:
+        cursor_copy(&entry->body, &library, sizeof library);
+        catalog_offer(&decoder->catalog, &library);
+        break;
+    case ENTRY_NOTE:
+        writer_intern(decoder->writer, TABLE_NOTE,
+                      &(struct note){THE_RUN, cursor_string(&entry->body)});
+        break;
+    default:
+        break;
+    }
+}
+
+static uint64_t median_walk_ns(const struct decoder *decoder)
+{
+    uint64_t seen = 0;
+    size_t bucket = 0;
+    while (bucket + 1 < WALK_BUCKET_COUNT &&
+           (seen += decoder->walks[bucket]) * 2 < decoder->sample_count)
+        bucket++;
+    return bucket * WALK_BUCKET_NS;
+}
+
+void decoder_commit(struct decoder *decoder)
+{
+    decoder->run.walk_ns = median_walk_ns(decoder);
+    writer_replace(decoder->writer, TABLE_RUN, THE_RUN, &decoder->run);
+    writer_commit(decoder->writer);
+    if (!writer_failure(decoder->writer))
+        decoder->committed_count = decoder->sample_count;
+}
+
+void decoder_deinit(struct decoder *decoder)
+{
+    catalog_deinit(&decoder->catalog);
+    vector_deinit(&decoder->streams);
+    table_deinit(&decoder->pids);
+    vector_deinit(&decoder->counted_ns);
+    arena_deinit(&decoder->arena);
+}

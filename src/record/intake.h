@@ -1,0 +1,36 @@
+/* The files that a process needs read while it waits: R itself, and each library that R loads. */
+#pragma once
+
+#include "base/table.h"
+#include "record/journal.h"
+#include "stack/r_layout.h"
+
+/* A zeroed intake is ready. */
+struct intake {
+    struct table r_keys;
+    VECTOR(struct known_r) rs;
+    struct table library_keys;
+    VECTOR(struct entry_library) libraries;
+};
+
+struct known_r {
+    char *version; /* may be NULL */
+    struct r_internals internals;
+    char *problem; /* why this R cannot be walked, or NULL */
+};
+
+/* The R whose code is in `library`, with its variables at `bias`. The intake owns the strings. */
+struct known_r intake_r(struct intake *intake, const char *library, const char *home,
+                        uintptr_t bias);
+
+/* Secures the library that is open as `fd`. Fails if it is not one. */
+bool intake_library(struct intake *intake, int fd, const char *path, const char *r_home,
+                    struct entry_library *library);
+
+void intake_deinit(struct intake *intake);
+
+/* The name of the installed package whose library is at `path`, or NULL. The caller frees it. */
+char *installed_package_of(const char *path);
+
+/* Whether `path` is inside `folder`, which may be NULL. */
+bool path_is_inside(const char *path, const char *folder);

@@ -1,0 +1,87 @@
+/* The queue from the collector's thread, which must never be slow, to the decoder's, which may be.
+ *
+ * An entry is an agent's event, copied from its ring, or one of the collector's own. */
+#pragma once
+
+#include <pthread.h>
+
+#include "base/cursor.h"
+#include "base/text.h"
+#include "symbols/binary.h"
+
+/* Above every enum event_type. */
+enum entry_type {
+    ENTRY_PROCESS = 100, /* struct entry_process */
+    ENTRY_PROCESS_END,   /* struct entry_process_end */
+    ENTRY_COMMAND,       /* struct entry_command */
+    ENTRY_LIBRARY,       /* struct entry_library */
+    ENTRY_NOTE,          /* a sentence */
+};
+
+/* A sampled process, from its start or an exec. The decoder frees the strings. */
+struct entry_process {
+    pid_t pid;
+    pid_t parent;
+    bool reads_script;
+    uint64_t time;
+    char *command;
+    char *executable;
+    char *r_library; /* NULL if it has no R */
+    char *r_home;
+    char *r_version;
+};
+
+struct entry_process_end {
+    uint64_t time;
+    uint64_t lost_samples;
+    uint64_t lost_ns;
+    int perf_error;
+};
+
+/* A process that ran without being sampled. */
+struct entry_command {
+    pid_t pid;
+    uint64_t time;
+    uint64_t cpu_ns;
+    char name[16];
+};
+
+/* A library that R is loading. The collector keeps the binary alive, but no longer uses it. */
+struct entry_library {
+    struct binary *binary;
+    const char *path;
+    uint64_t fingerprint;
+};
+
+struct entry {
+    uint32_t type;
+    uint32_t stream; /* the collector's number for the process that it is about, or 0 */
+    struct cursor body;
+};
+
+struct journal {
+    pthread_mutex_t lock;
+    pthread_cond_t wakeup;
+    struct text pending;
+    bool is_closed;
+};
+
+#define JOURNAL_INITIALIZER                                                                        \
+    {                                                                                              \
+        PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER                                        \
+    }
+
+
+void journal_put(struct journal *journal, uint32_t type, uint32_t stream, const void *body,
+                   size_t size);
+
+/* Wakes the reader, if anything is waiting, and returns how many bytes are. */
+size_t journal_flush(struct journal *journal);
+
+void journal_close(struct journal *journal);
+
+/* Waits up to a second, and swaps what is pending with `batch`. Fails once it has given the last. */
+bool journal_take(struct journal *journal, struct text *batch);
+
+/* Reads the next entry of a batch. */
+bool journal_next(struct cursor *batch, struct entry *entry);

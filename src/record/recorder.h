@@ -1,0 +1,24 @@
+/* Runs a command and records its profile. */
+#pragma once
+
+#include "base/error.h"
+#include "record/script.h"
+
+struct recording {
+    const char *output;
+    const char *title; /* the command as the user thinks of it */
+    char *const *arguments;
+    const struct script *script; /* what the command's R reads; may be NULL */
+    uint32_t rate_hz;            /* 0 for the default */
+    bool keeps_source;
+    bool samples_all_processes;
+};
+
+struct recording_result {
+    bool has_run;
+    int status; /* the command's, as from wait */
+};
+
+/* An error with `has_run` set means that the command ran, but its profile is not at the output. */
+MUST_CHECK struct error *recorder_run(const struct recording *recording,
+                                      struct recording_result *result);

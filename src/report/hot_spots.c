@@ -1,0 +1,108 @@
+#include "report/hot_spots.h"
+
+/* The path goes on to a callee that has at least this share of its caller, and of all the work. */
+enum { CALLER_SHARE_DIVISOR = 4, WORK_SHARE_DIVISOR = 12 };
+
+static bool is_authored(const struct named_function *function)
+{
+    return function->kind != FUNCTION_RUNTIME && function->has_real_name &&
+           !(function->traits & (TRAIT_SUPPORT | TRAIT_GLUE | TRAIT_PLUMBING | TRAIT_BLAS));
+}
+
+static bool is_work(enum category category)
+{
+    return category != CATEGORY_LOADING && category != CATEGORY_JIT;
+}
+
+/* Each node's own share of the work. */
+static uint64_t *weigh_nodes(struct hot_spots *spots, const struct view *view)
+{
+    vector_each (leaf, &view->leaves)
+        if (is_work(leaf->category))
+            weight_add(&spots->work, leaf->weight);
+    spots->leaves_out_loading = spots->work.samples > 0;
+    uint64_t *weights = heap_array(view->nodes.count, sizeof *weights);
+    vector_each (leaf, &view->leaves)
+        if (is_work(leaf->category) || !spots->leaves_out_loading)
+            weights[leaf->node] += leaf->weight.ns;
+    return weights;
+}
+
+static void score_functions(struct hot_spots *spots, const struct view *view, const uint64_t *own)
+{
+    spots->scores = heap_array(view->roster.functions.count, sizeof *spots->scores);
+    uint32_t *authors = heap_array(view->nodes.count, sizeof *authors);
+    for (uint32_t i = 1; i < view->nodes.count; i++) {
+        const struct view_node *node = &view->nodes.items[i];
+        authors[i] = is_authored(view_function(view, i)) ? node->frame.function : authors[node->parent];
+        spots->scores[node->frame.function] += own[i];
+        if (authors[i] != node->frame.function)
+            spots->scores[authors[i]] += own[i];
+    }
+    free(authors);
+}
+
+static void follow_heaviest(const struct view *view, const uint64_t *own, id_vector *path)
+{
+    const struct view_node *nodes = view->nodes.items;
+    uint64_t *totals = heap_array(view->nodes.count, sizeof *totals);
+    for (size_t i = view->nodes.count - 1; i > 0; i--) {
+        totals[i] += own[i];
+        totals[nodes[i].parent] += totals[i];
+    }
+    for (uint32_t node = 0; node == 0 || !(view_function(view, node)->traits & TRAIT_BLAS);) {
+        uint32_t best = nodes[node].first_child;
+        for (uint32_t child = best; child != 0; child = nodes[child].next_sibling)
+            best = totals[child] > totals[best] ? child : best;
+        if (best == 0 || totals[best] == 0 ||
+            (node != 0 && (totals[best] < own[node] ||
+                           totals[best] < totals[node] / CALLER_SHARE_DIVISOR ||
+                           totals[best] < totals[0] / WORK_SHARE_DIVISOR)))
+            break;
+        vector_push(path, best);
+        node = best;
+    }
+    free(totals);
+}
+
+/* Of library code, the path keeps the call that the author wrote last, and where it ends. */
+static void name_path(struct hot_spots *spots, const struct view *view, const id_vector *path)
+{
+    size_t last_authored = 0;
+    for (size_t i = 0; i < path->count; i++)
+        last_authored = is_authored(view_function(view, path->items[i])) ? i + 1 : last_authored;
+    if (last_authored > 0)
+        spots->subject = view->nodes.items[path->items[last_authored - 1]].frame.function;
+    bool has_library_call = false;
+    for (size_t i = 0; i < path->count; i++) {
+        const struct named_function *function = view_function(view, path->items[i]);
+        bool is_passage = function->traits & (TRAIT_GLUE | TRAIT_CALLS_NATIVE);
+        bool is_library_call = i >= last_authored && !has_library_call && !is_passage;
+        has_library_call |= is_library_call;
+        if (!is_authored(function) && !is_library_call && i + 1 < path->count)
+            continue;
+        /* A wrapper and its namesake are one step, and so is a recursion. */
+        if (spots->path.count > 0 &&
+            string_equals(view_function(view, *vector_last(&spots->path))->name, function->name))
+            spots->path.count--;
+        vector_push(&spots->path, path->items[i]);
+    }
+}
+
+void hot_spots_init(struct hot_spots *spots, const struct view *view)
+{
+    *spots = (struct hot_spots){0};
+    uint64_t *own = weigh_nodes(spots, view);
+    score_functions(spots, view, own);
+    id_vector path = {0};
+    follow_heaviest(view, own, &path);
+    name_path(spots, view, &path);
+    vector_deinit(&path);
+    free(own);
+}
+
+void hot_spots_deinit(struct hot_spots *spots)
+{
+    vector_deinit(&spots->path);
+    free(spots->scores);
+}

@@ -1,0 +1,20 @@
+/* Where the program's own work is: the hottest path, and the functions that deserve a look.
+ *
+ * Both leave out start-up, loading and compilation, which swamp a short job, unless there is
+ * nothing else. */
+#pragma once
+
+#include "profile/view.h"
+
+struct hot_spots {
+    struct weight work;
+    bool leaves_out_loading;
+    id_vector path;   /* the nodes worth naming, outermost first; empty if there are no samples */
+    uint32_t subject; /* the last function on the path that someone could change; or 0 */
+    /* For each function of the roster: its self time, with that of the library code it calls. */
+    uint64_t *scores;
+};
+
+/* The view's detail must be VIEW_FUNCTIONS. */
+void hot_spots_init(struct hot_spots *spots, const struct view *view);
+void hot_spots_deinit(struct hot_spots *spots);

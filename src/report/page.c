@@ -1,0 +1,210 @@
+#include "report/page.h"
+
+#include <math.h>
+
+#include "base/clock.h"
+
+#define BOLD "\x1b[1m"
+#define PLAIN "\x1b[0m"
+
+enum { COLUMN_GAP = 2, NARROWEST_COLUMN = 10, LIST_INDENT = 2 };
+
+static const char *printable(struct page *page, const char *string)
+{
+    struct text text = {0};
+    text_append_printable(&text, string);
+    const char *kept = arena_string(&page->scratch, text_string(&text));
+    text_deinit(&text);
+    return kept;
+}
+
+__attribute__((format(printf, 2, 0))) static const char *
+format_printable(struct page *page, const char *format, va_list arguments)
+{
+    struct text text = {0};
+    text_vformat(&text, format, arguments);
+    const char *kept = printable(page, text_string(&text));
+    text_deinit(&text);
+    return kept;
+}
+
+static void set_style(struct page *page, const char *style)
+{
+    if (page->has_colour)
+        text_append(&page->text, style);
+}
+
+void page_heading(struct page *page, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    set_style(page, BOLD);
+    text_append_fitted(&page->text, format_printable(page, format, arguments), page->width);
+    set_style(page, PLAIN);
+    page_blank_line(page);
+    va_end(arguments);
+}
+
+/* Writes printable items. A separator at the end of a line loses its trailing spaces. */
+static void flow(struct page *page, const string_vector *items, const char *separator, size_t indent)
+{
+    size_t mark = strlen(separator);
+    while (mark > 0 && separator[mark - 1] == ' ')
+        mark--;
+    size_t used = 0;
+    vector_each (item, items) {
+        size_t width = text_width(*item);
+        if (used > 0 && used + strlen(separator) + width + mark > page->width) {
+            text_format(&page->text, "%.*s\n", (int)mark, separator);
+            used = 0;
+        }
+        if (used == 0)
+            text_repeat(&page->text, ' ', indent);
+        else
+            text_append(&page->text, separator);
+        used += (used == 0 ? indent : strlen(separator)) + width;
+        /* A word of a paragraph may be a path, which is no use unless it is whole. */
+        text_append_fitted(&page->text, *item, indent ? page->width - indent - mark : SIZE_MAX);
+    }
+    page_blank_line(page);
+}
+
+void page_paragraph(struct page *page, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *rest = (char *)format_printable(page, format, arguments);
+    va_end(arguments);
+    string_vector words = {0};
+    for (const char *word; (word = strsep(&rest, " "));)
+        vector_push(&words, word);
+    flow(page, &words, " ", 0);
+    vector_deinit(&words);
+}
+
+void page_list(struct page *page, const string_vector *items, const char *separator)
+{
+    string_vector shown = {0};
+    vector_each (item, items)
+        vector_push(&shown, printable(page, *item));
+    flow(page, &shown, separator, LIST_INDENT);
+    vector_deinit(&shown);
+}
+
+void page_blank_line(struct page *page)
+{
+    text_append(&page->text, "\n");
+}
+
+void page_deinit(struct page *page)
+{
+    text_deinit(&page->text);
+    arena_deinit(&page->scratch);
+}
+
+const char *page_duration(struct page *page, uint64_t ns)
+{
+    double seconds = clock_seconds(ns);
+    if (seconds < 0.9995)
+        return arena_format(&page->scratch, "%.*f ms", ns > 0 && ns < NS_PER_MS, seconds * 1000);
+    return arena_format(&page->scratch, "%.*f s", seconds < 100 ? 2 : 0, seconds);
+}
+
+const char *page_percent(struct page *page, uint64_t part, uint64_t whole, int decimals)
+{
+    double unit = pow(10, -decimals);
+    double percent = whole ? 100.0 * (double)part / (double)whole : 0;
+    if (part > 0 && percent < unit / 2)
+        return arena_format(&page->scratch, "<%.*f%%", decimals, unit);
+    if (part < whole)
+        percent = MIN(percent, 100 - unit);
+    return arena_format(&page->scratch, "%.*f%%", decimals, percent);
+}
+
+const char *page_count(struct page *page, uint64_t count, const char *noun)
+{
+    struct text text = {0};
+    text_append_count(&text, count);
+    const char *result =
+        arena_format(&page->scratch, "%s %s%s", text_string(&text), noun, count == 1 ? "" : "s");
+    text_deinit(&text);
+    return result;
+}
+
+const char *page_shell_word(struct page *page, const char *word)
+{
+    static const char safe[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=:,./%@";
+    if (word[0] && !word[strspn(word, safe)])
+        return word;
+    struct text text = {0};
+    for (; *word; word++)
+        text_append_bytes(&text, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
+    const char *quoted = arena_format(&page->scratch, "'%s'", text_string(&text));
+    text_deinit(&text);
+    return quoted;
+}
+
+void grid_add_row(struct grid *grid, const char *const *cells)
+{
+    for (size_t i = 0; grid->layout[i]; i++)
+        vector_push(&grid->cells, cells[i] ? cells[i] : "");
+}
+
+/* Narrows the widest of the columns that may shrink, until all fit. */
+static void fit_columns(const char *layout, size_t *widths, size_t room)
+{
+    size_t count = strlen(layout);
+    size_t total = COLUMN_GAP * (count - 1);
+    for (size_t i = 0; i < count; i++)
+        total += widths[i] = MIN(widths[i], room);
+    for (; total > room; total--) {
+        size_t *widest = NULL;
+        for (size_t i = 0; i < count; i++)
+            if (layout[i] == 's' && widths[i] > NARROWEST_COLUMN && (!widest || widths[i] > *widest))
+                widest = &widths[i];
+        if (!widest)
+            return;
+        --*widest;
+    }
+}
+
+static void write_row(struct page *page, const char *layout, const char *const *cells,
+                      const size_t *widths)
+{
+    size_t owed = 0; /* spaces, which are written only if something follows */
+    for (size_t i = 0; layout[i]; i++) {
+        struct text cell = {0};
+        text_append_fitted(&cell, cells[i], widths[i]);
+        size_t padding = widths[i] - MIN(widths[i], text_width(text_string(&cell)));
+        owed += layout[i] == 'r' ? padding : 0;
+        if (cell.count > 0) {
+            text_repeat(&page->text, ' ', owed);
+            text_append(&page->text, text_string(&cell));
+            owed = 0;
+        }
+        owed += COLUMN_GAP + (layout[i] == 'r' ? 0 : padding);
+        text_deinit(&cell);
+    }
+}
+
+void page_grid(struct page *page, struct grid *grid)
+{
+    size_t count = strlen(grid->layout);
+    size_t widths[GRID_COLUMN_LIMIT] = {0};
+    for (size_t i = 0; i < grid->cells.count; i++) {
+        const char **cell = &grid->cells.items[i];
+        if (grid->indent && i >= count && i % count == 0)
+            *cell = arena_format(&page->scratch, "%s%s", grid->indent, *cell);
+        *cell = printable(page, *cell);
+        widths[i % count] = MAX(widths[i % count], text_width(*cell));
+    }
+    fit_columns(grid->layout, widths, page->width);
+    for (size_t i = 0; i < grid->cells.count; i += count) {
+        set_style(page, i == 0 ? BOLD : "");
+        write_row(page, grid->layout, &grid->cells.items[i], widths);
+        set_style(page, i == 0 ? PLAIN : "");
+        page_blank_line(page);
+    }
+    vector_deinit(&grid->cells);
+}

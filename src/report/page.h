@@ -1,0 +1,55 @@
+/* Text for a terminal. Whatever is written through these functions is made printable. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/text.h"
+#include "base/vector.h"
+
+enum { PAGE_DEFAULT_WIDTH = 80, GRID_COLUMN_LIMIT = 8 };
+
+struct page {
+    size_t width;
+    bool has_colour;
+    struct text text;
+    struct arena scratch; /* for strings that are on their way to the page */
+};
+
+/* One line, cut in the middle if it is too long. */
+PRINTF_LIKE(2) void page_heading(struct page *page, const char *format, ...);
+
+/* Lines that are broken at spaces. */
+PRINTF_LIKE(2) void page_paragraph(struct page *page, const char *format, ...);
+
+/* Items on indented lines, which are broken only between them. */
+void page_list(struct page *page, const string_vector *items, const char *separator);
+
+void page_blank_line(struct page *page);
+void page_deinit(struct page *page);
+
+/* "2.31 s" or "15 ms". */
+const char *page_duration(struct page *page, uint64_t ns);
+
+/* A share with `decimals`. What is not nothing never reads as 0%, nor what is not all as 100%. */
+const char *page_percent(struct page *page, uint64_t part, uint64_t whole, int decimals);
+
+/* "1 sample" or "2,046 samples". */
+const char *page_count(struct page *page, uint64_t count, const char *noun);
+
+/* `word`, quoted for a shell if it needs to be. */
+const char *page_shell_word(struct page *page, const char *word);
+
+/* Aligned columns. The first row is the heading. */
+struct grid {
+    /* A letter for each column: r and l align right and left; s is left, and may shrink. */
+    const char *layout;
+    const char *indent; /* of the rows below the heading */
+    string_vector cells;
+};
+
+/* Takes a string for each column; they must last until the grid is written. */
+void grid_add_row(struct grid *grid, const char *const *cells);
+
+#define GRID_ROW(grid, ...) grid_add_row(grid, (const char *[GRID_COLUMN_LIMIT]){__VA_ARGS__})
+
+/* Writes the grid and frees it. */
+void page_grid(struct page *page, struct grid *grid);

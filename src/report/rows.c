@@ -1,0 +1,169 @@
+#include "report/rows.h"
+
+const char *const grouping_names[GROUPING_COUNT] = {"function", "line",   "library", "package",
+                                                    "category", "thread", "process"};
+
+struct adder {
+    struct rows *rows;
+    struct table keys;
+    uint32_t *node_rows; /* for each node, its row's number, or 0 */
+    id_vector depths;    /* for each row, how often it is on the path being walked */
+};
+
+static uint32_t find_row(struct adder *adder, const void *key, size_t size, struct row row)
+{
+    bool is_new;
+    uint32_t number = table_intern(&adder->keys, key, size, &is_new);
+    if (is_new)
+        vector_push(&adder->rows->list, row);
+    return number;
+}
+
+static struct row *row_at(const struct adder *adder, uint32_t number)
+{
+    return &adder->rows->list.items[number - 1];
+}
+
+static const char *owner_name(const struct view *view, uint32_t node, enum grouping grouping)
+{
+    const struct named_function *function = view_function(view, node);
+    uint32_t number = view->nodes.items[node].frame.function;
+    bool is_interpreted = function->kind == FUNCTION_R || function->kind == FUNCTION_BUILTIN ||
+                          number == RUNTIME_TOP_LEVEL;
+    if (grouping == BY_PACKAGE && function->package)
+        return function->package;
+    if (grouping == BY_PACKAGE && is_interpreted)
+        return "<no package>";
+    if (grouping == BY_LIBRARY && view->roster.r_library &&
+        (is_interpreted || number == RUNTIME_GC || number == RUNTIME_JIT))
+        return view->roster.r_library;
+    return function->library ? function->library : function->name;
+}
+
+static uint32_t row_of_node(struct adder *adder, uint32_t node)
+{
+    const struct view *view = adder->rows->view;
+    enum grouping grouping = adder->rows->grouping;
+    const struct folded_frame *frame = &view->nodes.items[node].frame;
+    const struct named_function *function = view_function(view, node);
+    if (!view_lists(view, frame->function))
+        return 0;
+    if (grouping == BY_LIBRARY || grouping == BY_PACKAGE) {
+        const char *name = owner_name(view, node, grouping);
+        return find_row(adder, name, strlen(name), (struct row){name});
+    }
+    struct row row = {function->name, frame->function, function->source, function->line};
+    if (grouping == BY_LINE)
+        row = (struct row){function->name, frame->function, frame->source, frame->line};
+    return find_row(adder, frame, sizeof *frame, row);
+}
+
+static void leave_node(void *state, uint32_t node)
+{
+    struct adder *adder = state;
+    --*vector_at(&adder->depths, adder->node_rows[node]);
+}
+
+static void add_nodes(struct adder *adder)
+{
+    const struct view *view = adder->rows->view;
+    bool by_line = adder->rows->grouping == BY_LINE;
+    adder->node_rows = heap_array(view->nodes.count, sizeof *adder->node_rows);
+    uint32_t *with_line = heap_array(view->nodes.count, sizeof *with_line); /* the nearest node */
+    for (uint32_t i = 0; (i = view_next(view, i, leave_node, adder));) {
+        const struct view_node *node = &view->nodes.items[i];
+        with_line[i] = node->frame.line != 0 ? i : with_line[node->parent];
+        bool has_row = !by_line || with_line[i] == i;
+        uint32_t row = adder->node_rows[i] = has_row ? row_of_node(adder, i) : 0;
+        if (++*vector_at(&adder->depths, row) == 1 && row != 0)
+            weight_add(&row_at(adder, row)->total, node->total);
+        /* A stack with no line at all is listed under its innermost function. */
+        bool is_lineless = by_line && with_line[i] == 0 && node->self.ns + node->self.samples > 0;
+        if (by_line)
+            row = is_lineless ? row_of_node(adder, i) : adder->node_rows[with_line[i]];
+        if (row != 0)
+            weight_add(&row_at(adder, row)->self, node->self);
+        if (row != 0 && is_lineless)
+            weight_add(&row_at(adder, row)->total, node->self);
+    }
+    free(with_line);
+    free(adder->node_rows);
+}
+
+/* A process keeps its id across exec, and is named by the last command that it ran. */
+static uint32_t row_of_leaf(struct adder *adder, const struct view_leaf *leaf)
+{
+    const struct profile *profile = adder->rows->view->profile;
+    enum grouping grouping = adder->rows->grouping;
+    if (grouping == BY_CATEGORY)
+        return find_row(adder, &leaf->category, sizeof leaf->category,
+                        (struct row){category_names[leaf->category]});
+    const struct thread *thread = &profile->threads[leaf->thread];
+    const struct process *process = &profile->processes[thread->process];
+    uint32_t key[] = {process->run, process->pid, grouping == BY_THREAD ? thread->tid : 0};
+    uint32_t number = find_row(adder, key, sizeof key, (struct row){.pid = key[1], .tid = key[2]});
+    uint32_t *newest = vector_at(&adder->depths, number);
+    const char *name = grouping == BY_THREAD ? thread->name : process->command;
+    if (leaf->thread > *newest)
+        row_at(adder, number)->name = name ? name : "";
+    *newest = MAX(*newest, leaf->thread);
+    return number;
+}
+
+static int compare_rows(const void *first, const void *second, void *order)
+{
+    const struct row *a = first;
+    const struct row *b = second;
+    int orders[] = {
+        *(enum row_order *)order == ORDER_SELF ? COMPARE(b->self.ns, a->self.ns) : 0,
+        COMPARE(b->total.ns, a->total.ns),
+        COMPARE(b->self.ns, a->self.ns),
+        strcmp(a->name, b->name),
+        COMPARE(a->line, b->line),
+    };
+    for (size_t i = 0; i < COUNT_OF(orders); i++)
+        if (orders[i] != 0)
+            return orders[i];
+    return COMPARE(a->function, b->function);
+}
+
+void rows_init(struct rows *rows, const struct view *view, enum grouping grouping,
+               enum row_order order)
+{
+    *rows = (struct rows){view, grouping};
+    struct adder adder = {rows};
+    if (grouping < BY_CATEGORY)
+        add_nodes(&adder);
+    else
+        vector_each (leaf, &view->leaves) {
+            struct row *row = row_at(&adder, row_of_leaf(&adder, leaf));
+            weight_add(&row->self, leaf->weight);
+            weight_add(&row->total, leaf->weight);
+        }
+    if (rows->list.count > 0)
+        qsort_r(rows->list.items, rows->list.count, sizeof(struct row), compare_rows, &order);
+    table_deinit(&adder.keys);
+    vector_deinit(&adder.depths);
+}
+
+void rows_deinit(struct rows *rows)
+{
+    vector_deinit(&rows->list);
+}
+
+const char *function_language(const struct named_function *function)
+{
+    static const char *const kinds[] = {"R", "builtin", NULL, "runtime"};
+    static const char *const languages[] = {"native", "C", "C++", "Fortran", "Rust"};
+    return kinds[function->kind] ? kinds[function->kind] : languages[function->language];
+}
+
+const char *function_home(const struct view *view, const struct named_function *function)
+{
+    const char *file = view->profile->sources[function->source].path;
+    if (function->package)
+        return function->package;
+    if (function->library)
+        return function->library;
+    return file ? path_base(file) : "";
+}

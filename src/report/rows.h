@@ -1,0 +1,53 @@
+/* A view added up into one flat table. */
+#pragma once
+
+#include "profile/view.h"
+
+enum grouping {
+    BY_FUNCTION,
+    BY_LINE,
+    BY_LIBRARY,
+    BY_PACKAGE,
+    BY_CATEGORY,
+    BY_THREAD,
+    BY_PROCESS,
+    GROUPING_COUNT,
+};
+
+extern const char *const grouping_names[GROUPING_COUNT];
+
+struct row {
+    const char *name;
+    uint32_t function; /* in the roster; 0 unless the row is a function or a line */
+    uint32_t source;
+    uint32_t line;
+    uint32_t pid;
+    uint32_t tid;
+    struct weight self;
+    struct weight total; /* a recursion counts once */
+};
+
+struct rows {
+    const struct view *view;
+    enum grouping grouping;
+    VECTOR(struct row) list;
+};
+
+enum row_order { ORDER_SELF, ORDER_TOTAL };
+
+static inline enum view_detail grouping_detail(enum grouping grouping)
+{
+    return grouping == BY_LINE ? VIEW_LINES : VIEW_FUNCTIONS;
+}
+
+/* The view must have the grouping's detail. A line's self time is that of the samples in which it
+ * is the innermost known line, so it includes what it calls that has no lines. */
+void rows_init(struct rows *rows, const struct view *view, enum grouping grouping,
+               enum row_order order);
+void rows_deinit(struct rows *rows);
+
+/* "R", "builtin", "C++" and so on. */
+const char *function_language(const struct named_function *function);
+
+/* The package, or failing that the library, or failing that the file; or "". */
+const char *function_home(const struct view *view, const struct named_function *function);

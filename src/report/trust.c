@@ -1,0 +1,131 @@
+#include "report/trust.h"
+
+#include <math.h>
+
+#include "base/clock.h"
+#include "base/rates.h"
+
+enum {
+    /* A share of a half is then good to 10 points, 19 times out of 20. */
+    ENOUGH_SAMPLES = 100,
+    COMMANDS_LISTED = 4,
+    NOTES_LISTED = 3,
+    /* Less than this share of the CPU time is not worth a line. */
+    NOTABLE_DIVISOR = 50,
+};
+
+static const char *format_rate(struct page *page, double hz)
+{
+    double unit = pow(10, floor(log10(MAX(hz, 10))) - 1);
+    hz = round(hz / unit) * unit;
+    return arena_format(&page->scratch, "%g %s", hz < 1000 ? hz : hz / 1000, hz < 1000 ? "Hz" : "kHz");
+}
+
+static const char *explain_rate(struct page *page, const struct view *view, double hz)
+{
+    const struct run *run = &view->profile->runs[1];
+    uint32_t asked_hz = run->asked_hz ? run->asked_hz : RATE_DEFAULT_HZ;
+    const char *asked = format_rate(page, asked_hz);
+    if (run->rate_limit)
+        return arena_format(&page->scratch, " The rate is below %s because %s.", asked, run->rate_limit);
+    if (hz >= 0.9 * asked_hz || view->sampled.samples < ENOUGH_SAMPLES)
+        return "";
+    if (run->asked_hz == 0 && view->longest_thread_ns > RATE_BOOST_SECONDS * NS_PER_SECOND)
+        return arena_format(&page->scratch, " A thread gets %s for its first %d s, then %s.", asked,
+                            RATE_BOOST_SECONDS, format_rate(page, run->tick_hz));
+    return arena_format(&page->scratch,
+                        " The rate is below %s because time in the kernel, very deep stacks and "
+                        "the start of a thread are sampled less often.",
+                        asked);
+}
+
+static void write_samples(struct page *page, const struct view *view)
+{
+    if (view->total.samples == 0)
+        return;
+    double hz = (double)view->sampled.samples / clock_seconds(MAX(view->sampled.ns, 1));
+    page_paragraph(page, "%s at %s, %s complete, %s named.%s",
+                   page_count(page, view->total.samples, "sample"), format_rate(page, hz),
+                   page_percent(page, view->complete_samples, view->total.samples,
+                                view->complete_samples < view->total.samples),
+                   page_percent(page, view->named_samples, view->total.samples, 0),
+                   explain_rate(page, view, hz));
+}
+
+static void write_shortage(struct page *page, const struct view *view, uint64_t work_samples)
+{
+    const struct run *run = &view->profile->runs[1];
+    if (work_samples >= ENOUGH_SAMPLES)
+        return;
+    bool can_go_faster = !run->rate_limit && run->asked_hz < RATE_LIMIT_HZ;
+    const char *remedy = can_go_faster ? ", or record with --rate 10000" : "";
+    if (run->perf == PERF_REFUSED)
+        remedy = ", or see `mixprof doctor` for a higher rate";
+    page_paragraph(page,
+                   "Too few samples for firm figures (%lu outside start-up and loading): repeat "
+                   "the work in a loop for a second or more%s.",
+                   work_samples, remedy);
+}
+
+struct command_time {
+    const char *name;
+    uint64_t ns;
+};
+
+static int compare_commands(const void *a, const void *b)
+{
+    return COMPARE(((const struct command_time *)b)->ns, ((const struct command_time *)a)->ns);
+}
+
+static void write_other_commands(struct page *page, const struct view *view)
+{
+    const struct profile *profile = view->profile;
+    struct table names = {0};
+    VECTOR(struct command_time) commands = {0};
+    uint64_t total_ns = 0;
+    for (uint32_t i = 1; i <= profile->counts[TABLE_PROCESS]; i++) {
+        const struct process *process = &profile->processes[i];
+        if (process->is_sampled || !process->command)
+            continue;
+        struct command_time *command =
+            vector_at(&commands, table_intern_string(&names, process->command, NULL) - 1);
+        *command = (struct command_time){process->command, command->ns + process->cpu_ns};
+        total_ns += process->cpu_ns;
+    }
+    vector_sort(&commands, compare_commands);
+    struct text list = {0};
+    for (size_t i = 0; i < MIN(commands.count, COMMANDS_LISTED); i++)
+        if (i == 0 || commands.items[i].ns >= total_ns / NOTABLE_DIVISOR)
+            text_format(&list, "%s%s %s", i > 0 ? ", " : "", commands.items[i].name,
+                        page_duration(page, commands.items[i].ns));
+    if (total_ns > MAX(view->cpu_ns / NOTABLE_DIVISOR, 50 * NS_PER_MS))
+        page_paragraph(page, "Not sampled without --all-processes: %s.", text_string(&list));
+    text_deinit(&list);
+    vector_deinit(&commands);
+    table_deinit(&names);
+}
+
+static void write_losses(struct page *page, const struct profile *profile)
+{
+    struct weight lost = {0};
+    for (uint32_t i = 1; i <= profile->counts[TABLE_RUN]; i++)
+        weight_add(&lost, (struct weight){profile->runs[i].lost_ns, profile->runs[i].lost_samples});
+    if (lost.samples > 0 || lost.ns > 0)
+        page_paragraph(page, "Lost: %s (%s of CPU time), because the recorder fell behind.",
+                       page_count(page, lost.samples, "sample"), page_duration(page, lost.ns));
+    uint32_t count = profile->counts[TABLE_NOTE];
+    for (uint32_t i = 1; i <= MIN(count, NOTES_LISTED); i++)
+        page_paragraph(page, "%s", profile->notes[i].text ? profile->notes[i].text : "");
+    if (count > NOTES_LISTED)
+        page_paragraph(page, "The profile's note table has %s of this kind.",
+                       page_count(page, count - NOTES_LISTED, "more remark"));
+}
+
+void trust_write(struct page *page, const struct view *view, uint64_t work_samples)
+{
+    write_samples(page, view);
+    write_losses(page, view->profile);
+    write_other_commands(page, view);
+    if (view->sampled.samples > 0 || view->profile->counts[TABLE_NOTE] == 0)
+        write_shortage(page, view, work_samples);
+}

@@ -1,0 +1,68 @@
+/* Where R keeps what the walker reads. Signal-safe.
+ *
+ * None of this is in R's API. The offsets are those of RCNTXT in R's src/include/Defn.h, for
+ * x86-64 with glibc's 200-byte jmp_buf. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* The start of a context is the same in every supported R. */
+enum r_context_offset {
+    R_CONTEXT_NEXT = 0x0,
+    R_CONTEXT_FLAGS = 0x8,
+    R_CONTEXT_PROTECT_TOP = 0xd8,
+    R_CONTEXT_ARGUMENTS = 0xe0,
+    R_CONTEXT_FUNCTION = 0xe8,
+    R_CONTEXT_CALLER_ENVIRONMENT = 0xf0,
+    R_CONTEXT_CALL = 0xf8,
+    R_CONTEXT_ENVIRONMENT = 0x100,
+    R_CONTEXT_BYTECODE = 0x138,
+    R_CONTEXT_BYTECODE_PC = 0x140,
+};
+
+enum { R_CONTEXT_IS_FUNCTION = 4 };
+
+#define R_VERSION_NUMBER(major, minor) ((major) * 100 + (minor))
+
+struct r_layout {
+    uint32_t first_version;
+    uint32_t last_version;
+    uint32_t relative_pc; /* 0 where contexts have none */
+    uint32_t promises;
+    uint32_t srcref;
+};
+
+/* Oldest first. */
+extern const struct r_layout r_layouts[];
+extern const size_t r_layout_count;
+
+/* What the recorder works out from R's machine code. The addresses are of variables that R does
+ * not export, and are 0 if they were not found. A `layout.srcref` of 0 means "do not walk R". */
+struct r_internals {
+    struct r_layout layout;
+    uintptr_t bytecode;    /* R_BCbody */
+    uintptr_t bytecode_pc; /* R_BCpc */
+    uintptr_t promises;    /* R_PendingPromises */
+};
+
+enum r_export {
+    R_EXPORT_CONTEXT,
+    R_EXPORT_SRCREF,
+    R_EXPORT_IN_BYTECODE,
+    R_EXPORT_GLOBAL_ENVIRONMENT,
+    R_EXPORT_BASE_ENVIRONMENT,
+    R_EXPORT_BASE_NAMESPACE,
+    R_EXPORT_FUNCTION_TABLE,
+    R_EXPORT_PROTECT_STACK,
+    R_EXPORT_PROTECT_TOP,
+    R_EXPORT_EVAL,
+    R_EXPORT_COUNT,
+};
+
+extern const char *const r_export_names[R_EXPORT_COUNT];
+
+struct r_runtime {
+    uintptr_t exports[R_EXPORT_COUNT];
+    struct r_internals internals;
+};

@@ -1,0 +1,48 @@
+/* The stack walker: one stack of native and R frames, in their true order. Signal-safe: it
+ * allocates nothing, takes no lock and calls no R function.
+ *
+ * A walk has two steps, unwinder_run and then walker_merge. When they read this process either may
+ * fault on a stale pointer; the caller catches the fault, calls modules_recover, and goes on with
+ * what there is: the frames unwound so far, or a merge without R. */
+#pragma once
+
+#include "stack/r_reader.h"
+#include "stack/unwind.h"
+
+enum { R_CONTEXT_LIMIT = 65536, R_CONTEXT_MEMO_SIZE = 512 };
+
+/* The state for walking R's own thread. It is large and mostly untouched: map it zeroed. */
+struct r_walker {
+    struct r_reader reader;
+    /* What a context runs and where it was called from do not change while it lives. */
+    struct r_context_memo {
+        uint64_t identity;
+        struct r_function function;
+        struct r_position site;
+    } memos[R_CONTEXT_MEMO_SIZE];
+    uintptr_t contexts[R_CONTEXT_LIMIT];
+    /* The environments in which code is running, oldest first. */
+    struct r_scope {
+        r_object environment;
+        uint32_t depth; /* R frames up to and including the one that runs it */
+        bool runs_any_code;
+        struct r_function function;
+    } scopes[R_CONTEXT_LIMIT + 1];
+};
+
+struct item_buffer {
+    struct stack_item *items; /* outermost first */
+    size_t capacity;
+    size_t count;
+};
+
+/* Merges the frames that `unwinder` found with R's contexts, or with nothing if `r` is NULL.
+ * Fails if `sink` refused a definition. A stack too deep for `out` loses its outer part. */
+bool walker_merge(const struct unwinder *unwinder, struct r_walker *r,
+                  const struct definition_sink *sink, struct item_buffer *out);
+
+/* Whether R has more than `limit` contexts. */
+bool walker_is_deeper_than(const struct r_walker *r, size_t limit);
+
+/* Makes the next walks send every definition again, as a new receiver needs. */
+void walker_forget(struct address_space *space, struct r_walker *r);

@@ -1,0 +1,33 @@
+/* A library or executable that the program used: what the code at each address is, and its sources.
+ *
+ * Everything is read when it is first needed. One thread at a time may use a binary. */
+#pragma once
+
+#include "base/text.h"
+#include "symbols/debug_info.h"
+#include "symbols/image.h"
+
+struct binary;
+
+/* Takes over `image`. Separate debug files are looked for by build id, and beside `path`. */
+struct binary *binary_create(struct image *image, const char *path);
+void binary_destroy(struct binary *binary);
+
+/* In hexadecimal, or NULL. */
+const char *binary_build_id(struct binary *binary);
+
+struct code_location {
+    uint64_t start; /* of the function; 0 if unknown */
+    enum function_role role;
+    /* Never empty: the function, then each call that is inlined there. A name may be NULL. */
+    debug_levels levels;
+};
+
+/* Replaces `location`. Its strings last as long as the binary. */
+void binary_locate(struct binary *binary, uint64_t address, struct code_location *location);
+
+/* Keeps the text of those sources that may be gone or changed by the time they are wanted. */
+void binary_secure_sources(struct binary *binary);
+
+/* Replaces `text` with a source. Fails if it is missing, or was changed after the build. */
+bool binary_read_source(const struct binary *binary, const char *path, struct text *text);

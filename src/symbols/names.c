@@ -1,0 +1,158 @@
+#include "symbols/names.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "base/heap.h"
+
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): the C++ runtime's demangler */
+char *__cxa_demangle(const char *mangled, char *buffer, size_t *size, int *status);
+
+enum { RUST_HASH_DIGITS = 16 };
+
+static bool is_word_character(char character)
+{
+    return isalnum((unsigned char)character) || character == '_';
+}
+
+/* The length of "operator<<" and the like at `at`, or 0. */
+static size_t operator_length(const char *start, const char *at)
+{
+    static const char *const signs[] = {"()",  "[]",  "<=>", "<<=", ">>=",    "->*",    "<<",
+                                        ">>",  "<=",  ">=",  "->",  "<",      ">",      " new[]",
+                                        " new", " delete[]", " delete", "\"\" ", " "};
+    const size_t word = strlen("operator");
+    if (!string_starts_with(at, "operator") || (at > start && is_word_character(at[-1])))
+        return 0;
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (string_starts_with(at + word, signs[i]))
+            return word + strlen(signs[i]);
+    return 0;
+}
+
+/* What follows the bracketed group at `at`. Inside parentheses, < and > may be comparisons. */
+static const char *skip_group(const char *start, const char *at)
+{
+    int angles = 0;
+    int others = 0;
+    do {
+        size_t length = operator_length(start, at);
+        if (length == 0 && strchr("([{", *at))
+            others++;
+        else if (length == 0 && strchr(")]}", *at))
+            others--;
+        else if (length == 0 && others == 0)
+            angles += (*at == '<') - (*at == '>');
+        at += MAX(length, 1);
+    } while (*at && (angles > 0 || others > 0));
+    return at;
+}
+
+static const char *skip_qualifiers(const char *at)
+{
+    static const char *const qualifiers[] = {" const", " volatile", " &&", " &"};
+    for (size_t i = 0; i < COUNT_OF(qualifiers); i++)
+        if (string_starts_with(at, qualifiers[i]) && !is_word_character(at[strlen(qualifiers[i])]))
+            at += strlen(qualifiers[i]);
+    return at;
+}
+
+/* Scopes that nobody writes. */
+static size_t silent_scope_length(const char *start, const char *at)
+{
+    static const char *const scopes[] = {"(anonymous namespace)::", "__cxx11::", "__1::"};
+    for (size_t i = 0; i < COUNT_OF(scopes); i++)
+        if (string_starts_with(at, scopes[i]) && (at == start || !is_word_character(at[-1])))
+            return strlen(scopes[i]);
+    return 0;
+}
+
+void names_shorten(struct text *text, const char *full_name)
+{
+    size_t origin = text->count;
+    bool is_operator = false;
+    for (const char *at = full_name; *at;) {
+        size_t length = operator_length(full_name, at);
+        if (length > 0) {
+            text_append_bytes(text, at, length);
+            is_operator = true;
+            at += length;
+        } else if ((length = silent_scope_length(full_name, at)) > 0) {
+            at += length;
+        } else if (*at == '(' && (at[1] == '*' || at[1] == '&')) {
+            text_truncate(text, origin); /* it returns a pointer to a function or an array */
+            at += 2;
+        } else if (strchr("<([", *at)) {
+            bool is_parameters = *at == '(' && !string_ends_with(text_string(text), "decltype ") &&
+                                 !string_ends_with(text_string(text), "{lambda");
+            at = skip_group(full_name, at);
+            if (is_parameters && !string_starts_with(at = skip_qualifiers(at), "::"))
+                return;
+            is_operator &= !is_parameters;
+        } else if (*at == ' ' && (is_operator ? at[1] == '<' : true)) {
+            /* What came before a space was the return type, or "non-virtual thunk to". */
+            if (!is_operator && !string_ends_with(text_string(text), "{unnamed"))
+                text_truncate(text, origin);
+            if (string_ends_with(text_string(text), "{unnamed"))
+                text_append(text, " ");
+            at++;
+            if (*at == '(' && string_starts_with(at - MIN(at - full_name, 9), "decltype "))
+                at = skip_group(full_name, at);
+        } else {
+            text_append_bytes(text, at++, 1);
+        }
+    }
+}
+
+/* Rust's older symbols are C++ ones that end in a hash. */
+static bool drop_rust_hash(char *demangled)
+{
+    size_t length = strlen(demangled);
+    size_t hash_length = strlen("::h") + RUST_HASH_DIGITS;
+    char *hash = demangled + length - MIN(length, hash_length);
+    if (!string_starts_with(hash, "::h") ||
+        strspn(hash + strlen("::h"), "0123456789abcdef") != RUST_HASH_DIGITS)
+        return false;
+    *hash = '\0';
+    return true;
+}
+
+static bool demangle(struct arena *arena, const char *mangled, struct names *names)
+{
+    int status;
+    char *demangled =
+        string_starts_with(mangled, "_Z") ? __cxa_demangle(mangled, NULL, NULL, &status) : NULL;
+    if (!demangled)
+        return false;
+    names->language = drop_rust_hash(demangled) ? LANGUAGE_RUST : LANGUAGE_CXX;
+    names->full_name = arena_string(arena, demangled);
+    struct text text = {0};
+    names_shorten(&text, demangled);
+    names->name = text.count > 0 ? arena_string(arena, text_string(&text)) : names->full_name;
+    text_deinit(&text);
+    free(demangled);
+    return true;
+}
+
+struct names names_from_symbol(struct arena *arena, const char *symbol, enum language language)
+{
+    /* Rust writes "::" as "..", inside a symbol. */
+    size_t length = strcspn(symbol, "@");
+    for (size_t i = 1; i < length; i++)
+        if (symbol[i] == '.' && symbol[0] != '.' && symbol[i - 1] != '.' && symbol[i + 1] != '.')
+            length = i;
+    const char *plain = arena_copy(arena, symbol, length);
+    struct names names = {plain, plain, language};
+    if (demangle(arena, plain, &names))
+        return names;
+
+    /* gfortran's name for a procedure of a module. */
+    const char *procedure = string_starts_with(plain, "__") ? strstr(plain, "_MOD_") : NULL;
+    if (procedure && procedure > plain + 2) {
+        names.language = LANGUAGE_FORTRAN;
+        names.name = procedure + strlen("_MOD_");
+    } else if (language == LANGUAGE_FORTRAN && length > 1 && plain[length - 1] == '_') {
+        names.name = arena_copy(arena, plain, length - 1);
+    }
+    return names;
+}

@@ -1,0 +1,23 @@
+/* What R's machine code tells of the things that R does not export. */
+#pragma once
+
+#include "base/error.h"
+#include "stack/r_layout.h"
+#include "symbols/image.h"
+
+/* The version of the R in `r_home`, such as "4.4.3", or NULL. The caller frees it. */
+char *r_probe_version(const char *r_home);
+
+/* Picks the layout for `version`, which may be NULL or unknown, and checks it against what
+ * Rf_begincontext stores. The addresses are the image's. */
+MUST_CHECK struct error *r_probe_internals(struct image *image, const char *version,
+                                           struct r_internals *internals);
+
+/* Where the garbage collector starts, or 0. */
+uint64_t r_probe_collector(struct image *image);
+
+/* Visits the routines that a library's R_init function registers with R. */
+void r_probe_routines(struct image *image,
+                      void (*visit)(void *visitor, const char *name, uint64_t address,
+                                    bool is_fortran),
+                      void *visitor);

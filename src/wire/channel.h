@@ -1,0 +1,77 @@
+/* How an agent reaches the recorder. Signal-safe.
+ *
+ * The recorder listens on an abstract Unix socket, which leaves nothing behind however it ends, and
+ * each side checks that the other belongs to the same user. A connection carries one message and
+ * lives only as long as that takes, so a program that closes descriptors loses nothing. */
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "stack/r_layout.h"
+#include "stack/step.h"
+
+/* Holds "RECORDER_PID:SOCKET_ID:RATE:FLAGS", in hexadecimal. */
+#define SETTINGS_VARIABLE "MIXPROF_SESSION"
+
+enum settings_flag {
+    SETTINGS_ALL_PROCESSES = 1,
+    SETTINGS_SCRIPT_LINES = 2, /* the command's R reads the script that the recorder has */
+};
+
+struct settings {
+    uint64_t recorder;
+    uint64_t socket_id;
+    uint64_t rate; /* 0 for the default */
+    uint64_t flags;
+};
+
+enum message_type {
+    MESSAGE_HELLO = 1, /* a process starts to record; carries its ring */
+    MESSAGE_LIBRARY,   /* R is about to load `path`; carries that file */
+    MESSAGE_STARTED,   /* a process that is not sampled has started */
+    MESSAGE_ENDED,     /* ...and has used `cpu_ns`; `path` is its command */
+    MESSAGE_FAILED,    /* a process could not make a ring, because of `error` */
+};
+
+/* What it takes to walk a process's main thread from outside. */
+struct process_map {
+    uintptr_t debug_list;
+    uintptr_t program_header;
+    struct stack_bounds stack;
+    uintptr_t r_exports[R_EXPORT_COUNT]; /* all 0 if the process has no R */
+    uintptr_t script_line;               /* the address of the agent's count */
+    uintptr_t r_bias;
+};
+
+struct message {
+    uint32_t type;
+    int32_t parent;
+    int32_t error;
+    bool reads_script; /* SOURCE_SCRIPT and the console are the recorder's script */
+    uint64_t time;
+    uint64_t cpu_ns;
+    struct process_map map;
+    char path[PATH_MAX]; /* in a greeting: the executable */
+    char r_library[PATH_MAX];
+    char r_home[PATH_MAX];
+};
+
+bool settings_parse(const char *text, struct settings *settings);
+
+enum channel_wait { CHANNEL_NO_WAIT, CHANNEL_WAIT };
+
+/* Sends `message`, with `fd` unless that is -1. With CHANNEL_WAIT it returns once the recorder has
+ * dealt with it. Gives up, and fails, after a few seconds. */
+bool channel_send(const struct settings *settings, const struct message *message, int fd,
+                  enum channel_wait wait);
+
+/* The recorder's listening socket, which does not block; or -1. */
+int channel_listen(const struct settings *settings);
+
+/* The next connection from a process of this user, or -1. */
+int channel_accept(int listener, pid_t *sender);
+
+/* `fd` is -1 if the message carries none. Closing `connection` answers the message. */
+bool channel_receive(int connection, struct message *message, int *fd);

@@ -1,0 +1,55 @@
+/* The shared memory through which one process's agent feeds the recorder. Signal-safe.
+ *
+ * Any thread, in a signal handler too, reserves a record, fills it and commits it; the recorder
+ * alone reads. Nobody waits: a full ring refuses the record. The data is mapped twice in a row,
+ * so a record that wraps is still contiguous. What was committed outlives the process. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#include "stack/r_layout.h"
+
+enum { RING_HEADER_SIZE = 4096, RING_DATA_SIZE = 4 << 20 };
+
+struct ring_header {
+    _Atomic uint64_t head; /* bytes ever reserved */
+    _Atomic uint64_t lost_samples;
+    _Atomic uint64_t lost_ns;
+    atomic_int perf_error; /* the errno of a thread that could not have the perf clock */
+
+    /* Written by the recorder. */
+    _Alignas(64) _Atomic uint64_t tail; /* bytes ever consumed */
+    _Atomic uint64_t perf_period_ns;    /* 0 until the perf clock is known to work */
+    atomic_bool is_closed;              /* nobody will read any more */
+    struct r_internals r;               /* valid once the greeting is answered */
+};
+
+struct ring {
+    struct ring_header *header;
+    unsigned char *data;
+};
+
+/* A new ring's descriptor, or -1. */
+int ring_create(void);
+
+/* The mapping outlives `fd`. */
+bool ring_map(struct ring *ring, int fd);
+void ring_unmap(struct ring *ring);
+
+/* Room for a record of `size` bytes, 8-byte aligned; or NULL. */
+void *ring_reserve(struct ring *ring, size_t size);
+
+/* `type` must not be 0. */
+void ring_commit(void *record, uint32_t type);
+
+struct ring_record {
+    uint32_t type;
+    size_t size;
+    const void *bytes;
+};
+
+/* The oldest record, if it is committed. If `writer_is_gone`, a record that was reserved but never
+ * committed is returned too, with type 0. The writer is not trusted: sizes are checked. */
+bool ring_peek(const struct ring *ring, bool writer_is_gone, struct ring_record *record);
+void ring_consume(struct ring *ring, const struct ring_record *record);
