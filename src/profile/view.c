@@ -43,6 +43,7 @@ static void tally_sample(void *visitor, const struct sample *sample)
     view->cpu_ns += weight.ns;
     if (weight.samples > 0)
         weight_add(&view->sampled, weight);
+    view->tick_ns += sample->clock == SAMPLE_TICK ? weight.ns : 0;
     builder->thread_ns[sample->thread] += weight.ns;
     view->longest_thread_ns = MAX(view->longest_thread_ns, builder->thread_ns[sample->thread]);
     if (!is_selected(view, sample)) {

@@ -54,6 +54,7 @@ struct view {
     /* In the whole profile. */
     uint64_t cpu_ns;
     struct weight sampled; /* the CPU time that has samples of its own */
+    uint64_t tick_ns;      /* the part of that which the tick sampled */
     uint64_t longest_thread_ns;
 };
 

@@ -1,7 +1,8 @@
 #include "report/hot_spots.h"
 
-/* The path goes on to a callee that has at least this share of its caller, and of all the work. */
-enum { CALLER_SHARE_DIVISOR = 4, WORK_SHARE_DIVISOR = 12 };
+/* The path goes on to a callee that has at least this share of all the work, and of its caller.
+ * Inside library code, which nobody will change, it takes more. */
+enum { WORK_SHARE_DIVISOR = 12, AUTHORED_SHARE_DIVISOR = 4, LIBRARY_SHARE_DIVISOR = 2 };
 
 static bool is_authored(const struct named_function *function)
 {
@@ -54,9 +55,11 @@ static void follow_heaviest(const struct view *view, const uint64_t *own, id_vec
         uint32_t best = nodes[node].first_child;
         for (uint32_t child = best; child != 0; child = nodes[child].next_sibling)
             best = totals[child] > totals[best] ? child : best;
+        bool is_authored_step =
+            is_authored(view_function(view, node)) || is_authored(view_function(view, best));
+        uint64_t divisor = is_authored_step ? AUTHORED_SHARE_DIVISOR : LIBRARY_SHARE_DIVISOR;
         if (best == 0 || totals[best] == 0 ||
-            (node != 0 && (totals[best] < own[node] ||
-                           totals[best] < totals[node] / CALLER_SHARE_DIVISOR ||
+            (node != 0 && (totals[best] < own[node] || totals[best] < totals[node] / divisor ||
                            totals[best] < totals[0] / WORK_SHARE_DIVISOR)))
             break;
         vector_push(path, best);

@@ -124,7 +124,7 @@ static void write_functions(struct page *page, const struct view *view,
     vector_each (row, &rows.list)
         vector_push(&scores, spots->scores[row->function]);
     vector_sort(&scores, compare_scores);
-    uint64_t least = MAX(*vector_at(&scores, limit - 1), spots->work.ns / 200 + 1);
+    uint64_t least = MAX(*vector_at(&scores, limit - 1), spots->work.ns / 100 + 1);
     size_t ties = 0;
     for (size_t i = 0; i < limit; i++)
         ties += scores.items[i] == least;
@@ -147,12 +147,9 @@ static void write_functions(struct page *page, const struct view *view,
     rows_deinit(&rows);
 }
 
-static void write_next(struct page *page, const struct view *view, const struct hot_spots *spots,
-                       enum summary_occasion occasion)
+static void write_next(struct page *page, const struct view *view, const struct hot_spots *spots)
 {
     const char *path = view->profile->path;
-    if (occasion == SUMMARY_AFTER_RUN)
-        page_paragraph(page, "Saved to %s.", path);
     if (view->total.samples == 0)
         return;
     const char *report = "mixprof report";
@@ -175,8 +172,11 @@ void summary_write(struct page *page, const struct view *view, enum summary_occa
     hot_spots_init(&spots, view);
     struct page foot = {page->width, page->has_colour};
     page_blank_line(&foot);
-    trust_write(&foot, view, spots.work.samples);
-    write_next(&foot, view, &spots, occasion);
+    const char *saved = arena_format(&foot.scratch, " Saved to %s.", view->profile->path);
+    page_paragraph(&foot, "%s%s", trust_describe_samples(&foot, view),
+                   occasion == SUMMARY_AFTER_RUN ? saved : "");
+    trust_write_warnings(&foot, view, spots.work.samples);
+    write_next(&foot, view, &spots);
 
     write_title(page, view);
     write_ending(page, view->profile);

@@ -21,35 +21,37 @@ static const char *format_rate(struct page *page, double hz)
     return arena_format(&page->scratch, "%g %s", hz < 1000 ? hz : hz / 1000, hz < 1000 ? "Hz" : "kHz");
 }
 
+/* Why the rate is below the one asked for, or NULL. */
 static const char *explain_rate(struct page *page, const struct view *view, double hz)
 {
     const struct run *run = &view->profile->runs[1];
     uint32_t asked_hz = run->asked_hz ? run->asked_hz : RATE_DEFAULT_HZ;
     const char *asked = format_rate(page, asked_hz);
+    const char *tick = format_rate(page, run->tick_hz);
     if (run->rate_limit)
-        return arena_format(&page->scratch, " The rate is below %s because %s.", asked, run->rate_limit);
-    if (hz >= 0.9 * asked_hz || view->sampled.samples < ENOUGH_SAMPLES)
-        return "";
+        return arena_format(&page->scratch, "not %s: %s", asked, run->rate_limit);
+    if (hz >= 0.9 * asked_hz)
+        return NULL;
     if (run->asked_hz == 0 && view->longest_thread_ns > RATE_BOOST_SECONDS * NS_PER_SECOND)
-        return arena_format(&page->scratch, " A thread gets %s for its first %d s, then %s.", asked,
-                            RATE_BOOST_SECONDS, format_rate(page, run->tick_hz));
-    return arena_format(&page->scratch,
-                        " The rate is below %s because time in the kernel, very deep stacks and "
-                        "the start of a thread are sampled less often.",
-                        asked);
+        return arena_format(&page->scratch, "%s for a thread's first %d s, then %s", asked,
+                            RATE_BOOST_SECONDS, tick);
+    if (run->perf == PERF_USED && 2 * (double)view->tick_ns > (double)view->sampled.ns * (1 - hz / asked_hz))
+        return arena_format(&page->scratch, "%s, but %s in the kernel", asked, tick);
+    return arena_format(&page->scratch, "not %s: deep stacks and a busy machine allow fewer", asked);
 }
 
-static void write_samples(struct page *page, const struct view *view)
+const char *trust_describe_samples(struct page *page, const struct view *view)
 {
     if (view->total.samples == 0)
-        return;
+        return "No samples.";
     double hz = (double)view->sampled.samples / clock_seconds(MAX(view->sampled.ns, 1));
-    page_paragraph(page, "%s at %s, %s complete, %s named.%s",
-                   page_count(page, view->total.samples, "sample"), format_rate(page, hz),
-                   page_percent(page, view->complete_samples, view->total.samples,
-                                view->complete_samples < view->total.samples),
-                   page_percent(page, view->named_samples, view->total.samples, 0),
-                   explain_rate(page, view, hz));
+    const char *cause = explain_rate(page, view, hz);
+    return arena_format(&page->scratch, "%s at %s%s, %s complete, %s named.",
+                        page_count(page, view->total.samples, "sample"), format_rate(page, hz),
+                        cause ? arena_format(&page->scratch, " (%s)", cause) : "",
+                        page_percent(page, view->complete_samples, view->total.samples,
+                                     view->complete_samples < view->total.samples),
+                        page_percent(page, view->named_samples, view->total.samples, 0));
 }
 
 static void write_shortage(struct page *page, const struct view *view, uint64_t work_samples)
@@ -121,9 +123,8 @@ static void write_losses(struct page *page, const struct profile *profile)
                        page_count(page, count - NOTES_LISTED, "more remark"));
 }
 
-void trust_write(struct page *page, const struct view *view, uint64_t work_samples)
+void trust_write_warnings(struct page *page, const struct view *view, uint64_t work_samples)
 {
-    write_samples(page, view);
     write_losses(page, view->profile);
     write_other_commands(page, view);
     if (view->sampled.samples > 0 || view->profile->counts[TABLE_NOTE] == 0)

@@ -4,6 +4,8 @@
 #include "profile/view.h"
 #include "report/page.h"
 
-/* The samples, their rate and quality, and all that was lost or left out. `work_samples` are those
- * outside start-up and loading. */
-void trust_write(struct page *page, const struct view *view, uint64_t work_samples);
+/* A sentence on the samples' number, rate and quality. */
+const char *trust_describe_samples(struct page *page, const struct view *view);
+
+/* All that was lost or left out. `work_samples` are those outside start-up and loading. */
+void trust_write_warnings(struct page *page, const struct view *view, uint64_t work_samples);

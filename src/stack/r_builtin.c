@@ -134,7 +134,7 @@ size_t r_builtins_find(struct r_reader *reader, const struct r_gap *gap,
     size_t interpreter = find_frame(gap, reader->runtime->exports[R_EXPORT_EVAL]);
     if (callee_of(&search, bytecode) != NO_FRAME)
         place_from_bytecode(&search, callee_of(&search, bytecode));
-    if (interpreter != NO_FRAME)
+    if (interpreter != NO_FRAME || bytecode == NO_FRAME)
         place_from_protected(&search,
                              interpreter < bytecode ? callee_of(&search, interpreter) : NO_FRAME);
     return search.count;

@@ -21,7 +21,7 @@ enum r_context_offset {
     R_CONTEXT_BYTECODE_PC = 0x140,
 };
 
-enum { R_CONTEXT_IS_FUNCTION = 4 };
+enum { R_CONTEXT_IS_FUNCTION = 4, R_CONTEXT_IS_BUILTIN = 64 };
 
 #define R_VERSION_NUMBER(major, minor) ((major) * 100 + (minor))
 

@@ -20,7 +20,7 @@ enum {
 
 #define PACKED_ROOT (UINT64_C(1) << 63)
 
-static bool read_stack(const struct stack_reader *reader, const struct registers *registers,
+static inline bool read_stack(const struct stack_reader *reader, const struct registers *registers,
                        uintptr_t address, uintptr_t *value)
 {
     uintptr_t sp = registers->value[REGISTER_SP];

@@ -9,6 +9,7 @@
 enum {
     WORD = sizeof(uintptr_t),
     SLOT_BITS = 32,
+    PREFETCHED_FRAMES = 256,
     /* The limits of the search for a return address. */
     SEARCH_BYTES = 64 * 1024,
     GUESSES_A_WALK = 48,
@@ -244,9 +245,20 @@ static bool walk(struct unwinder *unwinder, struct position position, size_t cou
     return true;
 }
 
+/* A walk is a chain of cache misses, each waiting for the last. Most of the stack is as it was, so
+ * asking for what the last walk read lets them overlap. */
+static void prefetch_last_walk(const struct unwinder *unwinder)
+{
+    for (size_t i = 0; i < MIN(unwinder->count, PREFETCHED_FRAMES); i++) {
+        __builtin_prefetch((const void *)(unwinder->frames[i].sp - WORD));
+        __builtin_prefetch(cache_entry(unwinder, unwinder->frames[i].pc));
+    }
+}
+
 void unwinder_run(struct unwinder *unwinder, const struct registers *registers, size_t limit)
 {
     struct address_space *space = unwinder->space;
+    prefetch_last_walk(unwinder);
     unwinder->count = 0;
     unwinder->reached_root = false;
     unwinder->guesses_left = GUESSES_A_WALK;

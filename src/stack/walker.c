@@ -16,6 +16,7 @@
 
 enum {
     PROMISES_TRIED = 8,
+    PREFETCHED_CONTEXTS = 32,
     WRITER_DISTANCE_LIMIT = 1024,
     /* A context adds its function and perhaps a promise. Builtins are fewer than native frames. */
     ITEMS_A_CONTEXT = 2,
@@ -167,6 +168,11 @@ static bool runs_closure(const struct memory *memory, uintptr_t context)
     return r_type_of(memory, memory_word(memory, context + R_CONTEXT_FUNCTION)) == R_CLOSURE;
 }
 
+static struct r_context_memo *memo_of(struct r_walker *r, uintptr_t context)
+{
+    return &r->memos[hash_word(0, context) % R_CONTEXT_MEMO_SIZE];
+}
+
 static const struct r_context_memo *recall(struct r_walker *r, uintptr_t context,
                                            const struct r_state *state)
 {
@@ -176,7 +182,7 @@ static const struct r_context_memo *recall(struct r_walker *r, uintptr_t context
     identity = hash_word(identity, memory_word(memory, context + R_CONTEXT_CALL));
     identity = hash_word(identity, memory_word(memory, context + R_CONTEXT_ENVIRONMENT));
     identity = hash_word(identity, state->srcref);
-    struct r_context_memo *memo = &r->memos[hash_word(0, context) % R_CONTEXT_MEMO_SIZE];
+    struct r_context_memo *memo = memo_of(r, context);
     if (memo->identity != identity) {
         memo->identity = 0;
         memo->function = r_name_closure(&r->reader, context);
@@ -230,6 +236,11 @@ static void emit_with_r(struct merge *merge)
     size_t room = (merge->out->capacity - merge->frame_count - SPARE_ITEMS) / ITEMS_A_CONTEXT;
     size_t limit = MIN(room, R_CONTEXT_LIMIT);
     size_t count = list_contexts(r, r->contexts, limit);
+    for (size_t i = 0; i < MIN(count, PREFETCHED_CONTEXTS); i++) {
+        __builtin_prefetch((const void *)(r->contexts[i] + R_CONTEXT_FUNCTION));
+        __builtin_prefetch((const void *)(r->contexts[i] + R_CONTEXT_BYTECODE_PC));
+        __builtin_prefetch(memo_of(r, r->contexts[i]));
+    }
 
     merge->runner = emit(merge, ITEM_TOP_LEVEL, 0);
     merge->runner->where = r->reader.script_line ? SOURCE_SCRIPT : SOURCE_NONE;
@@ -249,6 +260,9 @@ static void emit_with_r(struct merge *merge)
         emit_gap(merge, &older, &newer,
                  frames_inside(merge, is_on_stack ? context : newer.bytecode_pc));
         enter_context(merge, context, &newer);
+        /* An interpreted .Call has a context of its own, and was protected just before that. */
+        if (memory_int(r->reader.memory, context + R_CONTEXT_FLAGS) == R_CONTEXT_IS_BUILTIN)
+            newer.protect_top = older.protect_top;
         older = newer;
     }
     struct r_state now = r_state_now(&r->reader);
