@@ -1,5 +1,93 @@
+# make            builds out/bin/mixprof, which works where it lies
+# make install    installs it under PREFIX
+# make demo       profiles a small Rcpp program
+# make test       runs the unit and end-to-end tests
+# make lint       runs the formatters' and linters' checks
+# make bench      measures mixprof beside its peers
+
 SRC := src
 OUT := out
+PREFIX ?= /usr/local
+
 .DEFAULT_GOAL := all
+.PHONY: all install uninstall demo test unit-test sanitized-test end-to-end-test lint format bench \
+	clean libraries
+.DELETE_ON_ERROR:
+
 include $(SRC)/build.mk
+
+# Targets that may install packages run the build as a second make, which then finds them.
+JOBS = $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
+REMAKE = $(MAKE) --no-print-directory $(JOBS)
+
 all: $(MIXPROF) $(SUPPORT)
+
+$(CORE_OBJECTS) $(CLI_OBJECTS) $(AGENT_OBJECTS): | libraries
+libraries:
+	@tools/dependencies --check build
+
+install: all
+	install -D -m 755 -t "$(DESTDIR)$(PREFIX)/bin" $(MIXPROF)
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/lib/mixprof" $(SUPPORT)
+
+uninstall:
+	rm -rf "$(DESTDIR)$(PREFIX)/bin/mixprof" "$(DESTDIR)$(PREFIX)/lib/mixprof"
+
+demo:
+	@tools/dependencies build demo
+	@$(REMAKE) -s all
+	@echo "Profiling examples/demo/clusters.R, which first compiles its C++..."
+	@cd $(OUT) && bin/mixprof run ../examples/demo/clusters.R
+
+test:
+	@tools/dependencies build demo test
+	@$(REMAKE) unit-test
+	@$(REMAKE) sanitized-test
+	@$(REMAKE) end-to-end-test
+
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(OUT)/tests/%,$(wildcard tests/unit/test_*.c))
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
+
+$(OUT)/tests/%: tests/unit/%.c $(CORE_OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(CPPFLAGS) $(CFLAGS) $(HOST_FLAGS) $(LDFLAGS) -MMD -MP -o $@ $< $(CORE_OBJECTS) \
+		$(HOST_LIBS) -lcmocka
+-include $(UNIT_TESTS:=.d)
+
+unit-test: $(UNIT_TESTS)
+	@set -e; for test in $^; do $$test; done
+
+sanitized-test:
+	@$(MAKE) --no-print-directory unit-test OUT=$(OUT)/sanitized CFLAGS="-O1 -g $(SANITIZERS)"
+
+# R_BIN is the folder of the R to profile; FILTER picks test files by a regular expression.
+end-to-end-test: all
+	tests/run-as-user "$(OUT)" Rscript tests/end-to-end.R "$(R_BIN)" "$(FILTER)"
+
+C_FILES := $(wildcard $(SRC)/*/*.[ch] tests/*/*.[ch] bench/*.[ch])
+SHELL_FILES := .ci/run tools/dependencies tests/run-as-user
+
+lint:
+	@tools/dependencies build test lint
+	clang-format --dry-run --Werror $(C_FILES) $(wildcard examples/*/*.cpp tests/*/*.cpp)
+	@$(REMAKE) -s all $(UNIT_TESTS:$(OUT)/%=$(OUT)/strict/%) OUT=$(OUT)/strict CFLAGS="-O2 -Werror"
+	@$(REMAKE) -s tidy
+	shellcheck $(SHELL_FILES)
+	Rscript -e 'found <- lintr::lint_dir(); print(found); quit(status = length(found) > 0)'
+
+TIDY_TARGETS := $(addprefix tidy/,$(filter-out tests/cases/%,$(filter %.c,$(C_FILES))))
+.PHONY: tidy $(TIDY_TARGETS)
+tidy: $(TIDY_TARGETS)
+$(TIDY_TARGETS): tidy/%:
+	@found=$$(clang-tidy --quiet $* -- $(HOST_FLAGS) 2>&1) || { echo "$$found"; exit 1; }
+
+format:
+	clang-format -i $(C_FILES) $(wildcard examples/*/*.cpp tests/*/*.cpp)
+
+bench:
+	@tools/dependencies build demo test bench
+	@$(REMAKE) -s all
+	Rscript bench/run.R "$(OUT)" $(ONLY)
+
+clean:
+	rm -rf $(OUT)

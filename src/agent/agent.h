@@ -21,7 +21,7 @@ enum { SAMPLE_SIGNAL = SIGURG };
 struct agent {
     pid_t pid; /* differs from getpid() in a vfork child, which shares this memory */
     bool has_session;
-    bool is_command;      /* this is the process that the recorder started */
+    bool is_command; /* this is the process that the recorder started */
     atomic_bool is_sampling;
     bool owns_signals;
     struct settings settings;

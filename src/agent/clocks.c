@@ -91,7 +91,8 @@ void clocks_start(struct clocks *clocks, pid_t tid)
     event._sigev_un._tid = tid;
     struct timespec interval = clock_timespec(clocks->interval_ns);
     if (syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &clocks->timer) == 0)
-        syscall(SYS_timer_settime, clocks->timer, 0, &(struct itimerspec){interval, interval}, NULL);
+        syscall(SYS_timer_settime, clocks->timer, 0, &(struct itimerspec){interval, interval},
+                NULL);
     else
         clocks->timer = -1;
 }
@@ -119,7 +120,8 @@ bool clocks_sent(const struct clocks *clocks, const siginfo_t *signal)
 struct clock_reading clocks_read(struct clocks *clocks, const siginfo_t *signal)
 {
     if (signal->si_code != SI_TIMER)
-        return (struct clock_reading){CAUSE_PERF, clocks->perf_page ? clocks->perf_period_ns : 0, 0};
+        return (struct clock_reading){CAUSE_PERF, clocks->perf_page ? clocks->perf_period_ns : 0,
+                                      0};
 
     struct clocks before = *clocks;
     read_times(clocks);

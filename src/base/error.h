@@ -20,8 +20,8 @@ struct error {
 
 #define MUST_CHECK __attribute__((warn_unused_result))
 
-__attribute__((returns_nonnull)) PRINTF_LIKE(2) MUST_CHECK
-    struct error *error_create(enum error_kind kind, const char *format, ...);
+__attribute__((returns_nonnull)) PRINTF_LIKE(2)
+    MUST_CHECK struct error *error_create(enum error_kind kind, const char *format, ...);
 
 #define error_failure(...) error_create(ERROR_FAILURE, __VA_ARGS__)
 #define error_usage(...) error_create(ERROR_USAGE, __VA_ARGS__)

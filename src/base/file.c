@@ -87,8 +87,8 @@ char *path_parent(const char *path, int levels)
 
 char *path_join(const char *folder, const char *path)
 {
-    char *whole = path[0] == '/' || !folder[0] ? heap_string(path)
-                                               : heap_format("%s/%s", folder, path);
+    char *whole =
+        path[0] == '/' || !folder[0] ? heap_string(path) : heap_format("%s/%s", folder, path);
     bool absolute = whole[0] == '/';
     struct text joined = {0};
     char *rest = whole;

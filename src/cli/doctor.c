@@ -99,7 +99,8 @@ static void check_r(struct exam *exam)
             "byte-compiled code, or who wrote an argument.",
             version, home);
     else
-        say(exam, VERDICT_GOOD, "R %s in %s: functions, builtins and lines are recorded.", version, home);
+        say(exam, VERDICT_GOOD, "R %s in %s: functions, builtins and lines are recorded.", version,
+            home);
     intake_deinit(&intake);
     check_compiler_flags(exam);
 }
@@ -111,7 +112,8 @@ static void check_rate(struct exam *exam)
         say(exam, VERDICT_GOOD, "Perf events work: up to %d Hz. The kernel's tick is %u Hz.",
             RATE_LIMIT_HZ, rate_tick_hz());
     else if (plan.perf == PERF_USED)
-        say(exam, VERDICT_LIMITED, "Perf events work, but below %d Hz: %s.", RATE_LIMIT_HZ, plan.limit);
+        say(exam, VERDICT_LIMITED, "Perf events work, but below %d Hz: %s.", RATE_LIMIT_HZ,
+            plan.limit);
     else
         say(exam, VERDICT_LIMITED,
             "Sampling is at the kernel's tick, %u Hz, because %s. That is enough for a job of a "
@@ -124,7 +126,8 @@ static void check_rate(struct exam *exam)
 static struct error *execute(const struct command *command, char **arguments)
 {
     struct operands operands;
-    struct error *error = options_parse(command, arguments, &(struct option_rule){0}, NULL, &operands);
+    struct error *error =
+        options_parse(command, arguments, &(struct option_rule){0}, NULL, &operands);
     if (error || operands.count > 0)
         return error ? error : error_usage("doctor takes no arguments");
     struct exam exam = {terminal_page(stdout, PAGE_DEFAULT_WIDTH)};

@@ -18,13 +18,15 @@ static struct error *find_format(const char *name, const struct format **format)
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         names[i] = formats[i].name;
     unsigned index = 0;
-    struct error *error = name ? option_choice("--format", name, names, COUNT_OF(names), &index)
-                               : error_usage("export needs a format, such as --format %s", names[0]);
+    struct error *error = name
+                              ? option_choice("--format", name, names, COUNT_OF(names), &index)
+                              : error_usage("export needs a format, such as --format %s", names[0]);
     *format = &formats[index];
     return error;
 }
 
-static struct error *write_file(const char *path, const struct format *format, const struct view *view)
+static struct error *write_file(const char *path, const struct format *format,
+                                const struct view *view)
 {
     struct stat status;
     if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && profile_has_signature(path))
@@ -41,7 +43,8 @@ static struct error *execute(const struct command *command, char **arguments)
 {
     const char *name = NULL;
     const char *path = "-";
-    const struct option_rule rules[] = {{"format", .text = &name}, {"output", 'o', .text = &path}, {0}};
+    const struct option_rule rules[] = {
+        {"format", .text = &name}, {"output", 'o', .text = &path}, {0}};
     struct reading reading = {0};
     const struct format *format = NULL;
     struct error *error = reading_parse(&reading, command, arguments, rules);

@@ -78,7 +78,8 @@ int main(int count, char **arguments)
     const struct command *command = find_command(arguments[1]);
     struct error *error = dispatch(arguments + 1);
     if (!error && (fflush(stdout) != 0 || ferror(stdout)))
-        error = errno == EPIPE ? NULL : error_failure("cannot write the output: %s", strerror(errno));
+        error =
+            errno == EPIPE ? NULL : error_failure("cannot write the output: %s", strerror(errno));
     if (!error)
         return EXIT_SUCCESS;
     terminal_remark("%s", error->message);

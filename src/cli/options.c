@@ -58,7 +58,8 @@ struct error *option_integer(const char *option, const char *text, uint32_t leas
     char *end;
     long long value = strtoll(text, &end, 10);
     if (end == text || *end || value < least || value > most)
-        return error_usage("%s takes a whole number from %u to %u, not '%s'", option, least, most, text);
+        return error_usage("%s takes a whole number from %u to %u, not '%s'", option, least, most,
+                           text);
     *result = (uint32_t)value;
     return NULL;
 }
@@ -87,7 +88,8 @@ static void add_selection_rules(rule_vector *rules, struct selection *selection,
                                 struct selection_texts *texts)
 {
     for (enum filter filter = 0; filter < FILTER_COUNT; filter++)
-        vector_push(rules, (struct option_rule){filter_names[filter], .list = &selection->filters[filter]});
+        vector_push(
+            rules, (struct option_rule){filter_names[filter], .list = &selection->filters[filter]});
     vector_push(rules, (struct option_rule){"metric", .text = &texts->metric});
     vector_push(rules, (struct option_rule){"from", .text = &texts->from});
     vector_push(rules, (struct option_rule){"to", .text = &texts->to});
@@ -128,7 +130,8 @@ static struct error *explain_option(const struct command *command, int code, con
         return error_usage("%s needs a value", word);
     if (optopt >= FIRST_LONG_CODE)
         return error_usage("%.*s takes no value", (int)strcspn(word, "="), word);
-    return error_usage("%s has no option %s; see mixprof %s --help", command->name, word, command->name);
+    return error_usage("%s has no option %s; see mixprof %s --help", command->name, word,
+                       command->name);
 }
 
 static struct error *read_options(const struct command *command, char **arguments,
@@ -140,7 +143,8 @@ static struct error *read_options(const struct command *command, char **argument
     for (size_t i = 0, named = 0; i < rules->count; i++) {
         const struct option_rule *rule = &rules->items[i];
         if (rule->name)
-            names[named++] = (struct option){rule->name, !rule->flag, NULL, FIRST_LONG_CODE + (int)i};
+            names[named++] =
+                (struct option){rule->name, !rule->flag, NULL, FIRST_LONG_CODE + (int)i};
         if (rule->letter)
             text_format(&letters, "%c%s", rule->letter, rule->flag ? "" : ":");
     }
@@ -149,7 +153,8 @@ static struct error *read_options(const struct command *command, char **argument
         count++;
     struct error *error = NULL;
     int after_options = 1;
-    for (int code; !error && (code = getopt_long(count, arguments, text_string(&letters), names, NULL)) != -1;
+    for (int code;
+         !error && (code = getopt_long(count, arguments, text_string(&letters), names, NULL)) != -1;
          after_options = optind) {
         const struct option_rule *rule = find_rule(rules, code);
         if (!rule)
@@ -161,7 +166,8 @@ static struct error *read_options(const struct command *command, char **argument
         else
             vector_push(rule->list, optarg);
     }
-    *operands = (struct operands){arguments + optind, (size_t)(count - optind), optind > after_options};
+    *operands =
+        (struct operands){arguments + optind, (size_t)(count - optind), optind > after_options};
     text_deinit(&letters);
     free(names);
     return error;

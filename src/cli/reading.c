@@ -21,7 +21,8 @@ static struct error *explain_absence(const char *path)
     char *partial = heap_format("%s.partial", path);
     struct error *error = NULL;
     if (access(partial, F_OK) == 0)
-        error = error_failure("there is no %s yet, but you can read the unfinished %s", path, partial);
+        error =
+            error_failure("there is no %s yet, but you can read the unfinished %s", path, partial);
     else if (string_equals(path, PROFILE_DEFAULT_PATH))
         error = error_failure("there is no %s here; record one with mixprof run SCRIPT.R", path);
     free(partial);
@@ -38,7 +39,8 @@ struct error *reading_open(struct reading *reading, enum view_detail detail)
     if (error)
         return error;
     if (!profile_is_finished(reading->profile))
-        terminal_remark("%s is partial: its recording has not ended, or was cut off", reading->path);
+        terminal_remark("%s is partial: its recording has not ended, or was cut off",
+                        reading->path);
     vector_each (miss, &reading->view->matches.misses)
         terminal_remark("%s", *miss);
     return NULL;

@@ -32,10 +32,11 @@ static struct error *check_script(const char *path)
         return error_create(ERROR_NOT_EXECUTABLE, "cannot read %s: %s", path, strerror(errno));
     char *program = path_find_program(path);
     struct error *error =
-        program ? error_create(ERROR_NOT_FOUND,
-                               "there is no script %s; to profile that command, use mixprof run -- %s",
-                               path, path)
-                : error_create(ERROR_NOT_FOUND, "cannot run %s: there is no such file", path);
+        program
+            ? error_create(ERROR_NOT_FOUND,
+                           "there is no script %s; to profile that command, use mixprof run -- %s",
+                           path, path)
+            : error_create(ERROR_NOT_FOUND, "cannot run %s: there is no such file", path);
     free(program);
     return error;
 }
@@ -53,8 +54,9 @@ static struct error *prepare_script(struct launch *launch, const char *path)
         free(folder);
     }
     if (string_starts_with(text_string(&text), "\177ELF"))
-        error = error_create(ERROR_NOT_EXECUTABLE,
-                             "%s is not an R script; to profile it, use mixprof run -- %s", path, path);
+        error =
+            error_create(ERROR_NOT_EXECUTABLE,
+                         "%s is not an R script; to profile it, use mixprof run -- %s", path, path);
     text_deinit(&text);
     return error;
 }
@@ -99,8 +101,9 @@ static struct error *prepare(struct launch *launch)
 
     char *rscript = path_find_program("Rscript");
     if (!error && runs_rscript(launch) && !rscript)
-        error = error_create(ERROR_NOT_FOUND, "there is no Rscript on PATH; install R, or name the "
-                                              "one to use, as in mixprof run -- /opt/R/bin/Rscript x.R");
+        error = error_create(ERROR_NOT_FOUND,
+                             "there is no Rscript on PATH; install R, or name the "
+                             "one to use, as in mixprof run -- /opt/R/bin/Rscript x.R");
     free(rscript);
     return error;
 }

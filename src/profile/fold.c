@@ -142,7 +142,8 @@ static enum category categorise_work(const struct folder *folder)
                                                                      : CATEGORY_BUILTINS;
         if (step->kind == FUNCTION_R || is_runtime(step, RUNTIME_TOP_LEVEL))
             return has_native ? CATEGORY_NATIVE : CATEGORY_R;
-        has_native |= step->kind == FUNCTION_NATIVE && !(step->traits & (TRAIT_PLUMBING | TRAIT_HIDDEN));
+        has_native |=
+            step->kind == FUNCTION_NATIVE && !(step->traits & (TRAIT_PLUMBING | TRAIT_HIDDEN));
     }
     return CATEGORY_NATIVE;
 }

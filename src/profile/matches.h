@@ -10,9 +10,9 @@
 #define FILTER_BIT(filter) (1U << (filter))
 
 struct matches {
-    unsigned given;      /* a FILTER_BIT for each filter that has patterns */
-    unsigned *functions; /* for each function of the roster, the filters that match it */
-    unsigned *threads;   /* for each thread */
+    unsigned given;       /* a FILTER_BIT for each filter that has patterns */
+    unsigned *functions;  /* for each function of the roster, the filters that match it */
+    unsigned *threads;    /* for each thread */
     string_vector misses; /* a sentence for each pattern that matches nothing */
     struct arena arena;
 };

@@ -166,10 +166,12 @@ static struct error *load_table(struct profile *profile, enum profile_table tabl
     int status = SQLITE_ERROR;
     while (select && !error && (status = sqlite3_step(select)) == SQLITE_ROW) {
         uint32_t id = profile->counts[table] + 1;
-        profile->rows[table] = vector_grow(profile->rows[table], &capacity, id + 1, schema->row_size);
+        profile->rows[table] =
+            vector_grow(profile->rows[table], &capacity, id + 1, schema->row_size);
         void *row = (char *)profile->rows[table] + id * schema->row_size;
         if (sqlite3_column_int64(select, 0) != id)
-            error = error_failure("%s is damaged: %s %u is missing", profile->path, schema->name, id);
+            error =
+                error_failure("%s is damaged: %s %u is missing", profile->path, schema->name, id);
         else
             error = read_row(profile, select, schema, &profile->strings, row);
         profile->counts[table] = id;
@@ -180,8 +182,8 @@ static struct error *load_table(struct profile *profile, enum profile_table tabl
 static struct error *load(struct profile *profile)
 {
     /* Write access, where there is any, lets SQLite undo a commit that was interrupted. */
-    const char *path = arena_format(&profile->strings, "%s%s", profile->path[0] == '/' ? "" : "./",
-                                    profile->path);
+    const char *path =
+        arena_format(&profile->strings, "%s%s", profile->path[0] == '/' ? "" : "./", profile->path);
     if (sqlite3_open_v2(path, &profile->database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
                         NULL) != SQLITE_OK)
         return database_error(profile);

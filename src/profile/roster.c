@@ -33,8 +33,10 @@ static const struct known_functions {
     {FUNCTION_R, "cpp11", "cpp_source cpp_function", TRAIT_LOADS},
     {FUNCTION_R, "pkgload", "load_all", TRAIT_LOADS},
     {FUNCTION_R, "base", "source", TRAIT_RUNS_SCRIPT},
-    {FUNCTION_BUILTIN, "base", ".Call .C .Fortran .External .External2 .Call.graphics "
-                               ".External.graphics", TRAIT_CALLS_NATIVE},
+    {FUNCTION_BUILTIN, "base",
+     ".Call .C .Fortran .External .External2 .Call.graphics "
+     ".External.graphics",
+     TRAIT_CALLS_NATIVE},
     {FUNCTION_NATIVE, NULL, "Rf_initialize_R setup_Rmainloop", TRAIT_STARTUP},
     {FUNCTION_NATIVE, NULL,
      "malloc calloc realloc free posix_memalign aligned_alloc memalign Rf_alloc* Rf_cons CONS_NR "
@@ -63,7 +65,8 @@ static uint32_t author_traits(const struct function *function, const char *name)
         return TRAIT_SUPPORT;
     /* Rcpp and cpp11 call theirs _package_function, with an underscore for each dot. */
     size_t length = strlen(package);
-    bool is_wrapper = length > 0 && name[0] == '_' && strlen(name) > length && name[length + 1] == '_';
+    bool is_wrapper =
+        length > 0 && name[0] == '_' && strlen(name) > length && name[length + 1] == '_';
     for (size_t i = 0; is_wrapper && i < length; i++)
         is_wrapper = name[i + 1] == (package[i] == '.' ? '_' : package[i]);
     return is_wrapper || string_in_words(name, "sourceCpp_* _code_*") ? TRAIT_GLUE : 0;
@@ -155,8 +158,8 @@ void roster_init(struct roster *roster, const struct profile *profile, bool uses
                               .traits = heap_array(count + 1, sizeof(uint32_t))};
     for (int i = 1; i < RUNTIME_END; i++) {
         const char *name = runtime_names[i];
-        enrol(roster, &(struct named_function){FUNCTION_RUNTIME, name, name, name,
-                                               .has_real_name = true});
+        enrol(roster,
+              &(struct named_function){FUNCTION_RUNTIME, name, name, name, .has_real_name = true});
     }
     uint32_t *inherited = heap_array(profile->counts[TABLE_LIBRARY] + 1, sizeof *inherited);
     for (uint32_t i = 1; i <= profile->counts[TABLE_LIBRARY]; i++)
@@ -166,7 +169,8 @@ void roster_init(struct roster *roster, const struct profile *profile, bool uses
         struct named_function named = name_function(roster, profile, function, uses_full_names);
         named.traits = roster->traits[i] = traits_of(function, inherited[function->library]);
         roster->numbers[i] = enrol(roster, &named);
-        if ((named.traits & TRAIT_EVALUATOR) && string_in_words(named.name, "Rf_eval setup_Rmainloop"))
+        if ((named.traits & TRAIT_EVALUATOR) &&
+            string_in_words(named.name, "Rf_eval setup_Rmainloop"))
             roster->r_library = named.library;
     }
     free(inherited);

@@ -35,16 +35,17 @@ struct named_function {
 };
 
 enum trait {
-    TRAIT_PLUMBING = 1 << 0,  /* in R's own libraries or the system's: shown only as an entry point */
-    TRAIT_HIDDEN = 1 << 1,    /* never shown */
+    TRAIT_PLUMBING =
+        1 << 0,            /* in R's own libraries or the system's: shown only as an entry point */
+    TRAIT_HIDDEN = 1 << 1, /* never shown */
     TRAIT_EVALUATOR = 1 << 2, /* in R's own libraries */
     TRAIT_BLAS = 1 << 3,
     TRAIT_COLLECTOR = 1 << 4,
     TRAIT_JIT = 1 << 5,
     TRAIT_STARTUP = 1 << 6,
     TRAIT_ALLOCATES = 1 << 7,
-    TRAIT_LOADS = 1 << 8,        /* loads or builds a package or a library */
-    TRAIT_RUNS_SCRIPT = 1 << 9,  /* runs the user's code, even if it is called while loading */
+    TRAIT_LOADS = 1 << 8,         /* loads or builds a package or a library */
+    TRAIT_RUNS_SCRIPT = 1 << 9,   /* runs the user's code, even if it is called while loading */
     TRAIT_CALLS_NATIVE = 1 << 10, /* .Call and its kin */
     TRAIT_SUPPORT = 1 << 11,      /* base R, or a C++ library that packages compile in */
     TRAIT_GLUE = 1 << 12,         /* a generated wrapper between .Call and a C++ function */

@@ -51,8 +51,8 @@ static void tally_sample(void *visitor, const struct sample *sample)
         return;
     }
     struct tally_key key = {sample->stack, sample->thread};
-    struct tally *tally =
-        vector_at(&builder->tallies, table_intern(&builder->tally_keys, &key, sizeof key, NULL) - 1);
+    struct tally *tally = vector_at(&builder->tallies,
+                                    table_intern(&builder->tally_keys, &key, sizeof key, NULL) - 1);
     tally->key = key;
     weight_add(&tally->weight, weight);
 }
@@ -208,8 +208,8 @@ bool view_lists(const struct view *view, uint32_t function)
     return matches_satisfy(&view->matches, OWNER_FILTERS, view->matches.functions[function]);
 }
 
-uint32_t view_next(const struct view *view, uint32_t node, void (*leave)(void *state, uint32_t node),
-                   void *state)
+uint32_t view_next(const struct view *view, uint32_t node,
+                   void (*leave)(void *state, uint32_t node), void *state)
 {
     const struct view_node *nodes = view->nodes.items;
     if (nodes[node].first_child != 0)

@@ -74,5 +74,5 @@ bool view_lists(const struct view *view, uint32_t function);
 
 /* The node after `node` in a walk that visits parents first, or 0 at the end. It calls `leave` for
  * each node that it is done with. Start from the root. */
-uint32_t view_next(const struct view *view, uint32_t node, void (*leave)(void *state, uint32_t node),
-                   void *state);
+uint32_t view_next(const struct view *view, uint32_t node,
+                   void (*leave)(void *state, uint32_t node), void *state);

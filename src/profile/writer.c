@@ -144,8 +144,8 @@ uint32_t writer_intern(struct writer *writer, enum profile_table table, const vo
 {
     struct interned_rows *rows = &writer->interned[table];
     make_key(&writer->key, &profile_schema[table], row);
-    uint32_t *id = vector_at(
-        &rows->ids, table_intern(&rows->keys, writer->key.items, writer->key.count, NULL));
+    uint32_t *id = vector_at(&rows->ids,
+                             table_intern(&rows->keys, writer->key.items, writer->key.count, NULL));
     if (*id == 0)
         *id = writer_add(writer, table, row);
     return *id;

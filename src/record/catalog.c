@@ -72,7 +72,8 @@ static char *package_of(const char *path)
     char *folder = path_parent(path, 1);
     if (!package && string_starts_with(path_base(folder), "pkgload") &&
         string_ends_with(path, ".so"))
-        package = heap_format("%.*s", (int)(strlen(path_base(path)) - strlen(".so")), path_base(path));
+        package =
+            heap_format("%.*s", (int)(strlen(path_base(path)) - strlen(".so")), path_base(path));
     free(folder);
     return package;
 }
@@ -104,7 +105,8 @@ uint32_t catalog_find(struct catalog *catalog, const struct entry_process *proce
     library->row = writer_intern(catalog->writer, TABLE_LIBRARY, &row);
     if (!library->binary) {
         char *text = heap_format("%s has no names: the file was gone, or had changed, before it "
-                                 "could be read.", path_base(path));
+                                 "could be read.",
+                                 path_base(path));
         writer_intern(catalog->writer, TABLE_NOTE, &(struct note){catalog->run, text});
         free(text);
     }
@@ -122,7 +124,8 @@ static uint32_t source_row(struct catalog *catalog, uint32_t library, const char
     if (*row == 0) {
         struct text text = {0};
         bool has_text = binary_read_source(catalog->libraries.items[library].binary, path, &text);
-        *row = writer_source(catalog->writer, path, has_text ? text_string(&text) : NULL, text.count);
+        *row =
+            writer_source(catalog->writer, path, has_text ? text_string(&text) : NULL, text.count);
         text_deinit(&text);
     }
     return *row;
@@ -132,7 +135,8 @@ static void add_frames(struct catalog *catalog, uint32_t number, uint64_t addres
 {
     const struct catalog_library *library = vector_at(&catalog->libraries, number);
     struct code_location *location = &catalog->location;
-    *location = (struct code_location){.levels = {location->levels.items, 0, location->levels.capacity}};
+    *location =
+        (struct code_location){.levels = {location->levels.items, 0, location->levels.capacity}};
     if (library->binary)
         binary_locate(library->binary, address, location);
     else

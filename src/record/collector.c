@@ -73,7 +73,8 @@ static void end_feed(struct collector *collector, struct feed *feed, uint64_t ti
     struct ring_header *header = feed->ring.header;
     header->is_closed = true;
     drain_feed(collector, feed, is_gone);
-    struct entry_process_end end = {time, header->lost_samples, header->lost_ns, header->perf_error};
+    struct entry_process_end end = {time, header->lost_samples, header->lost_ns,
+                                    header->perf_error};
     journal_put(collector->journal, ENTRY_PROCESS_END, feed->stream, &end, sizeof end);
     ring_unmap(&feed->ring);
     free(feed->r_home);
@@ -141,25 +142,18 @@ static void take_command(struct collector *collector, pid_t pid, const struct me
 static void handle(struct collector *collector, pid_t pid, const struct message *message, int fd)
 {
     switch (message->type) {
-    case MESSAGE_HELLO:
-        welcome(collector, pid, message, fd);
-        break;
-    case MESSAGE_LIBRARY:
-        take_library(collector, pid, message->path, fd);
-        break;
+    case MESSAGE_HELLO: welcome(collector, pid, message, fd); break;
+    case MESSAGE_LIBRARY: take_library(collector, pid, message->path, fd); break;
     case MESSAGE_STARTED:
         end_feed(collector, find_feed(collector, pid), message->time, true);
         break;
-    case MESSAGE_ENDED:
-        take_command(collector, pid, message);
-        break;
+    case MESSAGE_ENDED: take_command(collector, pid, message); break;
     case MESSAGE_FAILED:
         add_note(collector, "%.16s was not sampled: it could not make a buffer (%s).",
                  message->path, strerror(message->error));
         collector->has_heard_command |= pid == collector->command_pid;
         break;
-    default:
-        break;
+    default: break;
     }
 }
 
@@ -169,7 +163,8 @@ void collector_answer(struct collector *collector)
     enum { MESSAGES_AT_ONCE = 64 };
     pid_t pid;
     for (int i = 0, connection;
-         i < MESSAGES_AT_ONCE && (connection = channel_accept(collector->listener, &pid)) >= 0; i++) {
+         i < MESSAGES_AT_ONCE && (connection = channel_accept(collector->listener, &pid)) >= 0;
+         i++) {
         struct message message;
         int fd;
         if (channel_receive(connection, &message, &fd))

@@ -80,7 +80,8 @@ static struct live_thread *find_thread(struct stream *stream, int32_t tid)
 
 static uint32_t push_marker(struct decoder *decoder, uint32_t parent, enum frame_kind kind)
 {
-    struct stack stack = {parent, writer_intern(decoder->writer, TABLE_FRAME, &(struct frame){kind})};
+    struct stack stack = {parent,
+                          writer_intern(decoder->writer, TABLE_FRAME, &(struct frame){kind})};
     return writer_intern(decoder->writer, TABLE_STACK, &stack);
 }
 
@@ -97,7 +98,8 @@ static void add_sample(struct decoder *decoder, struct stream *stream, struct li
     sample.thread = live->row;
     if (live->startup_ns > 0) {
         struct sample startup = {live->thread.start_ns, live->row,
-                                 push_marker(decoder, 0, FRAME_STARTUP), live->startup_ns, SAMPLE_REST};
+                                 push_marker(decoder, 0, FRAME_STARTUP), live->startup_ns,
+                                 SAMPLE_REST};
         writer_add(decoder->writer, TABLE_SAMPLE, &startup);
     }
     writer_add(decoder->writer, TABLE_SAMPLE, &sample);
@@ -136,16 +138,17 @@ static void take_sample(struct decoder *decoder, struct stream *stream, struct c
     if (!cursor_copy(body, &event, sizeof event))
         return;
     struct live_thread *live = find_thread(stream, event.tid);
-    if (event.shared > live->path.count || event.count != cursor_left(body) / sizeof(struct stack_item) ||
+    if (event.shared > live->path.count ||
+        event.count != cursor_left(body) / sizeof(struct stack_item) ||
         event.shared + event.count == 0) {
         decoder->run.lost_samples++;
         return;
     }
     live->path.count = event.shared;
     for (struct stack_item item; cursor_copy(body, &item, sizeof item);)
-        vector_push(&live->path, dictionary_extend(&stream->dictionary,
-                                                   live->path.count ? *vector_last(&live->path) : 0,
-                                                   item));
+        vector_push(&live->path,
+                    dictionary_extend(&stream->dictionary,
+                                      live->path.count ? *vector_last(&live->path) : 0, item));
     enum sample_clock clock = event.cause == CAUSE_CRASH  ? SAMPLE_CRASH
                               : event.cause == CAUSE_PERF ? SAMPLE_PERF
                                                           : SAMPLE_TICK;
@@ -161,12 +164,14 @@ static void take_unsampled(struct decoder *decoder, struct stream *stream, struc
     if (!cursor_copy(body, &event, sizeof event))
         return;
     struct live_thread *live = find_thread(stream, event.tid);
-    uint64_t period_ns = NS_PER_SECOND / MIN(decoder->run.tick_hz, decoder->run.asked_hz ?: UINT32_MAX);
+    uint64_t period_ns =
+        NS_PER_SECOND / MIN(decoder->run.tick_hz, decoder->run.asked_hz ?: UINT32_MAX);
     uint32_t stack = live->path.count > 0 && event.cpu_ns <= REST_TICKS * period_ns
                          ? *vector_last(&live->path)
                          : push_marker(decoder, 0, FRAME_UNSAMPLED);
-    add_sample(decoder, stream, live,
-               (struct sample){since_start(decoder, event.time), 0, stack, event.cpu_ns, SAMPLE_REST});
+    add_sample(
+        decoder, stream, live,
+        (struct sample){since_start(decoder, event.time), 0, stack, event.cpu_ns, SAMPLE_REST});
 }
 
 static void end_stream(struct decoder *decoder, struct stream *stream, struct cursor *body)
@@ -218,30 +223,18 @@ void decoder_take(struct decoder *decoder, struct entry *entry)
     switch (entry->type) {
     case EVENT_MODULE:
     case EVENT_FUNCTION:
-    case EVENT_SOURCE:
-        dictionary_define(&stream->dictionary, entry);
-        break;
+    case EVENT_SOURCE: dictionary_define(&stream->dictionary, entry); break;
     case EVENT_THREAD_START:
     case EVENT_THREAD_NAME:
-    case EVENT_THREAD_END:
-        take_thread(decoder, stream, entry);
-        break;
-    case EVENT_SAMPLE:
-        take_sample(decoder, stream, &entry->body);
-        break;
-    case EVENT_UNSAMPLED:
-        take_unsampled(decoder, stream, &entry->body);
-        break;
-    case ENTRY_PROCESS:
-        start_stream(decoder, entry);
-        break;
+    case EVENT_THREAD_END: take_thread(decoder, stream, entry); break;
+    case EVENT_SAMPLE: take_sample(decoder, stream, &entry->body); break;
+    case EVENT_UNSAMPLED: take_unsampled(decoder, stream, &entry->body); break;
+    case ENTRY_PROCESS: start_stream(decoder, entry); break;
     case ENTRY_PROCESS_END:
         end_stream(decoder, stream, &entry->body);
         decoder->streams.items[entry->stream] = NULL;
         break;
-    case ENTRY_COMMAND:
-        take_command(decoder, &entry->body);
-        break;
+    case ENTRY_COMMAND: take_command(decoder, &entry->body); break;
     case ENTRY_LIBRARY:
         cursor_copy(&entry->body, &library, sizeof library);
         catalog_offer(&decoder->catalog, &library);
@@ -250,8 +243,7 @@ void decoder_take(struct decoder *decoder, struct entry *entry)
         writer_intern(decoder->writer, TABLE_NOTE,
                       &(struct note){THE_RUN, cursor_string(&entry->body)});
         break;
-    default:
-        break;
+    default: break;
     }
 }
 

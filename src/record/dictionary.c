@@ -96,8 +96,9 @@ static void define_source(struct dictionary *dictionary, struct cursor *body)
     const char *text = cursor_string(body);
     if (body->failed || event.number >= NUMBER_LIMIT)
         return;
-    uint32_t line =
-        !file[0] && dictionary->script ? script_find(dictionary->script, text, event.script_line) : 0;
+    uint32_t line = !file[0] && dictionary->script
+                        ? script_find(dictionary->script, text, event.script_line)
+                        : 0;
     struct definition source = {
         .source = line ? script_row(dictionary)
                        : save_source(dictionary->catalog->writer, file, folder, text),

@@ -19,7 +19,8 @@ struct error *environment_find_support(char **folder)
         error = error_failure("cannot read %s: %s; install mixprof again", agent, strerror(errno));
     else if (strpbrk(prefix, ":;$"))
         error = error_failure("the dynamic linker cannot load from a path that has a colon, a "
-                              "semicolon or a dollar sign, as %s does; move mixprof", prefix);
+                              "semicolon or a dollar sign, as %s does; move mixprof",
+                              prefix);
     else
         *folder = path_parent(agent, 1);
     free(agent);

@@ -38,7 +38,8 @@ struct known_r intake_r(struct intake *intake, const char *library, const char *
 {
     int fd = open(library, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     bool is_new;
-    struct known_r *known = vector_at(&intake->rs, intern_file(&intake->r_keys, fd, library, &is_new));
+    struct known_r *known =
+        vector_at(&intake->rs, intern_file(&intake->r_keys, fd, library, &is_new));
     if (is_new)
         *known = probe_r(fd, library, home);
     if (fd >= 0)

@@ -71,16 +71,16 @@ struct journal {
         PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER                                        \
     }
 
-
 void journal_put(struct journal *journal, uint32_t type, uint32_t stream, const void *body,
-                   size_t size);
+                 size_t size);
 
 /* Wakes the reader, if anything is waiting, and returns how many bytes are. */
 size_t journal_flush(struct journal *journal);
 
 void journal_close(struct journal *journal);
 
-/* Waits up to a second, and swaps what is pending with `batch`. Fails once it has given the last. */
+/* Waits up to a second, and swaps what is pending with `batch`. Fails once it has given the last.
+ */
 bool journal_take(struct journal *journal, struct text *batch);
 
 /* Reads the next entry of a batch. */

@@ -23,7 +23,8 @@ char *rate_explain_refusal(int error)
     bool is_forbidden = error == EACCES || error == EPERM;
     if (is_forbidden && file_read_number("/proc/sys/kernel/perf_event_paranoid", &paranoid) &&
         paranoid > PARANOID_ALLOWED)
-        return heap_format("perf events are forbidden (kernel.perf_event_paranoid is %ld)", paranoid);
+        return heap_format("perf events are forbidden (kernel.perf_event_paranoid is %ld)",
+                           paranoid);
     if (is_forbidden || error == ENOSYS)
         return heap_string("perf events are forbidden here, as in most containers");
     return heap_format("perf events do not work here (%s)", strerror(error));

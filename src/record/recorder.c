@@ -85,8 +85,9 @@ static void finish_run(struct recorder *recorder, uint64_t end_time)
     decoder->run.exit_status = WIFEXITED(status) ? (uint32_t)WEXITSTATUS(status) : 0;
     decoder->run.exit_signal = WIFSIGNALED(status) ? (uint32_t)WTERMSIG(status) : 0;
     if (decoder->perf_error && !decoder->run.rate_limit)
-        decoder->run.rate_limit = arena_format(
-            &decoder->arena, "some threads were refused perf events (%s)", strerror(decoder->perf_error));
+        decoder->run.rate_limit =
+            arena_format(&decoder->arena, "some threads were refused perf events (%s)",
+                         strerror(decoder->perf_error));
     decoder_commit(decoder);
 }
 
@@ -121,10 +122,10 @@ static struct error *follow_child(struct recorder *recorder)
     const char *failure = writer_failure(decoder->writer);
     if (!failure)
         return NULL;
-    return error_failure("cannot write %s: %s; %lu of %lu samples were lost, and the rest are in %s",
-                         recorder->output.path, failure,
-                         decoder->sample_count - decoder->committed_count, decoder->sample_count,
-                         recorder->output.partial_path);
+    return error_failure(
+        "cannot write %s: %s; %lu of %lu samples were lost, and the rest are in %s",
+        recorder->output.path, failure, decoder->sample_count - decoder->committed_count,
+        decoder->sample_count, recorder->output.partial_path);
 }
 
 static struct run describe_run(struct recorder *recorder)

@@ -35,7 +35,8 @@ static void score_functions(struct hot_spots *spots, const struct view *view, co
     uint32_t *authors = heap_array(view->nodes.count, sizeof *authors);
     for (uint32_t i = 1; i < view->nodes.count; i++) {
         const struct view_node *node = &view->nodes.items[i];
-        authors[i] = is_authored(view_function(view, i)) ? node->frame.function : authors[node->parent];
+        authors[i] =
+            is_authored(view_function(view, i)) ? node->frame.function : authors[node->parent];
         spots->scores[node->frame.function] += own[i];
         if (authors[i] != node->frame.function)
             spots->scores[authors[i]] += own[i];

@@ -46,7 +46,8 @@ void page_heading(struct page *page, const char *format, ...)
 }
 
 /* Writes printable items. A separator at the end of a line loses its trailing spaces. */
-static void flow(struct page *page, const string_vector *items, const char *separator, size_t indent)
+static void flow(struct page *page, const string_vector *items, const char *separator,
+                 size_t indent)
 {
     size_t mark = strlen(separator);
     while (mark > 0 && separator[mark - 1] == ' ')
@@ -161,7 +162,8 @@ static void fit_columns(const char *layout, size_t *widths, size_t room)
     for (; total > room; total--) {
         size_t *widest = NULL;
         for (size_t i = 0; i < count; i++)
-            if (layout[i] == 's' && widths[i] > NARROWEST_COLUMN && (!widest || widths[i] > *widest))
+            if (layout[i] == 's' && widths[i] > NARROWEST_COLUMN &&
+                (!widest || widths[i] > *widest))
                 widest = &widths[i];
         if (!widest)
             return;

@@ -50,17 +50,13 @@ static void add_row(struct page *page, struct grid *grid, const struct rows *row
                  file ? arena_format(&page->scratch, "%s:%u", path_base(file), row->line) : "-",
                  row->name, source_line(sources, row->source, row->line));
         break;
-    case BY_CATEGORY:
-        GRID_ROW(grid, self, self_share, row->name);
-        break;
+    case BY_CATEGORY: GRID_ROW(grid, self, self_share, row->name); break;
     case BY_THREAD:
-        GRID_ROW(grid, self, self_share, pid, arena_format(&page->scratch, "%u", row->tid), row->name);
+        GRID_ROW(grid, self, self_share, pid, arena_format(&page->scratch, "%u", row->tid),
+                 row->name);
         break;
-    case BY_PROCESS:
-        GRID_ROW(grid, self, self_share, pid, row->name);
-        break;
-    default:
-        GRID_ROW(grid, self, self_share, total, total_share, row->name);
+    case BY_PROCESS: GRID_ROW(grid, self, self_share, pid, row->name); break;
+    default: GRID_ROW(grid, self, self_share, total, total_share, row->name);
     }
 }
 

@@ -1,8 +1,8 @@
 /* The saved sources of a profile, a line at a time. */
 #pragma once
 
-#include "profile/profile.h"
 #include "base/vector.h"
+#include "profile/profile.h"
 
 /* Set `profile` in a zeroed cache. */
 struct source_lines {

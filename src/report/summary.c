@@ -21,9 +21,10 @@ static void write_title(struct page *page, const struct view *view)
     uint64_t elapsed_ns = 0;
     for (uint32_t i = 1; i <= profile->counts[TABLE_RUN]; i++)
         elapsed_ns += profile->runs[i].elapsed_ns;
-    const char *figures = arena_format(&page->scratch, ": %s elapsed, %s CPU (%.1f cores busy)",
-                                       page_duration(page, elapsed_ns), page_duration(page, view->cpu_ns),
-                                       elapsed_ns ? (double)view->cpu_ns / (double)elapsed_ns : 0);
+    const char *figures =
+        arena_format(&page->scratch, ": %s elapsed, %s CPU (%.1f cores busy)",
+                     page_duration(page, elapsed_ns), page_duration(page, view->cpu_ns),
+                     elapsed_ns ? (double)view->cpu_ns / (double)elapsed_ns : 0);
     struct text command = {0};
     struct text title = {0};
     if (profile->counts[TABLE_RUN] > 1)
@@ -91,7 +92,8 @@ static void write_steps(struct page *page, const struct view *view, const id_vec
                 vector_push(&names, "...");
         text_truncate(&page->text, origin);
         page_list(page, &names, " > ");
-        if (count_lines(&page->text) <= lines_before + PATH_LINES || HEAD + skipped + 1 >= path->count)
+        if (count_lines(&page->text) <= lines_before + PATH_LINES ||
+            HEAD + skipped + 1 >= path->count)
             break;
     }
     vector_deinit(&names);
@@ -104,7 +106,8 @@ static void write_path(struct page *page, const struct view *view, const struct 
     uint64_t ns = view->nodes.items[*vector_last(&spots->path)].total.ns;
     bool is_mostly_loading = spots->leaves_out_loading && spots->work.ns < view->total.ns / 2;
     page_blank_line(page);
-    page_heading(page, "Hottest path%s (%s)", is_mostly_loading ? " outside start-up and loading" : "",
+    page_heading(page, "Hottest path%s (%s)",
+                 is_mostly_loading ? " outside start-up and loading" : "",
                  page_percent(page, ns, view->total.ns, 0));
     write_steps(page, view, &spots->path);
 }

@@ -18,7 +18,8 @@ static const char *format_rate(struct page *page, double hz)
 {
     double unit = pow(10, floor(log10(MAX(hz, 10))) - 1);
     hz = round(hz / unit) * unit;
-    return arena_format(&page->scratch, "%g %s", hz < 1000 ? hz : hz / 1000, hz < 1000 ? "Hz" : "kHz");
+    return arena_format(&page->scratch, "%g %s", hz < 1000 ? hz : hz / 1000,
+                        hz < 1000 ? "Hz" : "kHz");
 }
 
 /* Why the rate is below the one asked for, or NULL. */
@@ -35,9 +36,11 @@ static const char *explain_rate(struct page *page, const struct view *view, doub
     if (run->asked_hz == 0 && view->longest_thread_ns > RATE_BOOST_SECONDS * NS_PER_SECOND)
         return arena_format(&page->scratch, "%s for a thread's first %d s, then %s", asked,
                             RATE_BOOST_SECONDS, tick);
-    if (run->perf == PERF_USED && 2 * (double)view->tick_ns > (double)view->sampled.ns * (1 - hz / asked_hz))
+    if (run->perf == PERF_USED &&
+        2 * (double)view->tick_ns > (double)view->sampled.ns * (1 - hz / asked_hz))
         return arena_format(&page->scratch, "%s, but %s in the kernel", asked, tick);
-    return arena_format(&page->scratch, "not %s: deep stacks and a busy machine allow fewer", asked);
+    return arena_format(&page->scratch, "not %s: deep stacks and a busy machine allow fewer",
+                        asked);
 }
 
 const char *trust_describe_samples(struct page *page, const struct view *view)

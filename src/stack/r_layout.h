@@ -23,7 +23,7 @@ enum r_context_offset {
 
 enum { R_CONTEXT_IS_FUNCTION = 4, R_CONTEXT_IS_BUILTIN = 64 };
 
-#define R_VERSION_NUMBER(major, minor) ((major) * 100 + (minor))
+#define R_VERSION_NUMBER(major, minor) ((major)*100 + (minor))
 
 struct r_layout {
     uint32_t first_version;

@@ -82,8 +82,9 @@ static bool is_own_name(const struct naming *naming, r_object symbol)
     const struct memory *memory = naming->memory;
     if (!symbol)
         return false;
-    r_object value = naming->home_is_base ? r_forced(memory, r_symbol_base_value(memory, symbol))
-                                          : r_variable(memory, naming->home, r_text(memory, symbol));
+    r_object value = naming->home_is_base
+                         ? r_forced(memory, r_symbol_base_value(memory, symbol))
+                         : r_variable(memory, naming->home, r_text(memory, symbol));
     return value == naming->closure;
 }
 
@@ -97,7 +98,8 @@ static r_object search_home(const struct naming *naming)
     if (memo->closure != naming->closure || memo->body != body ||
         (memo->symbol && !is_own_name(naming, memo->symbol)))
         *memo = (struct r_search_memo){
-            naming->closure, body, r_variable_holding(naming->memory, naming->home, naming->closure)};
+            naming->closure, body,
+            r_variable_holding(naming->memory, naming->home, naming->closure)};
     return memo->symbol;
 }
 

@@ -21,7 +21,7 @@ enum {
 #define PACKED_ROOT (UINT64_C(1) << 63)
 
 static inline bool read_stack(const struct stack_reader *reader, const struct registers *registers,
-                       uintptr_t address, uintptr_t *value)
+                              uintptr_t address, uintptr_t *value)
 {
     uintptr_t sp = registers->value[REGISTER_SP];
     if (stack_holds(reader->bounds, sp) &&
@@ -166,8 +166,8 @@ uint64_t step_pack(const struct cfi_rule *rule)
         return_address->method != CFI_AT_OFFSET || return_address->operand != -WORD ||
         rule->registers[REGISTER_SP].method != CFI_UNCHANGED)
         return 0;
-    uint64_t packed =
-        (uint64_t)rule->cfa_offset << CFA_OFFSET_SHIFT | rule->cfa_register << CFA_REGISTER_SHIFT;
+    uint64_t packed = (uint64_t)rule->cfa_offset << CFA_OFFSET_SHIFT | rule->cfa_register
+                                                                           << CFA_REGISTER_SHIFT;
     for (unsigned i = 0; i < CALLEE_SAVED_COUNT; i++) {
         const struct cfi_recipe *recipe = &rule->registers[callee_saved_registers[i]];
         if (recipe->method == CFI_UNCHANGED)

@@ -110,7 +110,8 @@ static struct names name_symbol(struct binary *binary, const struct symbol *symb
     /* Fortran compilers write names in lower case, with an underscore after. */
     const char *name = symbol->name;
     size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_");
-    bool may_be_fortran = binary->symbols.has_fortran || library_class_of(binary->path) == LIBRARY_BLAS;
+    bool may_be_fortran =
+        binary->symbols.has_fortran || library_class_of(binary->path) == LIBRARY_BLAS;
     bool looks_fortran = length > 1 && name[0] != '_' && name[length - 1] == '_' &&
                          (!name[length] || name[length] == '.');
     enum language language = symbol->is_fortran || (may_be_fortran && looks_fortran)

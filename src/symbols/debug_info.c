@@ -294,10 +294,9 @@ static bool enter_inlined(Dwarf_Die *scope, uint64_t address, int nesting)
         /* A block with no addresses of its own can still hold calls. */
         bool is_bare = !dwarf_hasattr(&die, DW_AT_low_pc) && !dwarf_hasattr(&die, DW_AT_ranges);
         Dwarf_Die inner = die;
-        if (tag == DW_TAG_inlined_subroutine
-                ? dwarf_haspc(&die, address) > 0
-                : (is_bare || dwarf_haspc(&die, address) > 0) &&
-                      enter_inlined(&inner, address, nesting + 1)) {
+        if (tag == DW_TAG_inlined_subroutine ? dwarf_haspc(&die, address) > 0
+                                             : (is_bare || dwarf_haspc(&die, address) > 0) &&
+                                                   enter_inlined(&inner, address, nesting + 1)) {
             *scope = inner;
             return true;
         }
@@ -335,7 +334,8 @@ void debug_info_each_file(struct debug_info *info, void (*visit)(void *visitor, 
                           void *visitor)
 {
     Dwarf_Die unit;
-    for (Dwarf_CU *at = NULL; dwarf_get_units(info->dwarf, at, &at, NULL, NULL, &unit, NULL) == 0;) {
+    for (Dwarf_CU *at = NULL;
+         dwarf_get_units(info->dwarf, at, &at, NULL, NULL, &unit, NULL) == 0;) {
         Dwarf_Files *files;
         size_t count = 0;
         dwarf_getsrcfiles(&unit, &files, &count);

@@ -18,9 +18,9 @@ static bool is_word_character(char character)
 /* The length of "operator<<" and the like at `at`, or 0. */
 static size_t operator_length(const char *start, const char *at)
 {
-    static const char *const signs[] = {"()",  "[]",  "<=>", "<<=", ">>=",    "->*",    "<<",
-                                        ">>",  "<=",  ">=",  "->",  "<",      ">",      " new[]",
-                                        " new", " delete[]", " delete", "\"\" ", " "};
+    static const char *const signs[] = {
+        "()", "[]", "<=>", "<<=",    ">>=",  "->*",       "<<",      ">>",    "<=", ">=",
+        "->", "<",  ">",   " new[]", " new", " delete[]", " delete", "\"\" ", " "};
     const size_t word = strlen("operator");
     if (!string_starts_with(at, "operator") || (at > start && is_word_character(at[-1])))
         return 0;

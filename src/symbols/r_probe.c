@@ -17,8 +17,8 @@ char *r_probe_version(const char *r_home)
     static const char field[] = "\nVersion: ";
     char *path = heap_format("%s/library/base/DESCRIPTION", r_home);
     struct text text = {0};
-    const char *found = file_read(path, DESCRIPTION_LIMIT, &text) ? strstr(text_string(&text), field)
-                                                                  : NULL;
+    const char *found =
+        file_read(path, DESCRIPTION_LIMIT, &text) ? strstr(text_string(&text), field) : NULL;
     const char *start = found ? found + strlen(field) : NULL;
     char *version = start ? heap_format("%.*s", (int)strspn(start, "0123456789."), start) : NULL;
     text_deinit(&text);

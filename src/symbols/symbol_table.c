@@ -19,10 +19,10 @@ static void add_elf_symbols(struct symbol_table *table, Dwfl_Module *module)
         table->has_fortran |= string_starts_with(name, "_gfortran_");
         if (section != SHN_UNDEF && GELF_ST_TYPE(entry.st_info) == STT_FUNC)
             vector_push(&table->symbols,
-                        (struct symbol){
-                            address, entry.st_size, name,
-                            GELF_ST_BIND(entry.st_info) == STB_LOCAL ? ORIGIN_LOCAL : ORIGIN_EXPORT,
-                            .is_weak = GELF_ST_BIND(entry.st_info) == STB_WEAK});
+                        (struct symbol){address, entry.st_size, name,
+                                        GELF_ST_BIND(entry.st_info) == STB_LOCAL ? ORIGIN_LOCAL
+                                                                                 : ORIGIN_EXPORT,
+                                        .is_weak = GELF_ST_BIND(entry.st_info) == STB_WEAK});
     }
 }
 
@@ -31,8 +31,8 @@ static void add_routine(void *visitor, const char *name, uint64_t address, bool 
     struct symbol_table *table = visitor;
     table->has_fortran |= is_fortran;
     if (address != 0)
-        vector_push(&table->symbols,
-                    (struct symbol){address, 0, name, ORIGIN_REGISTRATION, .is_fortran = is_fortran});
+        vector_push(&table->symbols, (struct symbol){address, 0, name, ORIGIN_REGISTRATION,
+                                                     .is_fortran = is_fortran});
 }
 
 struct twin {

@@ -1,0 +1,17 @@
+/* Burning a known amount of CPU time. */
+#pragma once
+
+#include <Rinternals.h>
+#include <time.h>
+
+static inline double thread_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+/* A macro, so that the time is the calling line's own. */
+#define BURN(seconds)                                                                              \
+    for (double until = thread_seconds() + (seconds); thread_seconds() < until;)                   \
+        for (volatile int turn = 0; turn < 50000; turn = turn + 1)

@@ -1,0 +1,16 @@
+# One path holds two libraries in turn, built from two versions of one file, which is then deleted.
+# Right: each function has its own time and the text of its own version.
+source("helpers.R")
+folder <- tempfile()
+dir.create(folder)
+invisible(file.copy("burn.h", folder))
+setwd(folder)
+for (name in c("version_one", "version_two")) {
+  writeLines(c('#include "burn.h"', burner(name)), "changing.c")
+  system2(file.path(R.home("bin"), "R"), "CMD SHLIB --preclean changing.c", stdout = FALSE,
+          env = "PKG_CFLAGS=-g")
+  dyn.load("changing.so")
+  unlink("changing.c")
+  .Call(name)
+  dyn.unload("changing.so")
+}

@@ -1,0 +1,75 @@
+# binutils as an independent judge of native names and lines.
+
+hex <- function(text) as.numeric(paste0("0x", text))
+
+# A library's separate debug file, if one is installed, or else the library.
+symbol_file <- function(path, build_id) {
+  debug <- sprintf("/usr/lib/debug/.build-id/%s/%s.debug", substr(build_id, 1, 2),
+                   substring(build_id, 3))
+  if (file.exists(debug)) debug else path
+}
+
+elf_functions <- function(path) {
+  lines <- lines_of(execute(c("readelf", "--wide", "--syms", path))$stdout)
+  pattern <- "^ *\\d+: ([0-9a-f]+) +(\\w+) I?FUNC +\\w+ +\\w+ +\\d+ ([^@ ]+).*$"
+  lines <- grep(pattern, lines, value = TRUE)
+  symbols <- sub("(.)[.].*", "\\1", sub(pattern, "\\3", lines))
+  data.frame(start = hex(sub(pattern, "\\1", lines)), size = as.numeric(sub(pattern, "\\2", lines)),
+             symbol = symbols,
+             demangled = lines_of(output_of("c++filt", input = c(symbols, "")))[seq_along(symbols)])
+}
+
+unwind_starts <- function(path) {
+  lines <- lines_of(output_of(c("readelf", "--debug-dump=frames,no-follow-links", path)))
+  hex(sub(".* pc=([0-9a-f]+)[.].*", "\\1", grep(" FDE .* pc=", lines, value = TRUE)))
+}
+
+# c++filt spells out the standard abbreviations that the C++ runtime keeps, so C++ names are
+# compared without their template arguments and parameters.
+bare_name <- function(name) sub("^.*(::| )", "", gsub("<.*>|\\(.*$|\\[abi:\\w+\\]", "", name))
+
+is_vouched_for <- function(frame, covering, registered) {
+  any(frame$full_name == covering$symbol) || frame$name %in% registered ||
+    any(bare_name(frame$full_name) == bare_name(covering$demangled)) ||
+    # libc picks a version of memcpy for the processor, and the name that people call is shown.
+    any(grepl(sub("^(mem)cpy$", "\\1(cpy|move)", frame$name), covering$symbol))
+}
+
+# The native frames whose name readelf contradicts, or that lack a name that it has. `registered`
+# holds the names of the routines that R knows in the stripped libraries.
+wrong_names <- function(run, registered = character()) {
+  frames <- query(run, "SELECT DISTINCT l.path, l.build_id, f.address, n.address AS start, n.name,
+    n.full_name FROM frame f JOIN function n ON n.id = f.function JOIN library l ON l.id = n.library
+    WHERE f.kind = 'call' AND l.path LIKE '/%'")
+  stopifnot(nrow(frames) > 50)
+  do.call(rbind, lapply(split(frames, frames$path), function(frames) {
+    symbols <- elf_functions(symbol_file(frames$path[1], frames$build_id[1]))
+    starts <- c(0, unwind_starts(frames$path[1]))
+    is_selected <- grepl("/lib[cm][.]so", frames$path[1])
+    is_right <- vapply(seq_len(nrow(frames)), function(i) {
+      frame <- frames[i, ]
+      offset <- frame$address - symbols$start
+      covering <- symbols[offset >= 0 & offset < symbols$size, ]
+      if (is.na(frame$name)) return(nrow(covering) == 0 && frame$start %in% starts)
+      is_vouched_for(frame, covering, registered) || (is_selected && nrow(covering) == 0)
+    }, TRUE)
+    frames[!is_right, ]
+  }))
+}
+
+# Each address of a library that is in the profile, with its chain of inlined calls as "file:line",
+# outermost first.
+recorded_lines <- function(run, library) {
+  frames <- query(run, sprintf("SELECT f.address, s.path, f.line FROM frame f
+    JOIN function n ON n.id = f.function JOIN library l ON l.id = n.library
+    JOIN source s ON s.id = f.source WHERE l.path LIKE '%%/%s'", library))
+  lapply(split(paste0(basename(frames$path), ":", frames$line), frames$address), unique)
+}
+
+addr2line_lines <- function(path, addresses) {
+  lines <- lines_of(output_of(c("addr2line", "--addresses", "--inlines", "-e", path,
+                                sprintf("%x", as.integer(addresses)))))
+  is_address <- startsWith(lines, "0x")
+  places <- basename(sub(" \\(discriminator.*", "", lines[!is_address]))
+  unname(lapply(split(places, cumsum(is_address)[!is_address]), function(x) unique(rev(x))))
+}

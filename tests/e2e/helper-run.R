@@ -1,0 +1,85 @@
+# Running mixprof, and the R that it profiles, as a user would.
+
+r_bin <- Sys.getenv("MIXPROF_TEST_R_BIN")
+cases <- normalizePath("../cases")
+workloads <- normalizePath("../../examples/workloads")
+mixprof_path <- unname(Sys.which("mixprof"))
+
+# Nothing of the R that runs the tests reaches the one under test.
+user_environment <- function(...) {
+  kept <- Sys.getenv(c("HOME", "TMPDIR", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"), NA)
+  changes <- c(character(), ...)
+  all <- c(changes, kept[!is.na(kept)], LANG = "C.UTF-8",
+           PATH = paste(r_bin, Sys.getenv("PATH"), sep = ":"))
+  all[!duplicated(names(all))]
+}
+
+new_folder <- function() {
+  folder <- tempfile()
+  dir.create(folder)
+  folder
+}
+
+write_file <- function(name, lines, folder = new_folder()) {
+  path <- file.path(folder, name)
+  writeLines(lines, path, useBytes = TRUE)
+  path
+}
+
+# Runs a command line, and returns its status, stdout and stderr.
+execute <- function(command, wd = cases, env = NULL, input = NULL) {
+  stdin <- if (!is.null(input)) write_file("input", input)
+  processx::run("/usr/bin/env", command, wd = wd, env = user_environment(env), stdin = stdin,
+                error_on_status = FALSE, timeout = 300, encoding = "UTF-8")
+}
+
+# As execute(), but a failure is an error, and only stdout is returned.
+output_of <- function(command, ...) {
+  result <- execute(command, ...)
+  if (result$status != 0) stop(paste(command, collapse = " "), " failed:\n", result$stderr)
+  result$stdout
+}
+
+lines_of <- function(text) strsplit(text, "\n", fixed = TRUE)[[1]]
+
+# A summary without its line breaks.
+unwrap <- function(text) gsub("\\s+", " ", text)
+
+mixprof <- function(..., wd = cases, env = NULL) execute(c(mixprof_path, ...), wd = wd, env = env)
+
+# The start of a command line under which a system call is forbidden.
+forbidding <- local({
+  program <- tempfile()
+  function(call) {
+    if (!file.exists(program)) output_of(c("cc", "-o", program, "forbid.c"))
+    c(program, call)
+  }
+})
+
+# Profiles a program. The result is that of execute(), with the profile's path.
+record <- function(..., prefix = NULL, wd = cases, env = NULL, input = NULL, status = 0) {
+  path <- file.path(new_folder(), "profile.mixprof")
+  result <- execute(c(prefix, mixprof_path, "run", "-o", path, ...), wd, env, input)
+  if (result$status != status) stop("status ", result$status, ":\n", result$stderr)
+  c(result, path = path)
+}
+
+# Starts to profile a program, and returns once it has printed a line.
+start_recording <- function(..., path = file.path(new_folder(), "profile.mixprof")) {
+  process <- processx::process$new(mixprof_path, c("run", "-o", path, ...), wd = cases,
+                                   env = user_environment(), stdout = "|", stderr = "|")
+  line <- character()
+  while (length(line) == 0 && process$is_incomplete_output()) {
+    stopifnot(process$poll_io(60000)[["output"]] != "timeout")
+    line <- process$read_output_lines(1)
+  }
+  list(process = process, path = path, line = line)
+}
+
+# Waits for start_recording()'s program, and returns what record() does.
+finish_recording <- function(started) {
+  started$process$wait(60000)
+  stopifnot(!started$process$is_alive())
+  list(status = started$process$get_exit_status(), path = started$path,
+       stdout = started$process$read_all_output(), stderr = started$process$read_all_error())
+}
