@@ -8,6 +8,7 @@
 
 #include "agent/agent.h"
 #include "base/clock.h"
+#include "base/hash.h"
 #include "base/macros.h"
 #include "base/rates.h"
 #include "wire/perf_clock.h"
@@ -117,21 +118,26 @@ bool clocks_sent(const struct clocks *clocks, const siginfo_t *signal)
     return signal->si_code == POLL_IN && (!clocks || signal->si_fd == clocks->perf_fd);
 }
 
-struct clock_reading clocks_read(struct clocks *clocks, const siginfo_t *signal)
+struct clock_reading clocks_read(struct clocks *clocks, const siginfo_t *signal,
+                                 const ucontext_t *context)
 {
-    if (signal->si_code != SI_TIMER)
-        return (struct clock_reading){CAUSE_PERF, clocks->perf_page ? clocks->perf_period_ns : 0,
-                                      0};
+    struct registers registers;
+    registers_from_context(&registers, context);
+    uint64_t hash = hash_bytes(0, registers.value, sizeof registers.value);
+    if (signal->si_code != SI_TIMER) {
+        clocks->perf_registers = hash;
+        return (struct clock_reading){CAUSE_PERF, clocks->perf_page ? clocks->perf_period_ns : 0};
+    }
 
     struct clocks before = *clocks;
     read_times(clocks);
     struct clock_reading reading = {CAUSE_TICK, 0, 0};
     if (clocks->user_ns - before.user_ns > clocks->interval_ns + BLOCKED_TICKS * agent.tick_ns)
         reading.unsampled_ns = clocks->cpu_ns - before.cpu_ns;
-    else if (clocks->perf_page)
-        reading.sampled_ns = clocks->system_ns - before.system_ns;
-    else
+    else if (!clocks->perf_page)
         reading.sampled_ns = clocks->cpu_ns - before.cpu_ns;
+    else if (hash != clocks->perf_registers)
+        reading.sampled_ns = clocks->system_ns - before.system_ns;
     adjust_perf(clocks);
     return reading;
 }

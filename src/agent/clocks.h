@@ -5,7 +5,9 @@
  * and never signals a thread that waits, but the kernel checks it only once a tick. The perf clock
  * adds resolution where it is allowed, but sees user code only. While both run, a perf signal
  * weighs one period and a tick weighs only the growth of the thread's system time: weighing each
- * by the time since the last would give the kernel's share to the user code that follows it. */
+ * by the time since the last would give the kernel's share to the user code that follows it.
+ * A tick that finds the kernel delivering a perf signal weighs nothing, since the period has
+ * counted that time already; it is known by registers that have not changed since that signal. */
 #pragma once
 
 #include <signal.h>
@@ -22,6 +24,7 @@ struct clocks {
     int perf_fd;     /* closed, but still named in its signals */
     uint64_t perf_period_ns;
     bool has_tried_perf;
+    uint64_t perf_registers; /* a hash of those at the last perf signal */
     /* The thread's times at the last tick. */
     uint64_t cpu_ns;
     uint64_t user_ns;
@@ -42,4 +45,5 @@ uint64_t clocks_stop(struct clocks *clocks);
 /* Whether the signal is from mixprof's clocks. `clocks` may be NULL. */
 bool clocks_sent(const struct clocks *clocks, const siginfo_t *signal);
 
-struct clock_reading clocks_read(struct clocks *clocks, const siginfo_t *signal);
+struct clock_reading clocks_read(struct clocks *clocks, const siginfo_t *signal,
+                                 const ucontext_t *context);

@@ -162,7 +162,7 @@ bool sampler_handle(const siginfo_t *signal, const ucontext_t *context)
         clocks_stop(&thread->clocks);
         return true;
     }
-    struct clock_reading reading = clocks_read(&thread->clocks, signal);
+    struct clock_reading reading = clocks_read(&thread->clocks, signal, context);
     if (reading.cause == CAUSE_TICK)
         output_thread(thread, EVENT_THREAD_NAME);
     bool can_walk = reading.sampled_ns > 0 && has_room(context);

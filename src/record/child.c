@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 
 enum { WITNESS_WAIT_MS = 20, SHELL_SIGNAL_BASE = 128 };
 
@@ -61,7 +62,11 @@ static bool was_sent_to_group(const struct child *child, unsigned char number)
 
 static struct error *explain_exec(const char *program, int cause)
 {
-    if (cause == ENOENT)
+    /* A folder on PATH that cannot be searched makes execvp say EACCES. */
+    char *found = path_find_program(program);
+    bool is_absent = cause == ENOENT || (cause == EACCES && !found && !strchr(program, '/'));
+    free(found);
+    if (is_absent)
         return error_create(ERROR_NOT_FOUND, "cannot run %s: %s", program,
                             strchr(program, '/') ? strerror(cause) : "it is not on PATH");
     return error_create(ERROR_NOT_EXECUTABLE, "cannot run %s: %s", program, strerror(cause));

@@ -35,6 +35,7 @@ test_that("--rate fixes the rate", {
   expect_match(slow$stderr, "samples at 5\\d Hz,|samples at 49 Hz,")
   fast <- record("--rate", "5000", "--", burner_program, "1")
   expect_equal(rate_of(fast), if (has_perf) 5000 else tick_hz(fast), tolerance = 0.05)
+  expect_seconds(report(fast)$total, 1)
 })
 
 test_that("without perf events the rate is the tick, and the summary and doctor say why", {
