@@ -55,7 +55,7 @@ $(OUT)/tests/%: tests/unit/%.c $(CORE_OBJECTS)
 -include $(UNIT_TESTS:=.d)
 
 unit-test: $(UNIT_TESTS)
-	@set -e; for test in $^; do $$test; done
+	@status=0; for test in $^; do $$test || status=1; done; exit $$status
 
 sanitized-test:
 	@$(MAKE) --no-print-directory unit-test OUT=$(OUT)/sanitized CFLAGS="-O1 -g $(SANITIZERS)"

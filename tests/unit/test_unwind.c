@@ -1,0 +1,183 @@
+/* The unwinder on this process, with glibc's backtrace and libdw as independent judges. */
+#include <elfutils/libdw.h>
+#include <execinfo.h>
+#include <fcntl.h>
+#include <link.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "stack/unwind.h"
+#include "symbols/image.h"
+#include "testing.h"
+
+enum { DEPTH_LIMIT = 256 };
+
+static struct address_space space;
+static struct native_frame frames[DEPTH_LIMIT];
+static struct unwinder unwinder = {&space, .frames = frames, .capacity = DEPTH_LIMIT};
+static void *expected[DEPTH_LIMIT];
+static size_t expected_count;
+
+__attribute__((noinline)) static void walk_here(void)
+{
+    pthread_attr_t attributes;
+    void *low;
+    size_t size;
+    pthread_getattr_np(pthread_self(), &attributes);
+    pthread_attr_getstack(&attributes, &low, &size);
+    pthread_attr_destroy(&attributes);
+    unwinder.bounds = (struct stack_bounds){(uintptr_t)low, (uintptr_t)low + size};
+    space.modules.debug_list = (uintptr_t)&_r_debug;
+    space.modules.program_header = getauxval(AT_PHDR) & ~(getauxval(AT_PAGESZ) - 1);
+
+    ucontext_t context;
+    struct registers registers;
+    getcontext(&context);
+    registers_from_context(&registers, &context);
+    unwinder_run(&unwinder, &registers, SIZE_MAX);
+    expected_count = (size_t)backtrace(expected, DEPTH_LIMIT);
+}
+
+/* All but the innermost frame, which was at another instruction for each. */
+static void assert_same_callers(void)
+{
+    assert_true(unwinder.reached_root);
+    assert_in_range(unwinder.count, 4, expected_count);
+    assert_in_range(expected_count - unwinder.count, 0, 1); /* a sanitizer's own frame */
+    for (size_t i = 1; i < unwinder.count; i++)
+        assert_in_range((uintptr_t)expected[expected_count - i] - frames[unwinder.count - i].pc, 0,
+                        1);
+}
+
+static int compare_and_walk(const void *a, const void *b)
+{
+    walk_here();
+    return a < b;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion) */
+__attribute__((noinline)) static int descend(size_t depth)
+{
+    volatile char sized_at_run_time[depth + 1];
+    char pair[2] = {0};
+    sized_at_run_time[depth] = 1;
+    if (depth == 0)
+        qsort(pair, 2, 1, compare_and_walk);
+    return depth == 0 ? 0 : descend(depth - 1) + sized_at_run_time[depth];
+}
+
+TEST(a_walk_agrees_with_backtrace_cold_and_cached)
+{
+    for (int i = 0; i < 2; i++) {
+        assert_int_equal(descend(40), 40);
+        assert_true(unwinder.count > 40);
+        assert_same_callers();
+    }
+}
+
+static void on_signal(int signal)
+{
+    (void)signal;
+    walk_here();
+}
+
+TEST(a_walk_passes_through_a_signal_frame)
+{
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal}, NULL);
+    raise(SIGUSR1);
+    assert_same_callers();
+}
+
+/* As a BLAS kernel does, it has no unwind entry, keeps its stack pointer in %rbx, and works in a
+ * scratch area. That area holds `bait`, a return address that is not its own. */
+void bare_kernel(void (*callee)(void), void *bait);
+__asm__(".text\n.type bare_kernel, @function\nbare_kernel:\n"
+        "push %rbx\n mov %rsp, %rbx\n sub $4096, %rsp\n and $-64, %rsp\n mov %rsi, 64(%rsp)\n"
+        "call *%rdi\n mov %rbx, %rsp\n pop %rbx\n ret\n");
+
+__attribute__((noinline)) static void *return_address(void)
+{
+    return __builtin_return_address(0);
+}
+
+TEST(a_frame_without_a_rule_is_passed_without_taking_the_bait)
+{
+    walk_here();
+    size_t depth = unwinder.count;
+    uintptr_t this_function = frames[1].function;
+    bare_kernel(walk_here, return_address());
+    assert_true(unwinder.reached_root);
+    assert_int_equal(unwinder.count, depth + 1);
+    assert_int_equal(frames[1].function, 0);
+    assert_int_equal(frames[2].function, this_function);
+}
+
+static struct image *open_self(void)
+{
+    int fd = open("/proc/self/exe", O_RDONLY);
+    struct image *image = image_open(fd, IMAGE_COPY);
+    close(fd);
+    assert_non_null(image);
+    return image;
+}
+
+static uint64_t random_pc(const struct image *image)
+{
+    return image->module.code_start +
+           random_below(image->module.code_end - image->module.code_start);
+}
+
+TEST(rules_agree_with_libdw)
+{
+    struct image *image = open_self();
+    Dwarf_CFI *theirs = dwarf_getcfi_elf(image->elf);
+    int compared = 0;
+    for (int i = 0; i < 5000; i++) {
+        uint64_t pc = random_pc(image);
+        struct cfi_entry entry;
+        struct cfi_rule rule;
+        Dwarf_Frame *frame = NULL;
+        bool is_covered = image_function_at(image, pc, &entry);
+        assert_int_equal(is_covered, dwarf_cfi_addrframe(theirs, pc, &frame) == 0);
+        Dwarf_Op *operations;
+        size_t count;
+        if (is_covered && dwarf_frame_cfa(frame, &operations, &count) == 0 && count == 1) {
+            assert_true(cfi_rule_at(&entry, pc, &rule));
+            assert_int_equal(rule.cfa_register, operations->number);
+            assert_int_equal(rule.cfa_offset, operations->number2);
+            compared++;
+        }
+        free(frame);
+    }
+    assert_true(compared > 4000);
+    dwarf_cfi_end(theirs);
+    image_close(image);
+}
+
+TEST(a_damaged_table_gives_no_entry_that_misses_the_address)
+{
+    struct image *image = open_self();
+    char *table = (char *)memory_view(&image->memory, image->module.unwind_header, 1);
+    int found = 0;
+    for (int i = 0; i < 20000; i++) {
+        if (i % 10 == 0)
+            table[16 + random_below(30000)] = (char)random_below(256);
+        uint64_t pc = random_pc(image);
+        struct cfi_entry entry;
+        struct cfi_rule rule;
+        if (!image_function_at(image, pc, &entry))
+            continue;
+        assert_in_range(pc, entry.start, entry.end - 1);
+        found += cfi_rule_at(&entry, pc, &rule);
+    }
+    assert_in_range(found, 100, 19000);
+    image_close(image);
+}
+
+RUN_TESTS(CASE(a_walk_agrees_with_backtrace_cold_and_cached),
+          CASE(a_walk_passes_through_a_signal_frame),
+          CASE(a_frame_without_a_rule_is_passed_without_taking_the_bait),
+          CASE(rules_agree_with_libdw),
+          CASE(a_damaged_table_gives_no_entry_that_misses_the_address))

@@ -1,0 +1,147 @@
+#include "base/file.h"
+#include "report/rows.h"
+#include "report/summary.h"
+#include "sketch.h"
+
+TEST(stacks_fold_by_the_documented_rules)
+{
+    static const struct {
+        const char *raw;
+        const char *folded;
+        enum category category;
+    } cases[] = {
+        {"libR.so!main top f libR.so!Rf_eval g libR.so!bcEval", "f;g 1000\n", CATEGORY_R},
+        {"top libR.so!Rf_eval", "<top level> 1000\n", CATEGORY_R},
+        {"top f +order libR.so!do_order libc.so.6!memcpy", "f;order 1000\n", CATEGORY_BUILTINS},
+        {"top f +.Call libR.so!do_dotcall p.so!fit libc.so.6!memcmp libc.so.6!inner",
+         "f;.Call;fit;memcmp 1000\n", CATEGORY_NATIVE},
+        {"top f +.Call p.so!fit libR.so!Rf_eval g", "f;.Call;fit;g 1000\n", CATEGORY_R},
+        {"top f +.Call p.so!fit libR.so!Rf_allocVector libc.so.6!malloc",
+         "f;.Call;fit;Rf_allocVector 1000\n", CATEGORY_ALLOCATION},
+        {"top f +%*% libR.so!matprod libblas.so.3!dgemm", "f;%*%;dgemm 1000\n", CATEGORY_BLAS},
+        {"top f libR.so!Rf_cons libR.so!collect libc.so.6!free", "f;<GC> 1000\n", CATEGORY_GC},
+        {"top f compiler::tryCmpfun compiler::genCode", "f;<JIT> 1000\n", CATEGORY_JIT},
+        {"libR.so!setup_Rmainloop top base::library", "<startup> 1000\n", CATEGORY_LOADING},
+        {"top base::library base::source f", "library;source;f 1000\n", CATEGORY_R},
+        {"top f base::tryCatch base::doTryCatch g", "f;tryCatch;g 1000\n", CATEGORY_R},
+        {"top writer a b ^2 costly", "writer;costly 1000\n", CATEGORY_R},
+        {"top a ^1 costly", "costly 1000\n", CATEGORY_R},
+        {"top outer a ^1 inner b ^1 costly", "outer;inner;costly 1000\n", CATEGORY_R},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct sketch sketch;
+        sketch_init(&sketch);
+        sketch_sample(&sketch, cases[i].raw);
+        assert_int_equal(sketch_view(&sketch, VIEW_FUNCTIONS)->leaves.items[0].category,
+                         cases[i].category);
+        sketch_expect(&sketch, cases[i].folded);
+    }
+}
+
+TEST(a_truncated_stack_is_marked_and_counted)
+{
+    struct sketch sketch;
+    sketch_init(&sketch);
+    sketch_sample(&sketch, "top f cut p.so!leaf");
+    sketch_sample(&sketch, "top f");
+    assert_int_equal(sketch_view(&sketch, VIEW_FUNCTIONS)->complete_samples, 1);
+    sketch_expect(&sketch, "f 1000\nf;<truncated>;leaf 1000\n");
+}
+
+TEST(rows_agree_with_counting_each_stack)
+{
+    enum { FUNCTIONS = 6 };
+    uint64_t self[FUNCTIONS] = {0};
+    uint64_t total[FUNCTIONS] = {0};
+    struct sketch sketch;
+    sketch_init(&sketch);
+    for (int i = 0; i < 2000; i++) {
+        struct text frames = {0};
+        text_append(&frames, "top");
+        for (uint64_t depth = 1 + random_below(8); depth > 0; depth--)
+            text_format(&frames, " %c", (int)('A' + random_below(FUNCTIONS)));
+        sketch_sample(&sketch, frames.items);
+        self[frames.items[frames.count - 1] - 'A']++;
+        for (int f = 0; f < FUNCTIONS; f++)
+            total[f] += strchr(frames.items, 'A' + f) != NULL;
+        text_deinit(&frames);
+    }
+    struct rows rows;
+    rows_init(&rows, sketch_view(&sketch, VIEW_FUNCTIONS), BY_FUNCTION, ORDER_SELF);
+    assert_int_equal(rows.list.count, FUNCTIONS);
+    vector_each (row, &rows.list) {
+        assert_int_equal(row->self.ns, self[row->name[0] - 'A'] * NS_PER_MS);
+        assert_int_equal(row->total.samples, total[row->name[0] - 'A']);
+    }
+    rows_deinit(&rows);
+    sketch_deinit(&sketch);
+}
+
+TEST(the_summary_fits_a_screen_whatever_the_names)
+{
+    struct sketch sketch;
+    sketch_init(&sketch);
+    struct text frames = {0};
+    text_append(&frames, "top");
+    for (int depth = 0; depth < 200; depth++) {
+        text_format(&frames, " f%d", depth);
+        text_repeat(&frames, 'x', random_below(150));
+        sketch_sample(&sketch, frames.items);
+    }
+    struct page page = {PAGE_DEFAULT_WIDTH};
+    summary_write(&page, sketch_view(&sketch, VIEW_FUNCTIONS), SUMMARY_AFTER_RUN);
+    int count = 0;
+    for (char *rest = page.text.items, *line; (line = strsep(&rest, "\n")); count++)
+        assert_true(strlen(line) <= PAGE_DEFAULT_WIDTH || string_starts_with(line, "Next: "));
+    assert_in_range(count, 10, 24);
+    page_deinit(&page);
+    text_deinit(&frames);
+    sketch_deinit(&sketch);
+}
+
+TEST(a_damaged_file_is_refused_or_read_consistently)
+{
+    struct sketch sketch;
+    sketch_init(&sketch);
+    sketch_sample(&sketch, "top f ^1 +.Call p.so!fit libc.so.6!malloc");
+    sketch_sample(&sketch, "top g cut");
+    sketch_view(&sketch, VIEW_LINES);
+    struct text good = {0};
+    assert_true(file_read(sketch.path, SIZE_MAX, &good));
+    char *path = heap_format("%s-damaged", sketch.path);
+    int refusals = 0;
+    for (int i = 0; i < 1500; i++) {
+        /* SQLite fills a page from its end. */
+        size_t at = 4096 * (1 + random_below(good.count / 4096)) - 1 - random_below(100);
+        FILE *out = fopen(path, "w");
+        fwrite(good.items, 1, good.count, out);
+        fseek(out, (long)at, SEEK_SET);
+        fputc((int)random_below(256), out);
+        fclose(out);
+        struct profile *profile = NULL;
+        struct view *view = NULL;
+        struct error *error = profile_open(path, &profile)
+                                  ?: view_create(profile, &sketch.selection, VIEW_FUNCTIONS, &view);
+        refusals += error != NULL;
+        if (view) {
+            struct page page = {PAGE_DEFAULT_WIDTH};
+            summary_write(&page, view, SUMMARY_ON_REQUEST);
+            assert_in_range(view->complete_samples, 0, view->total.samples);
+            page_deinit(&page);
+            view_destroy(view);
+        }
+        if (profile)
+            profile_close(profile);
+        error_destroy(error);
+    }
+    assert_in_range(refusals, 50, 1400);
+    unlink(path);
+    free(path);
+    text_deinit(&good);
+    sketch_deinit(&sketch);
+}
+
+RUN_TESTS(CASE(stacks_fold_by_the_documented_rules), CASE(a_truncated_stack_is_marked_and_counted),
+          CASE(rows_agree_with_counting_each_stack),
+          CASE(the_summary_fits_a_screen_whatever_the_names),
+          CASE(a_damaged_file_is_refused_or_read_consistently))
