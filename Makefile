@@ -75,7 +75,7 @@ lint:
 	shellcheck $(SHELL_FILES)
 	Rscript -e 'found <- lintr::lint_dir(); print(found); quit(status = length(found) > 0)'
 
-TIDY_TARGETS := $(addprefix tidy/,$(filter-out tests/cases/%,$(filter %.c,$(C_FILES))))
+TIDY_TARGETS := $(addprefix tidy/,$(filter-out tests/cases/% bench/%,$(filter %.c,$(C_FILES))))
 .PHONY: tidy $(TIDY_TARGETS)
 tidy: $(TIDY_TARGETS)
 $(TIDY_TARGETS): tidy/%:

@@ -11,7 +11,7 @@ move_centres <- function(points, cluster) {
 fit_clusters <- function(points, k, steps) {
   centres <- points[seq_len(k), ]
   for (step in seq_len(steps)) {
-    cluster <- assign_points(points, centres) # nolint: object_usage_linter.
+    cluster <- assign_points(points, centres)
     centres <- move_centres(points, cluster)
   }
   cluster

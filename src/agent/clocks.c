@@ -58,8 +58,7 @@ static void stop_perf(struct clocks *clocks)
     clocks->perf_page = NULL;
 }
 
-/* The perf clock starts at a thread's first tick, so that short threads do not pay for it. */
-static void adjust_perf(struct clocks *clocks)
+void clocks_adjust(struct clocks *clocks)
 {
     uint64_t period_ns = agent.ring.header->perf_period_ns;
     if (agent.settings.rate == 0 && clocks->cpu_ns >= BOOST_NS)
@@ -138,6 +137,5 @@ struct clock_reading clocks_read(struct clocks *clocks, const siginfo_t *signal,
         reading.sampled_ns = clocks->cpu_ns - before.cpu_ns;
     else if (hash != clocks->perf_registers)
         reading.sampled_ns = clocks->system_ns - before.system_ns;
-    adjust_perf(clocks);
     return reading;
 }

@@ -47,3 +47,7 @@ bool clocks_sent(const struct clocks *clocks, const siginfo_t *signal);
 
 struct clock_reading clocks_read(struct clocks *clocks, const siginfo_t *signal,
                                  const ucontext_t *context);
+
+/* Starts or stops the perf clock as the rate requires. It is called after a tick, so that short
+ * threads do not pay for it. */
+void clocks_adjust(struct clocks *clocks);

@@ -21,6 +21,8 @@ enum {
     STACK_NEEDED = 24 * 1024,
 };
 
+#define LONGEST_STARTUP_NS (500 * NS_PER_MS)
+
 struct walk {
     struct thread *thread;
     struct registers registers;
@@ -125,6 +127,8 @@ static void take_sample(struct thread *thread, struct clock_reading reading,
     thread->owed_ns += reading.sampled_ns;
     if (start < thread->rest_until)
         return;
+    if (sigismember(&context->uc_sigmask, SIGSEGV) || sigismember(&context->uc_sigmask, SIGBUS))
+        allow_faults();
     bool is_resting = start < thread->rest_deep_until;
     struct walk walk = walk_native(thread, context, is_resting ? DEEP_FRAMES + 1 : SIZE_MAX);
     uint64_t cpu_ns = thread->owed_ns;
@@ -151,6 +155,15 @@ static void take_sample(struct thread *thread, struct clock_reading reading,
         count_loss(cpu_ns);
 }
 
+/* R's start-up is shown as one frame, so a higher rate there would only delay the program. One that
+ * embeds R may do much work first. */
+static bool is_starting_r(const struct thread *thread)
+{
+    return thread->is_main && agent.r && agent.settings.rate == 0 &&
+           !thread->clocks.has_tried_perf && thread->clocks.cpu_ns < LONGEST_STARTUP_NS &&
+           walker_finds_startup(&thread->unwinder, agent.r);
+}
+
 bool sampler_handle(const siginfo_t *signal, const ucontext_t *context)
 {
     struct thread *thread = current_thread;
@@ -167,11 +180,10 @@ bool sampler_handle(const siginfo_t *signal, const ucontext_t *context)
         output_thread(thread, EVENT_THREAD_NAME);
     bool can_walk = reading.sampled_ns > 0 && has_room(context);
     output_unsampled(thread, reading.unsampled_ns + (can_walk ? 0 : reading.sampled_ns));
-    if (!can_walk)
-        return true;
-    if (sigismember(&context->uc_sigmask, SIGSEGV) || sigismember(&context->uc_sigmask, SIGBUS))
-        allow_faults();
-    take_sample(thread, reading, context);
+    if (can_walk)
+        take_sample(thread, reading, context);
+    if (reading.cause == CAUSE_TICK && !is_starting_r(thread))
+        clocks_adjust(&thread->clocks);
     return true;
 }
 

@@ -48,7 +48,7 @@ static inline void *vector_grow(void *items, size_t *capacity, size_t wanted, si
 #define vector_last(vector) (&(vector)->items[(vector)->count - 1])
 
 #define vector_each(item, vector)                                                                  \
-    for (__typeof__((vector)->items[0]) *item = (vector)->items;                                   \
+    for (__typeof__((vector)->items[0]) *(item) = (vector)->items;                                 \
          (item) && (item) < (vector)->items + (vector)->count; (item)++)
 
 #define vector_sort(vector, compare)                                                               \

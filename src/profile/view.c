@@ -10,6 +10,7 @@ struct tally {
     struct tally_key {
         uint32_t stack;
         uint32_t thread;
+        enum sample_clock clock;
     } key;
     struct weight weight;
 };
@@ -41,16 +42,13 @@ static void tally_sample(void *visitor, const struct sample *sample)
         return;
     struct weight weight = {sample->weight_ns, sample->clock != SAMPLE_REST};
     view->cpu_ns += weight.ns;
-    if (weight.samples > 0)
-        weight_add(&view->sampled, weight);
-    view->tick_ns += sample->clock == SAMPLE_TICK ? weight.ns : 0;
     builder->thread_ns[sample->thread] += weight.ns;
     view->longest_thread_ns = MAX(view->longest_thread_ns, builder->thread_ns[sample->thread]);
     if (!is_selected(view, sample)) {
         view->unselected_ns += weight.ns;
         return;
     }
-    struct tally_key key = {sample->stack, sample->thread};
+    struct tally_key key = {sample->stack, sample->thread, sample->clock};
     struct tally *tally = vector_at(&builder->tallies,
                                     table_intern(&builder->tally_keys, &key, sizeof key, NULL) - 1);
     tally->key = key;
@@ -139,8 +137,8 @@ static void add_tally(struct builder *builder, const struct tally *tally)
     trim(view, &folder->frames);
     uint32_t node = add_path(builder, &folder->frames);
     weight_add(&view->nodes.items[node].self, tally->weight);
-    vector_push(&view->leaves,
-                (struct view_leaf){node, tally->key.thread, folder->category, tally->weight});
+    vector_push(&view->leaves, (struct view_leaf){node, tally->key.thread, folder->category,
+                                                  tally->key.clock, tally->weight});
     view->complete_samples += folder->is_complete ? tally->weight.samples : 0;
     view->named_samples += view_function(view, node)->has_real_name ? tally->weight.samples : 0;
 }

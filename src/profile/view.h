@@ -29,6 +29,7 @@ struct view_leaf {
     uint32_t node;
     uint32_t thread;
     enum category category;
+    enum sample_clock clock;
     struct weight weight;
 };
 
@@ -53,8 +54,6 @@ struct view {
     uint64_t named_samples;
     /* In the whole profile. */
     uint64_t cpu_ns;
-    struct weight sampled; /* the CPU time that has samples of its own */
-    uint64_t tick_ns;      /* the part of that which the tick sampled */
     uint64_t longest_thread_ns;
 };
 

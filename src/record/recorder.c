@@ -36,6 +36,7 @@ static void *decode(void *state)
 {
     struct recorder *recorder = state;
     struct decoder *decoder = &recorder->decoder;
+    decoder_commit(decoder);
     recorder->plan = rate_plan_create(recorder->recording->rate_hz);
     recorder->collector.perf_period_ns = recorder->plan.perf_period_ns;
     decoder->run.perf = recorder->plan.perf;
@@ -156,7 +157,6 @@ static struct error *record(struct recorder *recorder, struct writer *writer, co
     environment_export(support, &recorder->collector.settings, recording->keeps_source);
     struct run run = describe_run(recorder);
     decoder_init(&recorder->decoder, writer, &run, clock_now(), recording->script);
-    decoder_commit(&recorder->decoder);
     error = child_start(&recorder->child, recording->arguments);
     if (!error) {
         error = follow_child(recorder);

@@ -192,7 +192,7 @@ static void write_row(struct page *page, const char *layout, const char *const *
 
 void page_grid(struct page *page, struct grid *grid)
 {
-    size_t count = strlen(grid->layout);
+    size_t count = MAX(strlen(grid->layout), 1);
     size_t widths[GRID_COLUMN_LIMIT] = {0};
     for (size_t i = 0; i < grid->cells.count; i++) {
         const char **cell = &grid->cells.items[i];

@@ -22,8 +22,30 @@ static const char *format_rate(struct page *page, double hz)
                         hz < 1000 ? "Hz" : "kHz");
 }
 
+struct rate {
+    double hz;
+    double tick_share; /* of the time */
+};
+
+/* R's start-up is sampled at the tick, so it counts only if there is nothing else. */
+static struct rate measure_rate(const struct view *view)
+{
+    struct weight sampled[2] = {0};
+    uint64_t tick_ns[2] = {0};
+    vector_each (leaf, &view->leaves) {
+        bool is_work = leaf->category != CATEGORY_LOADING;
+        if (leaf->clock == SAMPLE_TICK || leaf->clock == SAMPLE_PERF)
+            weight_add(&sampled[is_work], leaf->weight);
+        tick_ns[is_work] += leaf->clock == SAMPLE_TICK ? leaf->weight.ns : 0;
+    }
+    bool has_work = sampled[true].samples > 0;
+    uint64_t ns = MAX(sampled[has_work].ns, 1);
+    return (struct rate){(double)sampled[has_work].samples / clock_seconds(ns),
+                         (double)tick_ns[has_work] / (double)ns};
+}
+
 /* Why the rate is below the one asked for, or NULL. */
-static const char *explain_rate(struct page *page, const struct view *view, double hz)
+static const char *explain_rate(struct page *page, const struct view *view, struct rate rate)
 {
     const struct run *run = &view->profile->runs[1];
     uint32_t asked_hz = run->asked_hz ? run->asked_hz : RATE_DEFAULT_HZ;
@@ -31,14 +53,14 @@ static const char *explain_rate(struct page *page, const struct view *view, doub
     const char *tick = format_rate(page, run->tick_hz);
     if (run->rate_limit)
         return arena_format(&page->scratch, "not %s: %s", asked, run->rate_limit);
-    if (hz >= 0.9 * asked_hz)
+    if (rate.hz >= 0.9 * asked_hz)
         return NULL;
     if (run->asked_hz == 0 && view->longest_thread_ns > RATE_BOOST_SECONDS * NS_PER_SECOND)
         return arena_format(&page->scratch, "%s for a thread's first %d s, then %s", asked,
                             RATE_BOOST_SECONDS, tick);
-    if (run->perf == PERF_USED &&
-        2 * (double)view->tick_ns > (double)view->sampled.ns * (1 - hz / asked_hz))
-        return arena_format(&page->scratch, "%s, but %s in the kernel", asked, tick);
+    if (run->perf == PERF_USED && 2 * rate.tick_share > 1 - rate.hz / asked_hz)
+        return arena_format(&page->scratch, "%s, but %s in the kernel and at the start", asked,
+                            tick);
     return arena_format(&page->scratch, "not %s: deep stacks and a busy machine allow fewer",
                         asked);
 }
@@ -47,10 +69,10 @@ const char *trust_describe_samples(struct page *page, const struct view *view)
 {
     if (view->total.samples == 0)
         return "No samples.";
-    double hz = (double)view->sampled.samples / clock_seconds(MAX(view->sampled.ns, 1));
-    const char *cause = explain_rate(page, view, hz);
+    struct rate rate = measure_rate(view);
+    const char *cause = explain_rate(page, view, rate);
     return arena_format(&page->scratch, "%s at %s%s, %s complete, %s named.",
-                        page_count(page, view->total.samples, "sample"), format_rate(page, hz),
+                        page_count(page, view->total.samples, "sample"), format_rate(page, rate.hz),
                         cause ? arena_format(&page->scratch, " (%s)", cause) : "",
                         page_percent(page, view->complete_samples, view->total.samples,
                                      view->complete_samples < view->total.samples),
@@ -130,6 +152,6 @@ void trust_write_warnings(struct page *page, const struct view *view, uint64_t w
 {
     write_losses(page, view->profile);
     write_other_commands(page, view);
-    if (view->sampled.samples > 0 || view->profile->counts[TABLE_NOTE] == 0)
+    if (view->cpu_ns > 0 || view->profile->counts[TABLE_NOTE] == 0)
         write_shortage(page, view, work_samples);
 }

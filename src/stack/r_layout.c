@@ -19,4 +19,5 @@ const char *const r_export_names[R_EXPORT_COUNT] = {
     [R_EXPORT_BASE_ENVIRONMENT] = "R_BaseEnv",    [R_EXPORT_BASE_NAMESPACE] = "R_BaseNamespace",
     [R_EXPORT_FUNCTION_TABLE] = "R_FunTab",       [R_EXPORT_PROTECT_STACK] = "R_PPStack",
     [R_EXPORT_PROTECT_TOP] = "R_PPStackTop",      [R_EXPORT_EVAL] = "Rf_eval",
+    [R_EXPORT_SETUP] = "setup_Rmainloop",
 };

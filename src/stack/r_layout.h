@@ -57,6 +57,7 @@ enum r_export {
     R_EXPORT_PROTECT_STACK,
     R_EXPORT_PROTECT_TOP,
     R_EXPORT_EVAL,
+    R_EXPORT_SETUP,
     R_EXPORT_COUNT,
 };
 

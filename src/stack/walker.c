@@ -303,6 +303,14 @@ bool walker_merge(const struct unwinder *unwinder, struct r_walker *r,
     return !merge.has_failed && !(r && r->reader.has_failed);
 }
 
+bool walker_finds_startup(const struct unwinder *unwinder, const struct r_walker *r)
+{
+    for (size_t i = 0; i < unwinder->count; i++)
+        if (unwinder->frames[i].function == r->reader.runtime->exports[R_EXPORT_SETUP])
+            return true;
+    return !r_global(&r->reader, R_EXPORT_CONTEXT);
+}
+
 bool walker_is_deeper_than(const struct r_walker *r, size_t limit)
 {
     return list_contexts(r, NULL, limit + 1) > limit;

@@ -41,6 +41,9 @@ struct item_buffer {
 bool walker_merge(const struct unwinder *unwinder, struct r_walker *r,
                   const struct definition_sink *sink, struct item_buffer *out);
 
+/* Whether the frames that `unwinder` found are from before the end of R's own start-up. */
+bool walker_finds_startup(const struct unwinder *unwinder, const struct r_walker *r);
+
 /* Whether R has more than `limit` contexts. */
 bool walker_is_deeper_than(const struct r_walker *r, size_t limit);
 

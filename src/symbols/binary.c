@@ -1,6 +1,7 @@
 #include "symbols/binary.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/table.h"
@@ -38,10 +39,35 @@ static int lend_image(Dwfl_Module *module, void **user_data, const char *name, D
     return -1;
 }
 
+static bool has_linked_file(const char *path, const char *link)
+{
+    static const char *const places[][2] = {{"", ""}, {"", "/.debug"}, {"/usr/lib/debug", ""}};
+    char *real = realpath(path, NULL);
+    char *folder = path_parent(real ? real : path, 1);
+    bool is_found = strchr(link, '/');
+    for (size_t i = 0; i < COUNT_OF(places) && !is_found; i++) {
+        char *candidate = heap_format("%s%s%s/%s", places[i][0], folder, places[i][1], link);
+        is_found = access(candidate, F_OK) == 0;
+        free(candidate);
+    }
+    free(folder);
+    free(real);
+    return is_found;
+}
+
+/* libdw's full search loads a web client and its dozen libraries, even if no server is set up. */
+static int find_debug_file(Dwfl_Module *module, void **user_data, const char *name, Dwarf_Addr base,
+                           const char *path, const char *link, GElf_Word checksum, char **found)
+{
+    bool is_worth_it = getenv("DEBUGINFOD_URLS") || (link && has_linked_file(name, link));
+    return (is_worth_it ? dwfl_standard_find_debuginfo : dwfl_build_id_find_debuginfo)(
+        module, user_data, name, base, path, link, checksum, found);
+}
+
 struct binary *binary_create(struct image *image, const char *path)
 {
     static const Dwfl_Callbacks callbacks = {.find_elf = lend_image,
-                                             .find_debuginfo = dwfl_standard_find_debuginfo};
+                                             .find_debuginfo = find_debug_file};
     struct binary *binary = HEAP_NEW(struct binary);
     binary->image = image;
     binary->path = arena_string(&binary->arena, path);

@@ -80,8 +80,9 @@ static int compare_symbols(const void *first, const void *second)
 {
     const struct symbol *a = first;
     const struct symbol *b = second;
+    if (a->start != b->start)
+        return COMPARE(a->start, b->start);
     int orders[] = {
-        COMPARE(a->start, b->start),
         COMPARE(a->origin, b->origin),
         COMPARE(strspn(a->name, "_"), strspn(b->name, "_")),
         COMPARE(a->is_weak, b->is_weak),

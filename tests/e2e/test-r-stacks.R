@@ -21,7 +21,8 @@ test_that("every interface to native code works, interpreted and compiled", {
 test_that("a deep stack is whole", {
   run <- record("deep.R", prefix = c("prlimit", "--stack=67108864:"))
   found <- stacks(run)
-  whole <- c(rep(c("down", ".Call", "call_back"), 100), "down", rep("descend", 500), ".Call", "burn")
+  whole <- c(rep(c("down", ".Call", "call_back"), 100), "down", rep("descend", 500),
+             ".Call", "burn")
   in_burn <- Filter(function(frames) "burn" %in% frames, found$frames)
   expect_gt(length(in_burn), 0)
   for (frames in in_burn) expect_equal(frames[seq_along(whole)], whole)

@@ -2,7 +2,8 @@ burner_program <- local({
   source <- write_file("p.c", c(
     "#include <stdlib.h>", "#include <time.h>",
     "int main(int count, char **arguments) {",
-    "  while (clock() < atof(arguments[1]) * CLOCKS_PER_SEC) for (volatile int i = 0; i < 1e6;) i++;",
+    "  while (clock() < atof(arguments[1]) * CLOCKS_PER_SEC)",
+    "    for (volatile int i = 0; i < 1e6;) i++;",
     "}"
   ))
   output_of(c("cc", "-O1", source), wd = dirname(source))

@@ -44,6 +44,7 @@ TEST(table_numbers_keys_in_order_of_arrival)
 
 TEST(text_cannot_reach_a_terminal_or_end_a_json_string)
 {
+    /* NOLINTNEXTLINE(misc-misleading-bidirectional) */
     static const char hostile[] = "a\x1b[2J\n\xc2\x9b\xe2\x80\xae\xff\"\\é";
     struct text text = {0};
     text_append_printable(&text, hostile);

@@ -57,7 +57,6 @@ static int compare_and_walk(const void *a, const void *b)
     return a < b;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion) */
 __attribute__((noinline)) static int descend(size_t depth)
 {
     volatile char sized_at_run_time[depth + 1];

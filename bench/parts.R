@@ -1,0 +1,119 @@
+# The parts of the benchmark. Each returns rows of the table.
+
+workloads <- c("amelia", "pccc", "neighbours", "eigen", "spline")
+
+# Functions with exported names, which gperftools gets right in stripped libraries too.
+compared <- list(
+  amelia = c(emcore = "emcore", sweep = "sweep", dpotri = "dpotri_"),
+  pccc = c("codes::find_match" = "codes::find_match"),
+  neighbours = c(nearest_neighbours = "nearest_neighbours"),
+  eigen = c(symmetric_spectrum = "symmetric_spectrum", dsyev = "dsyev_"),
+  spline = c(rbart = "rbart_")
+)
+
+measure_start <- function() {
+  script <- script_of("start.R", "cat(format(as.numeric(Sys.time()), digits = 16), '\\n')")
+  ms <- 1000 * interleave(30, function(tool) {
+    with(timed(tools[[tool]](script)), as.numeric(lines[1]) - start)
+  })
+  row("Added start-up, ms", "20", apply(ms - ms[, "none"], 2, spread, "%.0f"))
+}
+
+measure_stolen <- function() {
+  file.copy("bench/spin.c", scratch, overwrite = TRUE)
+  timed(c("R", "CMD", "SHLIB", in_scratch("spin.c")))
+  script <- script_of("spin.R", c(
+    sprintf("dyn.load('%s')", in_scratch("spin.so")),
+    "down <- function(n) if (n == 0) .Call('stolen_share', 30) else down(n - 1)",
+    "cat(down(10), '\\n')"
+  ))
+  shares <- interleave(3, function(tool) as.numeric(timed(tools[[tool]](script))$lines[1]))
+  row("Time stolen from a 30 s loop, %", "1",
+      apply(100 * (shares - shares[, "none"]), 2, spread, "%.2f"))
+}
+
+measure_run_time <- function() {
+  seconds <- interleave(9, function(tool) {
+    with(timed(tools[[tool]](workload("amelia"))), end - start)
+  })
+  row("Run time of amelia.R, ratio", "", apply(seconds / seconds[, "none"], 2, spread, "%.2f"))
+}
+
+# The script's last act is to print the time, and R's own exit is taken off.
+measure_report_time <- function() {
+  file.copy(sub("R$", "cpp", workload("eigen")), scratch, overwrite = TRUE)
+  script <- script_of("eigen.R", c(readLines(workload("eigen")),
+                                   "cat(format(as.numeric(Sys.time()), digits = 16), '\\n')"))
+  timed(tools$none(script))
+  seconds <- interleave(5, function(tool) {
+    last_act <- as.numeric(timed(tools[[tool]](script))$lines[2])
+    if (tool %in% names(reporters)) timed(reporters[[tool]])
+    now() - last_act
+  })
+  sizes <- file.size(in_scratch(paste0(names(tools), ".out")))
+  rbind(
+    row("From exit to report, eigen.R, s", "0.3",
+        apply(seconds - seconds[, "none"], 2, spread, "%.2f")),
+    row("File size, eigen.R, KB", "1000", setNames(sprintf("%.0f", sizes / 1000), names(tools)))
+  )
+}
+
+measure_workloads <- function() {
+  figures <- vapply(workloads, function(name) {
+    timed(tools$none(workload(name)))
+    apply(replicate(3, {
+      timed(tools$mixprof(workload(name)))
+      c(query("SELECT walk_ns FROM run") / 1000, 100 * report()$complete,
+        file.size(in_scratch("mixprof.out")) / 1000)
+    }), 1, median)
+  }, numeric(3))
+  rbind(
+    do.call(rbind, lapply(workloads, function(name) {
+      row(sprintf("Median walk, %s.R, us", name), "5",
+          c(mixprof = sprintf("%.1f", figures[1, name])))
+    })),
+    row("Complete stacks, worst workload, %", "99.5",
+        c(mixprof = sprintf("%.2f", min(figures[2, ])))),
+    row("File size, largest workload, KB", "1000", c(mixprof = sprintf("%.0f", max(figures[3, ]))))
+  )
+}
+
+# Both profilers watch one process, until gperftools has 5,000 samples.
+pooled_shares <- function(name) {
+  functions <- compared[[name]]
+  timed(tools$none(workload(name)))
+  sums <- 0
+  while (sums[1] < 5000) {
+    timed(c(mixprof, "run", "-o", in_scratch("mixprof.out"), "--",
+            under_gperftools(workload(name), 1000)))
+    lines <- timed(reporters$gperftools)$lines
+    fields <- strsplit(sub(" \\(inline\\)$", "", trimws(lines[-1])), " +")
+    theirs <- setNames(as.numeric(vapply(fields, `[`, "", 4)), vapply(fields, `[`, "", 6))
+    ours <- report("--process", "^R --no-echo")
+    native <- ours$rows[ours$rows$kind == "native", ]
+    sums <- sums + cbind(
+      c(as.numeric(gsub("\\D", "", lines[1])), theirs[functions]),
+      c(ours$total, native$total[match(names(functions), native$name)])
+    )
+  }
+  100 * sweep(sums[-1, , drop = FALSE], 2, sums[1, ], "/")
+}
+
+measure_shares <- function() {
+  do.call(rbind, lapply(workloads, function(name) {
+    shares <- pooled_shares(name)
+    do.call(rbind, lapply(seq_len(nrow(shares)), function(i) {
+      row(sprintf("Share of %s in %s.R, %%", names(compared[[name]])[i], name), "within 3",
+          setNames(sprintf("%.1f", shares[i, ]), c("gperftools", "mixprof")))
+    }))
+  }))
+}
+
+parts <- list(
+  workloads = measure_workloads,
+  stolen = measure_stolen,
+  run = measure_run_time,
+  start = measure_start,
+  report = measure_report_time,
+  shares = measure_shares
+)

@@ -1,0 +1,87 @@
+# How each profiler is started on a script, and what the parts of the benchmark share.
+
+mixprof <- file.path(out, "bin", "mixprof")
+scratch <- file.path(out, "bench")
+dir.create(file.path(scratch, "library"), recursive = TRUE, showWarnings = FALSE)
+Sys.setenv(WORKLOAD_CACHE = file.path(scratch, "cache"), R_LIBS = file.path(scratch, "library"))
+
+in_scratch <- function(name) file.path(scratch, name)
+
+script_of <- function(name, lines) {
+  writeLines(lines, in_scratch(name))
+  in_scratch(name)
+}
+
+workload <- function(name) {
+  library <- in_scratch("library")
+  if (name == "pccc" && !nzchar(system.file(package = "pccc", lib.loc = library))) {
+    install.packages("pccc", lib = library, quiet = TRUE)
+  }
+  normalizePath(sprintf("examples/workloads/%s.R", name))
+}
+
+# gperftools must be loaded into R alone: its signal kills the scripts that start R.
+under_gperftools <- function(script, hz = 100) {
+  c("R", "CMD", "sh", script_of("gperftools.sh", c(
+    sprintf("export CPUPROFILE='%s' CPUPROFILE_FREQUENCY=%d", in_scratch("gperftools.out"), hz),
+    "LD_PRELOAD=libprofiler.so${LD_PRELOAD:+:$LD_PRELOAD} exec \"$R_HOME/bin/exec/R\" \"$@\""
+  )), "--no-echo", "--no-restore", paste0("--file=", script))
+}
+
+# Each runs at its default rate, but for perf, whose default is four times mixprof's highest.
+tools <- list(
+  none = function(script) c("Rscript", script),
+  mixprof = function(script) c(mixprof, "run", "-o", in_scratch("mixprof.out"), script),
+  Rprof = function(script) {
+    start <- script_of("start-rprof.R", sprintf("utils::Rprof('%s')", in_scratch("Rprof.out")))
+    c("env", paste0("R_PROFILE_USER=", start), "Rscript", script)
+  },
+  gperftools = under_gperftools,
+  perf = function(script) {
+    c("perf", "record", "-q", "-F", "1000", "-e", "cpu-clock", "--call-graph", "dwarf",
+      "-o", in_scratch("perf.out"), "Rscript", script)
+  }
+)
+
+# The command that turns each tool's recording into a table; mixprof's run has printed its own.
+reporters <- list(
+  Rprof = c("Rscript", "-e", sprintf("summaryRprof('%s')", in_scratch("Rprof.out"))),
+  gperftools = c("google-pprof", "--text", "--cum", file.path(R.home("bin"), "exec", "R"),
+                 in_scratch("gperftools.out")),
+  perf = c("perf", "report", "--stdio", "-i", in_scratch("perf.out"))
+)
+
+now <- function() as.numeric(Sys.time())
+
+# Runs a command, and returns its lines of output and when it started and ended.
+timed <- function(command) {
+  start <- now()
+  result <- processx::run(command[1], command[-1])
+  list(start = start, end = now(), lines = strsplit(result$stdout, "\n")[[1]])
+}
+
+# A matrix with a column for each tool. The tools take turns, so that drift affects all alike.
+interleave <- function(rounds, measure) {
+  t(replicate(rounds, vapply(sample(names(tools)), measure, 0)[names(tools)]))
+}
+
+# The median, with the quartiles if there are several values.
+spread <- function(values, format) {
+  text <- sprintf(format, quantile(values, c(0.5, 0.25, 0.75)))
+  if (length(values) == 1) text[1] else sprintf("%s (%s to %s)", text[1], text[2], text[3])
+}
+
+# A row of the table. `figures` are named by tool.
+row <- function(measure, target, figures) {
+  cells <- figures[names(tools)[-1]]
+  matrix(c(measure, target, ifelse(is.na(cells), "", cells)), 1,
+         dimnames = list(NULL, c("Measure", "Target", names(tools)[-1])))
+}
+
+query <- function(sql, profile = in_scratch("mixprof.out")) {
+  as.numeric(timed(c("sqlite3", profile, sql))$lines)
+}
+
+report <- function(..., profile = in_scratch("mixprof.out")) {
+  jsonlite::fromJSON(timed(c(mixprof, "report", profile, "--format", "json", ...))$lines)
+}
