@@ -2,8 +2,9 @@
 #pragma once
 
 #include "agent/threads.h"
+#include "wire/encoder.h"
 
-extern const struct definition_sink output_definitions;
+extern const struct encoder output_encoder;
 
 /* Sends the thread's start, end or name. A name is sent only if it has changed. */
 void output_thread(struct thread *thread, enum event_type type);

@@ -74,11 +74,7 @@ static void *load_library(const char *path, int flags)
 static int unload_library(void *handle)
 {
     int result = dlclose(handle);
-    struct module_table *modules = &agent.space->modules;
-    for (uint32_t slot = 1; slot < modules->count; slot++)
-        if (!modules->slots[slot].is_permanent)
-            modules->slots[slot].serial = 0;
-    modules->is_stale = true;
+    modules_doubt(&agent.space->modules);
     return result;
 }
 

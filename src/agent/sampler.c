@@ -77,7 +77,8 @@ static void unwind(struct walk *walk)
 static void merge(struct walk *walk)
 {
     struct thread *thread = walk->thread;
-    walk->is_merged = walker_merge(&thread->unwinder, walk->r, &output_definitions, &thread->stack);
+    struct definition_sink sink = encoder_sink(&output_encoder);
+    walk->is_merged = walker_merge(&thread->unwinder, walk->r, &sink, &thread->stack);
 }
 
 static bool has_room(const ucontext_t *context)
@@ -150,7 +151,7 @@ static void take_sample(struct thread *thread, struct clock_reading reading,
     else
         thread->rest_until = end + MIN(cost, NS_PER_MS);
     struct event_sample sample = {
-        .cause = reading.cause, .time = start, .cpu_ns = cpu_ns, .walk_ns = (uint32_t)cost};
+        .cause = reading.cause, .time = start, .weight_ns = cpu_ns, .walk_ns = (uint32_t)cost};
     if (!is_whole || !output_sample(thread, sample))
         count_loss(cpu_ns);
 }
@@ -187,6 +188,15 @@ bool sampler_handle(const siginfo_t *signal, const ucontext_t *context)
     return true;
 }
 
+static void record_moment(struct thread *thread, const ucontext_t *context,
+                          struct event_sample moment)
+{
+    allow_faults();
+    struct walk walk = walk_native(thread, context, SIZE_MAX);
+    if (walk_finish(&walk))
+        output_sample(thread, moment);
+}
+
 void sampler_record_crash(int signal, const ucontext_t *context)
 {
     struct thread *thread = current_thread;
@@ -194,10 +204,26 @@ void sampler_record_crash(int signal, const ucontext_t *context)
         return;
     thread->is_running = false;
     atomic_signal_fence(memory_order_seq_cst);
-    allow_faults();
-    struct walk walk = walk_native(thread, context, SIZE_MAX);
-    if (walk_finish(&walk))
-        output_sample(thread, (struct event_sample){.cause = CAUSE_CRASH,
-                                                    .signal = (uint16_t)signal,
-                                                    .time = clock_now()});
+    record_moment(thread, context,
+                  (struct event_sample){
+                      .cause = CAUSE_CRASH, .signal = (uint16_t)signal, .time = clock_now()});
+}
+
+void sampler_record_creation(uint64_t time)
+{
+    struct thread *thread = current_thread;
+    uintptr_t sp = (uintptr_t)__builtin_frame_address(0);
+    if (!thread || !thread->is_main || !thread->is_running || agent.ring.header->is_closed ||
+        time < thread->rest_deep_until || !stack_holds(thread->unwinder.bounds, sp - STACK_NEEDED))
+        return;
+    int saved_errno = errno;
+    sigset_t all;
+    sigset_t mask;
+    ucontext_t context = {0};
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &mask);
+    getcontext(&context);
+    record_moment(thread, &context, (struct event_sample){.cause = CAUSE_CREATION, .time = time});
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    errno = saved_errno;
 }

@@ -3,6 +3,7 @@
 
 #include <signal.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <ucontext.h>
 
 /* Returns false if the signal is not from mixprof's clocks, and so is the program's. */
@@ -10,6 +11,9 @@ bool sampler_handle(const siginfo_t *signal, const ucontext_t *context);
 
 /* Records where a signal that is about to kill the process found it. */
 void sampler_record_crash(int signal, const ucontext_t *context);
+
+/* Records where the main thread is as it creates another. Not for a signal handler. */
+void sampler_record_creation(uint64_t time);
 
 /* If this thread faulted inside a walk, abandons the walk and does not return. */
 void sampler_escape_fault(void);

@@ -9,13 +9,11 @@
 
 #include "agent/agent.h"
 #include "agent/output.h"
+#include "agent/sampler.h"
 #include "agent/signals.h"
+#include "base/clock.h"
 
 enum {
-    /* R's default limit of 5,000 nested calls takes some 35,000 native frames. */
-    MAIN_FRAME_LIMIT = 65536,
-    OTHER_FRAME_LIMIT = 4096,
-    ITEMS_A_FRAME = 2,
     /* The handler needs its own stack: on a nearly full one, a signal would crash the program. */
     SIGNAL_STACK_SIZE = 128 * 1024,
 };
@@ -148,6 +146,8 @@ EXPORTED int pthread_create(pthread_t *id, const pthread_attr_t *attributes,
     thread->argument = argument;
     thread->stack_size = stack_size_of(attributes);
     thread->creator = current_thread ? current_thread->tid : 0;
+    thread->creation_time = clock_now();
+    sampler_record_creation(thread->creation_time);
     int error = NEXT_FUNCTION(pthread_create)(id, attributes, thread_main, thread);
     if (error != 0)
         munmap(thread->mapping, thread->mapping_size);

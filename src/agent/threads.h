@@ -10,6 +10,7 @@
 struct thread {
     pid_t tid;
     pid_t creator;
+    uint64_t creation_time;
     bool is_main;
     bool is_running; /* its start has been sent and its end has not */
     char name[THREAD_NAME_SIZE];

@@ -25,4 +25,5 @@ extern const struct command run_command;
 extern const struct command summary_command;
 extern const struct command report_command;
 extern const struct command export_command;
+extern const struct command merge_command;
 extern const struct command doctor_command;

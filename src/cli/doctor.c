@@ -5,7 +5,9 @@
 #include "cli/terminal.h"
 #include "record/environment.h"
 #include "record/intake.h"
+#include "record/proc.h"
 #include "record/rate.h"
+#include "record/remote.h"
 
 enum { ANSWER_LIMIT = 4096 };
 
@@ -123,6 +125,31 @@ static void check_rate(struct exam *exam)
     rate_plan_deinit(&plan);
 }
 
+static void check_waiting(struct exam *exam)
+{
+    enum { YAMA_ADMIN_ONLY = 2 };
+    long scope = 0;
+    file_read_number("/proc/sys/kernel/yama/ptrace_scope", &scope);
+    struct remote self = {getpid()};
+    struct memory memory = remote_memory(&self);
+    memory_word(&memory, (uintptr_t)&scope);
+    if (!proc_thread_times(getpid(), getpid(), &(struct thread_times){0}))
+        say(exam, VERDICT_LIMITED,
+            "Waiting is not measured: this kernel has no /proc/PID/schedstat.");
+    else if (self.is_forbidden)
+        say(exam, VERDICT_LIMITED,
+            "Waiting time has no stacks, because process_vm_readv is forbidden. "
+            "A container needs `--cap-add SYS_PTRACE`.");
+    else if (scope > YAMA_ADMIN_ONLY || (scope == YAMA_ADMIN_ONLY && geteuid() != 0))
+        say(exam, VERDICT_LIMITED,
+            "Waiting time has no stacks, because kernel.yama.ptrace_scope is %ld. "
+            "It takes 0 or 1, which an administrator can set.",
+            scope);
+    else
+        say(exam, VERDICT_GOOD, "Waiting time is recorded with its stacks.");
+    remote_deinit(&self);
+}
+
 static struct error *execute(const struct command *command, char **arguments)
 {
     struct operands operands;
@@ -134,6 +161,7 @@ static struct error *execute(const struct command *command, char **arguments)
     check_agent(&exam);
     check_r(&exam);
     check_rate(&exam);
+    check_waiting(&exam);
     terminal_show(stdout, &exam.page);
     fflush(stdout);
     return exam.worst == VERDICT_BAD ? error_failure("R cannot be profiled here yet") : NULL;

@@ -7,7 +7,8 @@
 #include "cli/terminal.h"
 
 static const struct command *const commands[] = {
-    &run_command, &summary_command, &report_command, &export_command, &doctor_command,
+    &run_command,    &summary_command, &report_command,
+    &export_command, &merge_command,   &doctor_command,
 };
 
 static void print_overview(FILE *stream)

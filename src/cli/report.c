@@ -61,6 +61,7 @@ static struct error *execute(const struct command *command, char **arguments)
     struct reading reading = {0};
     struct request request = {0};
     struct error *error = parse(&reading, command, arguments, &request);
+    reading.selection.parts_processes = request.grouping >= BY_THREAD;
     if (!error)
         error = reading_open(&reading, grouping_detail(request.grouping));
     if (!error)

@@ -158,13 +158,16 @@ static struct error *execute(const struct command *command, char **arguments)
         error = option_integer("--rate", rate, 1, RATE_LIMIT_HZ, &recording.rate_hz);
     if (!error)
         error = prepare(&launch);
+    char *output = output_expand(recording.output);
     if (!error) {
+        recording.output = output;
         recording.title = text_string(&launch.title);
         recording.arguments = (char *const *)launch.arguments.items;
         recording.script = launch.script.path ? &launch.script : NULL;
         recording.keeps_source = runs_rscript(&launch) && !drops_source;
         error = record(&recording, is_quiet);
     }
+    free(output);
     vector_deinit(&launch.expressions);
     vector_deinit(&launch.arguments);
     text_deinit(&launch.title);
@@ -185,7 +188,7 @@ const struct command run_command = {
     "\n"
     "Options:\n"
     "  -o, --output FILE  where to save it (profile.mixprof); the one before is kept\n"
-    "                     as profile.old.mixprof\n"
+    "                     as profile.old.mixprof. %h is the host and %p a process id\n"
     "  --rate HZ          samples a second of CPU time, up to 10000; by default 1000\n"
     "                     for a thread's first 5 s, then the kernel's tick\n"
     "  --all-processes    sample children that are not R too, such as the compiler\n"

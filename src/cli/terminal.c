@@ -3,7 +3,14 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+
 enum { NARROWEST_PAGE = 40, WIDEST_PAGE = 1000 };
+
+static bool is_capable(FILE *stream)
+{
+    return isatty(fileno(stream)) && !string_equals(getenv("TERM") ?: "dumb", "dumb");
+}
 
 struct page terminal_page(FILE *stream, size_t width)
 {
@@ -13,8 +20,7 @@ struct page terminal_page(FILE *stream, size_t width)
         width = size.ws_col;
     else if (columns > 0)
         width = (size_t)columns;
-    bool has_colour = isatty(fileno(stream)) && !*(getenv("NO_COLOR") ?: "") &&
-                      !string_equals(getenv("TERM") ?: "dumb", "dumb");
+    bool has_colour = is_capable(stream) && !*(getenv("NO_COLOR") ?: "");
     return (struct page){MIN(MAX(width, NARROWEST_PAGE), WIDEST_PAGE), has_colour};
 }
 
@@ -36,4 +42,34 @@ void terminal_remark(const char *format, ...)
     fprintf(stderr, "mixprof: %s\n", text_string(&shown));
     text_deinit(&remark);
     text_deinit(&shown);
+}
+
+#define ERASE_LINE "\r\x1b[K"
+
+static struct {
+    uint64_t due;
+    bool is_shown;
+} progress;
+
+void terminal_progress(const char *format, ...)
+{
+    uint64_t now = clock_now();
+    if (progress.due == 0)
+        progress.due = now + 500 * NS_PER_MS;
+    if (now < progress.due || !is_capable(stderr))
+        return;
+    progress.due = now + 100 * NS_PER_MS;
+    progress.is_shown = true;
+    va_list arguments;
+    va_start(arguments, format);
+    fputs(ERASE_LINE, stderr);
+    vfprintf(stderr, format, arguments);
+    va_end(arguments);
+}
+
+void terminal_end_progress(void)
+{
+    if (progress.is_shown)
+        fputs(ERASE_LINE, stderr);
+    progress.is_shown = false;
 }

@@ -13,3 +13,8 @@ void terminal_show(FILE *stream, struct page *page);
 
 /* One line on standard error, after "mixprof: ". */
 PRINTF_LIKE(1) void terminal_remark(const char *format, ...);
+
+/* If standard error is a terminal, a line there that the next one replaces. Nothing is shown of
+ * work that is over in a moment. */
+PRINTF_LIKE(1) void terminal_progress(const char *format, ...);
+void terminal_end_progress(void);

@@ -9,6 +9,7 @@ const char *const category_names[CATEGORY_COUNT] = {
     [CATEGORY_ALLOCATION] = "allocation",
     [CATEGORY_LOADING] = "start-up and loading",
     [CATEGORY_JIT] = "JIT",
+    [CATEGORY_SPINNING] = "threads spinning",
     [CATEGORY_WAITING] = "waiting",
     [CATEGORY_UNSAMPLED] = "not sampled",
 };
@@ -31,7 +32,7 @@ static struct fold_step step_of(const struct folder *folder, const struct frame 
     static const enum runtime_function markers[] = {
         [FRAME_TOP_LEVEL] = RUNTIME_TOP_LEVEL, [FRAME_TRUNCATED] = RUNTIME_TRUNCATED,
         [FRAME_WAITING] = RUNTIME_WAITING,     [FRAME_UNSAMPLED] = RUNTIME_UNSAMPLED,
-        [FRAME_STARTUP] = RUNTIME_STARTUP,
+        [FRAME_STARTUP] = RUNTIME_STARTUP,     [FRAME_PREEMPTED] = RUNTIME_PREEMPTED,
     };
     struct fold_step step = runtime_step(markers[frame->kind] ?: RUNTIME_TRUNCATED);
     if (frame->function != 0)
@@ -49,6 +50,11 @@ static bool is_runtime(const struct fold_step *step, enum runtime_function funct
     return step->frame.function == function;
 }
 
+static bool is_wait(const struct fold_step *step)
+{
+    return is_runtime(step, RUNTIME_WAITING) || is_runtime(step, RUNTIME_PREEMPTED);
+}
+
 static void reverse_steps(struct folder *folder)
 {
     struct fold_step *steps = folder->steps.items;
@@ -59,17 +65,15 @@ static void reverse_steps(struct folder *folder)
     }
 }
 
-/* Lists the frames, outermost first, and returns the traits of all. An argument is evaluated
+/* Appends the frames, innermost first, and returns the traits of all. An argument is evaluated
  * wherever it is first used, but its cost belongs to the code that wrote it, so with
  * `follows_promises` the frames between the two are left out. */
-static uint32_t list_steps(struct folder *folder, uint32_t stack, bool follows_promises)
+static uint32_t append_steps(struct folder *folder, uint32_t stack, bool follows_promises)
 {
     const struct profile *profile = folder->profile;
     const struct frame *promise = NULL;
     uint32_t closures_left = 0;
     uint32_t traits = 0;
-    folder->steps.count = 0;
-    folder->is_complete = true;
     for (; stack != 0; stack = profile->stacks[stack].parent) {
         const struct frame *frame = &profile->frames[profile->stacks[stack].frame];
         if (frame->kind == FRAME_PROMISE) {
@@ -91,29 +95,85 @@ static uint32_t list_steps(struct folder *folder, uint32_t stack, bool follows_p
         promise = NULL;
         vector_push(&folder->steps, step);
     }
+    return traits;
+}
+
+/* Lists the frames, outermost first, and returns the traits of all. */
+static uint32_t list_steps(struct folder *folder, uint32_t anchor, uint32_t stack,
+                           bool follows_promises)
+{
+    folder->steps.count = 0;
+    folder->is_complete = true;
+    uint32_t traits = append_steps(folder, stack, follows_promises);
+    bool is_complete = folder->is_complete;
+    if (anchor != 0) {
+        vector_push(&folder->steps, runtime_step(RUNTIME_WORKER));
+        traits |= append_steps(folder, anchor, follows_promises);
+    }
+    folder->is_complete = is_complete;
     reverse_steps(folder);
     return traits;
 }
 
-/* What the collector and the compiler do inside is no concern of the program's. */
+/* Where the innermost frames of a pool's busy waiting start, or the end. A thread that is nowhere
+ * but in the function that it started in is waiting for work, whatever that function is called. */
+static size_t find_spinning(const struct folder *folder)
+{
+    const struct fold_step *steps = folder->steps.items;
+    size_t end = folder->steps.count;
+    size_t first = end;
+    uint32_t traits = 0;
+    for (; first > 0 && (steps[first - 1].traits & (TRAIT_PLUMBING | TRAIT_SPINS)); first--)
+        traits |= steps[first - 1].traits;
+    bool is_in_blas = first > 0 && (steps[first - 1].traits & TRAIT_BLAS);
+    size_t root = first - is_in_blas;
+    while (root > 0 && (steps[root - 1].traits & TRAIT_PLUMBING))
+        root--;
+    if (is_in_blas && (root == 0 || is_runtime(&steps[root - 1], RUNTIME_WORKER)))
+        return first - 1;
+    if (!(traits & TRAIT_SPINS) || (traits & (TRAIT_SCHEDULES | TRAIT_EVALUATOR)) ||
+        !(is_in_blas || (traits & (TRAIT_POOL | TRAIT_BLAS))))
+        return end;
+    return first;
+}
+
+/* What the collector, the compiler and an idle pool do inside is no concern of the program's. */
 static void collapse(struct folder *folder, uint32_t traits)
 {
     if (folder->steps.count == 0)
         return;
-    bool is_waiting = is_runtime(vector_last(&folder->steps), RUNTIME_WAITING);
+    struct fold_step leaf = *vector_last(&folder->steps);
+    size_t spinning = find_spinning(folder);
+    bool spins = spinning < folder->steps.count;
+    folder->steps.count = spinning;
     size_t kept = 0;
     while (!(traits & TRAIT_STARTUP) && kept < folder->steps.count &&
            !(folder->steps.items[kept].traits & (TRAIT_COLLECTOR | TRAIT_JIT)))
         kept++;
-    if (kept == folder->steps.count)
-        return;
-    enum runtime_function function = RUNTIME_STARTUP;
-    if (!(traits & TRAIT_STARTUP))
-        function = folder->steps.items[kept].traits & TRAIT_JIT ? RUNTIME_JIT : RUNTIME_GC;
-    folder->steps.count = kept;
-    vector_push(&folder->steps, runtime_step(function));
-    if (is_waiting)
-        vector_push(&folder->steps, runtime_step(RUNTIME_WAITING));
+    if (kept < folder->steps.count) {
+        enum runtime_function function = RUNTIME_STARTUP;
+        if (!(traits & TRAIT_STARTUP))
+            function = folder->steps.items[kept].traits & TRAIT_JIT ? RUNTIME_JIT : RUNTIME_GC;
+        folder->steps.count = kept;
+        vector_push(&folder->steps, runtime_step(function));
+        if (is_wait(&leaf))
+            vector_push(&folder->steps, leaf);
+    }
+    if (spins)
+        vector_push(&folder->steps, runtime_step(RUNTIME_SPINNING));
+}
+
+/* With no function running, R can only be reading its console, or printing. */
+static bool is_at_prompt(const struct folder *folder)
+{
+    bool has_top_level = false;
+    vector_each (step, &folder->steps) {
+        has_top_level |= is_runtime(step, RUNTIME_TOP_LEVEL);
+        if (step->kind == FUNCTION_R || step->kind == FUNCTION_BUILTIN ||
+            (step->traits & TRAIT_WRITES))
+            return false;
+    }
+    return has_top_level && is_runtime(vector_last(&folder->steps), RUNTIME_WAITING);
 }
 
 static bool is_loading(const struct folder *folder)
@@ -137,6 +197,8 @@ static enum category categorise_work(const struct folder *folder)
         traits |= step->traits;
         if (traits & TRAIT_BLAS)
             return CATEGORY_BLAS;
+        if (is_runtime(step, RUNTIME_WORKER))
+            return CATEGORY_NATIVE;
         if (step->kind == FUNCTION_BUILTIN)
             return has_native && (step->traits & TRAIT_CALLS_NATIVE) ? CATEGORY_NATIVE
                                                                      : CATEGORY_BUILTINS;
@@ -151,8 +213,10 @@ static enum category categorise_work(const struct folder *folder)
 static enum category categorise(const struct folder *folder)
 {
     uint32_t leaf = folder->steps.count > 0 ? vector_last(&folder->steps)->frame.function : 0;
-    if (leaf == RUNTIME_WAITING)
+    if (leaf == RUNTIME_WAITING || leaf == RUNTIME_PREEMPTED)
         return CATEGORY_WAITING;
+    if (leaf == RUNTIME_SPINNING)
+        return CATEGORY_SPINNING;
     if (leaf == RUNTIME_UNSAMPLED)
         return CATEGORY_UNSAMPLED;
     if (leaf == RUNTIME_STARTUP || is_loading(folder))
@@ -184,16 +248,17 @@ static void keep_visible(struct folder *folder)
                                          : runtime_step(RUNTIME_TRUNCATED).frame);
 }
 
-void folder_fold(struct folder *folder, uint32_t stack)
+void folder_fold(struct folder *folder, uint32_t anchor, uint32_t stack)
 {
     folder->frames.count = 0;
-    collapse(folder, list_steps(folder, stack, true));
+    collapse(folder, list_steps(folder, anchor, stack, true));
+    folder->is_idle = is_at_prompt(folder);
     folder->category = categorise(folder);
     if (!folder->is_raw) {
         keep_visible(folder);
         return;
     }
-    list_steps(folder, stack, false);
+    list_steps(folder, anchor, stack, false);
     vector_each (step, &folder->steps)
         vector_push(&folder->frames, step->frame);
 }
@@ -203,6 +268,7 @@ void folder_fold_startup(struct folder *folder)
     folder->frames.count = 0;
     vector_push(&folder->frames, runtime_step(RUNTIME_STARTUP).frame);
     folder->category = CATEGORY_LOADING;
+    folder->is_idle = false;
     folder->is_complete = true;
 }
 

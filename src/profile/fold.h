@@ -12,6 +12,7 @@ enum category {
     CATEGORY_ALLOCATION,
     CATEGORY_LOADING,
     CATEGORY_JIT,
+    CATEGORY_SPINNING,
     CATEGORY_WAITING,
     CATEGORY_UNSAMPLED,
     CATEGORY_COUNT,
@@ -37,11 +38,13 @@ struct folder {
     folded_frames frames;
     enum category category; /* the same in a raw view */
     bool is_complete;
+    bool is_idle; /* R is waiting at its prompt */
 
     VECTOR(struct fold_step) steps;
 };
 
-void folder_fold(struct folder *folder, uint32_t stack);
+/* A worker's stack goes under `anchor`, which is 0 for any other. */
+void folder_fold(struct folder *folder, uint32_t anchor, uint32_t stack);
 
 /* The result is a single frame of start-up. */
 void folder_fold_startup(struct folder *folder);

@@ -11,6 +11,7 @@ static const struct {
                      "libc++abi.so* libgcc_s.so* linux-vdso.so*"},
     {LIBRARY_BLAS, "libblas* libcblas* liblapack* libRblas* libRlapack* libopenblas* libmkl_* "
                    "libblis* libflexiblas* libatlas* libsatlas* libtatlas* libflame*"},
+    {LIBRARY_POOL, "libgomp* libomp.so* libomp-* libiomp5* libtbb.so*"},
     {LIBRARY_AGENT, "libmixprof-*"},
 };
 

@@ -22,6 +22,7 @@ struct run {
     const char *r_version;
     bool is_finished;
     uint64_t elapsed_ns;
+    uint64_t cpu_ns; /* the kernel's account of the command and the descendants it waited for */
     uint32_t exit_status;
     uint32_t exit_signal;
     uint32_t asked_hz; /* 0 for the default */
@@ -49,6 +50,7 @@ struct process {
     uint64_t start_ns;
     uint64_t end_ns;
     uint64_t cpu_ns; /* of a process that is not sampled */
+    uint32_t crash_signal;
 };
 
 struct thread {
@@ -104,6 +106,7 @@ enum frame_kind {
     FRAME_PROMISE,
     FRAME_TRUNCATED,
     FRAME_WAITING,
+    FRAME_PREEMPTED, /* ready to run, but without a core */
     FRAME_UNSAMPLED,
     FRAME_STARTUP, /* time before the agent was loaded */
 };
@@ -127,9 +130,11 @@ struct stack {
 enum sample_clock {
     SAMPLE_TICK,
     SAMPLE_PERF,
-    SAMPLE_REST,  /* CPU time before a thread's first sample or after its last; not a sample */
-    SAMPLE_WALL,  /* a look at a waiting thread */
-    SAMPLE_CRASH, /* the stack at a fatal signal; it has no weight */
+    SAMPLE_REST,     /* CPU time before a thread's first sample or after its last; not a sample */
+    SAMPLE_WALL,     /* time in which a main thread did not run, from time_ns on */
+    SAMPLE_CRASH,    /* the stack at a fatal signal; it has no weight */
+    SAMPLE_CREATION, /* a main thread's stack as it created the thread that starts then; no weight
+                      */
 };
 
 struct sample {

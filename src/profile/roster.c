@@ -10,10 +10,13 @@ static const char *const runtime_names[RUNTIME_END] = {
     [RUNTIME_TRUNCATED] = "<truncated>",
     [RUNTIME_UNSAMPLED] = "<unsampled>",
     [RUNTIME_WAITING] = "<waiting>",
+    [RUNTIME_PREEMPTED] = "<preempted>",
+    [RUNTIME_WORKER] = "<worker>",
+    [RUNTIME_SPINNING] = "<spinning>",
     [RUNTIME_HIDDEN] = "<hidden>",
 };
 
-/* A native function matches only if it is plumbing. A NULL package matches any. */
+/* A native function matches only if it is plumbing or BLAS. A NULL package matches any. */
 static const struct known_functions {
     enum function_kind kind;
     const char *package;
@@ -42,6 +45,14 @@ static const struct known_functions {
      "malloc calloc realloc free posix_memalign aligned_alloc memalign Rf_alloc* Rf_cons CONS_NR "
      "R_alloc R_chk_calloc R_chk_realloc R_chk_free",
      TRAIT_ALLOCATES},
+    {FUNCTION_NATIVE, NULL,
+     "blas_thread_server exec_blas_async_wait inner_thread inner_advanced_thread sched_yield",
+     TRAIT_SPINS},
+    {FUNCTION_NATIVE, NULL,
+     "omp_get_* GOMP_loop_dynamic* GOMP_loop_guided* GOMP_loop_nonmonotonic* GOMP_loop_runtime* "
+     "GOMP_loop_maybe* GOMP_loop_ull* GOMP_task __kmpc_dispatch* __kmpc_for_static* pthread_create",
+     TRAIT_SCHEDULES},
+    {FUNCTION_NATIVE, NULL, "write", TRAIT_WRITES},
 };
 
 static uint32_t library_traits(const struct library *library)
@@ -50,7 +61,8 @@ static uint32_t library_traits(const struct library *library)
         [LIBRARY_OTHER] = 0,
         [LIBRARY_SYSTEM] = TRAIT_PLUMBING,
         [LIBRARY_BLAS] = TRAIT_BLAS,
-        [LIBRARY_AGENT] = TRAIT_PLUMBING | TRAIT_HIDDEN,
+        [LIBRARY_POOL] = TRAIT_PLUMBING | TRAIT_POOL | TRAIT_SPINS,
+        [LIBRARY_AGENT] = TRAIT_PLUMBING | TRAIT_HIDDEN | TRAIT_AGENT,
     };
     return library->is_r ? TRAIT_PLUMBING | TRAIT_EVALUATOR
                          : class_traits[library_class_of(library->path)];
@@ -61,7 +73,8 @@ static uint32_t author_traits(const struct function *function, const char *name)
     const char *package = function->package ? function->package : "";
     if (function->kind != FUNCTION_NATIVE)
         return string_in_words(package, "base methods compiler") ? TRAIT_SUPPORT : 0;
-    if (string_in_words(name, "std::* __gnu_cxx::* Rcpp::* cpp11::* arma::* Eigen::* boost::*"))
+    if (string_in_words(name, "std::* __gnu_cxx::* Rcpp::* cpp11::* arma::* Eigen::* boost::* "
+                              "tbb::* RcppParallel::*"))
         return TRAIT_SUPPORT;
     /* Rcpp and cpp11 call theirs _package_function, with an underscore for each dot. */
     size_t length = strlen(package);
@@ -80,7 +93,11 @@ static uint32_t traits_of(const struct function *function, uint32_t traits)
         traits |= TRAIT_COLLECTOR;
     if (function->role == ROLE_STUB || (function->library && string_equals(name, "_start")))
         traits |= TRAIT_HIDDEN;
-    if (function->kind == FUNCTION_NATIVE && !(traits & TRAIT_PLUMBING))
+    /* RcppParallel has TBB compiled in. */
+    if (function->kind == FUNCTION_NATIVE &&
+        string_in_words(name, "tbb::detail::r1::* tbb::internal::rml::*"))
+        traits |= TRAIT_PLUMBING | TRAIT_POOL | TRAIT_SPINS;
+    if (function->kind == FUNCTION_NATIVE && !(traits & (TRAIT_PLUMBING | TRAIT_BLAS)))
         return traits;
     if (string_starts_with(name, "operator new") || string_starts_with(name, "operator delete"))
         traits |= TRAIT_ALLOCATES;

@@ -16,6 +16,9 @@ enum runtime_function {
     RUNTIME_TRUNCATED,
     RUNTIME_UNSAMPLED,
     RUNTIME_WAITING,
+    RUNTIME_PREEMPTED,
+    RUNTIME_WORKER,
+    RUNTIME_SPINNING,
     RUNTIME_HIDDEN, /* all that is left of a stack after --hide */
     RUNTIME_END,
 };
@@ -49,6 +52,11 @@ enum trait {
     TRAIT_CALLS_NATIVE = 1 << 10, /* .Call and its kin */
     TRAIT_SUPPORT = 1 << 11,      /* base R, or a C++ library that packages compile in */
     TRAIT_GLUE = 1 << 12,         /* a generated wrapper between .Call and a C++ function */
+    TRAIT_POOL = 1 << 13,         /* the runtime of OpenMP or TBB */
+    TRAIT_SPINS = 1 << 14,        /* its own time is a pool's busy waiting */
+    TRAIT_SCHEDULES = 1 << 15,    /* a pool's function that does not wait */
+    TRAIT_WRITES = 1 << 16,
+    TRAIT_AGENT = 1 << 17,
 };
 
 struct roster {

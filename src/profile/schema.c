@@ -5,22 +5,32 @@ const char *const function_kind_names[] = {"r", "builtin", "native", "runtime", 
 static const char *const perf_names[] = {"unused", "used", "refused", NULL};
 static const char *const role_names[] = {"", "namespace", "collector", "stub", NULL};
 static const char *const language_names[] = {"", "c", "c++", "fortran", "rust", NULL};
-static const char *const clock_names[] = {"tick", "perf", "rest", "wall", "crash", NULL};
-static const char *const frame_kind_names[] = {"call",      "inlined",   "top level",
-                                               "promise",   "truncated", "waiting",
-                                               "unsampled", "startup",   NULL};
+static const char *const clock_names[] = {"tick",  "perf",     "rest", "wall",
+                                          "crash", "creation", NULL};
+static const char *const frame_kind_names[] = {"call",      "inlined", "top level", "promise",
+                                               "truncated", "waiting", "preempted", "unsampled",
+                                               "startup",   NULL};
 
 #define FIELD(row, field) #field, offsetof(struct row, field)
 
 static const struct column run_columns[] = {
-    {FIELD(run, command), COLUMN_TEXT},    {FIELD(run, host), COLUMN_TEXT},
-    {FIELD(run, started), COLUMN_TEXT},    {FIELD(run, mixprof_version), COLUMN_TEXT},
-    {FIELD(run, r_version), COLUMN_TEXT},  {FIELD(run, is_finished), COLUMN_BOOL},
-    {FIELD(run, elapsed_ns), COLUMN_U64},  {FIELD(run, exit_status), COLUMN_U32},
-    {FIELD(run, exit_signal), COLUMN_U32}, {FIELD(run, asked_hz), COLUMN_U32},
-    {FIELD(run, tick_hz), COLUMN_U32},     {FIELD(run, perf), COLUMN_WORD, .words = perf_names},
-    {FIELD(run, rate_limit), COLUMN_TEXT}, {FIELD(run, lost_samples), COLUMN_U64},
-    {FIELD(run, lost_ns), COLUMN_U64},     {FIELD(run, walk_ns), COLUMN_U64},
+    {FIELD(run, command), COLUMN_TEXT},
+    {FIELD(run, host), COLUMN_TEXT},
+    {FIELD(run, started), COLUMN_TEXT},
+    {FIELD(run, mixprof_version), COLUMN_TEXT},
+    {FIELD(run, r_version), COLUMN_TEXT},
+    {FIELD(run, is_finished), COLUMN_BOOL},
+    {FIELD(run, elapsed_ns), COLUMN_U64},
+    {FIELD(run, cpu_ns), COLUMN_U64},
+    {FIELD(run, exit_status), COLUMN_U32},
+    {FIELD(run, exit_signal), COLUMN_U32},
+    {FIELD(run, asked_hz), COLUMN_U32},
+    {FIELD(run, tick_hz), COLUMN_U32},
+    {FIELD(run, perf), COLUMN_WORD, .words = perf_names},
+    {FIELD(run, rate_limit), COLUMN_TEXT},
+    {FIELD(run, lost_samples), COLUMN_U64},
+    {FIELD(run, lost_ns), COLUMN_U64},
+    {FIELD(run, walk_ns), COLUMN_U64},
 };
 
 static const struct column note_columns[] = {
@@ -33,7 +43,7 @@ static const struct column process_columns[] = {
     {FIELD(process, parent_pid), COLUMN_U32},       {FIELD(process, command), COLUMN_TEXT},
     {FIELD(process, has_r), COLUMN_BOOL},           {FIELD(process, is_sampled), COLUMN_BOOL},
     {FIELD(process, start_ns), COLUMN_U64},         {FIELD(process, end_ns), COLUMN_U64},
-    {FIELD(process, cpu_ns), COLUMN_U64},
+    {FIELD(process, cpu_ns), COLUMN_U64},           {FIELD(process, crash_signal), COLUMN_U32},
 };
 
 static const struct column thread_columns[] = {

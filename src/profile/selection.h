@@ -29,6 +29,7 @@ struct selection {
     uint64_t to_ns; /* 0 for the end */
     bool is_raw;
     bool uses_full_names;
+    bool parts_processes; /* the report has a row for each, so their wall times may overlap */
 };
 
 /* Whether it leaves out any samples. */

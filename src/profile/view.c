@@ -1,27 +1,46 @@
 #include "profile/view.h"
 
+#include "base/rates.h"
+#include "profile/processes.h"
+#include "profile/workers.h"
+
 enum {
     OWNER_FILTERS = FILTER_BIT(FILTER_PACKAGE) | FILTER_BIT(FILTER_LIBRARY),
     THREAD_FILTERS = FILTER_BIT(FILTER_THREAD) | FILTER_BIT(FILTER_PROCESS),
 };
 
-/* The samples that share a raw stack and a thread, which are folded once. */
+/* The samples that share a raw stack and a thread. */
 struct tally {
     struct tally_key {
-        uint32_t stack;
+        struct fold_key {
+            uint32_t anchor;
+            uint32_t stack; /* 0 for a launcher's */
+        } fold;
         uint32_t thread;
         enum sample_clock clock;
     } key;
     struct weight weight;
 };
 
+/* What folding made of a raw stack. */
+struct outcome {
+    uint32_t node; /* 0 if it is not shown */
+    enum category category;
+    bool is_selected;
+    bool is_complete;
+    bool is_idle;
+};
+
 struct builder {
     struct view *view;
-    bool *is_launcher; /* for each process */
+    struct workers *workers;
+    struct process_role *roles;
     uint64_t *thread_ns;
     struct table tally_keys;
     VECTOR(struct tally) tallies;
     struct folder folder;
+    struct table fold_keys;
+    VECTOR(struct outcome) outcomes;
     struct table node_keys;
     id_vector path; /* the nodes of the last stack */
 };
@@ -34,43 +53,56 @@ static bool is_selected(const struct view *view, const struct sample *sample)
            matches_satisfy(&view->matches, THREAD_FILTERS, view->matches.threads[sample->thread]);
 }
 
+/* Wall time is that of one thread at a time, unless the user asks for others. */
+static bool is_on_the_wall(const struct builder *builder, const struct sample *sample)
+{
+    const struct view *view = builder->view;
+    const struct thread *thread = &view->profile->threads[sample->thread];
+    if (view->matches.given & FILTER_BIT(FILTER_THREAD))
+        return true;
+    return thread->is_main && ((view->matches.given & FILTER_BIT(FILTER_PROCESS)) ||
+                               view->selection->parts_processes ||
+                               sample->time_ns >= builder->roles[thread->process].leads_from_ns);
+}
+
+/* A wait counts as many samples as there were looks. */
+static struct weight weight_of(const struct sample *sample)
+{
+    if (sample->clock == SAMPLE_WALL)
+        return (struct weight){sample->weight_ns, MAX(sample->weight_ns / WATCH_INTERVAL_NS, 1)};
+    return (struct weight){sample->weight_ns, sample->clock != SAMPLE_REST};
+}
+
 static void tally_sample(void *visitor, const struct sample *sample)
 {
     struct builder *builder = visitor;
     struct view *view = builder->view;
-    if (sample->clock == SAMPLE_CRASH || sample->clock == SAMPLE_WALL)
+    if (sample->clock == SAMPLE_CRASH)
+        view->crash = *sample;
+    if (sample->clock > SAMPLE_WALL)
         return;
-    struct weight weight = {sample->weight_ns, sample->clock != SAMPLE_REST};
-    view->cpu_ns += weight.ns;
-    builder->thread_ns[sample->thread] += weight.ns;
-    view->longest_thread_ns = MAX(view->longest_thread_ns, builder->thread_ns[sample->thread]);
+    bool is_wait = sample->clock == SAMPLE_WALL;
+    bool wants_wall = view->selection->metric == METRIC_WALL;
+    if (!is_wait) {
+        view->cpu_ns += sample->weight_ns;
+        builder->thread_ns[sample->thread] += sample->weight_ns;
+        view->longest_thread_ns = MAX(view->longest_thread_ns, builder->thread_ns[sample->thread]);
+    }
+    if ((is_wait || wants_wall) && !is_on_the_wall(builder, sample))
+        return;
     if (!is_selected(view, sample)) {
-        view->unselected_ns += weight.ns;
+        view->unselected_ns += !is_wait || wants_wall ? sample->weight_ns : 0;
         return;
     }
-    struct tally_key key = {sample->stack, sample->thread, sample->clock};
+    struct tally_key key = {
+        {workers_anchor(builder->workers, sample), sample->stack}, sample->thread, sample->clock};
+    if (builder->roles[view->profile->threads[sample->thread].process].is_launcher &&
+        !view->selection->is_raw)
+        key.fold = (struct fold_key){0};
     struct tally *tally = vector_at(&builder->tallies,
                                     table_intern(&builder->tally_keys, &key, sizeof key, NULL) - 1);
     tally->key = key;
-    weight_add(&tally->weight, weight);
-}
-
-/* Rscript and R's shell script each replace themselves, in the end with R. */
-static bool *find_launchers(const struct profile *profile)
-{
-    uint32_t count = profile->counts[TABLE_PROCESS];
-    bool *is_launcher = heap_array(count + 1, sizeof *is_launcher);
-    struct table with_r = {0};
-    for (uint32_t i = count; i > 0; i--) {
-        const struct process *process = &profile->processes[i];
-        uint32_t key[] = {process->run, process->pid};
-        if (process->has_r)
-            table_intern(&with_r, key, sizeof key, NULL);
-        else
-            is_launcher[i] = table_find(&with_r, key, sizeof key) != 0;
-    }
-    table_deinit(&with_r);
-    return is_launcher;
+    weight_add(&tally->weight, weight_of(sample));
 }
 
 static bool passes_filters(const struct view *view, const folded_frames *frames)
@@ -122,25 +154,53 @@ static uint32_t add_path(struct builder *builder, const folded_frames *frames)
     return *vector_last(&builder->path);
 }
 
+/* A raw stack is of waiting or of CPU time, never of both, so `is_wanted` is the same each time. */
+static struct outcome fold(struct builder *builder, struct fold_key key, bool is_wanted)
+{
+    struct folder *folder = &builder->folder;
+    bool is_new;
+    struct outcome *outcome =
+        vector_at(&builder->outcomes, table_intern(&builder->fold_keys, &key, sizeof key, &is_new));
+    if (!is_new)
+        return *outcome;
+    if (key.stack == 0)
+        folder_fold_startup(folder);
+    else
+        folder_fold(folder, key.anchor, key.stack);
+    *outcome = (struct outcome){0, folder->category, passes_filters(builder->view, &folder->frames),
+                                folder->is_complete, folder->is_idle};
+    if (is_wanted && outcome->is_selected && !outcome->is_idle) {
+        trim(builder->view, &folder->frames);
+        outcome->node = add_path(builder, &folder->frames);
+    }
+    return *outcome;
+}
+
 static void add_tally(struct builder *builder, const struct tally *tally)
 {
     struct view *view = builder->view;
-    struct folder *folder = &builder->folder;
-    if (builder->is_launcher[view->profile->threads[tally->key.thread].process] && !folder->is_raw)
-        folder_fold_startup(folder);
-    else
-        folder_fold(folder, tally->key.stack);
-    if (!passes_filters(view, &folder->frames)) {
-        view->unselected_ns += tally->weight.ns;
+    bool is_wait = tally->key.clock == SAMPLE_WALL;
+    bool is_wanted = !is_wait || view->selection->metric == METRIC_WALL;
+    if (!is_wanted && tally->key.fold.stack == 0)
         return;
+    struct outcome outcome = fold(builder, tally->key.fold, is_wanted);
+    struct weight weight = tally->weight;
+    if (outcome.is_idle) {
+        view->idle_ns += weight.ns;
+    } else if (!outcome.is_selected) {
+        view->unselected_ns += is_wanted ? weight.ns : 0;
+    } else if (outcome.category == CATEGORY_WAITING) {
+        view->waiting_ns += weight.ns;
+        view->stackless_ns +=
+            view->profile->stacks[tally->key.fold.stack].parent == 0 ? weight.ns : 0;
     }
-    trim(view, &folder->frames);
-    uint32_t node = add_path(builder, &folder->frames);
-    weight_add(&view->nodes.items[node].self, tally->weight);
-    vector_push(&view->leaves, (struct view_leaf){node, tally->key.thread, folder->category,
-                                                  tally->key.clock, tally->weight});
-    view->complete_samples += folder->is_complete ? tally->weight.samples : 0;
-    view->named_samples += view_function(view, node)->has_real_name ? tally->weight.samples : 0;
+    if (outcome.node == 0)
+        return;
+    weight_add(&view->nodes.items[outcome.node].self, weight);
+    vector_push(&view->leaves, (struct view_leaf){outcome.node, tally->key.thread, outcome.category,
+                                                  tally->key.clock, weight});
+    view->complete_samples += outcome.is_complete ? weight.samples : 0;
+    view->named_samples += view_function(view, outcome.node)->has_real_name ? weight.samples : 0;
 }
 
 static void link_nodes(struct view *view)
@@ -158,16 +218,24 @@ static void link_nodes(struct view *view)
 
 static struct error *build(struct view *view)
 {
-    struct builder builder = {view, find_launchers(view->profile),
-                              heap_array(view->profile->counts[TABLE_THREAD] + 1, sizeof(uint64_t)),
-                              .folder = {view->profile, &view->roster, view->selection->is_raw}};
-    struct error *error = profile_each_sample(view->profile, tally_sample, &builder);
+    struct builder builder = {
+        view,
+        .roles = processes_find_roles(view->profile),
+        .thread_ns = heap_array(view->profile->counts[TABLE_THREAD] + 1, sizeof(uint64_t)),
+        .folder = {view->profile, &view->roster, view->selection->is_raw},
+    };
+    struct error *error = workers_create(view->profile, &view->roster, &builder.workers);
+    if (!error)
+        error = profile_each_sample(view->profile, tally_sample, &builder);
+    workers_destroy(builder.workers);
     table_deinit(&builder.tally_keys);
     vector_push(&view->nodes, (struct view_node){0});
     vector_each (tally, &builder.tallies)
         add_tally(&builder, tally);
     link_nodes(view);
-    free(builder.is_launcher);
+    free(builder.roles);
+    table_deinit(&builder.fold_keys);
+    vector_deinit(&builder.outcomes);
     free(builder.thread_ns);
     vector_deinit(&builder.tallies);
     folder_deinit(&builder.folder);

@@ -52,9 +52,14 @@ struct view {
     uint64_t unselected_ns; /* what the selection left out */
     uint64_t complete_samples;
     uint64_t named_samples;
+    /* In the selection, of the threads that the wall metric follows, whichever the metric is. */
+    uint64_t waiting_ns;
+    uint64_t stackless_ns; /* the part of that for which the system forbade reading the stack */
+    uint64_t idle_ns;      /* at R's prompt, which is left out */
     /* In the whole profile. */
     uint64_t cpu_ns;
     uint64_t longest_thread_ns;
+    struct sample crash; /* the last; its stack is 0 if nothing crashed */
 };
 
 /* The profile and the selection must outlive the view. */

@@ -156,8 +156,15 @@ uint32_t writer_source(struct writer *writer, const char *path, const char *text
     uint32_t count = writer->counts[TABLE_SOURCE];
     struct source source = {path, text ? hash_bytes(0, text, size) | 1 : 0};
     uint32_t id = writer_intern(writer, TABLE_SOURCE, &source);
-    if (!text || id <= count || writer->failure)
-        return id;
+    if (text && id > count)
+        writer_source_text(writer, id, text, size);
+    return id;
+}
+
+void writer_source_text(struct writer *writer, uint32_t id, const char *text, size_t size)
+{
+    if (writer->failure)
+        return;
     uLongf packed_size = compressBound(size);
     Bytef *packed = heap_array(packed_size, 1);
     if (compress(packed, &packed_size, (const Bytef *)text, size) == Z_OK) {
@@ -167,7 +174,11 @@ uint32_t writer_source(struct writer *writer, const char *path, const char *text
         run_statement(writer, writer->insert_text);
     }
     free(packed);
-    return id;
+}
+
+uint32_t writer_count(const struct writer *writer, enum profile_table table)
+{
+    return writer->counts[table];
 }
 
 void writer_commit(struct writer *writer)

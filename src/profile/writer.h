@@ -23,6 +23,11 @@ void writer_replace(struct writer *writer, enum profile_table table, uint32_t id
 /* Interns a source and saves its text. `text` is NULL if there is none. */
 uint32_t writer_source(struct writer *writer, const char *path, const char *text, size_t size);
 
+/* Saves the text of a source that was added some other way. */
+void writer_source_text(struct writer *writer, uint32_t id, const char *text, size_t size);
+
+uint32_t writer_count(const struct writer *writer, enum profile_table table);
+
 void writer_commit(struct writer *writer);
 
 /* The cause of the write that failed, or NULL. */

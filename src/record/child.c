@@ -12,6 +12,7 @@
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -119,7 +120,13 @@ bool child_attend(struct child *child)
             (number != SIGCHLD && !was_sent_to_group(child, (unsigned char)number)))
             kill(child->pid, number);
     }
-    return waitpid(child->pid, &child->status, WNOHANG) == child->pid;
+    struct rusage usage;
+    if (wait4(child->pid, &child->status, WNOHANG, &usage) != child->pid)
+        return false;
+    struct timeval sum;
+    timeradd(&usage.ru_utime, &usage.ru_stime, &sum);
+    child->cpu_ns = (uint64_t)sum.tv_sec * NS_PER_SECOND + (uint64_t)sum.tv_usec * NS_PER_US;
+    return true;
 }
 
 void child_deinit(struct child *child)

@@ -7,8 +7,9 @@
 
 struct child {
     pid_t pid;
-    int signals; /* readable when child_attend has something to do */
-    int status;  /* as from wait */
+    int signals;     /* readable when child_attend has something to do */
+    int status;      /* as from wait */
+    uint64_t cpu_ns; /* with that of the descendants that were waited for */
     pid_t witness;
     int witness_socket;
 };

@@ -7,7 +7,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "record/proc.h"
+#include "record/watcher.h"
 
 /* Beyond this much undecoded input the rings are left to fill, and the agents count the loss. */
 enum { BACKLOG_LIMIT = 64 << 20 };
@@ -18,6 +18,7 @@ struct feed {
     uint32_t stream;
     struct ring ring;
     char *r_home;
+    struct watcher watcher;
 };
 
 struct error *collector_init(struct collector *collector, struct settings settings,
@@ -73,6 +74,8 @@ static void end_feed(struct collector *collector, struct feed *feed, uint64_t ti
     struct ring_header *header = feed->ring.header;
     header->is_closed = true;
     drain_feed(collector, feed, is_gone);
+    watcher_finish(&feed->watcher, time);
+    drain_feed(collector, feed, is_gone);
     struct entry_process_end end = {time, header->lost_samples, header->lost_ns,
                                     header->perf_error};
     journal_put(collector->journal, ENTRY_PROCESS_END, feed->stream, &end, sizeof end);
@@ -116,6 +119,8 @@ static void welcome(struct collector *collector, pid_t pid, const struct message
     if (hello->r_library[0])
         describe_r(collector, hello, &feed, &process);
     feed.ring.header->perf_period_ns = collector->perf_period_ns;
+    if (!watcher_init(&feed.watcher, pid, feed.ring, &hello->map))
+        add_note(collector, "Waiting was not measured: this kernel has no /proc/PID/schedstat.");
     journal_put(collector->journal, ENTRY_PROCESS, feed.stream, &process, sizeof process);
     vector_push(&collector->feeds, feed);
     collector->has_heard_command |= pid == collector->command_pid;
@@ -127,6 +132,7 @@ static void take_library(struct collector *collector, pid_t pid, const char *pat
     struct entry_library library;
     if (!feed || !intake_library(&collector->intake, fd, path, feed->r_home, &library))
         return;
+    watcher_forget_libraries(&feed->watcher);
     /* What is in the ring may speak of an earlier library at the same path. */
     drain_feed(collector, feed, false);
     journal_put(collector->journal, ENTRY_LIBRARY, feed->stream, &library, sizeof library);
@@ -173,6 +179,12 @@ void collector_answer(struct collector *collector)
             close(fd);
         close(connection);
     }
+}
+
+void collector_watch(struct collector *collector)
+{
+    vector_each (feed, &collector->feeds)
+        watcher_look(&feed->watcher);
 }
 
 void collector_drain(struct collector *collector)

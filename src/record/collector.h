@@ -27,6 +27,9 @@ MUST_CHECK struct error *collector_init(struct collector *collector, struct sett
 /* Deals with the messages that are waiting at `listener`. */
 void collector_answer(struct collector *collector);
 
+/* Looks whether each process is waiting. */
+void collector_watch(struct collector *collector);
+
 /* Empties the rings, and lets go of those whose processes have ended. */
 void collector_drain(struct collector *collector);
 

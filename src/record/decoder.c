@@ -22,6 +22,9 @@ struct stream {
     uint32_t row;
     struct process process;
     struct dictionary dictionary;
+    /* The recorder's own walker numbers things apart from the agent's. */
+    struct dictionary outside_dictionary;
+    id_vector outside_path;
     struct table tids;
     VECTOR(struct live_thread) threads;
 };
@@ -57,6 +60,7 @@ static void start_stream(struct decoder *decoder, struct entry *entry)
                                        .start_ns = since_start(decoder, facts->time)};
     stream->dictionary =
         (struct dictionary){&decoder->catalog, facts, facts->reads_script ? decoder->script : NULL};
+    stream->outside_dictionary = stream->dictionary;
     if (!decoder->run.r_version && facts->r_version)
         decoder->run.r_version = arena_string(&decoder->arena, facts->r_version);
     *vector_at(&decoder->streams, entry->stream) = stream;
@@ -76,6 +80,11 @@ static struct live_thread *find_thread(struct stream *stream, int32_t tid)
     live->thread.tid = (uint32_t)tid;
     live->thread.is_main = tid == stream->facts.pid;
     return live;
+}
+
+static uint32_t last_stack(const id_vector *path)
+{
+    return path->count > 0 ? *vector_last(path) : 0;
 }
 
 static uint32_t push_marker(struct decoder *decoder, uint32_t parent, enum frame_kind kind)
@@ -132,30 +141,60 @@ static void take_thread(struct decoder *decoder, struct stream *stream, struct e
     save_thread(decoder, live);
 }
 
+/* Brings `path` to the sample's stack. Fails if the two do not fit. */
+static bool follow(id_vector *path, struct dictionary *dictionary, const struct event_sample *event,
+                   struct cursor *items)
+{
+    if (event->shared > path->count ||
+        event->count != cursor_left(items) / sizeof(struct stack_item) ||
+        event->shared + event->count == 0)
+        return false;
+    path->count = event->shared;
+    for (struct stack_item item; cursor_copy(items, &item, sizeof item);)
+        vector_push(path, dictionary_extend(dictionary, last_stack(path), item));
+    return true;
+}
+
 static void take_sample(struct decoder *decoder, struct stream *stream, struct cursor *body)
+{
+    static const enum sample_clock clocks[] = {[CAUSE_TICK] = SAMPLE_TICK,
+                                               [CAUSE_PERF] = SAMPLE_PERF,
+                                               [CAUSE_CRASH] = SAMPLE_CRASH,
+                                               [CAUSE_CREATION] = SAMPLE_CREATION};
+    struct event_sample event;
+    if (!cursor_copy(body, &event, sizeof event) || event.cause >= COUNT_OF(clocks))
+        return;
+    struct live_thread *live = find_thread(stream, event.tid);
+    if (!follow(&live->path, &stream->dictionary, &event, body)) {
+        decoder->run.lost_samples++;
+        return;
+    }
+    if (event.cause == CAUSE_CRASH)
+        stream->process.crash_signal = event.signal;
+    else if (event.cause != CAUSE_CREATION)
+        decoder->walks[MIN(event.walk_ns / WALK_BUCKET_NS, WALK_BUCKET_COUNT - 1)]++;
+    add_sample(decoder, stream, live,
+               (struct sample){since_start(decoder, event.time), 0, last_stack(&live->path),
+                               event.weight_ns, clocks[event.cause]});
+}
+
+static void take_wait(struct decoder *decoder, struct stream *stream, struct cursor *body)
 {
     struct event_sample event;
     if (!cursor_copy(body, &event, sizeof event))
         return;
     struct live_thread *live = find_thread(stream, event.tid);
-    if (event.shared > live->path.count ||
-        event.count != cursor_left(body) / sizeof(struct stack_item) ||
-        event.shared + event.count == 0) {
-        decoder->run.lost_samples++;
-        return;
-    }
-    live->path.count = event.shared;
-    for (struct stack_item item; cursor_copy(body, &item, sizeof item);)
-        vector_push(&live->path,
-                    dictionary_extend(&stream->dictionary,
-                                      live->path.count ? *vector_last(&live->path) : 0, item));
-    enum sample_clock clock = event.cause == CAUSE_CRASH  ? SAMPLE_CRASH
-                              : event.cause == CAUSE_PERF ? SAMPLE_PERF
-                                                          : SAMPLE_TICK;
-    add_sample(decoder, stream, live,
-               (struct sample){since_start(decoder, event.time), 0, *vector_last(&live->path),
-                               event.cpu_ns, clock});
-    decoder->walks[MIN(event.walk_ns / WALK_BUCKET_NS, WALK_BUCKET_COUNT - 1)]++;
+    uint32_t stack = event.cause == CAUSE_WAIT ? 0 : last_stack(&live->path);
+    if (follow(&stream->outside_path, &stream->outside_dictionary, &event, body))
+        stack = last_stack(&stream->outside_path);
+    else if (stack == 0 && event.cause != CAUSE_WAIT)
+        stack = push_marker(decoder, 0, FRAME_UNSAMPLED);
+    stack = push_marker(decoder, stack,
+                        event.cause == CAUSE_PREEMPTED ? FRAME_PREEMPTED : FRAME_WAITING);
+    uint64_t time_ns = since_start(decoder, event.time);
+    if (live->thread.end_ns == 0 || time_ns < live->thread.end_ns)
+        add_sample(decoder, stream, live,
+                   (struct sample){time_ns, 0, stack, event.weight_ns, SAMPLE_WALL});
 }
 
 static void take_unsampled(struct decoder *decoder, struct stream *stream, struct cursor *body)
@@ -167,7 +206,7 @@ static void take_unsampled(struct decoder *decoder, struct stream *stream, struc
     uint64_t period_ns =
         NS_PER_SECOND / MIN(decoder->run.tick_hz, decoder->run.asked_hz ?: UINT32_MAX);
     uint32_t stack = live->path.count > 0 && event.cpu_ns <= REST_TICKS * period_ns
-                         ? *vector_last(&live->path)
+                         ? last_stack(&live->path)
                          : push_marker(decoder, 0, FRAME_UNSAMPLED);
     add_sample(
         decoder, stream, live,
@@ -194,6 +233,8 @@ static void end_stream(struct decoder *decoder, struct stream *stream, struct cu
         vector_deinit(&live->path);
     }
     dictionary_deinit(&stream->dictionary);
+    dictionary_deinit(&stream->outside_dictionary);
+    vector_deinit(&stream->outside_path);
     table_deinit(&stream->tids);
     vector_deinit(&stream->threads);
     const struct entry_process *facts = &stream->facts;
@@ -220,14 +261,21 @@ void decoder_take(struct decoder *decoder, struct entry *entry)
 {
     struct stream *stream = *vector_at(&decoder->streams, entry->stream);
     struct entry_library library;
+    bool is_from_outside = entry->type < ENTRY_PROCESS && (entry->type & EVENT_FROM_OUTSIDE);
+    entry->type -= is_from_outside ? EVENT_FROM_OUTSIDE : 0;
     switch (entry->type) {
     case EVENT_MODULE:
     case EVENT_FUNCTION:
-    case EVENT_SOURCE: dictionary_define(&stream->dictionary, entry); break;
+    case EVENT_SOURCE:
+        dictionary_define(is_from_outside ? &stream->outside_dictionary : &stream->dictionary,
+                          entry);
+        break;
     case EVENT_THREAD_START:
     case EVENT_THREAD_NAME:
     case EVENT_THREAD_END: take_thread(decoder, stream, entry); break;
-    case EVENT_SAMPLE: take_sample(decoder, stream, &entry->body); break;
+    case EVENT_SAMPLE:
+        (is_from_outside ? take_wait : take_sample)(decoder, stream, &entry->body);
+        break;
     case EVENT_UNSAMPLED: take_unsampled(decoder, stream, &entry->body); break;
     case ENTRY_PROCESS: start_stream(decoder, entry); break;
     case ENTRY_PROCESS_END:

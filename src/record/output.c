@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/heap.h"
@@ -16,6 +17,24 @@ char *output_old_path(const char *path)
     if (!dot || dot == path_base(path))
         return heap_format("%s.old", path);
     return heap_format("%.*s.old%s", (int)(dot - path), path, dot);
+}
+
+char *output_expand(const char *pattern)
+{
+    struct utsname machine;
+    uname(&machine);
+    struct text path = {0};
+    for (const char *at = pattern; *at; at++) {
+        bool is_code = at[0] == '%' && at[1] && strchr("hp%", at[1]);
+        at += is_code;
+        if (is_code && *at == 'h')
+            text_append(&path, machine.nodename);
+        else if (is_code && *at == 'p')
+            text_format(&path, "%d", getpid());
+        else
+            text_append_bytes(&path, at, 1);
+    }
+    return text_release(&path);
 }
 
 /* A slip such as `-o analysis.R` must not cost anyone a file. */

@@ -9,6 +9,10 @@ struct output {
     int lock;
 };
 
+/* `pattern` with this machine's name for %h, this process's id for %p and % for %%. The caller
+ * frees it. */
+char *output_expand(const char *pattern);
+
 /* Makes an empty OUT.partial that no other run can claim, having checked that it can become OUT. */
 MUST_CHECK struct error *output_claim(struct output *output, const char *path);
 

@@ -17,7 +17,9 @@
 #include "record/output.h"
 #include "record/rate.h"
 
-#define DRAIN_INTERVAL_NS (20 * NS_PER_MS)
+enum { LOOKS_A_DRAIN = 3 };
+
+#define LONGEST_INTERVAL_NS (100 * NS_PER_MS)
 #define COMMIT_INTERVAL_NS (2 * NS_PER_SECOND)
 
 struct recorder {
@@ -61,13 +63,17 @@ static void collect(struct recorder *recorder)
 {
     struct pollfd watched[] = {{recorder->child.signals, POLLIN},
                                {recorder->collector.listener, POLLIN}};
-    for (uint64_t drain_time = 0;;) {
+    for (uint64_t due = 0, looks = 0;;) {
         uint64_t now = clock_now();
-        if (now >= drain_time) {
-            collector_drain(&recorder->collector);
-            drain_time = now + DRAIN_INTERVAL_NS;
+        if (now >= due) {
+            collector_watch(&recorder->collector);
+            if (++looks % LOOKS_A_DRAIN == 0)
+                collector_drain(&recorder->collector);
+            /* With hundreds of processes, the looks must not take a whole core. */
+            due = now + MIN(MAX(WATCH_INTERVAL_NS, 4 * (clock_now() - now)), LONGEST_INTERVAL_NS);
+            now = MIN(clock_now(), due);
         }
-        struct timespec timeout = clock_timespec(drain_time - now);
+        struct timespec timeout = clock_timespec(due - now);
         if (ppoll(watched, COUNT_OF(watched), &timeout, NULL) <= 0)
             continue;
         if (watched[1].revents)
@@ -83,6 +89,7 @@ static void finish_run(struct recorder *recorder, uint64_t end_time)
     int status = recorder->child.status;
     decoder->run.is_finished = true;
     decoder->run.elapsed_ns = end_time - decoder->start_time;
+    decoder->run.cpu_ns = recorder->child.cpu_ns;
     decoder->run.exit_status = WIFEXITED(status) ? (uint32_t)WEXITSTATUS(status) : 0;
     decoder->run.exit_signal = WIFSIGNALED(status) ? (uint32_t)WTERMSIG(status) : 0;
     if (decoder->perf_error && !decoder->run.rate_limit)

@@ -1,8 +1,7 @@
 #include "report/summary.h"
 
-#include <signal.h>
-
 #include "base/clock.h"
+#include "report/ending.h"
 #include "report/hot_spots.h"
 #include "report/rows_text.h"
 #include "report/trust.h"
@@ -21,10 +20,10 @@ static void write_title(struct page *page, const struct view *view)
     uint64_t elapsed_ns = 0;
     for (uint32_t i = 1; i <= profile->counts[TABLE_RUN]; i++)
         elapsed_ns += profile->runs[i].elapsed_ns;
-    const char *figures =
-        arena_format(&page->scratch, ": %s elapsed, %s CPU (%.1f cores busy)",
-                     page_duration(page, elapsed_ns), page_duration(page, view->cpu_ns),
-                     elapsed_ns ? (double)view->cpu_ns / (double)elapsed_ns : 0);
+    uint64_t cpu_ns = trust_job_cpu_ns(view);
+    const char *figures = arena_format(&page->scratch, ": %s elapsed, %s CPU (%.1f cores busy)",
+                                       page_duration(page, elapsed_ns), page_duration(page, cpu_ns),
+                                       elapsed_ns ? (double)cpu_ns / (double)elapsed_ns : 0);
     struct text command = {0};
     struct text title = {0};
     if (profile->counts[TABLE_RUN] > 1)
@@ -37,22 +36,6 @@ static void write_title(struct page *page, const struct view *view)
     text_deinit(&title);
 }
 
-static void write_ending(struct page *page, const struct profile *profile)
-{
-    uint32_t count = profile->counts[TABLE_RUN];
-    uint32_t failures = 0;
-    for (uint32_t i = 1; i <= count; i++)
-        failures += profile->runs[i].exit_signal != 0 || profile->runs[i].exit_status != 0;
-    const struct run *run = &profile->runs[1];
-    if (count > 1 && failures > 0)
-        page_paragraph(page, "%u of them failed.", failures);
-    else if (run->exit_signal != 0)
-        page_paragraph(page, "It was ended by signal %u (%s).", run->exit_signal,
-                       strsignal((int)run->exit_signal));
-    else if (run->exit_status != 0)
-        page_paragraph(page, "It ended with exit status %u.", run->exit_status);
-}
-
 static void write_categories(struct page *page, const struct view *view)
 {
     struct rows rows;
@@ -63,6 +46,8 @@ static void write_categories(struct page *page, const struct view *view)
             vector_push(&items, arena_format(&page->scratch, "%s %s", row->name,
                                              page_percent(page, row->self.ns, view->total.ns, 0)));
     page_blank_line(page);
+    if (view->selection->metric == METRIC_WALL)
+        page_heading(page, "Wall time (%s)", page_duration(page, view->total.ns));
     page_list(page, &items, "   ");
     vector_deinit(&items);
     rows_deinit(&rows);
@@ -159,6 +144,8 @@ static void write_next(struct page *page, const struct view *view, const struct 
     if (!string_equals(path, PROFILE_DEFAULT_PATH))
         report = arena_format(&page->scratch, "%s %s%s", report, path[0] == '-' ? "./" : "",
                               page_shell_word(page, path));
+    if (view->selection->metric == METRIC_WALL)
+        report = arena_format(&page->scratch, "%s --metric wall", report);
     const struct named_function *subject = &view->roster.functions.items[spots->subject];
     if (spots->subject != 0)
         report = arena_format(&page->scratch, "%s --focus %s", report,
@@ -182,7 +169,7 @@ void summary_write(struct page *page, const struct view *view, enum summary_occa
     write_next(&foot, view, &spots);
 
     write_title(page, view);
-    write_ending(page, view->profile);
+    ending_write(page, view);
     write_selection_share(page, view);
     if (view->total.samples > 0) {
         write_categories(page, view);

@@ -14,6 +14,33 @@ enum {
     NOTABLE_DIVISOR = 50,
 };
 
+#define NOTABLE_NS (50 * NS_PER_MS)
+
+static bool is_notable(uint64_t ns, uint64_t whole_ns)
+{
+    return ns > MAX(whole_ns / NOTABLE_DIVISOR, NOTABLE_NS);
+}
+
+static uint64_t explained_cpu_ns(const struct view *view)
+{
+    const struct profile *profile = view->profile;
+    uint64_t ns = view->cpu_ns;
+    for (uint32_t i = 1; i <= profile->counts[TABLE_PROCESS]; i++)
+        ns += profile->processes[i].cpu_ns;
+    for (uint32_t i = 1; i <= profile->counts[TABLE_RUN]; i++)
+        ns += profile->runs[i].lost_ns;
+    return ns;
+}
+
+/* The kernel's account lacks the processes that nobody waited for, as cluster workers are. */
+uint64_t trust_job_cpu_ns(const struct view *view)
+{
+    uint64_t kernel_ns = 0;
+    for (uint32_t i = 1; i <= view->profile->counts[TABLE_RUN]; i++)
+        kernel_ns += view->profile->runs[i].cpu_ns;
+    return MAX(kernel_ns, explained_cpu_ns(view));
+}
+
 static const char *format_rate(struct page *page, double hz)
 {
     double unit = pow(10, floor(log10(MAX(hz, 10))) - 1);
@@ -71,6 +98,10 @@ const char *trust_describe_samples(struct page *page, const struct view *view)
         return "No samples.";
     struct rate rate = measure_rate(view);
     const char *cause = explain_rate(page, view, rate);
+    if (view->selection->metric == METRIC_WALL) {
+        rate.hz = (double)view->total.samples / clock_seconds(MAX(view->total.ns, 1));
+        cause = NULL;
+    }
     return arena_format(&page->scratch, "%s at %s%s, %s complete, %s named.",
                         page_count(page, view->total.samples, "sample"), format_rate(page, rate.hz),
                         cause ? arena_format(&page->scratch, " (%s)", cause) : "",
@@ -125,7 +156,7 @@ static void write_other_commands(struct page *page, const struct view *view)
         if (i == 0 || commands.items[i].ns >= total_ns / NOTABLE_DIVISOR)
             text_format(&list, "%s%s %s", i > 0 ? ", " : "", commands.items[i].name,
                         page_duration(page, commands.items[i].ns));
-    if (total_ns > MAX(view->cpu_ns / NOTABLE_DIVISOR, 50 * NS_PER_MS))
+    if (is_notable(total_ns, view->cpu_ns))
         page_paragraph(page, "Not sampled without --all-processes: %s.", text_string(&list));
     text_deinit(&list);
     vector_deinit(&commands);
@@ -148,10 +179,37 @@ static void write_losses(struct page *page, const struct profile *profile)
                        page_count(page, count - NOTES_LISTED, "more remark"));
 }
 
+static void write_remainder(struct page *page, const struct view *view)
+{
+    uint64_t ns = trust_job_cpu_ns(view) - explained_cpu_ns(view);
+    if (is_notable(ns / 2, view->cpu_ns))
+        page_paragraph(page,
+                       "Not sampled: %s of CPU time in ending processes, or in programs that "
+                       "mixprof cannot follow.",
+                       page_duration(page, ns));
+}
+
+static void write_waiting(struct page *page, const struct view *view)
+{
+    bool wants_wall = view->selection->metric == METRIC_WALL;
+    bool waits_much = view->waiting_ns > MAX(view->total.ns / 4, 2 * NOTABLE_NS);
+    if (!wants_wall && waits_much)
+        page_paragraph(page, "It waited for %s; --metric wall shows where.",
+                       page_duration(page, view->waiting_ns));
+    if ((wants_wall || waits_much) && view->stackless_ns > view->waiting_ns / 2)
+        page_paragraph(page,
+                       "The stacks of the waits are missing: this system forbids reading another "
+                       "process. See `mixprof doctor`.");
+    if (wants_wall && is_notable(view->idle_ns, view->total.ns))
+        page_paragraph(page, "Left out: %s at R's prompt.", page_duration(page, view->idle_ns));
+}
+
 void trust_write_warnings(struct page *page, const struct view *view, uint64_t work_samples)
 {
     write_losses(page, view->profile);
     write_other_commands(page, view);
+    write_remainder(page, view);
+    write_waiting(page, view);
     if (view->cpu_ns > 0 || view->profile->counts[TABLE_NOTE] == 0)
         write_shortage(page, view, work_samples);
 }

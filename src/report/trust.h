@@ -4,6 +4,9 @@
 #include "profile/view.h"
 #include "report/page.h"
 
+/* The CPU time that was recorded or is known to be missing: the job's, other programs included. */
+uint64_t trust_job_cpu_ns(const struct view *view);
+
 /* A sentence on the samples' number, rate and quality. */
 const char *trust_describe_samples(struct page *page, const struct view *view);
 

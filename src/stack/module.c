@@ -151,6 +151,14 @@ void modules_recover(struct module_table *table, void *owner)
     }
 }
 
+void modules_doubt(struct module_table *table)
+{
+    for (uint32_t slot = 1; slot < table->count; slot++)
+        if (!table->slots[slot].is_permanent)
+            table->slots[slot].serial = 0;
+    table->is_stale = true;
+}
+
 void modules_pin(struct module_table *table)
 {
     for (uint32_t slot = 1; slot < table->count; slot++)

@@ -51,6 +51,9 @@ void modules_refresh(struct module_table *table, const struct memory *memory, vo
 /* To be called when a walk by `owner` faulted. */
 void modules_recover(struct module_table *table, void *owner);
 
+/* Drops every library that can have been unloaded; the next walk reads them again. */
+void modules_doubt(struct module_table *table);
+
 /* Declares that what is in the table now will never be unloaded. */
 void modules_pin(struct module_table *table);
 

@@ -270,10 +270,15 @@ static void emit_with_r(struct merge *merge)
     set_line(merge, r_state_position(&r->reader, &now));
 }
 
+void walker_doubt(struct r_walker *r)
+{
+    memset(r->memos, 0, sizeof r->memos);
+}
+
 static void forget_r(struct r_walker *r)
 {
     r_reader_forget(&r->reader);
-    memset(r->memos, 0, sizeof r->memos);
+    walker_doubt(r);
 }
 
 bool walker_merge(const struct unwinder *unwinder, struct r_walker *r,

@@ -9,7 +9,14 @@
 #include "stack/r_reader.h"
 #include "stack/unwind.h"
 
-enum { R_CONTEXT_LIMIT = 65536, R_CONTEXT_MEMO_SIZE = 512 };
+enum {
+    /* R's default limit of 5,000 nested calls takes some 35,000 native frames. */
+    MAIN_FRAME_LIMIT = 65536,
+    OTHER_FRAME_LIMIT = 4096,
+    ITEMS_A_FRAME = 2,
+    R_CONTEXT_LIMIT = 65536,
+    R_CONTEXT_MEMO_SIZE = 512,
+};
 
 /* The state for walking R's own thread. It is large and mostly untouched: map it zeroed. */
 struct r_walker {
@@ -46,6 +53,9 @@ bool walker_finds_startup(const struct unwinder *unwinder, const struct r_walker
 
 /* Whether R has more than `limit` contexts. */
 bool walker_is_deeper_than(const struct r_walker *r, size_t limit);
+
+/* Forgets what was learnt of R's contexts, which a walk of a moving stack may have got wrong. */
+void walker_doubt(struct r_walker *r);
 
 /* Makes the next walks send every definition again, as a new receiver needs. */
 void walker_forget(struct address_space *space, struct r_walker *r);

@@ -14,6 +14,8 @@ enum event_type {
     EVENT_THREAD_END,
     EVENT_SAMPLE,
     EVENT_UNSAMPLED,
+    /* A flag: the recorder wrote it, and its numbers are those of the recorder's own walker. */
+    EVENT_FROM_OUTSIDE = 32,
 };
 
 enum { THREAD_NAME_SIZE = 16 };
@@ -51,7 +53,11 @@ struct event_thread {
 enum sample_cause {
     CAUSE_TICK,
     CAUSE_PERF,
-    CAUSE_CRASH, /* not a sample of time: the stack at a fatal signal */
+    CAUSE_CRASH,       /* weighs nothing: the stack at a fatal signal */
+    CAUSE_CREATION,    /* weighs nothing: the main thread's stack as it creates another */
+    CAUSE_WAIT,        /* has no stack if reading it is forbidden */
+    CAUSE_WAIT_UNSEEN, /* has no stack, and belongs where the thread last ran */
+    CAUSE_PREEMPTED,   /* likewise */
 };
 
 /* The stack is the first `shared` items of the thread's previous one, then `count` that follow. */
@@ -60,7 +66,7 @@ struct event_sample {
     uint16_t cause;
     uint16_t signal;
     uint64_t time;
-    uint64_t cpu_ns;
+    uint64_t weight_ns;
     uint32_t walk_ns;
     uint32_t shared;
     uint64_t count;

@@ -1,0 +1,83 @@
+#include "profile/merge.h"
+
+struct copy {
+    struct writer *writer;
+    uint32_t *numbers[TABLE_COUNT]; /* for each of the profile's rows, the merged one */
+};
+
+static struct error *check_runs(struct merger *merger, const struct profile *profile,
+                                const char *path)
+{
+    for (uint32_t i = 1; i <= profile->counts[TABLE_RUN]; i++) {
+        const struct run *run = &profile->runs[i];
+        char *key = heap_format("%s/%s/%lu", run->host ?: "", run->started ?: "", run->elapsed_ns);
+        const char **first =
+            vector_at(&merger->run_paths, table_intern_string(&merger->runs, key, NULL));
+        free(key);
+        if (*first)
+            return error_failure("%s has a run that %s has too, and it would count twice", path,
+                                 *first);
+        *first = path;
+    }
+    return NULL;
+}
+
+static void renumber(const struct copy *copy, enum profile_table table, void *row)
+{
+    const struct table_schema *schema = &profile_schema[table];
+    for (const struct column *column = schema->columns;
+         column < schema->columns + schema->column_count; column++)
+        if (column->type == COLUMN_REFERENCE || column->type == COLUMN_OWNER)
+            column_set(column, row, copy->numbers[column->target][column_get(column, row)]);
+}
+
+static void copy_table(struct copy *copy, const struct profile *profile, enum profile_table table)
+{
+    size_t size = profile_schema[table].row_size;
+    void *row = heap_array(1, size);
+    struct text text = {0};
+    copy->numbers[table] = heap_array(profile->counts[table] + 1, sizeof(uint32_t));
+    for (uint32_t i = 1; i <= profile->counts[table]; i++) {
+        memcpy(row, (const char *)profile->rows[table] + i * size, size);
+        renumber(copy, table, row);
+        uint32_t count = writer_count(copy->writer, table);
+        uint32_t number = copy->numbers[table][i] =
+            (table < TABLE_LIBRARY ? writer_add : writer_intern)(copy->writer, table, row);
+        if (table == TABLE_SOURCE && number > count && profile_source_text(profile, i, &text))
+            writer_source_text(copy->writer, number, text_string(&text), text.count);
+    }
+    text_deinit(&text);
+    free(row);
+}
+
+static void copy_sample(void *visitor, const struct sample *sample)
+{
+    const struct copy *copy = visitor;
+    struct sample row = *sample;
+    renumber(copy, TABLE_SAMPLE, &row);
+    writer_add(copy->writer, TABLE_SAMPLE, &row);
+}
+
+struct error *merger_add(struct merger *merger, const char *path)
+{
+    struct profile *profile;
+    struct error *error = profile_open(path, &profile);
+    if (error)
+        return error;
+    error = check_runs(merger, profile, path);
+    struct copy copy = {merger->writer};
+    for (enum profile_table table = 0; !error && table < TABLE_SAMPLE; table++)
+        copy_table(&copy, profile, table);
+    if (!error)
+        error = profile_each_sample(profile, copy_sample, &copy);
+    for (enum profile_table table = 0; table < TABLE_COUNT; table++)
+        free(copy.numbers[table]);
+    profile_close(profile);
+    return error;
+}
+
+void merger_deinit(struct merger *merger)
+{
+    table_deinit(&merger->runs);
+    vector_deinit(&merger->run_paths);
+}

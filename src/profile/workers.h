@@ -1,0 +1,18 @@
+/* Which threads work for their process's main thread, and where in its stack they hang.
+ *
+ * The threads of an OpenMP, BLAS or TBB pool do if the main thread made the pool. Any other thread
+ * does for as long as the native call that created it lasts, and so do the threads that it creates.
+ * What the main thread was doing at some time is known from its sample nearest to that time. */
+#pragma once
+
+#include "profile/roster.h"
+
+struct workers;
+
+/* The profile and the roster must outlive the result. Destroy it even after an error. */
+MUST_CHECK struct error *workers_create(const struct profile *profile, const struct roster *roster,
+                                        struct workers **workers);
+void workers_destroy(struct workers *workers);
+
+/* The part of a main thread's stack that `sample` hangs under, or 0 if it is a root of its own. */
+uint32_t workers_anchor(const struct workers *workers, const struct sample *sample);

@@ -1,0 +1,25 @@
+/* Another process's memory, as a source for the walker.
+ *
+ * It is read in blocks, which last for one walk. A walk reads much the same as the one before it,
+ * so those blocks are fetched together at the start, in one system call. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/table.h"
+#include "stack/memory.h"
+
+/* Set `pid` in a zeroed one. */
+struct remote {
+    pid_t pid;
+    bool is_forbidden;
+    struct table keys;
+    VECTOR(struct remote_block) blocks;
+};
+
+struct memory remote_memory(struct remote *remote);
+
+/* Starts a walk: all that was viewed before is gone. */
+void remote_refresh(struct remote *remote);
+
+void remote_deinit(struct remote *remote);
