@@ -84,8 +84,13 @@ static bool is_part_of_r(const struct entry_process *process, const char *path, 
         return false;
     if (package)
         return string_equals(package, "methods"); /* S4's dispatch */
-    return string_equals(path, process->r_library) || strstr(path, "/bin/exec/") ||
-           (path_is_inside(path, process->r_home) && strstr(path, "/modules/"));
+    char *direct = path_join("", path);
+    char *modules = path_join(process->r_home, "modules");
+    bool is_part = string_equals(path, process->r_library) ||
+                   string_ends_with(direct, "/bin/exec/R") || path_is_inside(direct, modules);
+    free(direct);
+    free(modules);
+    return is_part;
 }
 
 uint32_t catalog_find(struct catalog *catalog, const struct entry_process *process,
@@ -98,11 +103,14 @@ uint32_t catalog_find(struct catalog *catalog, const struct entry_process *proce
     struct catalog_library *library = &catalog->libraries.items[*latest];
     if (library->row != 0)
         return *latest;
-    library->package = package_of(path);
-    struct library row = {path, library->package,
+    /* A search path such as $ORIGIN/../.. leads through folders that the library is not in. */
+    char *direct = path_join("", path);
+    library->package = package_of(direct);
+    struct library row = {direct, library->package,
                           library->binary ? binary_build_id(library->binary) : NULL,
                           is_part_of_r(process, path, library->package)};
     library->row = writer_intern(catalog->writer, TABLE_LIBRARY, &row);
+    free(direct);
     if (!library->binary) {
         char *text = heap_format("%s has no names: the file was gone, or had changed, before it "
                                  "could be read.",

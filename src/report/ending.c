@@ -48,11 +48,10 @@ static void write_crash(struct page *page, const struct view *view)
     struct source_lines sources = {profile};
     folder_fold(&folder, 0, stack_at_fault(view));
     page_blank_line(page);
-    page_heading(page, "Process %u crashed%s (%s)", process->pid,
+    page_heading(page, "Process %u crashed%s (%s); innermost first:", process->pid,
                  thread->is_main ? "" : " in another thread",
                  process->crash_signal ? strsignal((int)process->crash_signal) : "by a signal");
-    struct grid grid = {"slss", "  "};
-    GRID_ROW(&grid, "Innermost first");
+    struct grid grid = {"slss", "  ", .lacks_heading = true};
     size_t count = folder.frames.count;
     for (size_t i = 0; i < count; i++) {
         const struct folded_frame *frame = &folder.frames.items[count - 1 - i];

@@ -196,16 +196,17 @@ void page_grid(struct page *page, struct grid *grid)
     size_t widths[GRID_COLUMN_LIMIT] = {0};
     for (size_t i = 0; i < grid->cells.count; i++) {
         const char **cell = &grid->cells.items[i];
-        if (grid->indent && i >= count && i % count == 0)
+        if (grid->indent && (i >= count || grid->lacks_heading) && i % count == 0)
             *cell = arena_format(&page->scratch, "%s%s", grid->indent, *cell);
         *cell = printable(page, *cell);
         widths[i % count] = MAX(widths[i % count], text_width(*cell));
     }
     fit_columns(grid->layout, widths, page->width);
     for (size_t i = 0; i < grid->cells.count; i += count) {
-        set_style(page, i == 0 ? BOLD : "");
+        bool is_heading = i == 0 && !grid->lacks_heading;
+        set_style(page, is_heading ? BOLD : "");
         write_row(page, grid->layout, &grid->cells.items[i], widths);
-        set_style(page, i == 0 ? PLAIN : "");
+        set_style(page, is_heading ? PLAIN : "");
         page_blank_line(page);
     }
     vector_deinit(&grid->cells);

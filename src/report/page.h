@@ -38,11 +38,12 @@ const char *page_count(struct page *page, uint64_t count, const char *noun);
 /* `word`, quoted for a shell if it needs to be. */
 const char *page_shell_word(struct page *page, const char *word);
 
-/* Aligned columns. The first row is the heading. */
+/* Aligned columns. The first row is the heading, unless it lacks one. */
 struct grid {
     /* A letter for each column: r and l align right and left; s is left, and may shrink. */
     const char *layout;
     const char *indent; /* of the rows below the heading */
+    bool lacks_heading;
     string_vector cells;
 };
 

@@ -1,0 +1,17 @@
+# Right: `brief` waits three times as long as `briefer`, in waits of under 3 ms. It prints the time
+# that the clock gave each.
+source("helpers.R")
+load_c("SEXP now(void) { struct timespec t; clock_gettime(CLOCK_MONOTONIC, &t);
+                         return ScalarReal(t.tv_sec + t.tv_nsec / 1e9); }")
+brief <- function(seconds) Sys.sleep(3 * seconds)
+briefer <- function(seconds) Sys.sleep(seconds)
+set.seed(1)
+spent <- 0
+for (seconds in runif(1000, 0.0005, 0.001)) {
+  times <- .Call("now")
+  brief(seconds)
+  times[2] <- .Call("now")
+  briefer(seconds)
+  spent <- spent + diff(c(times, .Call("now")))
+}
+cat(spent, sep = "\n")
