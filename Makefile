@@ -2,6 +2,7 @@
 # make install    installs it under PREFIX
 # make demo       profiles a small Rcpp program
 # make test       runs the unit and end-to-end tests
+# make stress     checks that hard programs run the same under mixprof
 # make lint       runs the formatters' and linters' checks
 # make bench      measures mixprof beside its peers
 
@@ -10,8 +11,8 @@ OUT := out
 PREFIX ?= /usr/local
 
 .DEFAULT_GOAL := all
-.PHONY: all install uninstall demo test unit-test sanitized-test end-to-end-test lint format bench \
-	clean libraries
+.PHONY: all install uninstall demo test unit-test sanitized-test end-to-end-test stress lint \
+	format bench clean libraries
 .DELETE_ON_ERROR:
 
 include $(SRC)/build.mk
@@ -63,6 +64,13 @@ sanitized-test:
 # R_BIN is the folder of the R to profile; FILTER picks test files by a regular expression.
 end-to-end-test: all
 	tests/run-as-user "$(OUT)" Rscript tests/end-to-end.R "$(R_BIN)" "$(FILTER)"
+
+SCALE := 1
+SEED := 1
+stress:
+	@tools/dependencies build demo test stress
+	@$(REMAKE) -s all
+	tests/run-as-user "$(OUT)" Rscript tests/stress/run.R "$(R_BIN)" $(SCALE) $(SEED) "$(FILTER)"
 
 C_FILES := $(wildcard $(SRC)/*/*.[ch] tests/*/*.[ch] bench/*.[ch])
 SHELL_FILES := .ci/run tools/dependencies tests/run-as-user

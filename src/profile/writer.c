@@ -27,6 +27,8 @@ static bool check(struct writer *writer, int status)
         return true;
     /* SQLite calls a quota or a file size limit only an "I/O error". */
     int cause = status == SQLITE_FULL ? ENOSPC : sqlite3_system_errno(writer->database);
+    if (cause == 0 && status == SQLITE_IOERR)
+        sqlite3_file_control(writer->database, "main", SQLITE_FCNTL_LAST_ERRNO, &cause);
     if (!writer->failure)
         writer->failure = heap_string(cause ? strerror(cause) : sqlite3_errmsg(writer->database));
     return false;

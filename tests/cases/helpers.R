@@ -1,11 +1,11 @@
 # Shared by the cases. Run a case from this folder: Rscript callback.R
 
-# Burns `seconds` of this process's CPU time in R code.
-spin <- function(seconds = 0.3) {
+# Burns `seconds` of this process's CPU time in R code. The JIT would add more at its first call.
+spin <- compiler::cmpfun(function(seconds = 0.3) {
   cpu <- function() sum(proc.time()[1:2])
   until <- cpu() + seconds
   while (cpu() < until) for (i in 1:20000) i * i
-}
+})
 
 # Compiles source files in a temporary folder, and returns the library's path.
 compile <- function(files, flags = "") {

@@ -30,7 +30,7 @@ write_file <- function(name, lines, folder = new_folder()) {
 execute <- function(command, wd = cases, env = NULL, input = NULL) {
   stdin <- if (!is.null(input)) write_file("input", input)
   processx::run("/usr/bin/env", command, wd = wd, env = user_environment(env), stdin = stdin,
-                error_on_status = FALSE, timeout = 300, encoding = "UTF-8")
+                error_on_status = FALSE, timeout = 900, encoding = "UTF-8")
 }
 
 # As execute(), but a failure is an error, and only stdout is returned.

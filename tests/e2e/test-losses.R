@@ -1,0 +1,111 @@
+# A program that goes on with `step` until the test makes a file, and then makes one itself.
+start_patient <- function(step = "spin(0.05)", ...) {
+  folder <- new_folder()
+  script <- write_file("patient.R", c(
+    "source('helpers.R')", "first <- function() spin(0.3)", "first()",
+    "cat(Sys.getpid(), '\\n', sep = '')",
+    sprintf("while (!file.exists('%s/stop')) %s", folder, step),
+    sprintf("writeLines('unharmed', '%1$s/new'); x <- file.rename('%1$s/new', '%1$s/done')", folder)
+  ))
+  c(start_recording(..., script), folder = folder)
+}
+
+await <- function(condition) {
+  for (i in 1:1200) if (condition()) return(TRUE) else Sys.sleep(0.05)
+  stop("it never happened")
+}
+
+release <- function(started) {
+  file.create(file.path(started$folder, "stop"))
+  await(function() file.exists(file.path(started$folder, "done")))
+}
+
+partial_of <- function(started) list(path = paste0(started$path, ".partial"))
+
+await_commit <- function(started) {
+  await(function() time_in(stacks(partial_of(started)), "first") > 0.25)
+}
+
+test_that("SIGTERM and SIGHUP are passed on, and the profile is written", {
+  for (signal in c(tools::SIGTERM, tools::SIGHUP)) {
+    started <- start_patient()
+    started$process$signal(signal)
+    run <- finish_recording(started)
+    expect_equal(run$status, -signal)
+    expect_seconds(time_in(stacks(run), "first"), 0.3)
+  }
+})
+
+test_that("when mixprof is killed the program runs on, and what was committed can be read", {
+  started <- start_patient("{ spin(0.01); x <- parallel::mclapply(1:2, sqrt, mc.cores = 2) }")
+  await_commit(started)
+  started$process$signal(tools::SIGKILL)
+  Sys.sleep(0.3)
+  expect_true(release(started))
+  expect_true(report(partial_of(started))$partial)
+  expect_seconds(time_in(stacks(partial_of(started)), "first"), 0.3)
+  expect_match(mixprof("summary", partial_of(started)$path)$stderr, "is partial")
+  expect_refusal(mixprof("summary", started$path), 1, "read the unfinished")
+})
+
+test_that("a full disk costs samples, which are counted, and not the program", {
+  started <- start_patient()
+  await_commit(started)
+  limit <- paste0("--fsize=", file.size(partial_of(started)$path))
+  output_of(c("prlimit", "--pid", started$process$get_pid(), limit))
+  Sys.sleep(1)
+  release(started)
+  run <- finish_recording(started)
+  expect_equal(run$status, 0)
+  expect_match(run$stderr, "File too large; [1-9]\\d* of \\d+ samples were lost")
+  expect_seconds(time_in(stacks(partial_of(started)), "first"), 0.3)
+})
+
+test_that("a full ring costs samples, which are counted, and not the program", {
+  # Each sample of a stack that keeps changing takes several kilobytes.
+  started <- start_patient(paste(
+    "{ f <- compiler::cmpfun(function(n) if (n == 0) for (i in 1:1e4) i else f(n - 1));",
+    "g <- function() f(90); for (i in 1:300) { f(90); g() } }"
+  ), "--rate", "10000")
+  started$process$suspend()
+  cpu <- function() sum(ps::ps_cpu_times(ps::ps_handle(as.integer(started$line)))[1:2])
+  until <- cpu() + if (grepl("kernel's tick,", mixprof("doctor")$stdout)) 20 else 3
+  await(function() cpu() > until)
+  started$process$resume()
+  release(started)
+  run <- finish_recording(started)
+  expect_equal(run$status, 0)
+  expect_match(run$stderr, "Lost: [1-9][0-9,]* samples")
+  account <- query(run, "SELECT cpu_ns / 1e9 AS kernel, lost_ns / 1e9 AS lost FROM run")
+  expect_equal(report(run)$total + account$lost, account$kernel, tolerance = 0.1)
+})
+
+test_that("a program that cannot have a ring runs, and the summary says so", {
+  run <- record("-e", "cat('ran')", prefix = forbidding("memfd_create"))
+  expect_equal(run$stdout, "ran")
+  expect_match(unwrap(run$stderr), "was not sampled: it could not make a buffer")
+})
+
+test_that("a child that outlives the command does not hang it, and goes on", {
+  folder <- new_folder()
+  child <- write_file("child.R", sprintf(
+    "setwd('%s'); file.create('up'); while (!file.exists('stop')) sum(sqrt(1:1e5)); file.create('done')",
+    folder
+  ))
+  record("-e", sprintf(
+    "system('Rscript %s >/dev/null 2>&1 &'); while (!file.exists('%s/up')) Sys.sleep(0.01)",
+    child, folder
+  ))
+  expect_true(release(list(folder = folder)))
+})
+
+test_that("nothing is left behind, and nothing is made that others could open", {
+  temporary <- new_folder()
+  shared_before <- list.files("/dev/shm")
+  run <- record("workers.R", env = c(TMPDIR = temporary))
+  expect_equal(list.files(dirname(run$path), all.files = TRUE, no.. = TRUE), "profile.mixprof")
+  expect_equal(grep("^Rtmp", list.files(temporary), value = TRUE, invert = TRUE), character())
+  expect_equal(list.files("/dev/shm"), shared_before)
+  seen <- record("-e", "cat(grep('mixprof', readLines('/proc/self/maps'), value = TRUE))")$stdout
+  expect_match(seen, "/memfd:mixprof (deleted)", fixed = TRUE)
+})

@@ -1,0 +1,14 @@
+/* A user's own preloaded library. Like the agent, it stands in front of pthread_create. */
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier) */
+#include <dlfcn.h>
+#include <pthread.h>
+
+int threads_seen;
+
+int pthread_create(pthread_t *id, const pthread_attr_t *attributes, void *(*routine)(void *),
+                   void *argument)
+{
+    threads_seen++;
+    __typeof__(&pthread_create) next = dlsym(RTLD_NEXT, "pthread_create");
+    return next(id, attributes, routine, argument);
+}

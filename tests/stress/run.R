@@ -1,0 +1,83 @@
+# Usage: Rscript tests/stress/run.R R_BIN SCALE SEED [FILTER], through `make stress`.
+#
+# Runs each trial without mixprof and under it at 5 kHz. Output and exit status must be the same.
+# SCALE is 1 for the full run; the scripts multiply their counts by it.
+args <- c(commandArgs(trailingOnly = TRUE), "")
+Sys.setenv(MIXPROF_TEST_R_BIN = if (nzchar(args[1])) args[1] else dirname(Sys.which("Rscript")))
+scale <- as.numeric(args[2])
+setwd("tests/e2e")
+source("helper-run.R")
+source("helper-read.R")
+
+settings <- c(STRESS_SCALE = args[2], STRESS_SEED = args[3], STRESS_LIBRARY = new_folder())
+keep_source <- c(R_PROFILE_USER = write_file("Rprofile", "options(keep.source = TRUE)"))
+invisible(output_of(c("Rscript", "../stress/build.R"), env = settings))
+
+spaced <- file.path(new_folder(), "My Programs")
+dir.create(spaced)
+stopifnot(file.copy(file.path(dirname(dirname(mixprof_path)), c("bin", "lib")), spaced,
+                    recursive = TRUE))
+
+trial <- function(script, ..., times = 1, prefix = NULL, env = NULL, profiler = mixprof_path) {
+  list(arguments = c(paste0("../stress/", script, ".R"), ...), times = times, prefix = prefix,
+       env = c(env, settings), profiler = profiler)
+}
+
+trials <- list(
+  launches = trial("launch", times = ceiling(500 * scale)),
+  conditions = trial("conditions"),
+  gctorture = trial("gctorture"),
+  recursion = trial("recursion", prefix = c("prlimit", "--stack=90000000:")),
+  libraries = trial("libraries"),
+  threads = trial("threads"),
+  forks = trial("forks"),
+  sockets = trial("sockets"),
+  rprof = trial("rprof"),
+  handlers = trial("signals", "own_handlers"),
+  blocked_signals = trial("signals", "block_signals"),
+  closed_descriptors = trial("signals", "close_descriptors"),
+  preload = trial("preload",
+                  env = c(LD_PRELOAD = file.path(settings[["STRESS_LIBRARY"]], "preloaded.so"))),
+  nested = trial("mixture", profiler = c(mixprof_path, "run", "-q", "--rate", "5000",
+                                         "--all-processes", "-o", tempfile(), "--", mixprof_path)),
+  spaces = trial("mixture", profiler = file.path(spaced, "bin", "mixprof")),
+  few_descriptors = trial("mixture", prefix = c("prlimit", "--nofile=180")),
+  stats = trial("examples", "stats"),
+  Matrix = trial("examples", "Matrix"),
+  data.table = trial("examples", "data.table")
+)
+
+first_difference <- function(plain, profiled) {
+  both <- lapply(list(plain, profiled), function(result) {
+    c(paste("status", result$status), lines_of(result$stdout), lines_of(result$stderr), "(end)")
+  })
+  at <- which(both[[1]] != both[[2]][seq_along(both[[1]])])[1]
+  if (!is.na(at)) sprintf("line %d was '%s', and is '%s'", at - 1, both[[1]][at], both[[2]][at])
+}
+
+# What went wrong, or NULL.
+attempt <- function(trial) {
+  plain <- execute(c(trial$prefix, "Rscript", trial$arguments), env = c(trial$env, keep_source))
+  if (plain$status != 0) return(paste("it fails without mixprof:", plain$stderr))
+  run <- list(path = tempfile())
+  for (i in seq_len(trial$times)) {
+    profiled <- execute(c(trial$prefix, trial$profiler, "run", "-q", "--rate", "5000",
+                          "-o", run$path, trial$arguments), env = trial$env)
+    difference <- first_difference(plain, profiled)
+    if (!is.null(difference)) return(difference)
+  }
+  rows <- report(run)
+  unlink(paste0(run$path, c("", ".old")))
+  if (!"r" %in% rows$rows$kind && trial$times == 1) return("no R function was recorded")
+  cat(sprintf("%7d samples, %6.2f%% complete", rows$samples, 100 * rows$complete))
+}
+
+chosen <- grep(args[4], names(trials), value = TRUE)
+is_bad <- vapply(chosen, function(name) {
+  cat(sprintf("%-20s", name))
+  seconds <- system.time(problem <- tryCatch(attempt(trials[[name]]), error = conditionMessage))
+  cat(if (!is.null(problem)) paste("FAILED:", problem), sprintf("(%.0f s)\n", seconds[["elapsed"]]))
+  !is.null(problem)
+}, TRUE)
+cat(sprintf("%d passed, %d failed\n", sum(!is_bad), sum(is_bad)))
+quit(status = any(is_bad) || length(chosen) == 0)
