@@ -67,6 +67,20 @@ enum call_kind machine_call_before(const struct memory *memory, uintptr_t return
     return CALL_NONE;
 }
 
+size_t machine_frame_limit(const struct memory *memory, uintptr_t function)
+{
+    /* Saved registers, and arguments pushed for a call. */
+    enum { PUSHED_LIMIT = 128, PROLOGUE_BYTES = 96, LONGEST_SUB = 7 };
+    const unsigned char *code = memory_view(memory, function, PROLOGUE_BYTES + LONGEST_SUB);
+    for (size_t i = 0; code && i < PROLOGUE_BYTES; i++) {
+        /* sub $imm8, %rsp and sub $imm32, %rsp */
+        struct cursor operand = cursor_over(code + i + 3, 4);
+        if (code[i] == 0x48 && (code[i + 1] == 0x83 || code[i + 1] == 0x81) && code[i + 2] == 0xec)
+            return PUSHED_LIMIT + cursor_unsigned(&operand, code[i + 1] == 0x83 ? 1 : 4);
+    }
+    return PUSHED_LIMIT;
+}
+
 uintptr_t machine_follow_jump(const struct memory *memory, uintptr_t address)
 {
     const unsigned char *code = memory_view(memory, address, sizeof endbr64 + 3);

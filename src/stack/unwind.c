@@ -146,10 +146,12 @@ static bool target_fits(const struct unwinder *unwinder, const struct native_fra
     return false;
 }
 
-static bool can_return_to(struct unwinder *unwinder, const struct native_frame *frame,
-                          uintptr_t address)
+/* An indirect call can have led anywhere, so it is believed only up to `trusted`. */
+static bool can_return_from(struct unwinder *unwinder, const struct native_frame *frame,
+                            uintptr_t place, uintptr_t trusted)
 {
     const struct address_space *space = unwinder->space;
+    uintptr_t address = memory_word(&space->memory, place);
     if (address < MEMORY_NULL_PAGE || stack_holds(unwinder->bounds, address))
         return false;
     uint32_t slot = modules_find(&space->modules, address);
@@ -159,7 +161,8 @@ static bool can_return_to(struct unwinder *unwinder, const struct native_frame *
     uintptr_t target;
     enum call_kind call =
         machine_call_before(&space->memory, address, module->code_start, module->code_end, &target);
-    return call == CALL_INDIRECT || (call == CALL_DIRECT && target_fits(unwinder, frame, target));
+    return (call == CALL_INDIRECT && place <= trusted) ||
+           (call == CALL_DIRECT && target_fits(unwinder, frame, target));
 }
 
 /* The caller's registers, supposing that `frame` keeps its return address at `slot`. */
@@ -190,6 +193,14 @@ static bool search(struct unwinder *unwinder, const struct registers *registers,
     uintptr_t high = unwinder->bounds.high;
     if (!stack_holds(unwinder->bounds, frame->sp) || nesting == NESTED_GUESSES)
         return false;
+    /* A frame that rests on a guess may be a stale one, and a second guess must not rescue it: it
+     * has to lack just its frame pointer, and to end where its size says. */
+    bool is_doubtful = nesting > 0 && frame->function != 0;
+    if (is_doubtful && registers_know(registers, REGISTER_RBP))
+        return false;
+    uintptr_t trusted =
+        is_doubtful ? frame->sp + machine_frame_limit(&unwinder->space->memory, frame->function)
+                    : high;
     /* OpenBLAS's kernels keep their entry stack pointer in %rbx, above a large scratch area
      * that is full of old return addresses. */
     uintptr_t start = frame->sp;
@@ -200,7 +211,7 @@ static bool search(struct unwinder *unwinder, const struct registers *registers,
         uintptr_t from = round_up(pass == 0 ? rbx : start, WORD);
         uintptr_t to = MIN(from + (pass == 0 ? 2 * RED_ZONE : SEARCH_BYTES), high - WORD);
         for (uintptr_t slot = from; slot <= to && unwinder->guesses_left > 0; slot += WORD) {
-            if (!can_return_to(unwinder, frame, memory_word(&unwinder->space->memory, slot)))
+            if (!can_return_from(unwinder, frame, slot, trusted))
                 continue;
             unwinder->guesses_left--;
             if (walk(unwinder, suppose_return(unwinder, frame, slot), count, limit, nesting + 1))

@@ -6,4 +6,5 @@ print(work())
 dyn.load(built("first"))
 print(c(.Call("first", 1), .Call("short_threads", 8)))
 print(system("echo child", intern = TRUE))
-print(unlist(parallel::mclapply(1:2, sqrt, mc.cores = 2)))
+# With SIGCHLD blocked, R would wait 10 s for its forks as it exits.
+if (commandArgs(TRUE) != "block_signals") print(unlist(parallel::mclapply(1:2, sqrt, mc.cores = 2)))
