@@ -79,7 +79,7 @@ lint:
 	@tools/dependencies build test lint
 	clang-format --dry-run --Werror $(C_FILES) $(wildcard examples/*/*.cpp tests/*/*.cpp)
 	@$(REMAKE) -s all $(UNIT_TESTS:$(OUT)/%=$(OUT)/strict/%) OUT=$(OUT)/strict CFLAGS="-O2 -Werror"
-	@$(REMAKE) -s tidy
+	@$(REMAKE) -s -k tidy
 	shellcheck $(SHELL_FILES)
 	Rscript -e 'found <- lintr::lint_dir(); print(found); quit(status = length(found) > 0)'
 

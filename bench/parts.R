@@ -109,11 +109,34 @@ measure_shares <- function() {
   }))
 }
 
+# Ten recordings stand for a thousand: each copy gets a host and a folder of its own.
+measure_merge <- function() {
+  folder <- in_scratch("tasks")
+  dir.create(folder, showWarnings = FALSE)
+  paths <- file.path(folder, sprintf("%d.mixprof", 1:1000))
+  for (i in 1:1000) {
+    if (i %% 100 == 1) timed(tools$mixprof(workload("amelia")))
+    file.copy(in_scratch("mixprof.out"), paths[i], overwrite = TRUE)
+    query(sprintf("UPDATE run SET host = 'node%1$d'; UPDATE library SET path = '/node%1$d' || path
+                   WHERE package = 'Amelia'", i), paths[i])
+  }
+  merged <- file.path(folder, "all")
+  peak <- in_scratch("peak")
+  seconds <- with(timed(c("time", "-f", "%M", "-o", peak, mixprof, "merge", paths, "-o", merged)),
+                  end - start)
+  reading <- with(timed(c(mixprof, "summary", merged)), end - start)
+  unlink(folder, recursive = TRUE)
+  rbind(row("Merging 1,000 profiles, s", "30", c(mixprof = sprintf("%.1f", seconds))),
+        row("Its peak memory, MB", "500", c(mixprof = as.integer(readLines(peak)) %/% 1000)),
+        row("The summary of the result, s", "", c(mixprof = sprintf("%.1f", reading))))
+}
+
 parts <- list(
   workloads = measure_workloads,
   stolen = measure_stolen,
   run = measure_run_time,
   start = measure_start,
   report = measure_report_time,
-  shares = measure_shares
+  shares = measure_shares,
+  merge = measure_merge
 )

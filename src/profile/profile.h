@@ -34,7 +34,7 @@ bool profile_has_signature(const char *path);
 MUST_CHECK struct error *profile_open(const char *path, struct profile **profile);
 void profile_close(struct profile *profile);
 
-/* Visits the samples in the order they were recorded, which is by time within a thread. */
+/* Visits the samples in the order they were recorded. */
 MUST_CHECK struct error *profile_each_sample(const struct profile *profile,
                                              void (*visit)(void *visitor, const struct sample *),
                                              void *visitor);

@@ -12,7 +12,6 @@
 
 enum { RING_HEADER_SIZE = 4096, RING_DATA_SIZE = 4 << 20 };
 
-/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each side has its own cache line */
 struct ring_header {
     _Atomic uint64_t head; /* bytes ever reserved */
     _Atomic uint64_t lost_samples;

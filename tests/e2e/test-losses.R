@@ -88,10 +88,9 @@ test_that("a program that cannot have a ring runs, and the summary says so", {
 
 test_that("a child that outlives the command does not hang it, and goes on", {
   folder <- new_folder()
-  child <- write_file("child.R", sprintf(
-    "setwd('%s'); file.create('up'); while (!file.exists('stop')) sum(sqrt(1:1e5)); file.create('done')",
-    folder
-  ))
+  child <- write_file("child.R", c(sprintf("setwd('%s')", folder), "file.create('up')",
+                                   "while (!file.exists('stop')) sum(sqrt(1:1e5))",
+                                   "file.create('done')"))
   record("-e", sprintf(
     "system('Rscript %s >/dev/null 2>&1 &'); while (!file.exists('%s/up')) Sys.sleep(0.01)",
     child, folder

@@ -60,7 +60,8 @@ test_that("other programs are listed, and sampled only on request", {
   expect_match(run$stderr, "Not sampled without --all-processes: awk \\d")
   expect_gt(time_in(stacks(run), "deep"), 0)
   expect_false(any(grepl("^awk", report(run, "--by", "process")$rows$name)))
-  expect_true(any(grepl("^awk", report(record("--all-processes", script), "--by", "process")$rows$name)))
+  everything <- record("--all-processes", script)
+  expect_true(any(grepl("^awk", report(everything, "--by", "process")$rows$name)))
 })
 
 test_that("recorded CPU time is within 3% of the kernel's account, with threads and with forks", {

@@ -14,8 +14,9 @@ expect_whole_run <- function(run) {
                           WHERE pid = (SELECT pid FROM process WHERE has_r ORDER BY start_ns)
                           AND is_sampled")$s
   cpu <- sum(stacks(run, "--metric", "wall", "--ignore", "<waiting>|<preempted>")$seconds)
+  tick_hz <- query(run, "SELECT tick_hz FROM run")$tick_hz
   testthat::expect_lt(abs(report(run, "--metric", "wall")$total - lifetime),
-                      0.03 * cpu + 5 * sqrt(0.3 * cpu / query(run, "SELECT tick_hz FROM run")$tick_hz))
+                      0.03 * cpu + 5 * sqrt(0.3 * cpu / tick_hz))
 }
 
 test_that("wall time shows where R slept, waited for a child and computed", {

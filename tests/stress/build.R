@@ -7,5 +7,5 @@ for (name in c("first", "second")) {
                             name, nchar(name)))
   stopifnot(file.copy(library, file.path(folder, paste0(name, ".so"))))
 }
-stopifnot(system2("cc", c("-shared", "-fPIC", "../stress/preloaded.c", "-o",
+stopifnot(system2("cc", c("-shared", "-fPIC", "-D_GNU_SOURCE", "../stress/preloaded.c", "-o",
                           file.path(folder, "preloaded.so"))) == 0)

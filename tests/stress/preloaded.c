@@ -1,5 +1,4 @@
 /* A user's own preloaded library. Like the agent, it stands in front of pthread_create. */
-#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier) */
 #include <dlfcn.h>
 #include <pthread.h>
 
