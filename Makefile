@@ -21,7 +21,13 @@ include $(SRC)/build.mk
 JOBS = $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
 REMAKE = $(MAKE) --no-print-directory $(JOBS)
 
-all: $(MIXPROF) $(SUPPORT)
+MANUAL := $(OUT)/share/man/man1/mixprof.1
+
+all: $(MIXPROF) $(SUPPORT) $(MANUAL)
+
+$(MANUAL): $(MIXPROF) tools/man-page
+	@mkdir -p $(@D)
+	tools/man-page $(MIXPROF) >$@
 
 $(CORE_OBJECTS) $(CLI_OBJECTS) $(AGENT_OBJECTS): | libraries
 libraries:
@@ -30,9 +36,11 @@ libraries:
 install: all
 	install -D -m 755 -t "$(DESTDIR)$(PREFIX)/bin" $(MIXPROF)
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/lib/mixprof" $(SUPPORT)
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/man/man1" $(MANUAL)
 
 uninstall:
-	rm -rf "$(DESTDIR)$(PREFIX)/bin/mixprof" "$(DESTDIR)$(PREFIX)/lib/mixprof"
+	rm -rf "$(DESTDIR)$(PREFIX)/bin/mixprof" "$(DESTDIR)$(PREFIX)/lib/mixprof" \
+		"$(DESTDIR)$(PREFIX)/share/man/man1/mixprof.1"
 
 demo:
 	@tools/dependencies build demo
@@ -73,11 +81,11 @@ stress:
 	tests/run-as-user "$(OUT)" Rscript tests/stress/run.R "$(R_BIN)" $(SCALE) $(SEED) "$(FILTER)"
 
 C_FILES := $(wildcard $(SRC)/*/*.[ch] tests/*/*.[ch] bench/*.[ch])
-SHELL_FILES := .ci/run tools/dependencies tests/run-as-user
+SHELL_FILES := .ci/run tools/dependencies tools/man-page tests/run-as-user
 
 lint:
 	@tools/dependencies build test lint
-	clang-format --dry-run --Werror $(C_FILES) $(wildcard examples/*/*.cpp tests/*/*.cpp)
+	clang-format --dry-run --Werror $(C_FILES) $(wildcard examples/demo/*.cpp tests/*/*.cpp)
 	@$(REMAKE) -s all $(UNIT_TESTS:$(OUT)/%=$(OUT)/strict/%) OUT=$(OUT)/strict CFLAGS="-O2 -Werror"
 	@$(REMAKE) -s -k tidy
 	shellcheck $(SHELL_FILES)
@@ -90,7 +98,7 @@ $(TIDY_TARGETS): tidy/%:
 	@found=$$(clang-tidy --quiet $* -- $(HOST_FLAGS) 2>&1) || { echo "$$found"; exit 1; }
 
 format:
-	clang-format -i $(C_FILES) $(wildcard examples/*/*.cpp tests/*/*.cpp)
+	clang-format -i $(C_FILES) $(wildcard examples/demo/*.cpp tests/*/*.cpp)
 
 bench:
 	@tools/dependencies build demo test bench

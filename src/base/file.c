@@ -75,6 +75,12 @@ char *path_find_program(const char *program)
     }
 }
 
+bool path_is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
 char *path_parent(const char *path, int levels)
 {
     char *parent = heap_string(path);

@@ -13,6 +13,8 @@ bool file_read_number(const char *path, long *number);
 /* The path that exec would find for `program`, or NULL. The caller frees it. */
 char *path_find_program(const char *program);
 
+bool path_is_folder(const char *path);
+
 /* `path` without its last `levels` components. The caller frees it. */
 char *path_parent(const char *path, int levels);
 

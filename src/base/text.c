@@ -9,6 +9,8 @@
 
 enum { NOT_A_CHARACTER = -1, LAST_CHARACTER = 0x10ffff };
 
+static const char ellipsis[] = "...";
+
 void text_use_utf8(void)
 {
     setlocale(LC_CTYPE, "C.UTF-8");
@@ -173,7 +175,6 @@ static const char *prefix_end(const char *string, size_t width)
 
 void text_append_fitted(struct text *text, const char *string, size_t width)
 {
-    static const char ellipsis[] = "...";
     size_t whole = text_width(string);
     if (whole <= width) {
         text_append(text, string);
@@ -185,6 +186,14 @@ void text_append_fitted(struct text *text, const char *string, size_t width)
     while (whole > room - room / 2)
         whole -= step(&string);
     text_append(text, string);
+}
+
+void text_append_cut(struct text *text, const char *string, size_t width)
+{
+    bool fits = text_width(string) <= width;
+    size_t room = fits ? width : width - MIN(width, strlen(ellipsis));
+    text_append_bytes(text, string, (size_t)(prefix_end(string, room) - string));
+    text_append(text, fits ? "" : ellipsis);
 }
 
 void text_append_count(struct text *text, uint64_t count)

@@ -46,5 +46,8 @@ size_t text_width(const char *string);
 /* Appends printable text in at most `width` columns, with "..." for what is cut from the middle. */
 void text_append_fitted(struct text *text, const char *string, size_t width);
 
+/* Likewise, but cut from the end. */
+void text_append_cut(struct text *text, const char *string, size_t width);
+
 /* Appends 1234567 as "1,234,567". */
 void text_append_count(struct text *text, uint64_t count);

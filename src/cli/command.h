@@ -5,6 +5,7 @@
 
 enum exit_status {
     EXIT_USAGE = 2,
+    EXIT_REGRESSION = 3,
     /* As with env and timeout, `run` keeps clear of the statuses that programs use. */
     EXIT_RUN_FAILED = 125,
     EXIT_CANNOT_EXECUTE = 126,
@@ -24,6 +25,11 @@ struct command {
 extern const struct command run_command;
 extern const struct command summary_command;
 extern const struct command report_command;
+extern const struct command annotate_command;
+extern const struct command tree_command;
+extern const struct command callers_command;
+extern const struct command graph_command;
+extern const struct command diff_command;
 extern const struct command export_command;
 extern const struct command merge_command;
 extern const struct command doctor_command;

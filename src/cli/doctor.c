@@ -20,20 +20,14 @@ struct exam {
 
 PRINTF_LIKE(3) static void say(struct exam *exam, enum verdict verdict, const char *format, ...)
 {
-    static const char *const labels[] = {"ok", "limited", "problem"};
-    enum { LABEL_WIDTH = 9 };
+    static const char *const labels[] = {"ok       ", "limited  ", "problem  "};
     struct text finding = {0};
     va_list arguments;
     va_start(arguments, format);
     text_vformat(&finding, format, arguments);
     va_end(arguments);
-    struct page wrapped = {exam->page.width - LABEL_WIDTH};
-    page_paragraph(&wrapped, "%s", text_string(&finding));
-    const char *label = labels[verdict];
-    for (char *rest = wrapped.text.items, *line; (line = strsep(&rest, "\n")) && rest; label = "")
-        text_format(&exam->page.text, "%-*s%s\n", LABEL_WIDTH, label, line);
+    page_hanging(&exam->page, labels[verdict], text_string(&finding));
     exam->worst = MAX(exam->worst, verdict);
-    page_deinit(&wrapped);
     text_deinit(&finding);
 }
 
@@ -173,6 +167,9 @@ const struct command doctor_command = {
     "Usage: mixprof doctor\n"
     "\n"
     "Checks mixprof's installation, the R on PATH and what the kernel allows. It\n"
-    "fails only if R cannot be profiled at all.\n",
+    "fails only if R cannot be profiled at all.\n"
+    "\n"
+    "Example, for an R that is not on PATH:\n"
+    "  PATH=/opt/R/4.4.3/bin:$PATH mixprof doctor\n",
     execute,
 };

@@ -1,6 +1,4 @@
-#include <errno.h>
-#include <sys/stat.h>
-
+#include "cli/destination.h"
 #include "cli/reading.h"
 #include "formats/folded.h"
 
@@ -25,20 +23,6 @@ static struct error *find_format(const char *name, const struct format **format)
     return error;
 }
 
-static struct error *write_file(const char *path, const struct format *format,
-                                const struct view *view)
-{
-    struct stat status;
-    if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && profile_has_signature(path))
-        return error_failure("will not replace %s: it is a profile", path);
-    FILE *out = fopen(path, "we");
-    if (out)
-        format->write(out, view);
-    if (!out || (ferror(out) | fclose(out)) != 0)
-        return error_failure("cannot write %s: %s", path, strerror(errno));
-    return NULL;
-}
-
 static struct error *execute(const struct command *command, char **arguments)
 {
     const char *name = NULL;
@@ -52,10 +36,13 @@ static struct error *execute(const struct command *command, char **arguments)
         error = find_format(name, &format);
     if (!error)
         error = reading_open(&reading, format->detail);
-    if (!error && string_equals(path, "-"))
-        format->write(stdout, reading.view);
-    else if (!error)
-        error = write_file(path, format, reading.view);
+    FILE *out;
+    if (!error)
+        error = destination_open(path, &out);
+    if (!error) {
+        format->write(out, reading.view);
+        error = destination_close(path, out);
+    }
     reading_close(&reading);
     return error;
 }

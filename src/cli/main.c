@@ -7,7 +7,8 @@
 #include "cli/terminal.h"
 
 static const struct command *const commands[] = {
-    &run_command,    &summary_command, &report_command,
+    &run_command,    &summary_command, &report_command, &annotate_command,
+    &tree_command,   &callers_command, &graph_command,  &diff_command,
     &export_command, &merge_command,   &doctor_command,
 };
 
@@ -17,7 +18,7 @@ static void print_overview(FILE *stream)
           "Usage: mixprof COMMAND [OPTIONS]\n\n",
           stream);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(stream, "  %-9s%s\n", commands[i]->name, commands[i]->purpose);
+        fprintf(stream, "  %-10s%s\n", commands[i]->name, commands[i]->purpose);
     fputs("\nStart with `mixprof run analysis.R`. `mixprof COMMAND --help` tells more.\n", stream);
 }
 
@@ -59,6 +60,8 @@ static struct error *dispatch(char **arguments)
 
 static int exit_status_of(const struct error *error, const struct command *command)
 {
+    if (error->kind == ERROR_REGRESSION)
+        return EXIT_REGRESSION;
     if (error->kind == ERROR_NOT_FOUND)
         return EXIT_NOT_FOUND;
     if (error->kind == ERROR_NOT_EXECUTABLE)

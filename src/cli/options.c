@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/clock.h"
-#include "base/text.h"
+#include "base/file.h"
 
 enum { FIRST_LONG_CODE = 256, LONGEST_SECONDS = 1000000000 };
 
@@ -21,6 +21,8 @@ static const char selection_help[] =
     "  --process ID|RE  keep a process, by id or command\n"
     "  --from S, --to S keep the time between, in seconds from the start\n"
     "  --metric M       cpu (the default), or wall to see waiting too\n"
+    "  --mine[=NAME]    charge library code to your script and packages, or to NAME\n"
+    "  --source-path D  look in this folder for sources that the profile lacks\n"
     "  --raw            show every frame, the interpreter's too\n"
     "  --full-names     tell C++ overloads and template instances apart\n"
     "RE is a POSIX extended regular expression, or a name exactly as it is printed.\n";
@@ -50,6 +52,12 @@ struct error *option_choice(const char *option, const char *text, const char *co
     return error;
 }
 
+struct error *option_format(const char *text, enum output_format *format)
+{
+    static const char *const names[] = {"text", "tsv", "json"};
+    return option_choice("--format", text, names, COUNT_OF(names), format);
+}
+
 struct error *option_integer(const char *option, const char *text, uint32_t least, uint32_t most,
                              uint32_t *result)
 {
@@ -61,6 +69,18 @@ struct error *option_integer(const char *option, const char *text, uint32_t leas
         return error_usage("%s takes a whole number from %u to %u, not '%s'", option, least, most,
                            text);
     *result = (uint32_t)value;
+    return NULL;
+}
+
+struct error *option_percent(const char *option, const char *text, double most, double *share)
+{
+    if (!text)
+        return NULL;
+    char *end;
+    double percent = strtod(text, &end);
+    if (end == text || (*end && !string_equals(end, "%")) || !(percent >= 0 && percent <= most))
+        return error_usage("%s takes a percentage from 0 to %g, not '%s'", option, most, text);
+    *share = percent / 100;
     return NULL;
 }
 
@@ -88,11 +108,15 @@ static void add_selection_rules(rule_vector *rules, struct selection *selection,
                                 struct selection_texts *texts)
 {
     for (enum filter filter = 0; filter < FILTER_COUNT; filter++)
-        vector_push(
-            rules, (struct option_rule){filter_names[filter], .list = &selection->filters[filter]});
+        if (filter != FILTER_FUNCTION)
+            vector_push(rules, (struct option_rule){filter_names[filter],
+                                                    .list = &selection->filters[filter]});
     vector_push(rules, (struct option_rule){"metric", .text = &texts->metric});
     vector_push(rules, (struct option_rule){"from", .text = &texts->from});
     vector_push(rules, (struct option_rule){"to", .text = &texts->to});
+    vector_push(rules, (struct option_rule){"mine", .flag = &selection->is_only_mine,
+                                            .list = &selection->my_packages});
+    vector_push(rules, (struct option_rule){"source-path", .list = &selection->source_paths});
     vector_push(rules, (struct option_rule){"raw", .flag = &selection->is_raw});
     vector_push(rules, (struct option_rule){"full-names", .flag = &selection->uses_full_names});
 }
@@ -106,6 +130,10 @@ static struct error *finish_selection(struct selection *selection,
         error = option_seconds("--from", texts->from, &selection->from_ns);
     if (!error)
         error = option_seconds("--to", texts->to, &selection->to_ns);
+    vector_each (folder, &selection->source_paths)
+        if (!error && !path_is_folder(*folder))
+            error = error_usage("--source-path takes a folder, and %s is not one%s", *folder,
+                                string_ends_with(*folder, ".gz") ? "; unpack it first" : "");
     if (!error && texts->to && selection->to_ns <= selection->from_ns)
         error = error_usage("--to must be later than %s", texts->from ? "--from" : "the start");
     return error;
@@ -143,8 +171,9 @@ static struct error *read_options(const struct command *command, char **argument
     for (size_t i = 0, named = 0; i < rules->count; i++) {
         const struct option_rule *rule = &rules->items[i];
         if (rule->name)
-            names[named++] =
-                (struct option){rule->name, !rule->flag, NULL, FIRST_LONG_CODE + (int)i};
+            names[named++] = (struct option){
+                rule->name, rule->flag && rule->list ? optional_argument : !rule->flag, NULL,
+                FIRST_LONG_CODE + (int)i};
         if (rule->letter)
             text_format(&letters, "%c%s", rule->letter, rule->flag ? "" : ":");
     }
@@ -157,13 +186,15 @@ static struct error *read_options(const struct command *command, char **argument
          !error && (code = getopt_long(count, arguments, text_string(&letters), names, NULL)) != -1;
          after_options = optind) {
         const struct option_rule *rule = find_rule(rules, code);
-        if (!rule)
+        if (!rule) {
             error = explain_option(command, code, arguments[optind - 1]);
-        else if (rule->flag)
+            break;
+        }
+        if (rule->flag)
             *rule->flag = true;
-        else if (rule->text)
+        if (rule->text)
             *rule->text = optarg;
-        else
+        if (rule->list && optarg)
             vector_push(rule->list, optarg);
     }
     *operands =

@@ -5,7 +5,8 @@
 #include "cli/command.h"
 #include "profile/selection.h"
 
-/* An option sets one of `flag`, `text` and `list`; the last two take a value. */
+/* An option sets one of `flag`, `text` and `list`; the last two take a value. One with both
+ * `flag` and `list` may have one, after an equals sign. */
 struct option_rule {
     const char *name; /* may be NULL if there is a letter */
     char letter;
@@ -31,5 +32,11 @@ MUST_CHECK struct error *option_choice(const char *option, const char *text,
                                        const char *const *choices, size_t count, unsigned *result);
 MUST_CHECK struct error *option_integer(const char *option, const char *text, uint32_t least,
                                         uint32_t most, uint32_t *result);
+MUST_CHECK struct error *option_percent(const char *option, const char *text, double most,
+                                        double *share);
+
+enum output_format { FORMAT_TEXT, FORMAT_TSV, FORMAT_JSON };
+
+MUST_CHECK struct error *option_format(const char *text, enum output_format *format);
 
 void print_help(const struct command *command);

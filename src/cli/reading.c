@@ -29,19 +29,28 @@ static struct error *explain_absence(const char *path)
     return error;
 }
 
+static void show_progress(uint64_t samples_read)
+{
+    terminal_progress("Reading samples: %.1f million", (double)samples_read / 1e6);
+}
+
 struct error *reading_open(struct reading *reading, enum view_detail detail)
 {
     struct error *error = access(reading->path, F_OK) == 0 ? NULL : explain_absence(reading->path);
     if (!error)
         error = profile_open(reading->path, &reading->profile);
-    if (!error)
-        error = view_create(reading->profile, &reading->selection, detail, &reading->view);
+    if (error)
+        return error;
+    reading->profile->on_progress = show_progress;
+    error = census_init(&reading->census, reading->profile, &reading->selection);
+    reading->view = error ? NULL : view_create(&reading->census, detail);
+    terminal_end_progress();
     if (error)
         return error;
     if (!profile_is_finished(reading->profile))
         terminal_remark("%s is partial: its recording has not ended, or was cut off",
                         reading->path);
-    vector_each (miss, &reading->view->matches.misses)
+    vector_each (miss, &reading->census.matches.misses)
         terminal_remark("%s", *miss);
     return NULL;
 }
@@ -50,6 +59,7 @@ void reading_close(struct reading *reading)
 {
     if (reading->view)
         view_destroy(reading->view);
+    census_deinit(&reading->census);
     if (reading->profile)
         profile_close(reading->profile);
     selection_deinit(&reading->selection);

@@ -9,6 +9,7 @@ struct reading {
     const char *path;
     struct selection selection;
     struct profile *profile;
+    struct census census;
     struct view *view;
 };
 

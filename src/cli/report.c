@@ -3,13 +3,11 @@
 #include "report/rows_data.h"
 #include "report/rows_text.h"
 
-enum { DEFAULT_LIMIT = 20, PIPE_WIDTH = 120 };
-
-enum format { FORMAT_TEXT, FORMAT_TSV, FORMAT_JSON };
+enum { DEFAULT_LIMIT = 20 };
 
 struct request {
     enum grouping grouping;
-    enum format format;
+    enum output_format format;
     enum row_order order;
     uint32_t limit;
 };
@@ -17,7 +15,6 @@ struct request {
 static struct error *parse(struct reading *reading, const struct command *command, char **arguments,
                            struct request *request)
 {
-    static const char *const formats[] = {"text", "tsv", "json"};
     static const char *const orders[] = {"self", "total"};
     const char *by = NULL;
     const char *format = NULL;
@@ -32,7 +29,7 @@ static struct error *parse(struct reading *reading, const struct command *comman
     if (!error)
         error = option_choice("--by", by, grouping_names, GROUPING_COUNT, &request->grouping);
     if (!error)
-        error = option_choice("--format", format, formats, COUNT_OF(formats), &request->format);
+        error = option_format(format, &request->format);
     if (!error)
         error = option_choice("--sort", sort, orders, COUNT_OF(orders), &request->order);
     request->limit = request->format == FORMAT_TEXT ? DEFAULT_LIMIT : 0;
@@ -43,13 +40,11 @@ static void print_report(const struct view *view, const struct request *request)
 {
     struct rows rows;
     rows_init(&rows, view, request->grouping, request->order);
-    struct page page = terminal_page(stdout, PIPE_WIDTH);
+    struct page page = terminal_page(stdout, PAGE_PIPE_WIDTH);
     if (request->format != FORMAT_TEXT && request->limit != 0)
         rows.list.count = MIN(rows.list.count, request->limit);
-    if (request->format == FORMAT_JSON)
-        rows_write_json(&page.text, &rows);
-    else if (request->format == FORMAT_TSV)
-        rows_write_tsv(&page.text, &rows);
+    if (request->format != FORMAT_TEXT)
+        rows_write_data(&page.text, &rows, request->format == FORMAT_JSON ? DATA_JSON : DATA_TSV);
     else
         rows_write_text(&page, &rows, request->limit);
     terminal_show(stdout, &page);

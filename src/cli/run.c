@@ -1,5 +1,4 @@
 #include <errno.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -23,8 +22,7 @@ struct launch {
 
 static struct error *check_script(const char *path)
 {
-    struct stat status;
-    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+    if (path_is_folder(path))
         return error_create(ERROR_NOT_EXECUTABLE, "cannot run %s: it is a folder", path);
     if (access(path, R_OK) == 0)
         return NULL;
@@ -122,11 +120,17 @@ static struct error *print_summary(const char *path)
     return error;
 }
 
+static void show_progress(void)
+{
+    terminal_progress("Reading debug information for the names and lines...");
+}
+
 /* Once the program has run, its status is what the caller needs, whatever else went wrong. */
 static struct error *record(const struct recording *recording, bool is_quiet)
 {
     struct recording_result result;
     struct error *error = recorder_run(recording, &result);
+    terminal_end_progress();
     if (!result.has_run)
         return error;
     if (!error && !is_quiet)
@@ -140,7 +144,7 @@ static struct error *record(const struct recording *recording, bool is_quiet)
 static struct error *execute(const struct command *command, char **arguments)
 {
     struct launch launch = {0};
-    struct recording recording = {PROFILE_DEFAULT_PATH};
+    struct recording recording = {PROFILE_DEFAULT_PATH, .on_finishing = show_progress};
     const char *rate = NULL;
     bool drops_source = false;
     bool is_quiet = false;
@@ -188,7 +192,7 @@ const struct command run_command = {
     "\n"
     "Options:\n"
     "  -o, --output FILE  where to save it (profile.mixprof); the one before is kept\n"
-    "                     as profile.old.mixprof. %h is the host and %p a process id\n"
+    "                     as profile.old.mixprof. %h is the host, and %p the pid\n"
     "  --rate HZ          samples a second of CPU time, up to 10000; by default 1000\n"
     "                     for a thread's first 5 s, then the kernel's tick\n"
     "  --all-processes    sample children that are not R too, such as the compiler\n"

@@ -14,19 +14,20 @@ static bool is_capable(FILE *stream)
 
 struct page terminal_page(FILE *stream, size_t width)
 {
-    struct winsize size;
+    struct winsize size = {0};
     long columns = strtol(getenv("COLUMNS") ?: "", NULL, 10);
     if (ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 && size.ws_col > 0)
         width = size.ws_col;
     else if (columns > 0)
         width = (size_t)columns;
     bool has_colour = is_capable(stream) && !*(getenv("NO_COLOR") ?: "");
-    return (struct page){MIN(MAX(width, NARROWEST_PAGE), WIDEST_PAGE), has_colour};
+    return (struct page){MIN(MAX(width, NARROWEST_PAGE), WIDEST_PAGE), has_colour, size.ws_row};
 }
 
 void terminal_show(FILE *stream, struct page *page)
 {
-    fputs(text_string(&page->text), stream);
+    if (stream)
+        fputs(text_string(&page->text), stream);
     page_deinit(page);
 }
 

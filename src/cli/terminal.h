@@ -8,7 +8,7 @@
 /* A page that suits `stream`: as wide as its terminal or as COLUMNS, or else `width`. */
 struct page terminal_page(FILE *stream, size_t width);
 
-/* Writes the page and frees it. */
+/* Writes the page, unless `stream` is NULL, and frees it. */
 void terminal_show(FILE *stream, struct page *page);
 
 /* One line on standard error, after "mixprof: ". */

@@ -42,6 +42,7 @@ static struct fold_step step_of(const struct folder *folder, const struct frame 
                                   frame->kind == FRAME_INLINED};
     step.frame.source = frame->source;
     step.frame.line = frame->line;
+    step.frame.expression = frame->expression;
     return step;
 }
 
@@ -90,8 +91,9 @@ static uint32_t append_steps(struct folder *folder, uint32_t stack, bool follows
                          (promise && step.kind == FUNCTION_R && closures_left-- == 0);
         if (promise && !is_writer)
             continue;
-        if (promise && promise->source != 0)
-            step.frame = (struct folded_frame){step.frame.function, promise->source, promise->line};
+        if (promise && (promise->source != 0 || promise->expression != 0))
+            step.frame = (struct folded_frame){step.frame.function, promise->source, promise->line,
+                                               promise->expression};
         promise = NULL;
         vector_push(&folder->steps, step);
     }
@@ -226,20 +228,22 @@ static enum category categorise(const struct folder *folder)
     return leaf == RUNTIME_JIT ? CATEGORY_JIT : categorise_work(folder);
 }
 
-/* Plumbing is shown only where a package's code enters it, as at memcmp or Rf_allocVector. Such an
+/* Plumbing is shown only where a package's code enters it, as at Rf_allocVector, and where
+ * the C++ runtime goes on into libc, as at memcmp. Such an
  * entry, like a builtin, is dropped again if all it does is call an R function. */
 static void keep_visible(struct folder *folder)
 {
-    bool is_in_package = false;
+    uint32_t hidden = TRAIT_PLUMBING;
     size_t passages = 0;
     vector_each (step, &folder->steps) {
         bool is_plumbing = step->traits & TRAIT_PLUMBING;
-        if ((step->traits & TRAIT_HIDDEN) || (is_plumbing && (!is_in_package || step->is_inlined)))
+        if ((step->traits & (TRAIT_HIDDEN | hidden)) || (is_plumbing && step->is_inlined))
             continue;
         if (step->kind == FUNCTION_R)
             folder->frames.count -= passages;
         passages = is_plumbing || step->kind == FUNCTION_BUILTIN ? passages + 1 : 0;
-        is_in_package = step->kind == FUNCTION_NATIVE && !is_plumbing;
+        hidden = step->kind == FUNCTION_NATIVE && !is_plumbing ? 0 : TRAIT_PLUMBING;
+        hidden = step->traits & TRAIT_CXX_RUNTIME ? TRAIT_CXX_RUNTIME : hidden;
         vector_push(&folder->frames, step->frame);
     }
     if (folder->frames.count == 0)
@@ -254,6 +258,9 @@ void folder_fold(struct folder *folder, uint32_t anchor, uint32_t stack)
     collapse(folder, list_steps(folder, anchor, stack, true));
     folder->is_idle = is_at_prompt(folder);
     folder->category = categorise(folder);
+    folder->inner_traits = 0;
+    for (size_t i = folder->steps.count; i-- > 0 && folder->steps.items[i].kind != FUNCTION_R;)
+        folder->inner_traits |= folder->steps.items[i].traits;
     if (!folder->is_raw) {
         keep_visible(folder);
         return;
@@ -269,6 +276,7 @@ void folder_fold_startup(struct folder *folder)
     vector_push(&folder->frames, runtime_step(RUNTIME_STARTUP).frame);
     folder->category = CATEGORY_LOADING;
     folder->is_idle = false;
+    folder->inner_traits = 0;
     folder->is_complete = true;
 }
 

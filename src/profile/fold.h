@@ -20,11 +20,23 @@ enum category {
 
 extern const char *const category_names[CATEGORY_COUNT];
 
+/* Start-up, loading and compilation are not what a program is for. */
+static inline bool category_is_work(enum category category)
+{
+    return category != CATEGORY_LOADING && category != CATEGORY_JIT;
+}
+
 struct folded_frame {
     uint32_t function; /* in the roster */
     uint32_t source;
     uint32_t line;
+    uint32_t expression; /* in place of a line */
 };
+
+static inline bool frame_has_place(const struct folded_frame *frame)
+{
+    return frame->line != 0 || frame->expression != 0;
+}
 
 typedef VECTOR(struct folded_frame) folded_frames;
 
@@ -37,6 +49,7 @@ struct folder {
     /* The result of the last fold. If R was running, the first frame is its top level. */
     folded_frames frames;
     enum category category; /* the same in a raw view */
+    uint32_t inner_traits;  /* of the frames inside the innermost R function */
     bool is_complete;
     bool is_idle; /* R is waiting at its prompt */
 

@@ -1,12 +1,13 @@
 #include "profile/matches.h"
 
+#include <ctype.h>
 #include <regex.h>
 
-enum { SPELLING_LIMIT = 2, PATTERN_LIMIT = 4096 };
+enum { SPELLING_LIMIT = 3, SUGGESTIONS = 3, SUGGESTED_LENGTH = 64, PATTERN_LIMIT = 4096 };
 
 /* One thing that a pattern may match. */
 struct candidate {
-    const char *spellings[SPELLING_LIMIT]; /* any may be NULL */
+    const char *spellings[SPELLING_LIMIT]; /* any may be NULL; the last only matches exactly */
     unsigned *found;
 };
 
@@ -19,7 +20,7 @@ static struct candidate describe_function(struct matches *matches, enum filter f
         return (struct candidate){{function->package}};
     if (filter == FILTER_LIBRARY)
         return (struct candidate){{function->library}};
-    struct candidate candidate = {{function->name}};
+    struct candidate candidate = {{function->name, NULL, function->distinct_name}};
     if (function->language == LANGUAGE_FORTRAN)
         candidate.spellings[1] = arena_format(&matches->arena, "%s_", function->name);
     else if (function->kind == FUNCTION_R)
@@ -54,7 +55,7 @@ static size_t mark(const candidate_vector *candidates, enum filter filter, const
 {
     size_t count = 0;
     vector_each (candidate, candidates)
-        for (size_t i = 0; i < SPELLING_LIMIT; i++) {
+        for (size_t i = 0; i < SPELLING_LIMIT - (expression != NULL); i++) {
             const char *spelling = candidate->spellings[i];
             if (spelling && (expression ? regexec(expression, spelling, 0, NULL, 0) == 0
                                         : string_equals(spelling, text))) {
@@ -84,11 +85,62 @@ static struct error *mark_matches(const candidate_vector *candidates, enum filte
     return NULL;
 }
 
+/* The edits, ignoring case, that make `pattern` a part of `name`. */
+static size_t distance(const char *pattern, const char *name)
+{
+    size_t length = MIN(strlen(pattern), SUGGESTED_LENGTH);
+    size_t costs[SUGGESTED_LENGTH + 1];
+    for (size_t i = 0; i <= length; i++)
+        costs[i] = i;
+    size_t least = length;
+    for (; *name; name++) {
+        size_t diagonal = 0;
+        for (size_t i = 1; i <= length; i++) {
+            size_t replaced = diagonal + (tolower((unsigned char)pattern[i - 1]) !=
+                                          tolower((unsigned char)*name));
+            diagonal = costs[i];
+            costs[i] = MIN(replaced, MIN(costs[i], costs[i - 1]) + 1);
+        }
+        least = MIN(least, costs[length]);
+    }
+    return least;
+}
+
+struct suggestion {
+    const char *name;
+    size_t distance;
+};
+
+static int compare_suggestions(const void *first, const void *second)
+{
+    const struct suggestion *a = first;
+    const struct suggestion *b = second;
+    return COMPARE(a->distance, b->distance) ?: COMPARE(strlen(a->name), strlen(b->name)) ?: strcmp(a->name, b->name);
+}
+
+static void append_suggestions(struct text *text, const candidate_vector *candidates,
+                               const char *pattern)
+{
+    VECTOR(struct suggestion) near = {0};
+    vector_each (candidate, candidates)
+        if (candidate->spellings[0])
+            vector_push(&near, (struct suggestion){candidate->spellings[0],
+                                                   distance(pattern, candidate->spellings[0])});
+    vector_sort(&near, compare_suggestions);
+    for (size_t i = 0, count = 0; i < near.count && count < SUGGESTIONS; i++) {
+        if (near.items[i].distance > MIN(near.items[0].distance, strlen(pattern) / 2))
+            break;
+        if (i == 0 || !string_equals(near.items[i].name, near.items[i - 1].name))
+            text_format(text, "%s%s", count++ == 0 ? "; nearest: " : ", ", near.items[i].name);
+    }
+    vector_deinit(&near);
+}
+
 static struct error *apply(struct matches *matches, const struct profile *profile,
                            const struct roster *roster, enum filter filter, const char *pattern)
 {
-    static const char *const nouns[FILTER_COUNT] = {"function", "function", "function", "package",
-                                                    "library",  "thread",   "process"};
+    static const char *const nouns[FILTER_COUNT] = {"function", "function", "function", "function",
+                                                    "package",  "library",  "thread",   "process"};
     bool by_id = filter >= FILTER_THREAD && !pattern[strspn(pattern, "0123456789")];
     bool is_literal = by_id || filter == FILTER_PACKAGE;
     candidate_vector candidates = {0};
@@ -98,12 +150,27 @@ static struct error *apply(struct matches *matches, const struct profile *profil
         count = mark(&candidates, filter, pattern, NULL);
     struct error *error =
         is_literal || count > 0 ? NULL : mark_matches(&candidates, filter, pattern, &count);
-    if (count == 0)
-        vector_push(&matches->misses,
-                    arena_format(&matches->arena, "--%s '%s' matches no %s in this profile",
-                                 filter_names[filter], pattern, nouns[filter]));
+    if (count == 0) {
+        struct text miss = {0};
+        text_format(&miss, "--%s '%s' matches no %s in this profile", filter_names[filter], pattern,
+                    nouns[filter]);
+        append_suggestions(&miss, &candidates, pattern);
+        vector_push(&matches->misses, arena_string(&matches->arena, text_string(&miss)));
+        text_deinit(&miss);
+    }
     vector_deinit(&candidates);
     return error;
+}
+
+static void check_package(struct matches *matches, const struct profile *profile,
+                          const char *package)
+{
+    for (uint32_t i = 1; i <= profile->counts[TABLE_FUNCTION]; i++)
+        if (profile->functions[i].package && string_equals(profile->functions[i].package, package))
+            return;
+    vector_push(
+        &matches->misses,
+        arena_format(&matches->arena, "--mine '%s' is no package in this profile", package));
 }
 
 struct error *matches_init(struct matches *matches, const struct profile *profile,
@@ -120,6 +187,8 @@ struct error *matches_init(struct matches *matches, const struct profile *profil
             if (error)
                 return error;
         }
+    vector_each (package, &selection->my_packages)
+        check_package(matches, profile, *package);
     return NULL;
 }
 

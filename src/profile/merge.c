@@ -43,8 +43,10 @@ static void copy_table(struct copy *copy, const struct profile *profile, enum pr
         uint32_t count = writer_count(copy->writer, table);
         uint32_t number = copy->numbers[table][i] =
             (table < TABLE_LIBRARY ? writer_add : writer_intern)(copy->writer, table, row);
-        if (table == TABLE_SOURCE && number > count && profile_source_text(profile, i, &text))
-            writer_source_text(copy->writer, number, text_string(&text), text.count);
+        for (enum attachment kind = 0; kind < ATTACHMENT_COUNT && number > count; kind++)
+            if (attachment_schema[kind].owner == table &&
+                profile_attachment(profile, kind, i, &text))
+                writer_attach(copy->writer, kind, number, text_string(&text), text.count);
     }
     text_deinit(&text);
     free(row);

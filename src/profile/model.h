@@ -66,6 +66,7 @@ struct thread {
 struct library {
     const char *path;
     const char *package;
+    const char *version; /* of the package */
     const char *build_id;
     bool is_r; /* part of the interpreter */
 };
@@ -73,6 +74,12 @@ struct library {
 struct source {
     const char *path;
     uint64_t digest; /* of the text, so that two versions of a file are two sources; 0 if none */
+    bool is_foreign; /* a header of the compiler's, of the system's or of another package's */
+};
+
+/* An R call, deparsed. It stands for a line in code that was installed without its source. */
+struct expression {
+    const char *text;
 };
 
 enum function_kind { FUNCTION_R, FUNCTION_BUILTIN, FUNCTION_NATIVE, FUNCTION_RUNTIME };
@@ -97,6 +104,7 @@ struct function {
     uint32_t line;
     enum language language;
     enum function_role role;
+    bool is_unoptimised;
 };
 
 enum frame_kind {
@@ -117,6 +125,7 @@ struct frame {
     uint32_t source;
     uint32_t line;
     uint64_t address;
+    uint32_t expression;
     /* For a promise: how many R closures lie between it and the code that wrote it. */
     uint32_t distance;
 };

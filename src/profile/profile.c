@@ -9,7 +9,7 @@
 
 #include "base/vector.h"
 
-enum { BUSY_WAIT_MS = 5000, SOURCE_SIZE_LIMIT = 64 << 20 };
+enum { BUSY_WAIT_MS = 5000, SOURCE_SIZE_LIMIT = 64 << 20, PROGRESS_STEP = 1 << 16 };
 
 /* From "The Database Header" in SQLite's file format. Numbers are big-endian. */
 struct header {
@@ -204,6 +204,7 @@ static struct error *load(struct profile *profile)
     profile->threads = profile->rows[TABLE_THREAD];
     profile->libraries = profile->rows[TABLE_LIBRARY];
     profile->sources = profile->rows[TABLE_SOURCE];
+    profile->expressions = profile->rows[TABLE_EXPRESSION];
     profile->functions = profile->rows[TABLE_FUNCTION];
     profile->frames = profile->rows[TABLE_FRAME];
     profile->stacks = profile->rows[TABLE_STACK];
@@ -239,6 +240,7 @@ struct error *profile_each_sample(const struct profile *profile,
                                   void *visitor)
 {
     sqlite3_stmt *select = select_all(profile, TABLE_SAMPLE);
+    uint64_t count = 0;
     struct error *error = NULL;
     int status = SQLITE_ERROR;
     while (select && !error && (status = sqlite3_step(select)) == SQLITE_ROW) {
@@ -246,16 +248,20 @@ struct error *profile_each_sample(const struct profile *profile,
         error = read_row(profile, select, &profile_schema[TABLE_SAMPLE], NULL, &sample);
         if (!error)
             visit(visitor, &sample);
+        if (++count % PROGRESS_STEP == 0 && profile->on_progress)
+            profile->on_progress(count);
     }
     return finish_select(profile, select, status, error);
 }
 
-bool profile_source_text(const struct profile *profile, uint32_t source, struct text *text)
+bool profile_attachment(const struct profile *profile, enum attachment kind, uint32_t id,
+                        struct text *text)
 {
     sqlite3_stmt *select = NULL;
-    sqlite3_prepare_v2(profile->database, "SELECT size, zlib FROM source_text WHERE id = ?", -1,
-                       &select, NULL);
-    sqlite3_bind_int64(select, 1, source);
+    char *sql =
+        heap_format("SELECT size, zlib FROM %s WHERE id = %u", attachment_schema[kind].name, id);
+    sqlite3_prepare_v2(profile->database, sql, -1, &select, NULL);
+    free(sql);
     text_truncate(text, 0);
     bool has_text = sqlite3_step(select) == SQLITE_ROW &&
                     (uint64_t)sqlite3_column_int64(select, 0) <= SOURCE_SIZE_LIMIT;

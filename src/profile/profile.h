@@ -18,10 +18,13 @@ struct profile {
     const struct thread *threads;
     const struct library *libraries;
     const struct source *sources;
+    const struct expression *expressions;
     const struct function *functions;
     const struct frame *frames;
     const struct stack *stacks;
     uint32_t counts[TABLE_COUNT]; /* the highest row number; there is at least one run */
+
+    void (*on_progress)(uint64_t samples_read); /* may be set by whoever opened it */
 
     sqlite3 *database;
     void *rows[TABLE_COUNT];
@@ -39,7 +42,8 @@ MUST_CHECK struct error *profile_each_sample(const struct profile *profile,
                                              void (*visit)(void *visitor, const struct sample *),
                                              void *visitor);
 
-/* Replaces `text` with a source's saved text. Fails if it has none. */
-bool profile_source_text(const struct profile *profile, uint32_t source, struct text *text);
+/* Replaces `text` with the bytes that are attached to a row. Fails if it has none. */
+bool profile_attachment(const struct profile *profile, enum attachment kind, uint32_t id,
+                        struct text *text);
 
 bool profile_is_finished(const struct profile *profile);

@@ -1,11 +1,11 @@
-/* The functions that reports speak of, and what each raw function is to the folding rules.
+/* The functions that reports speak of.
  *
  * A function here is its kind, its package or library, and its name, so overloads, template
  * instances, inlined copies and rebuilds of a library are one. */
 #pragma once
 
 #include "base/table.h"
-#include "profile/profile.h"
+#include "profile/traits.h"
 
 /* These are the first functions of every roster. */
 enum runtime_function {
@@ -28,6 +28,7 @@ struct named_function {
     const char *name;
     const char *full_name;
     const char *label; /* the name, with the package if it is an R function in a namespace */
+    const char *distinct_name; /* the name, with the language or the home if another has it too */
     const char *package;
     const char *library; /* without its folder */
     uint32_t source;
@@ -35,28 +36,6 @@ struct named_function {
     enum language language;
     bool has_real_name;
     uint32_t traits; /* those of all its raw functions */
-};
-
-enum trait {
-    TRAIT_PLUMBING =
-        1 << 0,            /* in R's own libraries or the system's: shown only as an entry point */
-    TRAIT_HIDDEN = 1 << 1, /* never shown */
-    TRAIT_EVALUATOR = 1 << 2, /* in R's own libraries */
-    TRAIT_BLAS = 1 << 3,
-    TRAIT_COLLECTOR = 1 << 4,
-    TRAIT_JIT = 1 << 5,
-    TRAIT_STARTUP = 1 << 6,
-    TRAIT_ALLOCATES = 1 << 7,
-    TRAIT_LOADS = 1 << 8,         /* loads or builds a package or a library */
-    TRAIT_RUNS_SCRIPT = 1 << 9,   /* runs the user's code, even if it is called while loading */
-    TRAIT_CALLS_NATIVE = 1 << 10, /* .Call and its kin */
-    TRAIT_SUPPORT = 1 << 11,      /* base R, or a C++ library that packages compile in */
-    TRAIT_GLUE = 1 << 12,         /* a generated wrapper between .Call and a C++ function */
-    TRAIT_POOL = 1 << 13,         /* the runtime of OpenMP or TBB */
-    TRAIT_SPINS = 1 << 14,        /* its own time is a pool's busy waiting */
-    TRAIT_SCHEDULES = 1 << 15,    /* a pool's function that does not wait */
-    TRAIT_WRITES = 1 << 16,
-    TRAIT_AGENT = 1 << 17,
 };
 
 struct roster {
@@ -68,6 +47,12 @@ struct roster {
     struct arena arena;
 };
 
-/* With `uses_full_names`, C++ functions are told apart, and named, by their whole signatures. */
-void roster_init(struct roster *roster, const struct profile *profile, bool uses_full_names);
+void roster_init(struct roster *roster, const struct profile *profile,
+                 const struct selection *selection);
 void roster_deinit(struct roster *roster);
+
+/* "R", "builtin", "C++" and so on. */
+const char *function_language(const struct named_function *function);
+
+/* The package, or failing that the library, or failing that the file; or "". */
+const char *function_home(const struct profile *profile, const struct named_function *function);

@@ -57,15 +57,19 @@ static const struct column thread_columns[] = {
 };
 
 static const struct column library_columns[] = {
-    {FIELD(library, path), COLUMN_TEXT},
-    {FIELD(library, package), COLUMN_TEXT},
-    {FIELD(library, build_id), COLUMN_TEXT},
+    {FIELD(library, path), COLUMN_TEXT},    {FIELD(library, package), COLUMN_TEXT},
+    {FIELD(library, version), COLUMN_TEXT}, {FIELD(library, build_id), COLUMN_TEXT},
     {FIELD(library, is_r), COLUMN_BOOL},
 };
 
 static const struct column source_columns[] = {
     {FIELD(source, path), COLUMN_TEXT},
     {FIELD(source, digest), COLUMN_U64},
+    {FIELD(source, is_foreign), COLUMN_BOOL},
+};
+
+static const struct column expression_columns[] = {
+    {FIELD(expression, text), COLUMN_TEXT},
 };
 
 static const struct column function_columns[] = {
@@ -79,6 +83,7 @@ static const struct column function_columns[] = {
     {FIELD(function, line), COLUMN_U32},
     {FIELD(function, language), COLUMN_WORD, .words = language_names},
     {FIELD(function, role), COLUMN_WORD, .words = role_names},
+    {FIELD(function, is_unoptimised), COLUMN_BOOL},
 };
 
 static const struct column frame_columns[] = {
@@ -87,6 +92,7 @@ static const struct column frame_columns[] = {
     {FIELD(frame, source), COLUMN_REFERENCE, TABLE_SOURCE},
     {FIELD(frame, line), COLUMN_U32},
     {FIELD(frame, address), COLUMN_U64},
+    {FIELD(frame, expression), COLUMN_REFERENCE, TABLE_EXPRESSION},
     {FIELD(frame, distance), COLUMN_U32},
 };
 
@@ -106,11 +112,22 @@ static const struct column sample_columns[] = {
 #define SCHEMA(row) #row, sizeof(struct row), row##_columns, COUNT_OF(row##_columns)
 
 const struct table_schema profile_schema[TABLE_COUNT] = {
-    [TABLE_RUN] = {SCHEMA(run)},           [TABLE_NOTE] = {SCHEMA(note)},
-    [TABLE_PROCESS] = {SCHEMA(process)},   [TABLE_THREAD] = {SCHEMA(thread)},
-    [TABLE_LIBRARY] = {SCHEMA(library)},   [TABLE_SOURCE] = {SCHEMA(source)},
-    [TABLE_FUNCTION] = {SCHEMA(function)}, [TABLE_FRAME] = {SCHEMA(frame)},
-    [TABLE_STACK] = {SCHEMA(stack)},       [TABLE_SAMPLE] = {SCHEMA(sample)},
+    [TABLE_RUN] = {SCHEMA(run)},
+    [TABLE_NOTE] = {SCHEMA(note)},
+    [TABLE_PROCESS] = {SCHEMA(process)},
+    [TABLE_THREAD] = {SCHEMA(thread)},
+    [TABLE_LIBRARY] = {SCHEMA(library)},
+    [TABLE_SOURCE] = {SCHEMA(source)},
+    [TABLE_EXPRESSION] = {SCHEMA(expression)},
+    [TABLE_FUNCTION] = {SCHEMA(function)},
+    [TABLE_FRAME] = {SCHEMA(frame)},
+    [TABLE_STACK] = {SCHEMA(stack)},
+    [TABLE_SAMPLE] = {SCHEMA(sample)},
+};
+
+const struct attachment_schema attachment_schema[ATTACHMENT_COUNT] = {
+    [ATTACHMENT_TEXT] = {"source_text", TABLE_SOURCE},
+    [ATTACHMENT_CODE] = {"function_code", TABLE_FUNCTION},
 };
 
 void schema_create(struct text *sql, enum profile_table table)

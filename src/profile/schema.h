@@ -19,12 +19,25 @@ enum profile_table {
     TABLE_THREAD,
     TABLE_LIBRARY,
     TABLE_SOURCE,
+    TABLE_EXPRESSION,
     TABLE_FUNCTION,
     TABLE_FRAME,
     TABLE_STACK,
     TABLE_SAMPLE,
     TABLE_COUNT,
 };
+
+/* Bytes that belong to a row, and are kept compressed in a table of their own. */
+enum attachment {
+    ATTACHMENT_TEXT, /* a source's */
+    ATTACHMENT_CODE, /* a function's machine code, from its address on */
+    ATTACHMENT_COUNT,
+};
+
+extern const struct attachment_schema {
+    const char *name;
+    enum profile_table owner;
+} attachment_schema[ATTACHMENT_COUNT];
 
 enum column_type {
     COLUMN_TEXT,

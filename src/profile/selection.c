@@ -2,13 +2,15 @@
 
 const char *const metric_names[METRIC_COUNT] = {"cpu", "wall"};
 
-const char *const filter_names[FILTER_COUNT] = {"focus",   "ignore", "hide",   "package",
-                                                "library", "thread", "process"};
+const char *const filter_names[FILTER_COUNT] = {"focus",   "ignore",  "hide",   "function",
+                                                "package", "library", "thread", "process"};
 
 bool selection_is_narrow(const struct selection *selection)
 {
     for (enum filter filter = 0; filter < FILTER_COUNT; filter++)
-        if (filter != FILTER_HIDE && selection->filters[filter].count > 0)
+        if (filter != FILTER_HIDE &&
+            (filter != FILTER_FUNCTION || selection->focuses_on_functions) &&
+            selection->filters[filter].count > 0)
             return true;
     return selection->from_ns != 0 || selection->to_ns != 0;
 }
@@ -17,4 +19,6 @@ void selection_deinit(struct selection *selection)
 {
     for (enum filter filter = 0; filter < FILTER_COUNT; filter++)
         vector_deinit(&selection->filters[filter]);
+    vector_deinit(&selection->my_packages);
+    vector_deinit(&selection->source_paths);
 }

@@ -9,13 +9,14 @@ extern const char *const metric_names[METRIC_COUNT];
 
 /* Each may be given several times, and then matches what any of its patterns does. */
 enum filter {
-    FILTER_FOCUS,   /* keeps the stacks that pass through a function */
-    FILTER_IGNORE,  /* drops them */
-    FILTER_HIDE,    /* takes the function out of every stack */
-    FILTER_PACKAGE, /* keeps the stacks that pass through it, and lists only its functions */
-    FILTER_LIBRARY, /* likewise */
-    FILTER_THREAD,  /* an id, or a pattern for the name */
-    FILTER_PROCESS, /* an id, or a pattern for the command */
+    FILTER_FOCUS,    /* keeps the stacks that pass through a function */
+    FILTER_IGNORE,   /* drops them */
+    FILTER_HIDE,     /* takes the function out of every stack */
+    FILTER_FUNCTION, /* only marks the functions that a command is to show */
+    FILTER_PACKAGE,  /* keeps the stacks that pass through it, and lists only its functions */
+    FILTER_LIBRARY,  /* likewise */
+    FILTER_THREAD,   /* an id, or a pattern for the name */
+    FILTER_PROCESS,  /* an id, or a pattern for the command */
     FILTER_COUNT,
 };
 
@@ -26,8 +27,12 @@ struct selection {
     string_vector filters[FILTER_COUNT];
     enum metric metric;
     uint64_t from_ns;
-    uint64_t to_ns; /* 0 for the end */
+    uint64_t to_ns;            /* 0 for the end */
+    bool focuses_on_functions; /* FILTER_FUNCTION keeps stacks too, as FILTER_FOCUS does */
     bool is_raw;
+    bool is_only_mine;
+    string_vector my_packages;  /* if there are none, every package that is not part of R is */
+    string_vector source_paths; /* folders with the sources that the profile lacks */
     bool uses_full_names;
     bool parts_processes; /* the report has a row for each, so their wall times may overlap */
 };

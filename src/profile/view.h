@@ -1,19 +1,8 @@
-/* A profile under a selection: the tree of folded stacks that every report is made from. */
+/* A census folded into the tree of stacks that every report is made from. */
 #pragma once
 
+#include "profile/census.h"
 #include "profile/fold.h"
-#include "profile/matches.h"
-
-struct weight {
-    uint64_t ns;
-    uint64_t samples;
-};
-
-static inline void weight_add(struct weight *sum, struct weight more)
-{
-    sum->ns += more.ns;
-    sum->samples += more.samples;
-}
 
 struct view_node {
     struct folded_frame frame;
@@ -24,27 +13,28 @@ struct view_node {
     struct weight total;
 };
 
-/* The samples of one thread that end at a node. Several leaves may have the same. */
+/* A tally, and the node that it ends at. */
 struct view_leaf {
     uint32_t node;
-    uint32_t thread;
     enum category category;
-    enum sample_clock clock;
-    struct weight weight;
+    uint32_t inner_traits; /* of the raw frames inside the innermost R function */
+    const struct tally *tally;
 };
 
 enum view_detail {
     /* One node for all of a function's lines. R's top level is there only if no R function is. */
-    VIEW_FUNCTIONS,
-    VIEW_LINES,
+    VIEW_FUNCTIONS = 0,
+    VIEW_LINES = 1,
+    VIEW_MINE = 2,  /* a flag: as with --mine, which the selection may ask for too */
+    VIEW_WHOLE = 4, /* a flag: as if the selection had neither --mine nor --raw */
 };
 
 struct view {
+    const struct census *census;
     const struct profile *profile;
     const struct selection *selection;
+    const struct roster *roster;
     enum view_detail detail;
-    struct roster roster;
-    struct matches matches;
     VECTOR(struct view_node) nodes;
     VECTOR(struct view_leaf) leaves;
 
@@ -52,25 +42,19 @@ struct view {
     uint64_t unselected_ns; /* what the selection left out */
     uint64_t complete_samples;
     uint64_t named_samples;
-    /* In the selection, of the threads that the wall metric follows, whichever the metric is. */
+    /* Of the threads that the wall metric follows, whichever the metric is. */
     uint64_t waiting_ns;
     uint64_t stackless_ns; /* the part of that for which the system forbade reading the stack */
     uint64_t idle_ns;      /* at R's prompt, which is left out */
-    /* In the whole profile. */
-    uint64_t cpu_ns;
-    uint64_t longest_thread_ns;
-    struct sample crash; /* the last; its stack is 0 if nothing crashed */
 };
 
-/* The profile and the selection must outlive the view. */
-MUST_CHECK struct error *view_create(const struct profile *profile,
-                                     const struct selection *selection, enum view_detail detail,
-                                     struct view **view);
+/* The census must outlive the view. */
+struct view *view_create(const struct census *census, enum view_detail detail);
 void view_destroy(struct view *view);
 
 static inline const struct named_function *view_function(const struct view *view, uint32_t node)
 {
-    return &view->roster.functions.items[view->nodes.items[node].frame.function];
+    return &view->roster->functions.items[view->nodes.items[node].frame.function];
 }
 
 /* Whether --package and --library let a function be listed. */

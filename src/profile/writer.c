@@ -11,7 +11,7 @@ enum { BUSY_WAIT_MS = 5000 };
 struct writer {
     sqlite3 *database;
     sqlite3_stmt *inserts[TABLE_COUNT];
-    sqlite3_stmt *insert_text;
+    sqlite3_stmt *attaches[ATTACHMENT_COUNT];
     uint32_t counts[TABLE_COUNT];
     struct interned_rows {
         struct table keys;
@@ -59,19 +59,26 @@ static void create_tables(struct writer *writer)
     struct text sql = {0};
     text_format(&sql,
                 "PRAGMA synchronous = OFF; BEGIN; PRAGMA application_id = %d;"
-                "PRAGMA user_version = %d;"
-                "CREATE TABLE source_text (id INTEGER PRIMARY KEY REFERENCES source, size INTEGER,"
-                " zlib BLOB);",
+                "PRAGMA user_version = %d;",
                 PROFILE_APPLICATION_ID, PROFILE_FORMAT_VERSION);
     for (enum profile_table table = 0; table < TABLE_COUNT; table++)
         schema_create(&sql, table);
+    for (enum attachment kind = 0; kind < ATTACHMENT_COUNT; kind++)
+        text_format(
+            &sql,
+            "CREATE TABLE %s (id INTEGER PRIMARY KEY REFERENCES %s, size INTEGER, zlib BLOB);",
+            attachment_schema[kind].name, profile_schema[attachment_schema[kind].owner].name);
     execute(writer, text_string(&sql));
     for (enum profile_table table = 0; table < TABLE_COUNT; table++) {
         text_truncate(&sql, 0);
         schema_insert(&sql, table);
         prepare(writer, text_string(&sql), &writer->inserts[table]);
     }
-    prepare(writer, "INSERT INTO source_text VALUES (?, ?, ?)", &writer->insert_text);
+    for (enum attachment kind = 0; kind < ATTACHMENT_COUNT; kind++) {
+        text_truncate(&sql, 0);
+        text_format(&sql, "INSERT INTO %s VALUES (?, ?, ?)", attachment_schema[kind].name);
+        prepare(writer, text_string(&sql), &writer->attaches[kind]);
+    }
     text_deinit(&sql);
 }
 
@@ -153,27 +160,28 @@ uint32_t writer_intern(struct writer *writer, enum profile_table table, const vo
     return *id;
 }
 
-uint32_t writer_source(struct writer *writer, const char *path, const char *text, size_t size)
+uint32_t writer_source(struct writer *writer, struct source source, const char *text, size_t size)
 {
     uint32_t count = writer->counts[TABLE_SOURCE];
-    struct source source = {path, text ? hash_bytes(0, text, size) | 1 : 0};
+    source.digest = text ? hash_bytes(0, text, size) | 1 : 0;
     uint32_t id = writer_intern(writer, TABLE_SOURCE, &source);
     if (text && id > count)
-        writer_source_text(writer, id, text, size);
+        writer_attach(writer, ATTACHMENT_TEXT, id, text, size);
     return id;
 }
 
-void writer_source_text(struct writer *writer, uint32_t id, const char *text, size_t size)
+void writer_attach(struct writer *writer, enum attachment kind, uint32_t id, const void *bytes,
+                   size_t size)
 {
     if (writer->failure)
         return;
     uLongf packed_size = compressBound(size);
     Bytef *packed = heap_array(packed_size, 1);
-    if (compress(packed, &packed_size, (const Bytef *)text, size) == Z_OK) {
-        sqlite3_bind_int64(writer->insert_text, 1, id);
-        sqlite3_bind_int64(writer->insert_text, 2, (sqlite3_int64)size);
-        sqlite3_bind_blob(writer->insert_text, 3, packed, (int)packed_size, SQLITE_STATIC);
-        run_statement(writer, writer->insert_text);
+    if (compress(packed, &packed_size, bytes, size) == Z_OK) {
+        sqlite3_bind_int64(writer->attaches[kind], 1, id);
+        sqlite3_bind_int64(writer->attaches[kind], 2, (sqlite3_int64)size);
+        sqlite3_bind_blob(writer->attaches[kind], 3, packed, (int)packed_size, SQLITE_STATIC);
+        run_statement(writer, writer->attaches[kind]);
     }
     free(packed);
 }
@@ -206,7 +214,8 @@ void writer_destroy(struct writer *writer)
         table_deinit(&writer->interned[table].keys);
         vector_deinit(&writer->interned[table].ids);
     }
-    sqlite3_finalize(writer->insert_text);
+    for (enum attachment kind = 0; kind < ATTACHMENT_COUNT; kind++)
+        sqlite3_finalize(writer->attaches[kind]);
     sqlite3_close(writer->database);
     text_deinit(&writer->key);
     free(writer->failure);

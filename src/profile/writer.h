@@ -21,10 +21,11 @@ uint32_t writer_intern(struct writer *writer, enum profile_table table, const vo
 void writer_replace(struct writer *writer, enum profile_table table, uint32_t id, const void *row);
 
 /* Interns a source and saves its text. `text` is NULL if there is none. */
-uint32_t writer_source(struct writer *writer, const char *path, const char *text, size_t size);
+uint32_t writer_source(struct writer *writer, struct source source, const char *text, size_t size);
 
-/* Saves the text of a source that was added some other way. */
-void writer_source_text(struct writer *writer, uint32_t id, const char *text, size_t size);
+/* At most once for a row. */
+void writer_attach(struct writer *writer, enum attachment kind, uint32_t id, const void *bytes,
+                   size_t size);
 
 uint32_t writer_count(const struct writer *writer, enum profile_table table);
 

@@ -3,7 +3,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/description.h"
 #include "base/file.h"
+#include "profile/libraries.h"
 #include "record/intake.h"
 
 struct catalog_library {
@@ -11,6 +13,7 @@ struct catalog_library {
     bool owns_binary;
     uint32_t row; /* 0 until a stack passes through it */
     char *package;
+    bool keeps_code;
 };
 
 struct frame_span {
@@ -68,7 +71,9 @@ static struct binary *open_binary(pid_t pid, const char *path, uint64_t fingerpr
 /* pkgload loads a copy of a package's library from a temporary folder. */
 static char *package_of(const char *path)
 {
-    char *package = installed_package_of(path);
+    char *installed = installed_folder_of(path);
+    char *package = installed ? heap_string(path_base(installed)) : NULL;
+    free(installed);
     char *folder = path_parent(path, 1);
     if (!package && string_starts_with(path_base(folder), "pkgload") &&
         string_ends_with(path, ".so"))
@@ -106,11 +111,20 @@ uint32_t catalog_find(struct catalog *catalog, const struct entry_process *proce
     /* A search path such as $ORIGIN/../.. leads through folders that the library is not in. */
     char *direct = path_join("", path);
     library->package = package_of(direct);
-    struct library row = {direct, library->package,
+    char *folder = installed_folder_of(direct);
+    char *version = folder ? description_version(folder) : NULL;
+    struct library row = {direct, library->package, version,
                           library->binary ? binary_build_id(library->binary) : NULL,
                           is_part_of_r(process, path, library->package)};
     library->row = writer_intern(catalog->writer, TABLE_LIBRARY, &row);
+    /* The interpreter's and the system's functions are large, and not the user's to change. */
+    enum library_class class = library_class_of(path);
+    bool is_systems = !library->package && string_in_words(direct, "/usr/bin/* /usr/lib* /lib*");
+    library->keeps_code =
+        !row.is_r && (class == LIBRARY_BLAS || (class == LIBRARY_OTHER && !is_systems));
     free(direct);
+    free(folder);
+    free(version);
     if (!library->binary) {
         char *text = heap_format("%s has no names: the file was gone, or had changed, before it "
                                  "could be read.",
@@ -132,8 +146,9 @@ static uint32_t source_row(struct catalog *catalog, uint32_t library, const char
     if (*row == 0) {
         struct text text = {0};
         bool has_text = binary_read_source(catalog->libraries.items[library].binary, path, &text);
-        *row =
-            writer_source(catalog->writer, path, has_text ? text_string(&text) : NULL, text.count);
+        *row = writer_source(catalog->writer,
+                             (struct source){path, .is_foreign = source_is_foreign(path)},
+                             has_text ? text_string(&text) : NULL, text.count);
         text_deinit(&text);
     }
     return *row;
@@ -162,9 +177,14 @@ static void add_frames(struct catalog *catalog, uint32_t number, uint64_t addres
             .line = level->function.line,
             .language = level->function.names.language,
             .role = is_inlined ? ROLE_NONE : location->role,
+            .is_unoptimised = level->function.is_unoptimised,
         };
-        struct frame frame = {is_inlined ? FRAME_INLINED : FRAME_CALL,
-                              writer_intern(catalog->writer, TABLE_FUNCTION, &function),
+        uint32_t count = writer_count(catalog->writer, TABLE_FUNCTION);
+        uint32_t row = writer_intern(catalog->writer, TABLE_FUNCTION, &function);
+        if (row > count && !is_inlined && library->keeps_code && location->code.size > 0)
+            writer_attach(catalog->writer, ATTACHMENT_CODE, row, location->code.bytes,
+                          location->code.size);
+        struct frame frame = {is_inlined ? FRAME_INLINED : FRAME_CALL, row,
                               source_row(catalog, number, level->file), level->line, address};
         vector_push(&catalog->frames, writer_intern(catalog->writer, TABLE_FRAME, &frame));
     }

@@ -11,10 +11,11 @@ struct mapped_library {
     uintptr_t bias;
 };
 
-/* Functions and sources are numbered together. */
+/* Functions, sources and calls are numbered together. */
 struct definition {
     uint32_t function;
     uint32_t source;
+    uint32_t expression;
     uint32_t lines_before; /* in the source, before the text that R counts lines in */
 };
 
@@ -29,8 +30,9 @@ static uint32_t script_row(struct dictionary *dictionary)
     const struct script *script = dictionary->script;
     struct definition *definition = vector_at(&dictionary->definitions, SOURCE_SCRIPT);
     if (script && definition->source == 0)
-        definition->source = writer_source(dictionary->catalog->writer, script->path,
-                                           text_string(&script->text), script->text.count);
+        definition->source =
+            writer_source(dictionary->catalog->writer, (struct source){script->path},
+                          text_string(&script->text), script->text.count);
     return definition->source;
 }
 
@@ -81,7 +83,8 @@ static uint32_t save_source(struct writer *writer, const char *file, const char 
     struct text saved = {0};
     if (!text[0] && path[0] == '/' && file_read(path, R_FILE_LIMIT, &saved))
         text = text_string(&saved);
-    uint32_t row = writer_source(writer, path, text[0] ? text : NULL, strlen(text));
+    uint32_t row =
+        writer_source(writer, (struct source){path}, text[0] ? text : NULL, strlen(text));
     text_deinit(&saved);
     free(path);
     return row;
@@ -96,6 +99,11 @@ static void define_source(struct dictionary *dictionary, struct cursor *body)
     const char *text = cursor_string(body);
     if (body->failed || event.number >= NUMBER_LIMIT)
         return;
+    if (event.is_call) {
+        vector_at(&dictionary->definitions, event.number)->expression = writer_intern(
+            dictionary->catalog->writer, TABLE_EXPRESSION, &(struct expression){text});
+        return;
+    }
     uint32_t line = !file[0] && dictionary->script
                         ? script_find(dictionary->script, text, event.script_line)
                         : 0;
@@ -146,6 +154,7 @@ uint32_t dictionary_extend(struct dictionary *dictionary, uint32_t parent, struc
         frame = (struct frame){FRAME_TOP_LEVEL};
     else if (item.kind == ITEM_PROMISE)
         frame = (struct frame){FRAME_PROMISE, .distance = (uint32_t)item.value};
+    frame.expression = look_up(dictionary, item.where).expression;
     place(dictionary, item.where, item.line, &frame.source, &frame.line);
     struct writer *writer = dictionary->catalog->writer;
     return push(writer, parent, writer_intern(writer, TABLE_FRAME, &frame));

@@ -60,9 +60,9 @@ bool intake_library(struct intake *intake, int fd, const char *path, const char 
     struct entry_library *known = vector_at(&intake->libraries, number);
     if (is_new) {
         /* Installing replaces a file, which leaves its mapping whole, and never rewrites it. */
-        char *package = installed_package_of(path);
-        bool is_installed = package || path_is_inside(path, r_home);
-        free(package);
+        char *folder = installed_folder_of(path);
+        bool is_installed = folder || path_is_inside(path, r_home);
+        free(folder);
         struct image *image = image_open(fd, is_installed ? IMAGE_MAP : IMAGE_COPY);
         if (image)
             *known = (struct entry_library){binary_create(image, path),
@@ -91,18 +91,18 @@ void intake_deinit(struct intake *intake)
 }
 
 /* Libraries are in PACKAGE/libs, or a folder below for one architecture, or PACKAGE/lib. */
-char *installed_package_of(const char *path)
+char *installed_folder_of(const char *path)
 {
-    char *package = NULL;
-    for (int levels = 2; levels <= 3 && !package; levels++) {
+    for (int levels = 2; levels <= 3; levels++) {
         char *folder = path_parent(path, levels);
         char *marker = heap_format("%s/Meta/package.rds", folder);
-        if (folder[0] && access(marker, F_OK) == 0)
-            package = heap_string(path_base(folder));
+        bool is_package = folder[0] && access(marker, F_OK) == 0;
         free(marker);
+        if (is_package)
+            return folder;
         free(folder);
     }
-    return package;
+    return NULL;
 }
 
 bool path_is_inside(const char *path, const char *folder)

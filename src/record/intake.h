@@ -29,8 +29,8 @@ bool intake_library(struct intake *intake, int fd, const char *path, const char 
 
 void intake_deinit(struct intake *intake);
 
-/* The name of the installed package whose library is at `path`, or NULL. The caller frees it. */
-char *installed_package_of(const char *path);
+/* The folder of the installed package whose library is at `path`, or NULL. The caller frees it. */
+char *installed_folder_of(const char *path);
 
 /* Whether `path` is inside `folder`, which may be NULL. */
 bool path_is_inside(const char *path, const char *folder);

@@ -107,6 +107,15 @@ static void raise_descriptor_limit(void)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
+static void await_decoder(const struct recorder *recorder, pthread_t decoding)
+{
+    struct timespec deadline;
+    do {
+        recorder->recording->on_finishing();
+        deadline = clock_timespec(clock_read(CLOCK_REALTIME) + LONGEST_INTERVAL_NS);
+    } while (pthread_timedjoin_np(decoding, NULL, &deadline) == ETIMEDOUT);
+}
+
 static struct error *follow_child(struct recorder *recorder)
 {
     raise_descriptor_limit();
@@ -119,7 +128,7 @@ static struct error *follow_child(struct recorder *recorder)
     journal_close(&recorder->journal);
     /* Under a limit on processes there is no second thread, and the work is done now. */
     if (cause == 0)
-        pthread_join(decoding, NULL);
+        await_decoder(recorder, decoding);
     else
         decode(recorder);
     finish_run(recorder, end_time);

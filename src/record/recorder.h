@@ -12,6 +12,7 @@ struct recording {
     uint32_t rate_hz;            /* 0 for the default */
     bool keeps_source;
     bool samples_all_processes;
+    void (*on_finishing)(void); /* called often between the program's end and the profile's */
 };
 
 struct recording_result {

@@ -2,7 +2,6 @@
 
 #include <signal.h>
 
-#include "report/rows.h"
 #include "report/source_lines.h"
 
 enum { INNER_FRAMES = 8, OUTER_FRAMES = 3 };
@@ -28,11 +27,11 @@ static void write_status(struct page *page, const struct profile *profile)
 static uint32_t stack_at_fault(const struct view *view)
 {
     const struct profile *profile = view->profile;
-    uint32_t fault = view->crash.stack;
+    uint32_t fault = view->census->crash.stack;
     for (uint32_t node = fault; node != 0; node = profile->stacks[node].parent) {
         uint32_t function = profile->frames[profile->stacks[node].frame].function;
         const char *name = profile->functions[function].name;
-        if ((view->roster.traits[function] & TRAIT_AGENT) && name &&
+        if ((view->roster->traits[function] & TRAIT_AGENT) && name &&
             string_equals(name, "on_fatal_signal"))
             fault = profile->stacks[profile->stacks[node].parent].parent;
     }
@@ -42,26 +41,25 @@ static uint32_t stack_at_fault(const struct view *view)
 static void write_crash(struct page *page, const struct view *view)
 {
     const struct profile *profile = view->profile;
-    const struct thread *thread = &profile->threads[view->crash.thread];
+    const struct thread *thread = &profile->threads[view->census->crash.thread];
     const struct process *process = &profile->processes[thread->process];
-    struct folder folder = {profile, &view->roster, view->selection->is_raw};
-    struct source_lines sources = {profile};
+    struct folder folder = {profile, view->roster, view->selection->is_raw};
+    struct source_lines sources = {view};
     folder_fold(&folder, 0, stack_at_fault(view));
     page_blank_line(page);
     page_heading(page, "Process %u crashed%s (%s); innermost first:", process->pid,
                  thread->is_main ? "" : " in another thread",
                  process->crash_signal ? strsignal((int)process->crash_signal) : "by a signal");
-    struct grid grid = {"slss", "  ", .lacks_heading = true};
+    struct grid grid = {"slsc", "  ", .lacks_heading = true};
     size_t count = folder.frames.count;
     for (size_t i = 0; i < count; i++) {
         const struct folded_frame *frame = &folder.frames.items[count - 1 - i];
-        const struct named_function *function = &view->roster.functions.items[frame->function];
-        const char *file = profile->sources[frame->source].path;
+        const struct named_function *function = &view->roster->functions.items[frame->function];
         if (i < INNER_FRAMES || i + OUTER_FRAMES >= count || view->selection->is_raw)
             GRID_ROW(&grid, function->name, function_language(function),
-                     file ? arena_format(&page->scratch, "%s:%u", path_base(file), frame->line)
-                          : function_home(view, function),
-                     source_line(&sources, frame->source, frame->line));
+                     place_name(&page->scratch, &sources, frame)
+                         ?: function_home(profile, function),
+                     place_text(&sources, frame));
         else if (i == INNER_FRAMES)
             GRID_ROW(&grid, "...", "", "", "summary --raw shows every frame");
     }
@@ -73,6 +71,6 @@ static void write_crash(struct page *page, const struct view *view)
 void ending_write(struct page *page, const struct view *view)
 {
     write_status(page, view->profile);
-    if (view->crash.stack != 0)
+    if (view->census->crash.stack != 0)
         write_crash(page, view);
 }

@@ -4,34 +4,31 @@
  * Inside library code, which nobody will change, it takes more. */
 enum { WORK_SHARE_DIVISOR = 12, AUTHORED_SHARE_DIVISOR = 4, LIBRARY_SHARE_DIVISOR = 2 };
 
+enum { LINE_SHARE_DIVISOR = 40 };
+
 static bool is_authored(const struct named_function *function)
 {
     return function->kind != FUNCTION_RUNTIME && function->has_real_name &&
            !(function->traits & (TRAIT_SUPPORT | TRAIT_GLUE | TRAIT_PLUMBING | TRAIT_BLAS));
 }
 
-static bool is_work(enum category category)
-{
-    return category != CATEGORY_LOADING && category != CATEGORY_JIT;
-}
-
 /* Each node's own share of the work. */
 static uint64_t *weigh_nodes(struct hot_spots *spots, const struct view *view)
 {
     vector_each (leaf, &view->leaves)
-        if (is_work(leaf->category))
-            weight_add(&spots->work, leaf->weight);
+        if (category_is_work(leaf->category))
+            weight_add(&spots->work, leaf->tally->weight);
     spots->leaves_out_loading = spots->work.samples > 0;
     uint64_t *weights = heap_array(view->nodes.count, sizeof *weights);
     vector_each (leaf, &view->leaves)
-        if (is_work(leaf->category) || !spots->leaves_out_loading)
-            weights[leaf->node] += leaf->weight.ns;
+        if (category_is_work(leaf->category) || !spots->leaves_out_loading)
+            weights[leaf->node] += leaf->tally->weight.ns;
     return weights;
 }
 
 static void score_functions(struct hot_spots *spots, const struct view *view, const uint64_t *own)
 {
-    spots->scores = heap_array(view->roster.functions.count, sizeof *spots->scores);
+    spots->scores = heap_array(view->roster->functions.count, sizeof *spots->scores);
     uint32_t *authors = heap_array(view->nodes.count, sizeof *authors);
     for (uint32_t i = 1; i < view->nodes.count; i++) {
         const struct view_node *node = &view->nodes.items[i];
@@ -109,4 +106,35 @@ void hot_spots_deinit(struct hot_spots *spots)
 {
     vector_deinit(&spots->path);
     free(spots->scores);
+}
+
+static int compare_lines(const void *a, const void *b)
+{
+    return COMPARE(((const struct hot_line *)b)->ns, ((const struct hot_line *)a)->ns);
+}
+
+/* Time in a function of the user's that has no lines is no line's: not even its caller's. */
+void hot_spots_find_lines(const struct view *view, hot_lines *lines)
+{
+    uint32_t *mine = heap_array(view->nodes.count, sizeof *mine);
+    for (uint32_t i = 1; i < view->nodes.count; i++)
+        mine[i] =
+            view_function(view, i)->traits & TRAIT_MINE ? i : mine[view->nodes.items[i].parent];
+    struct table places = {0};
+    uint64_t work_ns = 0;
+    vector_each (leaf, &view->leaves) {
+        const struct folded_frame *place = &view->nodes.items[mine[leaf->node]].frame;
+        uint64_t ns = category_is_work(leaf->category) ? leaf->tally->weight.ns : 0;
+        work_ns += ns;
+        if (!frame_has_place(place) || !view_lists(view, place->function))
+            continue;
+        struct hot_line *line =
+            vector_at(lines, table_intern(&places, place, sizeof *place, NULL) - 1);
+        *line = (struct hot_line){*place, line->ns + ns};
+    }
+    vector_sort(lines, compare_lines);
+    while (lines->count > 0 && vector_last(lines)->ns <= work_ns / LINE_SHARE_DIVISOR)
+        lines->count--;
+    table_deinit(&places);
+    free(mine);
 }

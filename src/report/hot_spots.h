@@ -18,3 +18,14 @@ struct hot_spots {
 /* The view's detail must be VIEW_FUNCTIONS. */
 void hot_spots_init(struct hot_spots *spots, const struct view *view);
 void hot_spots_deinit(struct hot_spots *spots);
+
+struct hot_line {
+    struct folded_frame place;
+    uint64_t ns; /* with that of the library code that it calls */
+};
+
+typedef VECTOR(struct hot_line) hot_lines;
+
+/* The user's lines that have a notable share of the work, hottest first. The view must have lines.
+ */
+void hot_spots_find_lines(const struct view *view, hot_lines *lines);

@@ -7,7 +7,7 @@
 #define BOLD "\x1b[1m"
 #define PLAIN "\x1b[0m"
 
-enum { COLUMN_GAP = 2, NARROWEST_COLUMN = 10, LIST_INDENT = 2 };
+enum { COLUMN_GAP = 2, COMFORTABLE_COLUMN = 16, NARROWEST_COLUMN = 6 };
 
 static const char *printable(struct page *page, const char *string)
 {
@@ -77,10 +77,23 @@ void page_paragraph(struct page *page, const char *format, ...)
     char *rest = (char *)format_printable(page, format, arguments);
     va_end(arguments);
     string_vector words = {0};
-    for (const char *word; (word = strsep(&rest, " "));)
+    for (char *word; (word = strsep(&rest, " "));) {
+        for (char *tie = word; (tie = strstr(tie, PAGE_TIE)); *tie = ' ')
+            memmove(tie, tie + 1, strlen(tie));
         vector_push(&words, word);
+    }
     flow(page, &words, " ", 0);
     vector_deinit(&words);
+}
+
+void page_hanging(struct page *page, const char *label, const char *text)
+{
+    int width = (int)strlen(label);
+    struct page wrapped = {page->width - strlen(label)};
+    page_paragraph(&wrapped, "%s", text);
+    for (char *rest = wrapped.text.items, *line; (line = strsep(&rest, "\n")) && rest; label = "")
+        text_format(&page->text, "%-*s%s\n", width, label, line);
+    page_deinit(&wrapped);
 }
 
 void page_list(struct page *page, const string_vector *items, const char *separator)
@@ -88,8 +101,37 @@ void page_list(struct page *page, const string_vector *items, const char *separa
     string_vector shown = {0};
     vector_each (item, items)
         vector_push(&shown, printable(page, *item));
-    flow(page, &shown, separator, LIST_INDENT);
+    flow(page, &shown, separator, PAGE_LIST_INDENT);
     vector_deinit(&shown);
+}
+
+void page_short_list(struct page *page, const string_vector *items, const char *separator,
+                     size_t head, size_t line_limit)
+{
+    /* No more than this many could fit, however short they are. */
+    size_t most = line_limit * page->width / (strlen(separator) + 1);
+    struct page trial = {page->width};
+    string_vector kept = {0};
+    for (size_t skipped = items->count - MIN(items->count, most);; skipped++) {
+        kept.count = 0;
+        for (size_t i = 0; i < items->count; i += i == head && skipped > 0 ? skipped : 1)
+            vector_push(&kept, i == head && skipped > 0 ? "..." : items->items[i]);
+        page_deinit(&trial);
+        page_list(&trial, &kept, separator);
+        if (page_line_count(&trial) <= line_limit || head + skipped + 1 >= items->count)
+            break;
+    }
+    text_append(&page->text, text_string(&trial.text));
+    page_deinit(&trial);
+    vector_deinit(&kept);
+}
+
+size_t page_line_count(const struct page *page)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < page->text.count; i++)
+        count += page->text.items[i] == '\n';
+    return count;
 }
 
 void page_blank_line(struct page *page)
@@ -152,23 +194,33 @@ void grid_add_row(struct grid *grid, const char *const *cells)
         vector_push(&grid->cells, cells[i] ? cells[i] : "");
 }
 
-/* Narrows the widest of the columns that may shrink, until all fit. */
-static void fit_columns(const char *layout, size_t *widths, size_t room)
+/* Narrows the widest of the columns that may shrink, down to `least`, and says whether all fit. */
+static bool shrink_columns(const char *layout, size_t *widths, size_t room, size_t least)
 {
-    size_t count = strlen(layout);
-    size_t total = COLUMN_GAP * (count - 1);
-    for (size_t i = 0; i < count; i++)
-        total += widths[i] = MIN(widths[i], room);
-    for (; total > room; total--) {
+    size_t total = 0;
+    for (size_t i = 0; layout[i]; i++)
+        total += widths[i] ? widths[i] + COLUMN_GAP : 0;
+    for (; total > room + COLUMN_GAP; total--) {
         size_t *widest = NULL;
-        for (size_t i = 0; i < count; i++)
-            if (layout[i] == 's' && widths[i] > NARROWEST_COLUMN &&
-                (!widest || widths[i] > *widest))
+        for (size_t i = 0; layout[i]; i++)
+            if (strchr("sc", layout[i]) && widths[i] > least && (!widest || widths[i] > *widest))
                 widest = &widths[i];
         if (!widest)
-            return;
+            return false;
         --*widest;
     }
+    return true;
+}
+
+static void fit_columns(const char *layout, size_t *widths, size_t room)
+{
+    size_t trial[GRID_COLUMN_LIMIT] = {0};
+    for (size_t i = 0; layout[i]; i++)
+        trial[i] = widths[i] = MIN(widths[i], room);
+    bool has_room = shrink_columns(layout, trial, room, COMFORTABLE_COLUMN);
+    for (size_t i = 0; layout[i]; i++)
+        widths[i] = layout[i] == 'o' && !has_room ? 0 : widths[i];
+    shrink_columns(layout, widths, room, NARROWEST_COLUMN);
 }
 
 static void write_row(struct page *page, const char *layout, const char *const *cells,
@@ -176,16 +228,19 @@ static void write_row(struct page *page, const char *layout, const char *const *
 {
     size_t owed = 0; /* spaces, which are written only if something follows */
     for (size_t i = 0; layout[i]; i++) {
+        bool is_right = strchr("ro", layout[i]);
         struct text cell = {0};
-        text_append_fitted(&cell, cells[i], widths[i]);
+        if (widths[i] == 0)
+            continue;
+        (layout[i] == 'c' ? text_append_cut : text_append_fitted)(&cell, cells[i], widths[i]);
         size_t padding = widths[i] - MIN(widths[i], text_width(text_string(&cell)));
-        owed += layout[i] == 'r' ? padding : 0;
+        owed += is_right ? padding : 0;
         if (cell.count > 0) {
             text_repeat(&page->text, ' ', owed);
             text_append(&page->text, text_string(&cell));
             owed = 0;
         }
-        owed += COLUMN_GAP + (layout[i] == 'r' ? 0 : padding);
+        owed += COLUMN_GAP + (is_right ? 0 : padding);
         text_deinit(&cell);
     }
 }

@@ -5,11 +5,20 @@
 #include "base/text.h"
 #include "base/vector.h"
 
-enum { PAGE_DEFAULT_WIDTH = 80, GRID_COLUMN_LIMIT = 8 };
+enum {
+    PAGE_DEFAULT_WIDTH = 80,
+    PAGE_PIPE_WIDTH = 120,
+    PAGE_LIST_INDENT = 2,
+    GRID_COLUMN_LIMIT = 8
+};
+
+/* In a paragraph, a space that no line breaks at, so that a command can be pasted. */
+#define PAGE_TIE "\xc2\xa0"
 
 struct page {
     size_t width;
     bool has_colour;
+    size_t height; /* of the terminal; 0 if there is none */
     struct text text;
     struct arena scratch; /* for strings that are on their way to the page */
 };
@@ -20,9 +29,18 @@ PRINTF_LIKE(2) void page_heading(struct page *page, const char *format, ...);
 /* Lines that are broken at spaces. */
 PRINTF_LIKE(2) void page_paragraph(struct page *page, const char *format, ...);
 
+/* A paragraph after a label, with its other lines indented as far. */
+void page_hanging(struct page *page, const char *label, const char *text);
+
 /* Items on indented lines, which are broken only between them. */
 void page_list(struct page *page, const string_vector *items, const char *separator);
 
+/* Likewise in at most `line_limit` lines: the first `head` items, "...", and as many of the last as
+ * fit. */
+void page_short_list(struct page *page, const string_vector *items, const char *separator,
+                     size_t head, size_t line_limit);
+
+size_t page_line_count(const struct page *page);
 void page_blank_line(struct page *page);
 void page_deinit(struct page *page);
 
@@ -40,7 +58,9 @@ const char *page_shell_word(struct page *page, const char *word);
 
 /* Aligned columns. The first row is the heading, unless it lacks one. */
 struct grid {
-    /* A letter for each column: r and l align right and left; s is left, and may shrink. */
+    /* A letter for each column: r and l align right and left; s is left, and may
+     * lose its middle; c is left, and may lose its end; o is right, and is left out of a narrow
+     * page. */
     const char *layout;
     const char *indent; /* of the rows below the heading */
     bool lacks_heading;

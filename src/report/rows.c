@@ -34,9 +34,9 @@ static const char *owner_name(const struct view *view, uint32_t node, enum group
         return function->package;
     if (grouping == BY_PACKAGE && is_interpreted)
         return "<no package>";
-    if (grouping == BY_LIBRARY && view->roster.r_library &&
+    if (grouping == BY_LIBRARY && view->roster->r_library &&
         (is_interpreted || number == RUNTIME_GC || number == RUNTIME_JIT))
-        return view->roster.r_library;
+        return view->roster->r_library;
     return function->library ? function->library : function->name;
 }
 
@@ -53,9 +53,14 @@ static uint32_t row_of_node(struct adder *adder, uint32_t node)
         return find_row(adder, name, strlen(name), (struct row){name});
     }
     struct row row = {function->name, frame->function, function->source, function->line};
-    if (grouping == BY_LINE)
-        row = (struct row){function->name, frame->function, frame->source, frame->line};
-    return find_row(adder, frame, sizeof *frame, row);
+    struct folded_frame key = {frame->function};
+    if (grouping != BY_FUNCTION) {
+        row = (struct row){function->name, frame->function, frame->source, frame->line,
+                           frame->expression};
+        key = *frame;
+        key.function = grouping == BY_LINE || frame->line == 0 ? frame->function : 0;
+    }
+    return find_row(adder, &key, sizeof key, row);
 }
 
 static void leave_node(void *state, uint32_t node)
@@ -67,12 +72,12 @@ static void leave_node(void *state, uint32_t node)
 static void add_nodes(struct adder *adder)
 {
     const struct view *view = adder->rows->view;
-    bool by_line = adder->rows->grouping == BY_LINE;
+    bool by_line = grouping_detail(adder->rows->grouping) == VIEW_LINES;
     adder->node_rows = heap_array(view->nodes.count, sizeof *adder->node_rows);
     uint32_t *with_line = heap_array(view->nodes.count, sizeof *with_line); /* the nearest node */
     for (uint32_t i = 0; (i = view_next(view, i, leave_node, adder));) {
         const struct view_node *node = &view->nodes.items[i];
-        with_line[i] = node->frame.line != 0 ? i : with_line[node->parent];
+        with_line[i] = frame_has_place(&node->frame) ? i : with_line[node->parent];
         bool has_row = !by_line || with_line[i] == i;
         uint32_t row = adder->node_rows[i] = has_row ? row_of_node(adder, i) : 0;
         if (++*vector_at(&adder->depths, row) == 1 && row != 0)
@@ -98,15 +103,15 @@ static uint32_t row_of_leaf(struct adder *adder, const struct view_leaf *leaf)
     if (grouping == BY_CATEGORY)
         return find_row(adder, &leaf->category, sizeof leaf->category,
                         (struct row){category_names[leaf->category]});
-    const struct thread *thread = &profile->threads[leaf->thread];
+    const struct thread *thread = &profile->threads[leaf->tally->key.thread];
     const struct process *process = &profile->processes[thread->process];
     uint32_t key[] = {process->run, process->pid, grouping == BY_THREAD ? thread->tid : 0};
     uint32_t number = find_row(adder, key, sizeof key, (struct row){.pid = key[1], .tid = key[2]});
     uint32_t *newest = vector_at(&adder->depths, number);
     const char *name = grouping == BY_THREAD ? thread->name : process->command;
-    if (leaf->thread > *newest)
+    if (leaf->tally->key.thread > *newest)
         row_at(adder, number)->name = name ? name : "";
-    *newest = MAX(*newest, leaf->thread);
+    *newest = MAX(*newest, leaf->tally->key.thread);
     return number;
 }
 
@@ -120,6 +125,7 @@ static int compare_rows(const void *first, const void *second, void *order)
         COMPARE(b->self.ns, a->self.ns),
         strcmp(a->name, b->name),
         COMPARE(a->line, b->line),
+        COMPARE(a->expression, b->expression),
     };
     for (size_t i = 0; i < COUNT_OF(orders); i++)
         if (orders[i] != 0)
@@ -132,13 +138,13 @@ void rows_init(struct rows *rows, const struct view *view, enum grouping groupin
 {
     *rows = (struct rows){view, grouping};
     struct adder adder = {rows};
-    if (grouping < BY_CATEGORY)
+    if (grouping < BY_CATEGORY || grouping == BY_LINE_ALONE)
         add_nodes(&adder);
     else
         vector_each (leaf, &view->leaves) {
             struct row *row = row_at(&adder, row_of_leaf(&adder, leaf));
-            weight_add(&row->self, leaf->weight);
-            weight_add(&row->total, leaf->weight);
+            weight_add(&row->self, leaf->tally->weight);
+            weight_add(&row->total, leaf->tally->weight);
         }
     if (rows->list.count > 0)
         qsort_r(rows->list.items, rows->list.count, sizeof(struct row), compare_rows, &order);
@@ -149,21 +155,4 @@ void rows_init(struct rows *rows, const struct view *view, enum grouping groupin
 void rows_deinit(struct rows *rows)
 {
     vector_deinit(&rows->list);
-}
-
-const char *function_language(const struct named_function *function)
-{
-    static const char *const kinds[] = {"R", "builtin", NULL, "runtime"};
-    static const char *const languages[] = {"native", "C", "C++", "Fortran", "Rust"};
-    return kinds[function->kind] ? kinds[function->kind] : languages[function->language];
-}
-
-const char *function_home(const struct view *view, const struct named_function *function)
-{
-    const char *file = view->profile->sources[function->source].path;
-    if (function->package)
-        return function->package;
-    if (function->library)
-        return function->library;
-    return file ? path_base(file) : "";
 }

@@ -12,6 +12,7 @@ enum grouping {
     BY_THREAD,
     BY_PROCESS,
     GROUPING_COUNT,
+    BY_LINE_ALONE, /* one row for a line, whichever functions it is part of */
 };
 
 extern const char *const grouping_names[GROUPING_COUNT];
@@ -21,6 +22,7 @@ struct row {
     uint32_t function; /* in the roster; 0 unless the row is a function or a line */
     uint32_t source;
     uint32_t line;
+    uint32_t expression; /* in place of a line */
     uint32_t pid;
     uint32_t tid;
     struct weight self;
@@ -37,17 +39,11 @@ enum row_order { ORDER_SELF, ORDER_TOTAL };
 
 static inline enum view_detail grouping_detail(enum grouping grouping)
 {
-    return grouping == BY_LINE ? VIEW_LINES : VIEW_FUNCTIONS;
+    return grouping == BY_LINE || grouping == BY_LINE_ALONE ? VIEW_LINES : VIEW_FUNCTIONS;
 }
 
-/* The view must have the grouping's detail. A line's self time is that of the samples in which it
- * is the innermost known line, so it includes what it calls that has no lines. */
+/* The view must have at least the grouping's detail. A line's self time is that of the samples in
+ * which it is the innermost known line, so it includes what it calls that has no lines. */
 void rows_init(struct rows *rows, const struct view *view, enum grouping grouping,
                enum row_order order);
 void rows_deinit(struct rows *rows);
-
-/* "R", "builtin", "C++" and so on. */
-const char *function_language(const struct named_function *function);
-
-/* The package, or failing that the library, or failing that the file; or "". */
-const char *function_home(const struct view *view, const struct named_function *function);

@@ -1,9 +1,7 @@
-/* A flat table for programs to read. Both forms have the same fields, in seconds. */
+/* A flat table for programs to read. */
 #pragma once
 
+#include "report/data.h"
 #include "report/rows.h"
 
-void rows_write_json(struct text *out, const struct rows *rows);
-
-/* A heading, then a line for each row. An absent value is empty; control characters are escaped. */
-void rows_write_tsv(struct text *out, const struct rows *rows);
+void rows_write_data(struct text *out, const struct rows *rows, enum data_format format);

@@ -1,42 +1,87 @@
 #include "report/source_lines.h"
 
-struct loaded_source {
-    bool is_loaded;
-    struct text text;
-    string_vector lines;
-};
+#include "report/source_search.h"
 
-static void load(const struct profile *profile, uint32_t id, struct loaded_source *source)
+enum { TAB_WIDTH = 4 };
+
+static void split_lines(struct arena *arena, struct text *text, string_vector *lines)
 {
-    source->is_loaded = true;
-    if (!profile_source_text(profile, id, &source->text))
-        return;
-    char *rest = source->text.items;
-    for (char *line; (line = strsep(&rest, "\n"));) {
-        for (char *at = line; *at; at++)
-            if (*at == '\t' || *at == '\r' || *at == '\f')
-                *at = ' ';
-        for (size_t length = strlen(line); length > 0 && line[length - 1] == ' ';)
-            line[--length] = '\0';
-        if (source->lines.count == 0 && string_starts_with(line, "\xef\xbb\xbf"))
-            line += 3;
-        vector_push(&source->lines, line + strspn(line, " "));
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    char *rest = text->items;
+    if (rest && string_starts_with(rest, byte_order_mark))
+        rest += strlen(byte_order_mark);
+    struct text shown = {0};
+    for (const char *line; (line = strsep(&rest, "\n")) && (rest || line[0]);) {
+        text_truncate(&shown, 0);
+        for (; *line; line++)
+            if (*line == '\t')
+                text_repeat(&shown, ' ', TAB_WIDTH - shown.count % TAB_WIDTH);
+            else
+                text_append_bytes(&shown, *line == '\r' || *line == '\f' ? " " : line, 1);
+        while (string_ends_with(text_string(&shown) + shown.count - (shown.count > 0), " "))
+            text_truncate(&shown, shown.count - 1);
+        vector_push(lines, arena_string(arena, text_string(&shown)));
     }
+    text_deinit(&shown);
 }
 
-const char *source_line(struct source_lines *cache, uint32_t source, uint32_t line)
+static void search(struct source_lines *cache, uint32_t source, struct source_file *file,
+                   struct text *text)
 {
-    struct loaded_source *loaded = vector_at(&cache->loaded, source);
-    if (!loaded->is_loaded)
-        load(cache->profile, source, loaded);
-    return line > 0 && line <= loaded->lines.count ? loaded->lines.items[line - 1] : NULL;
+    const struct view *view = cache->view;
+    string_vector paths = {0};
+    source_search(view->profile, source, &view->selection->source_paths, &cache->arena, &paths);
+    vector_each (path, &paths) {
+        if (!source_read(*path, text))
+            continue;
+        split_lines(&cache->arena, text, &file->lines);
+        const char *mismatch =
+            source_check(view->profile, source, *path, &file->lines, &cache->arena);
+        if (!mismatch) {
+            file->mismatch = NULL;
+            break;
+        }
+        file->mismatch = file->mismatch ?: mismatch;
+        file->lines.count = 0;
+    }
+    vector_deinit(&paths);
+}
+
+const struct source_file *source_file(struct source_lines *cache, uint32_t source)
+{
+    struct source_file *file = vector_at(&cache->files, source);
+    if (file->is_loaded || source == 0)
+        return file;
+    file->is_loaded = true;
+    struct text text = {0};
+    if (profile_attachment(cache->view->profile, ATTACHMENT_TEXT, source, &text))
+        split_lines(&cache->arena, &text, &file->lines);
+    else
+        search(cache, source, file, &text);
+    text_deinit(&text);
+    return file;
+}
+
+const char *place_name(struct arena *arena, const struct source_lines *cache,
+                       const struct folded_frame *frame)
+{
+    const char *path = cache->view->profile->sources[frame->source].path;
+    return path ? arena_format(arena, "%s:%u", path_base(path), frame->line) : NULL;
+}
+
+const char *place_text(struct source_lines *cache, const struct folded_frame *frame)
+{
+    const string_vector *lines = &source_file(cache, frame->source)->lines;
+    if (frame->line == 0 || frame->line > lines->count)
+        return cache->view->profile->expressions[frame->expression].text;
+    const char *line = lines->items[frame->line - 1];
+    return line + strspn(line, " ");
 }
 
 void source_lines_deinit(struct source_lines *cache)
 {
-    vector_each (source, &cache->loaded) {
-        text_deinit(&source->text);
-        vector_deinit(&source->lines);
-    }
-    vector_deinit(&cache->loaded);
+    vector_each (file, &cache->files)
+        vector_deinit(&file->lines);
+    vector_deinit(&cache->files);
+    arena_deinit(&cache->arena);
 }

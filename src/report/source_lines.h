@@ -1,16 +1,29 @@
-/* The saved sources of a profile, a line at a time. */
+/* A profile's sources, a line at a time: those that it saved, and those found by --source-path. */
 #pragma once
 
-#include "base/vector.h"
-#include "profile/profile.h"
+#include "profile/view.h"
 
-/* Set `profile` in a zeroed cache. */
-struct source_lines {
-    const struct profile *profile;
-    VECTOR(struct loaded_source) loaded;
+struct source_file {
+    bool is_loaded;
+    string_vector lines;  /* empty if it is missing; tabs are expanded and line ends are gone */
+    const char *mismatch; /* why a file that was found is not shown, or NULL */
 };
 
-/* A line, counted from 1, without its indentation or its end; NULL if it was not saved. */
-const char *source_line(struct source_lines *cache, uint32_t source, uint32_t line);
+/* Set `view` in a zeroed cache. */
+struct source_lines {
+    const struct view *view;
+    VECTOR(struct source_file) files;
+    struct arena arena;
+};
+
+/* Valid until the next call; the lines last as long as the cache. */
+const struct source_file *source_file(struct source_lines *cache, uint32_t source);
+
+/* "em.cpp:302", or NULL if the frame has no line. */
+const char *place_name(struct arena *arena, const struct source_lines *cache,
+                       const struct folded_frame *frame);
+
+/* The frame's line without its indentation, or its call; or NULL. */
+const char *place_text(struct source_lines *cache, const struct folded_frame *frame);
 
 void source_lines_deinit(struct source_lines *cache);

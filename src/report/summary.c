@@ -2,14 +2,20 @@
 
 #include "base/clock.h"
 #include "report/ending.h"
+#include "report/findings.h"
 #include "report/hot_spots.h"
+#include "report/listing.h"
 #include "report/rows_text.h"
 #include "report/trust.h"
 
 enum {
-    SCREEN_LINES = 23,
-    MOST_FUNCTIONS = 10,
-    FEWEST_FUNCTIONS = 5,
+    SCREEN_LINES = 36,
+    MOST_FUNCTIONS = 8,
+    FEWEST_FUNCTIONS = 4,
+    MOST_LINES = 5,
+    FEWEST_LINES = 2,
+    MOST_FINDINGS = 3,
+    PATH_HEAD = 2,
     PATH_LINES = 2,
     SHORTEST_TITLE = 20,
 };
@@ -53,37 +59,6 @@ static void write_categories(struct page *page, const struct view *view)
     rows_deinit(&rows);
 }
 
-static size_t count_lines(const struct text *text)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < text->count; i++)
-        count += text->items[i] == '\n';
-    return count;
-}
-
-/* Keeps the first two steps and as many of the last as fit. */
-static void write_steps(struct page *page, const struct view *view, const id_vector *path)
-{
-    enum { HEAD = 2, LONGEST = 64 };
-    size_t origin = page->text.count;
-    size_t lines_before = count_lines(&page->text);
-    string_vector names = {0};
-    for (size_t skipped = path->count - MIN(path->count, LONGEST);; skipped++) {
-        names.count = 0;
-        for (size_t i = 0; i < path->count; i++)
-            if (i < HEAD || i >= HEAD + skipped)
-                vector_push(&names, view_function(view, path->items[i])->name);
-            else if (i == HEAD)
-                vector_push(&names, "...");
-        text_truncate(&page->text, origin);
-        page_list(page, &names, " > ");
-        if (count_lines(&page->text) <= lines_before + PATH_LINES ||
-            HEAD + skipped + 1 >= path->count)
-            break;
-    }
-    vector_deinit(&names);
-}
-
 static void write_path(struct page *page, const struct view *view, const struct hot_spots *spots)
 {
     if (spots->path.count == 0)
@@ -94,7 +69,11 @@ static void write_path(struct page *page, const struct view *view, const struct 
     page_heading(page, "Hottest path%s (%s)",
                  is_mostly_loading ? " outside start-up and loading" : "",
                  page_percent(page, ns, view->total.ns, 0));
-    write_steps(page, view, &spots->path);
+    string_vector names = {0};
+    vector_each (node, &spots->path)
+        vector_push(&names, view_function(view, *node)->name);
+    page_short_list(page, &names, " > ", PATH_HEAD, PATH_LINES);
+    vector_deinit(&names);
 }
 
 static int compare_scores(const void *a, const void *b)
@@ -120,12 +99,13 @@ static void write_functions(struct page *page, const struct view *view,
     struct grid grid = {"slsrr", "  "};
     GRID_ROW(&grid, "Functions", "", "", "self", "total");
     vector_each (row, &rows.list) {
-        const struct named_function *function = &view->roster.functions.items[row->function];
+        const struct named_function *function = &view->roster->functions.items[row->function];
         uint64_t score = spots->scores[row->function];
         if (score < least || (score == least && ties == 0))
             continue;
         ties -= score == least;
-        GRID_ROW(&grid, row->name, function_language(function), function_home(view, function),
+        GRID_ROW(&grid, row->name, function_language(function),
+                 function_home(view->profile, function),
                  page_percent(page, row->self.ns, view->total.ns, 0),
                  page_percent(page, row->total.ns, view->total.ns, 0));
     }
@@ -135,38 +115,93 @@ static void write_functions(struct page *page, const struct view *view,
     rows_deinit(&rows);
 }
 
-static void write_next(struct page *page, const struct view *view, const struct hot_spots *spots)
+static void write_lines(struct page *page, const struct view *view, const hot_lines *lines,
+                        size_t limit)
+{
+    if (lines->count == 0)
+        return;
+    struct source_lines sources = {view};
+    struct grid grid = {"scr", "  "};
+    GRID_ROW(&grid, "Your hottest lines", "", "time");
+    for (const struct hot_line *line = lines->items; line < lines->items + MIN(lines->count, limit);
+         line++) {
+        const char *name = view->roster->functions.items[line->place.function].name;
+        const char *text = place_text(&sources, &line->place);
+        const char *callee = text ? NULL : listing_main_callee(view, &line->place);
+        GRID_ROW(&grid, place_name(&page->scratch, &sources, &line->place) ?: name,
+                 text
+                     ?: arena_format(&page->scratch, "(%s%s%s)", name, callee ? " > " : "",
+                                     callee ?: ""),
+                 page_percent(page, line->ns, view->total.ns, 0));
+    }
+    page_blank_line(page);
+    page_grid(page, &grid);
+    source_lines_deinit(&sources);
+}
+
+static void write_findings(struct page *page, const struct view *view)
+{
+    string_vector found = {0};
+    findings_find(page, view, &found);
+    if (found.count > 0)
+        page_blank_line(page);
+    for (size_t i = 0; i < MIN(found.count, MOST_FINDINGS); i++)
+        page_hanging(page, "- ", found.items[i]);
+    vector_deinit(&found);
+}
+
+static void write_next(struct page *page, const struct view *view, const struct hot_spots *spots,
+                       bool has_lines)
 {
     const char *path = view->profile->path;
     if (view->total.samples == 0)
         return;
-    const char *report = "mixprof report";
+    const struct named_function *subject = &view->roster->functions.items[spots->subject];
+    struct text command = {0};
+    text_format(&command, "mixprof %s", has_lines ? "annotate" : "tree");
     if (!string_equals(path, PROFILE_DEFAULT_PATH))
-        report = arena_format(&page->scratch, "%s %s%s", report, path[0] == '-' ? "./" : "",
-                              page_shell_word(page, path));
+        text_format(&command, " %s%s", path[0] == '-' ? "./" : "", page_shell_word(page, path));
     if (view->selection->metric == METRIC_WALL)
-        report = arena_format(&page->scratch, "%s --metric wall", report);
-    const struct named_function *subject = &view->roster.functions.items[spots->subject];
-    if (spots->subject != 0)
-        report = arena_format(&page->scratch, "%s --focus %s", report,
-                              page_shell_word(page, subject->name));
+        text_append(&command, " --metric wall");
+    if (has_lines && (subject->traits & TRAIT_MINE) && subject->source != 0)
+        text_format(&command, " --function %s", page_shell_word(page, subject->name));
     /* A command must stay on one line to be pasted. */
     text_append(&page->text, "Next: ");
-    text_append_printable(&page->text, report);
-    text_append(&page->text, subject->source != 0 ? " --by line\n" : "\n");
+    text_append_printable(&page->text, text_string(&command));
+    page_blank_line(page);
+    text_deinit(&command);
+}
+
+/* The two tables share the lines that are left on the screen. */
+static void write_tables(struct page *page, const struct view *view, const struct view *whole,
+                         const struct hot_spots *spots, const hot_lines *lines, size_t foot_lines)
+{
+    enum { HEADING_LINES = 2, PROMPT_LINES = 2 };
+    size_t screen = page->height ? MIN(page->height - PROMPT_LINES, SCREEN_LINES) : SCREEN_LINES;
+    size_t used =
+        page_line_count(page) + foot_lines + (size_t)HEADING_LINES * (1 + (lines->count > 0));
+    size_t room = screen - MIN(used, screen);
+    size_t line_count = MIN(lines->count, MAX(MIN(room / 3, MOST_LINES), FEWEST_LINES));
+    write_lines(page, whole, lines, line_count);
+    write_functions(page, view, spots,
+                    MAX(MIN(room - MIN(line_count, room), MOST_FUNCTIONS), FEWEST_FUNCTIONS));
 }
 
 void summary_write(struct page *page, const struct view *view, enum summary_occasion occasion)
 {
+    struct view *whole = view_create(view->census, VIEW_LINES | VIEW_WHOLE);
     struct hot_spots spots;
     hot_spots_init(&spots, view);
+    hot_lines lines = {0};
+    hot_spots_find_lines(whole, &lines);
     struct page foot = {page->width, page->has_colour};
+    write_findings(&foot, whole);
     page_blank_line(&foot);
     const char *saved = arena_format(&foot.scratch, " Saved to %s.", view->profile->path);
     page_paragraph(&foot, "%s%s", trust_describe_samples(&foot, view),
                    occasion == SUMMARY_AFTER_RUN ? saved : "");
     trust_write_warnings(&foot, view, spots.work.samples);
-    write_next(&foot, view, &spots);
+    write_next(&foot, view, &spots, lines.count > 0);
 
     write_title(page, view);
     ending_write(page, view);
@@ -174,11 +209,11 @@ void summary_write(struct page *page, const struct view *view, enum summary_occa
     if (view->total.samples > 0) {
         write_categories(page, view);
         write_path(page, view, &spots);
-        size_t used = count_lines(&page->text) + count_lines(&foot.text) + 2;
-        size_t room = SCREEN_LINES - MIN(used, SCREEN_LINES - FEWEST_FUNCTIONS);
-        write_functions(page, view, &spots, MIN(room, MOST_FUNCTIONS));
+        write_tables(page, view, whole, &spots, &lines, page_line_count(&foot));
     }
     text_append(&page->text, text_string(&foot.text));
     page_deinit(&foot);
+    vector_deinit(&lines);
     hot_spots_deinit(&spots);
+    view_destroy(whole);
 }

@@ -24,7 +24,7 @@ static bool is_notable(uint64_t ns, uint64_t whole_ns)
 static uint64_t explained_cpu_ns(const struct view *view)
 {
     const struct profile *profile = view->profile;
-    uint64_t ns = view->cpu_ns;
+    uint64_t ns = view->census->cpu_ns;
     for (uint32_t i = 1; i <= profile->counts[TABLE_PROCESS]; i++)
         ns += profile->processes[i].cpu_ns;
     for (uint32_t i = 1; i <= profile->counts[TABLE_RUN]; i++)
@@ -61,9 +61,9 @@ static struct rate measure_rate(const struct view *view)
     uint64_t tick_ns[2] = {0};
     vector_each (leaf, &view->leaves) {
         bool is_work = leaf->category != CATEGORY_LOADING;
-        if (leaf->clock == SAMPLE_TICK || leaf->clock == SAMPLE_PERF)
-            weight_add(&sampled[is_work], leaf->weight);
-        tick_ns[is_work] += leaf->clock == SAMPLE_TICK ? leaf->weight.ns : 0;
+        if (leaf->tally->key.clock == SAMPLE_TICK || leaf->tally->key.clock == SAMPLE_PERF)
+            weight_add(&sampled[is_work], leaf->tally->weight);
+        tick_ns[is_work] += leaf->tally->key.clock == SAMPLE_TICK ? leaf->tally->weight.ns : 0;
     }
     bool has_work = sampled[true].samples > 0;
     uint64_t ns = MAX(sampled[has_work].ns, 1);
@@ -82,7 +82,7 @@ static const char *explain_rate(struct page *page, const struct view *view, stru
         return arena_format(&page->scratch, "not %s: %s", asked, run->rate_limit);
     if (rate.hz >= 0.9 * asked_hz)
         return NULL;
-    if (run->asked_hz == 0 && view->longest_thread_ns > RATE_BOOST_SECONDS * NS_PER_SECOND)
+    if (run->asked_hz == 0 && view->census->longest_thread_ns > RATE_BOOST_SECONDS * NS_PER_SECOND)
         return arena_format(&page->scratch, "%s for a thread's first %d s, then %s", asked,
                             RATE_BOOST_SECONDS, tick);
     if (run->perf == PERF_USED && 2 * rate.tick_share > 1 - rate.hz / asked_hz)
@@ -156,7 +156,7 @@ static void write_other_commands(struct page *page, const struct view *view)
         if (i == 0 || commands.items[i].ns >= total_ns / NOTABLE_DIVISOR)
             text_format(&list, "%s%s %s", i > 0 ? ", " : "", commands.items[i].name,
                         page_duration(page, commands.items[i].ns));
-    if (is_notable(total_ns, view->cpu_ns))
+    if (is_notable(total_ns, view->census->cpu_ns))
         page_paragraph(page, "Not sampled without --all-processes: %s.", text_string(&list));
     text_deinit(&list);
     vector_deinit(&commands);
@@ -182,7 +182,7 @@ static void write_losses(struct page *page, const struct profile *profile)
 static void write_remainder(struct page *page, const struct view *view)
 {
     uint64_t ns = trust_job_cpu_ns(view) - explained_cpu_ns(view);
-    if (is_notable(ns / 2, view->cpu_ns))
+    if (is_notable(ns / 2, view->census->cpu_ns))
         page_paragraph(page,
                        "Not sampled: %s of CPU time in ending processes, or in programs that "
                        "mixprof cannot follow.",
@@ -210,6 +210,6 @@ void trust_write_warnings(struct page *page, const struct view *view, uint64_t w
     write_other_commands(page, view);
     write_remainder(page, view);
     write_waiting(page, view);
-    if (view->cpu_ns > 0 || view->profile->counts[TABLE_NOTE] == 0)
+    if (view->census->cpu_ns > 0 || view->profile->counts[TABLE_NOTE] == 0)
         write_shortage(page, view, work_samples);
 }

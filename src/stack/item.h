@@ -36,10 +36,11 @@ struct r_function_definition {
     struct span package;
 };
 
-/* An R srcfile. `text` is empty unless R holds it. */
+/* An R srcfile, whose `text` is empty unless R holds it; or the text of one call. */
 struct r_source_definition {
     uint32_t number;
     uint32_t script_line; /* the line that the script had reached */
+    bool is_call;
     struct span file;
     struct span folder;
     struct span text;

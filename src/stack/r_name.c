@@ -229,6 +229,9 @@ struct r_function r_name_closure(struct r_reader *reader, uintptr_t context)
         .line = function.first.line,
         .package = find_package(&naming, &home_is_namespace),
     };
+    function.is_base = span_equals(definition.package, "base") ||
+                       span_equals(definition.package, "methods") ||
+                       span_equals(definition.package, "compiler");
     if (find_name(&naming) && home_is_namespace)
         definition.flags = R_FUNCTION_IN_NAMESPACE;
     definition.name = (struct span){naming.name, naming.size};

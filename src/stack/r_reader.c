@@ -101,3 +101,26 @@ uint32_t r_number_source(struct r_reader *reader, r_object srcfile)
     source.text = copy_lines(reader, lines);
     return remember(reader, slot, hash, reader->sink.source(reader->sink.receiver, &source));
 }
+
+/* Four addresses do not all come round again together after a collection. */
+uint32_t r_number_call(struct r_reader *reader, r_object bytecode, r_object call)
+{
+    const struct memory *memory = reader->memory;
+    if (r_type_of(memory, call) != R_CALL)
+        return SOURCE_NONE;
+    uint64_t identity = hash_word(hash_word(bytecode, call << 1), r_car(memory, call));
+    identity = hash_word(identity, r_cdr(memory, call));
+    struct r_call_memo *memo = &reader->calls[identity % R_CALL_MEMO_SIZE];
+    if (memo->identity == identity && memo->number != 0)
+        return memo->number;
+    struct r_source_definition source = {
+        next_number(reader), .is_call = true, .file = R_NAME(""), .folder = R_NAME(""),
+        .text = {reader->text, r_deparse(memory, call, reader->text)}};
+    uint64_t hash = hash_span(1, source.text);
+    struct r_known *slot = find_known(reader, hash);
+    uint32_t number =
+        slot->number
+            ?: remember(reader, slot, hash, reader->sink.source(reader->sink.receiver, &source));
+    *memo = (struct r_call_memo){identity, number};
+    return number;
+}

@@ -11,7 +11,9 @@
 enum {
     R_KNOWN_SLOTS = 16384,
     R_SEARCH_MEMO_SIZE = 512,
+    R_CALL_MEMO_SIZE = 512,
     R_NAME_LIMIT = 240,
+    R_CALL_LIMIT = 100,
     R_SOURCE_TEXT_LIMIT = 1 << 20,
 };
 
@@ -33,6 +35,10 @@ struct r_reader {
         r_object body;
         r_object symbol; /* 0 if the search found nothing */
     } searches[R_SEARCH_MEMO_SIZE];
+    struct r_call_memo {
+        uint64_t identity;
+        uint32_t number;
+    } calls[R_CALL_MEMO_SIZE];
     char text[R_SOURCE_TEXT_LIMIT];
 };
 
@@ -46,6 +52,7 @@ struct r_state {
     int32_t protect_top;
 };
 
+/* In code that has no lines, `source` may be the number of the call being executed. */
 struct r_position {
     uint32_t source;
     uint32_t line;
@@ -55,6 +62,7 @@ struct r_function {
     uint32_t number;
     struct r_position first; /* where it is defined, if it has a srcref */
     uint32_t last_line;
+    bool is_base;
 };
 
 /* The value of one of R's exported pointer variables. */
@@ -68,9 +76,15 @@ static inline r_object r_global(const struct r_reader *reader, enum r_export var
 /* Forgets what was sent, as a new receiver needs. */
 void r_reader_forget(struct r_reader *reader);
 
-/* The number of a function or source, which is defined for the receiver if it is new. */
+/* The number of a function, source or call, which is defined for the receiver if it is new. */
 uint32_t r_number_function(struct r_reader *reader, struct r_function_definition *function);
 uint32_t r_number_source(struct r_reader *reader, r_object srcfile);
+uint32_t r_number_call(struct r_reader *reader, r_object bytecode, r_object call);
+
+/* r_deparse.c */
+
+/* Returns the size of the text, which has no NUL. */
+size_t r_deparse(const struct memory *memory, r_object expression, char text[R_CALL_LIMIT]);
 
 /* r_position.c */
 

@@ -39,6 +39,7 @@ struct merge {
     /* The item whose code is running: it takes the next line seen, if that is in `scope`. */
     struct stack_item *runner;
     const struct r_scope *scope;
+    r_object code; /* the body or the argument that it runs */
 };
 
 static struct stack_item *emit(struct merge *merge, enum item_kind kind, uint64_t value)
@@ -107,15 +108,27 @@ static bool function_holds(const struct r_function *function, struct r_position 
            position.line <= function->last_line;
 }
 
+/* Where there is no line, the call that the bytecode is at stands in for one. Nobody will change
+ * R's own base packages, and their calls would multiply the stacks. */
+static struct r_position find_position(const struct merge *merge, const struct r_state *state)
+{
+    struct r_reader *reader = &merge->r->reader;
+    struct r_position position = r_state_position(reader, state);
+    if (position.source == SOURCE_NONE && merge->code != 0 && state->bytecode == merge->code &&
+        !merge->scope->function.is_base)
+        position.source = r_number_call(reader, merge->code, r_state_expression(reader, state));
+    return position;
+}
+
 /* R leaves the last line in place when it evaluates code that has none, so a line is taken only
  * if it lies in the function that wrote the running code, and not in one that merely forces it. */
 static void set_line(struct merge *merge, struct r_position position)
 {
     const struct r_scope *scope = merge->scope;
     const struct r_scope *newest = &merge->r->scopes[merge->scope_count - 1];
-    if (position.source == SOURCE_NONE ||
-        !(scope->runs_any_code || function_holds(&scope->function, position)) ||
-        (scope != newest && function_holds(&newest->function, position)))
+    bool is_own = (scope->runs_any_code || function_holds(&scope->function, position)) &&
+                  (scope == newest || !function_holds(&newest->function, position));
+    if (position.source == SOURCE_NONE || (position.line != 0 && !is_own))
         return;
     merge->runner->where = position.source;
     merge->runner->line = position.line;
@@ -142,6 +155,7 @@ static void emit_promise(struct merge *merge, uintptr_t cell, uintptr_t older, s
             uint32_t depth = merge->r->scopes[merge->scope_count - 1].depth;
             merge->runner = emit(merge, ITEM_PROMISE, depth - writer->depth);
             merge->scope = writer;
+            merge->code = r_promise_code(memory, memory_word(memory, cell));
             return;
         }
         cell = memory_word(memory, cell + sizeof cell);
@@ -173,9 +187,10 @@ static struct r_context_memo *memo_of(struct r_walker *r, uintptr_t context)
     return &r->memos[hash_word(0, context) % R_CONTEXT_MEMO_SIZE];
 }
 
-static const struct r_context_memo *recall(struct r_walker *r, uintptr_t context,
+static const struct r_context_memo *recall(const struct merge *merge, uintptr_t context,
                                            const struct r_state *state)
 {
+    struct r_walker *r = merge->r;
     const struct memory *memory = r->reader.memory;
     r_object closure = memory_word(memory, context + R_CONTEXT_FUNCTION);
     uint64_t identity = hash_word(closure, r_closure_body(memory, closure) << 1);
@@ -186,7 +201,7 @@ static const struct r_context_memo *recall(struct r_walker *r, uintptr_t context
     if (memo->identity != identity) {
         memo->identity = 0;
         memo->function = r_name_closure(&r->reader, context);
-        memo->site = r_state_position(&r->reader, state);
+        memo->site = find_position(merge, state);
         atomic_signal_fence(memory_order_seq_cst);
         memo->identity = r->reader.has_failed ? 0 : identity;
     }
@@ -198,7 +213,7 @@ static void enter_context(struct merge *merge, uintptr_t context, const struct r
     struct r_walker *r = merge->r;
     const struct memory *memory = r->reader.memory;
     if (!(memory_int(memory, context + R_CONTEXT_FLAGS) & R_CONTEXT_IS_FUNCTION)) {
-        set_line(merge, r_state_position(&r->reader, state));
+        set_line(merge, find_position(merge, state));
         return;
     }
     struct r_scope scope = r->scopes[merge->scope_count - 1];
@@ -206,12 +221,13 @@ static void enter_context(struct merge *merge, uintptr_t context, const struct r
     /* eval() has a second context, for the environment that it evaluates in. */
     scope.runs_any_code = !runs_closure(memory, context);
     if (!scope.runs_any_code) {
-        const struct r_context_memo *memo = recall(r, context, state);
+        const struct r_context_memo *memo = recall(merge, context, state);
         set_line(merge, memo->site);
         scope.function = memo->function;
         scope.depth++;
         merge->runner = emit(merge, ITEM_R, scope.function.number);
     }
+    merge->code = r_closure_body(memory, memory_word(memory, context + R_CONTEXT_FUNCTION));
     r->scopes[merge->scope_count] = scope;
     merge->scope = &r->scopes[merge->scope_count++];
 }
@@ -267,12 +283,13 @@ static void emit_with_r(struct merge *merge)
     }
     struct r_state now = r_state_now(&r->reader);
     emit_gap(merge, &older, &now, 0);
-    set_line(merge, r_state_position(&r->reader, &now));
+    set_line(merge, find_position(merge, &now));
 }
 
 void walker_doubt(struct r_walker *r)
 {
     memset(r->memos, 0, sizeof r->memos);
+    memset(r->reader.calls, 0, sizeof r->reader.calls);
 }
 
 static void forget_r(struct r_walker *r)

@@ -9,7 +9,7 @@
 #include "symbols/r_probe.h"
 #include "symbols/symbol_table.h"
 
-enum { SOURCE_SIZE_LIMIT = 16 << 20 };
+enum { SOURCE_SIZE_LIMIT = 16 << 20, CODE_SIZE_LIMIT = 1 << 20 };
 
 struct binary {
     struct image *image;
@@ -59,7 +59,9 @@ static bool has_linked_file(const char *path, const char *link)
 static int find_debug_file(Dwfl_Module *module, void **user_data, const char *name, Dwarf_Addr base,
                            const char *path, const char *link, GElf_Word checksum, char **found)
 {
-    bool is_worth_it = getenv("DEBUGINFOD_URLS") || (link && has_linked_file(name, link));
+    bool has_server =
+        *(getenv("DEBUGINFOD_URLS") ?: "") && library_class_of(name) != LIBRARY_SYSTEM;
+    bool is_worth_it = has_server || (link && has_linked_file(name, link));
     return (is_worth_it ? dwfl_standard_find_debuginfo : dwfl_build_id_find_debuginfo)(
         module, user_data, name, base, path, link, checksum, found);
 }
@@ -158,10 +160,16 @@ void binary_locate(struct binary *binary, uint64_t address, struct code_location
         binary->has_symbols = true;
     }
     struct cfi_entry entry;
-    location->start = image_function_at(binary->image, address, &entry) ? entry.start : 0;
+    if (!image_function_at(binary->image, address, &entry))
+        entry = (struct cfi_entry){0};
+    location->start = entry.start;
     const struct symbol *symbol = symbol_table_find(&binary->symbols, address, location->start);
     if (symbol)
         location->start = symbol->start;
+    size_t size = symbol && symbol->size ? symbol->size : entry.end - entry.start;
+    const char *code =
+        size <= CODE_SIZE_LIMIT ? memory_view(&binary->image->memory, location->start, size) : NULL;
+    location->code = (struct span){code, code ? size : 0};
     location->role = ROLE_NONE;
     if (location->start != 0 && location->start == binary->collector)
         location->role = ROLE_COLLECTOR;
@@ -189,23 +197,27 @@ static bool read_unchanged(const struct binary *binary, const char *path, struct
            file_read(path, SOURCE_SIZE_LIMIT, text);
 }
 
-/* The compiler's headers and those of installed packages, hundreds of them, stay where they are. */
-static bool is_installed_header(const char *path)
+bool source_is_foreign(const char *path)
 {
+    static const char *const marks[] = {
+        "/usr/include/", "/usr/local/include/", "/usr/share/R/", "/include/c++/",    "/lib/gcc/",
+        "/lib/clang/",   "/lib/R/include/",     "/rustc/",       "/.cargo/registry/"};
+    for (size_t i = 0; i < COUNT_OF(marks); i++)
+        if (strstr(path, marks[i]))
+            return true;
     const char *include = strstr(path, "/include/");
     char *marker = heap_format("%.*s/Meta/package.rds", include ? (int)(include - path) : 0, path);
-    struct stat status;
-    bool is_installed = include && (string_starts_with(path, "/usr/") ||
-                                    strstr(path, "/include/c++/") || stat(marker, &status) == 0);
+    bool is_installed = include && access(marker, F_OK) == 0;
     free(marker);
     return is_installed;
 }
 
+/* Foreign headers, hundreds of them, stay where they are. */
 static void secure_source(void *visitor, const char *path)
 {
     struct binary *binary = visitor;
     struct text text = {0};
-    if (!table_find(&binary->secured_paths, path, strlen(path)) && !is_installed_header(path) &&
+    if (!table_find(&binary->secured_paths, path, strlen(path)) && !source_is_foreign(path) &&
         read_unchanged(binary, path, &text))
         *vector_at(&binary->secured_texts,
                    table_intern_string(&binary->secured_paths, path, NULL)) = text;

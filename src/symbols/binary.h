@@ -17,7 +17,8 @@ void binary_destroy(struct binary *binary);
 const char *binary_build_id(struct binary *binary);
 
 struct code_location {
-    uint64_t start; /* of the function; 0 if unknown */
+    uint64_t start;   /* of the function; 0 if unknown */
+    struct span code; /* the function's; empty if its extent is unknown */
     enum function_role role;
     /* Never empty: the function, then each call that is inlined there. A name may be NULL. */
     debug_levels levels;
@@ -31,3 +32,6 @@ void binary_secure_sources(struct binary *binary);
 
 /* Replaces `text` with a source. Fails if it is missing, or was changed after the build. */
 bool binary_read_source(const struct binary *binary, const char *path, struct text *text);
+
+/* Whether it is a header of the compiler's, of the system's or of an installed package's. */
+bool source_is_foreign(const char *path);

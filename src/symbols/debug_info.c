@@ -247,8 +247,8 @@ static struct names name_function(struct debug_info *info, Dwarf_Die *die, const
     Dwarf_Die unit;
     enum language language = language_of(dwarf_diecu(die, &unit, NULL, NULL));
     const char *name = string_attribute(die, DW_AT_name);
-    /* A Fortran function's own name is better than its linkage name, and Rust's scopes are. */
-    bool is_mangled = linkage && string_starts_with(linkage, "_Z") && language != LANGUAGE_RUST;
+    /* A Fortran function's own name is better than its linkage name. */
+    bool is_mangled = linkage && string_starts_with(linkage, "_Z");
     if (is_mangled || (name && strchr(name, '.') && language != LANGUAGE_RUST))
         return names_from_symbol(&info->arena, is_mangled ? linkage : name, language);
     if (!name || (language != LANGUAGE_CXX && language != LANGUAGE_RUST))
@@ -261,6 +261,24 @@ static struct names name_function(struct debug_info *info, Dwarf_Die *die, const
     names.name = arena_string(&info->arena, text.count ? text_string(&text) : name);
     text_deinit(&text);
     return names;
+}
+
+/* GCC lists its options, of which the last -O counts. clang does not, but describes a function's
+ * calls only when it optimises. */
+static bool is_unoptimised(Dwarf_Die *function)
+{
+    Dwarf_Die unit;
+    const char *producer =
+        string_attribute(dwarf_diecu(function, &unit, NULL, NULL), DW_AT_producer);
+    if (!producer || dwarf_tag(function) != DW_TAG_subprogram)
+        return false;
+    if (strstr(producer, "clang version"))
+        return !dwarf_hasattr(function, DW_AT_call_all_calls) &&
+               !dwarf_hasattr(function, DW_AT_GNU_all_call_sites);
+    const char *level = "0";
+    for (const char *at = producer; (at = strstr(at, " -O")); at++)
+        level = at + strlen(" -O");
+    return string_starts_with(producer, "GNU ") && strstr(producer, " -") && level[0] == '0';
 }
 
 static struct debug_function describe(struct debug_info *info, Dwarf_Die concrete)
@@ -314,6 +332,7 @@ void debug_info_find(struct debug_info *info, uint64_t address, debug_levels *le
     if (function) {
         Dwarf_Die scope = function->die;
         level.function = describe(info, scope);
+        level.function.is_unoptimised = is_unoptimised(&scope);
         for (int depth = 0; depth < NESTING_LIMIT && enter_inlined(&scope, address, 0); depth++) {
             level.file = file_attribute(info, &scope, DW_AT_call_file);
             level.line = number_attribute(&scope, DW_AT_call_line);

@@ -9,6 +9,7 @@
 struct debug_function {
     struct names names;
     bool has_linkage_name;
+    bool is_unoptimised;
     const char *file; /* where it is defined; NULL if unknown */
     uint32_t line;
 };

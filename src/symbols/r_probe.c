@@ -1,12 +1,11 @@
 #include "symbols/r_probe.h"
 
-#include "base/file.h"
+#include "base/description.h"
 #include "symbols/tracer.h"
 
 enum {
     WORD = sizeof(uint64_t),
     CONTEXT_WORDS = 128,
-    DESCRIPTION_LIMIT = 1 << 16,
     ROUTINE_NAME_LIMIT = 256,
     ROUTINE_LIMIT = 1 << 16,
     HELPER_DEPTH = 2,
@@ -14,15 +13,9 @@ enum {
 
 char *r_probe_version(const char *r_home)
 {
-    static const char field[] = "\nVersion: ";
-    char *path = heap_format("%s/library/base/DESCRIPTION", r_home);
-    struct text text = {0};
-    const char *found =
-        file_read(path, DESCRIPTION_LIMIT, &text) ? strstr(text_string(&text), field) : NULL;
-    const char *start = found ? found + strlen(field) : NULL;
-    char *version = start ? heap_format("%.*s", (int)strspn(start, "0123456789."), start) : NULL;
-    text_deinit(&text);
-    free(path);
+    char *folder = heap_format("%s/library/base", r_home);
+    char *version = description_version(folder);
+    free(folder);
     return version;
 }
 

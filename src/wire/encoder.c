@@ -59,7 +59,7 @@ static bool send_function(void *receiver, const struct r_function_definition *fu
 
 static bool send_source(void *receiver, const struct r_source_definition *source)
 {
-    struct event_source event = {source->number, source->script_line};
+    struct event_source event = {source->number, source->script_line, source->is_call};
     struct span strings[] = {touched(source->file), touched(source->folder), source->text};
     return send(receiver, EVENT_SOURCE, SPAN_OF(event), strings, COUNT_OF(strings), 1);
 }

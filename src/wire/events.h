@@ -39,6 +39,7 @@ struct event_function {
 struct event_source {
     uint32_t number;
     uint32_t script_line;
+    uint32_t is_call;
 };
 
 /* For a thread's start, a new name, and its end. */

@@ -88,3 +88,41 @@ test_that("a closed pipe ends a report quietly, and a full disk does not", {
   expect_equal(execute(c("sh", "-c", paste(command, "| head -c 1")))$stderr, "")
   expect_refusal(execute(c("sh", "-c", paste(command, "> /dev/full"))), 1, "No space left")
 })
+
+test_that("every view fits a narrow terminal, and no name or line escapes", {
+  views <- list("summary", "report", c("annotate", "-n", "0"), c("tree", "--raw"), "callers",
+                c("tree", "--bottom-up"), c("report", "--by", "line"))
+  for (view in views) {
+    lines <- lines_of(mixprof(view, run$path, env = c(COLUMNS = "60"))$stdout)
+    expect_gt(length(lines), 5)
+    expect_lte(max(nchar(grep(run$path, lines, value = TRUE, invert = TRUE, fixed = TRUE), "width")),
+               60, label = toString(view))
+    expect_false(any(grepl("[[:cntrl:]]", lines)))
+  }
+})
+
+test_that("the graph is drawn with names as they are, or left as DOT without Graphviz", {
+  hostile <- record("-e", "source('helpers.R'); `a\"];b->c[&lt;\\\\N` <- function() spin(0.2)",
+                    "-e", "`a\"];b->c[&lt;\\\\N`()")
+  folder <- new_folder()
+  for (format in c("svg", "pdf", "png")) {
+    expect_equal(mixprof("graph", hostile$path, "-o", paste0("g.", format), wd = folder)$status, 0)
+  }
+  expect_true(any(grepl(">a&quot;];b&#45;&gt;c[&amp;lt;\\N</text>", fixed = TRUE,
+                        readLines(file.path(folder, "g.svg")))))
+  expect_equal(readChar(file.path(folder, "g.pdf"), 4), "%PDF")
+  bare <- mixprof("graph", hostile$path, "-o", "h.svg", wd = folder, env = c(PATH = folder))
+  expect_match(bare$stderr, "wrote h.dot, since .*Graphviz")
+  expect_equal(readLines(file.path(folder, "h.dot")), lines_of(mixprof("graph", hostile$path)$stdout))
+  expect_refusal(mixprof("graph", hostile$path, "-o", "g.jpg"), 2, "must end in")
+})
+
+test_that("names can be given as they are printed, and a near miss is suggested", {
+  frames <- record("-e", paste("d <- data.frame(a = 1:100); m <- matrix(1, 500, 500);",
+                               "for (i in 1:5000) d[1, , drop = FALSE]; for (i in 1:20) m %*% m"))
+  for (name in c("[.data.frame", "%*%")) {
+    expect_equal(report(frames, "--focus", name)$total, row_of(report(frames), name)$total)
+  }
+  expect_match(mixprof("annotate", run$path, "--function", "Recurce")$stderr, "nearest: recurse")
+  expect_match(mixprof("tree", run$path, "--mine=nothing")$stderr, "no package")
+})

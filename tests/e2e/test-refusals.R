@@ -73,13 +73,18 @@ test_that("a wrong command line is a usage error", {
   expect_refusal(mixprof("x.R"), 2, "mixprof run x.R")
 })
 
-test_that("every command has help that fits a screen's width", {
+test_that("every command has help with examples, and a part of the man page", {
+  page <- execute(c("man", "--warnings", "-l", "../../share/man/man1/mixprof.1"))
+  expect_equal(page$stderr, "")
+  manual <- page$stdout
   overview <- lines_of(mixprof("--help")$stdout)
   commands <- sub("^  (\\w+) .*", "\\1", grep("^  \\w", overview, value = TRUE))
   expect_true(all(c("run", "summary", "report", "export", "doctor") %in% commands))
   for (command in commands) {
     help <- lines_of(output_of(c(mixprof_path, command, "--help")))
     expect_match(help[1], paste("^Usage: mixprof", command))
+    expect_match(paste(help, collapse = "\n"), paste0("\nExample[^\n]*:\n[^\n]*mixprof"))
     expect_lte(max(nchar(help)), 80)
+    expect_match(manual, paste("mixprof", command), fixed = TRUE)
   }
 })

@@ -27,8 +27,11 @@ test_that("amelia's first screen leads to emcore and sweep", {
   expect_match(run$stderr, "sweep +C\\+\\+ +Amelia")
   expect_match(run$stderr, "indxs +R +Amelia")
   screen <- lines_of(run$stderr)
-  expect_lte(length(screen), 24)
-  expect_lte(max(nchar(grep("Saved to|profile.mixprof", screen, value = TRUE, invert = TRUE))), 80)
+  expect_lte(length(screen), 37)
+  expect_lte(max(nchar(grep("profile.mixprof", screen, value = TRUE, invert = TRUE))), 80)
+  expect_match(run$stderr, 'install.packages("Amelia", type = "source")', fixed = TRUE)
+  calls <- mixprof("annotate", run$path, "--function", "^indxs$")$stdout
+  expect_match(calls, "seq(ivector[i - 1], ivector[i] - 1)", fixed = TRUE)
   expect_gt(time_in(stacks(run), "impute > Amelia::amelia > emcore > sweep > dpotri"), 0)
   expect_sound(run)
 })
@@ -47,6 +50,12 @@ test_that("sourceCpp's lines and inlined calls agree with addr2line", {
   rows <- report(run, "--by", "line", "--focus", "^nearest_neighbours$")$rows
   expect_equal(rows$name[1], "squared_distance")
   expect_equal(rows$line[1], grep("// HOT", readLines(file.path(workloads, "neighbours.cpp"))))
+  alone <- new_folder()
+  file.copy(run$path, alone)
+  text <- mixprof("annotate", "--function", "nearest_neighbours", wd = alone)$stdout
+  hot <- strsplit(trimws(grep("// HOT", lines_of(text), value = TRUE)), "%? +")[[1]]
+  expect_equal(as.numeric(hot[2]), 100 * rows$total[1] / sum(rows$self), tolerance = 0.01)
+  expect_match(run$stderr, "Your hottest lines +time\n  neighbours.cpp:8 +for \\(int d")
   kinds <- with(report(run)$rows, kind[name == "nearest_neighbours"])
   expect_setequal(kinds, c("r", "native"))
   library <- query(run, "SELECT path FROM library WHERE path LIKE '%/sourceCpp%.so'")$path

@@ -47,6 +47,11 @@ extern "C" SEXP overflow_stack()
     return Rf_ScalarInteger(bottomless(0));
 }
 
+static void *no_work(void *)
+{
+    return nullptr;
+}
+
 static void *brief_work(void *argument)
 {
     long number = (long)argument;
@@ -57,12 +62,19 @@ static void *brief_work(void *argument)
     return (void *)(number + errno);
 }
 
-// Every other thread has the smallest stack that is allowed.
+// Every other thread has about the smallest stack that is allowed.
 extern "C" SEXP short_threads(SEXP count)
 {
     pthread_attr_t small;
     pthread_attr_init(&small);
-    pthread_attr_setstacksize(&small, PTHREAD_STACK_MIN);
+    pthread_t probe;
+    size_t size = PTHREAD_STACK_MIN + 8192;
+    // Libraries' thread-local data comes out of the stack.
+    while (pthread_attr_setstacksize(&small, size) ||
+           pthread_create(&probe, &small, no_work, nullptr))
+        size += 4096;
+    pthread_join(probe, nullptr);
+    pthread_attr_setstacksize(&small, size + 12288);
     double sum = 0;
     for (long first = 0; first < Rf_asInteger(count); first += 4) {
         pthread_t threads[4];

@@ -14,6 +14,7 @@ struct sketch {
     struct writer *writer;
     struct profile *profile;
     struct selection selection;
+    struct census census;
     struct view *view;
     uint64_t time_ns;
 };
@@ -85,13 +86,14 @@ static inline struct view *sketch_view(struct sketch *sketch, enum view_detail d
 {
     writer_destroy(sketch->writer);
     assert_null(profile_open(sketch->path, &sketch->profile));
-    assert_null(view_create(sketch->profile, &sketch->selection, detail, &sketch->view));
-    return sketch->view;
+    assert_null(census_init(&sketch->census, sketch->profile, &sketch->selection));
+    return sketch->view = view_create(&sketch->census, detail);
 }
 
 static inline void sketch_deinit(struct sketch *sketch)
 {
     view_destroy(sketch->view);
+    census_deinit(&sketch->census);
     profile_close(sketch->profile);
     selection_deinit(&sketch->selection);
     unlink(sketch->path);

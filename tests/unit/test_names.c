@@ -50,6 +50,12 @@ TEST(symbols_become_names)
         {"not_fortran_", "not_fortran_"},
         {"__solver_MOD_step", "step", .language = LANGUAGE_FORTRAN},
         {"_ZN4core3ptr4drop17h0123456789abcdefE", "core::ptr::drop", .language = LANGUAGE_RUST},
+        {"_ZN47_$LT$fit..Model$LT$T$GT$$u20$as$u20$fit..Go$GT$4step17h0123456789abcdefE",
+         "fit::Model::step", .language = LANGUAGE_RUST},
+        {"_ZN29_$LT$T$u20$as$u20$fit..Go$GT$4step17h0123456789abcdefE", "fit::Go::step",
+         .language = LANGUAGE_RUST},
+        {"_ZN3fit3run28_$u7b$$u7b$closure$u7d$$u7d$17h0123456789abcdefE", "fit::run::{{closure}}",
+         .language = LANGUAGE_RUST},
         {"_Znot_mangled", "_Znot_mangled"},
     };
     struct arena arena = {0};

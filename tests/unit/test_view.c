@@ -15,6 +15,10 @@ TEST(stacks_fold_by_the_documented_rules)
         {"top f +order libR.so!do_order libc.so.6!memcpy", "f;order 1000\n", CATEGORY_BUILTINS},
         {"top f +.Call libR.so!do_dotcall p.so!fit libc.so.6!memcmp libc.so.6!inner",
          "f;.Call;fit;memcmp 1000\n", CATEGORY_NATIVE},
+        {"top f +.Call p.so!fit libstdc++.so.6!compare libstdc++.so.6!inner libc.so.6!memcmp",
+         "f;.Call;fit;compare;memcmp 1000\n", CATEGORY_NATIVE},
+        {"top f +.Call p.so!fit libgomp.so.1!GOMP_parallel libgomp.so.1!wait",
+         "f;.Call;fit;<spinning> 1000\n", CATEGORY_SPINNING},
         {"top f +.Call p.so!fit libR.so!Rf_eval g", "f;.Call;fit;g 1000\n", CATEGORY_R},
         {"top f +.Call p.so!fit libR.so!Rf_allocVector libc.so.6!malloc",
          "f;.Call;fit;Rf_allocVector 1000\n", CATEGORY_ALLOCATION},
@@ -88,7 +92,7 @@ TEST(the_summary_fits_a_screen_whatever_the_names)
         text_repeat(&frames, 'x', random_below(150));
         sketch_sample(&sketch, frames.items);
     }
-    struct page page = {PAGE_DEFAULT_WIDTH};
+    struct page page = {PAGE_DEFAULT_WIDTH, .height = 24};
     summary_write(&page, sketch_view(&sketch, VIEW_FUNCTIONS), SUMMARY_AFTER_RUN);
     int count = 0;
     for (char *rest = page.text.items, *line; (line = strsep(&rest, "\n")); count++)
@@ -119,17 +123,19 @@ TEST(a_damaged_file_is_refused_or_read_consistently)
         fputc((int)random_below(256), out);
         fclose(out);
         struct profile *profile = NULL;
-        struct view *view = NULL;
-        struct error *error = profile_open(path, &profile)
-                                  ?: view_create(profile, &sketch.selection, VIEW_FUNCTIONS, &view);
+        struct census census = {0};
+        struct error *error =
+            profile_open(path, &profile) ?: census_init(&census, profile, &sketch.selection);
         refusals += error != NULL;
-        if (view) {
+        if (!error) {
+            struct view *view = view_create(&census, VIEW_FUNCTIONS);
             struct page page = {PAGE_DEFAULT_WIDTH};
             summary_write(&page, view, SUMMARY_ON_REQUEST);
             assert_in_range(view->complete_samples, 0, view->total.samples);
             page_deinit(&page);
             view_destroy(view);
         }
+        census_deinit(&census);
         if (profile)
             profile_close(profile);
         error_destroy(error);

@@ -1,0 +1,47 @@
+#include "report/callers.h"
+
+#include "cli/reading.h"
+#include "cli/terminal.h"
+
+static struct error *execute(const struct command *command, char **arguments)
+{
+    struct reading reading = {0};
+    const char *percent = "1";
+    const struct option_rule rules[] = {
+        {"function", .list = &reading.selection.filters[FILTER_FUNCTION]},
+        {"min-percent", .text = &percent},
+        {0}};
+    double least_share = 0;
+    struct error *error = reading_parse(&reading, command, arguments, rules);
+    if (!error)
+        error = option_percent("--min-percent", percent, 100, &least_share);
+    if (!error)
+        error = reading_open(&reading, VIEW_FUNCTIONS);
+    if (!error) {
+        struct page page = terminal_page(stdout, PAGE_PIPE_WIDTH);
+        callers_write_text(&page, reading.view, least_share);
+        terminal_show(stdout, &page);
+    }
+    reading_close(&reading);
+    return error;
+}
+
+const struct command callers_command = {
+    "callers",
+    "list each function's callers and callees, as gprof does",
+    "Usage: mixprof callers [FILE] [OPTIONS] [SELECTION]\n"
+    "\n"
+    "Shows each function below its callers and above its callees, with the time that\n"
+    "was measured for each pair. FILE defaults to profile.mixprof.\n"
+    "\n"
+    "Options:\n"
+    "  --function RE    show only these functions\n"
+    "  --min-percent P  leave out functions with less of the time, and join the\n"
+    "                   callers or callees with less of a function's (1)\n"
+    "\n"
+    "Examples:\n"
+    "  mixprof callers --function '^sweep$'\n"
+    "  mixprof callers --mine\n",
+    execute,
+    .takes_selection = true,
+};

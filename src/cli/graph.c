@@ -1,0 +1,131 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "cli/destination.h"
+#include "cli/reading.h"
+#include "cli/terminal.h"
+#include "formats/dot.h"
+
+enum { DEFAULT_LIMIT = 25, PICTURE_LIMIT = 1 << 30 };
+
+/* What dot needs to fit the picture on a page. */
+static const struct picture {
+    const char *extension;
+    char *options[3];
+} pictures[] = {
+    {".dot"},
+    {".svg", {"-Tsvg"}},
+    {".pdf", {"-Tpdf", "-Gsize=7.5,10.5"}},
+    {".png", {"-Tpng"}},
+};
+
+static const struct picture *find_picture(const char *path)
+{
+    for (size_t i = 0; i < COUNT_OF(pictures); i++)
+        if (strcasecmp(strrchr(path, '.') ?: "", pictures[i].extension) == 0)
+            return &pictures[i];
+    return string_equals(path, "-") ? pictures : NULL;
+}
+
+/* Replaces the graph with its picture. */
+static struct error *draw(char *program, const struct picture *picture, struct text *graph)
+{
+    int input = memfd_create("graph", MFD_CLOEXEC);
+    int output = memfd_create("picture", MFD_CLOEXEC);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+    char *arguments[] = {program, picture->options[0], picture->options[1], NULL};
+    char *path = heap_format("/proc/self/fd/%d", output);
+    pid_t child;
+    int status = -1;
+    if (pwrite(input, graph->items, graph->count, 0) == (ssize_t)graph->count &&
+        posix_spawn(&child, program, &actions, NULL, arguments, environ) == 0)
+        waitpid(child, &status, 0);
+    bool is_drawn = status == 0 && file_read(path, PICTURE_LIMIT, graph);
+    free(path);
+    posix_spawn_file_actions_destroy(&actions);
+    close(input);
+    close(output);
+    return is_drawn ? NULL
+                    : error_failure("%s could not draw the graph; -o graph.dot writes it undrawn",
+                                    program);
+}
+
+static struct error *save(const char *path, struct text *graph, bool tells_where)
+{
+    const struct picture *picture = find_picture(path);
+    char *program = path_find_program("dot");
+    bool lacks_dot = picture->options[0] && !program;
+    char *target = lacks_dot ? heap_format("%.*s.dot", (int)(strrchr(path, '.') - path), path)
+                             : heap_string(path);
+    struct error *error = picture->options[0] && program ? draw(program, picture, graph) : NULL;
+    if (!error)
+        error = destination_write(target, graph);
+    if (!error && lacks_dot)
+        terminal_remark("wrote %s, since drawing it takes Graphviz, and dot is not on PATH",
+                        target);
+    else if (!error && tells_where)
+        terminal_remark("wrote %s", target);
+    free(target);
+    free(program);
+    return error;
+}
+
+static struct error *execute(const struct command *command, char **arguments)
+{
+    struct reading reading = {0};
+    const char *output = NULL;
+    const char *percent = "2";
+    const char *limit = NULL;
+    const struct option_rule rules[] = {{"output", 'o', .text = &output},
+                                        {"min-percent", .text = &percent},
+                                        {"limit", 'n', .text = &limit},
+                                        {0}};
+    double least_share = 0;
+    uint32_t count = DEFAULT_LIMIT;
+    struct error *error = reading_parse(&reading, command, arguments, rules);
+    const char *path = output ?: isatty(STDOUT_FILENO) ? "profile.svg" : "-";
+    if (!error && !find_picture(path))
+        error = error_usage("-o must end in .svg, .pdf, .png or .dot, and %s does not", path);
+    if (!error)
+        error = option_percent("--min-percent", percent, 100, &least_share);
+    if (!error)
+        error = option_integer("--limit", limit, 0, INT32_MAX, &count);
+    if (!error)
+        error = reading_open(&reading, VIEW_FUNCTIONS);
+    if (!error) {
+        struct text graph = {0};
+        dot_write(&graph, reading.view, least_share, count);
+        error = save(path, &graph, !output && isatty(STDOUT_FILENO));
+        text_deinit(&graph);
+    }
+    reading_close(&reading);
+    return error;
+}
+
+const struct command graph_command = {
+    "graph",
+    "draw the call graph",
+    "Usage: mixprof graph [FILE] [-o OUT.svg|pdf|png|dot] [OPTIONS] [SELECTION]\n"
+    "\n"
+    "Draws the functions that matter, and the calls between them, with Graphviz. It\n"
+    "writes DOT if dot is not installed. FILE defaults to profile.mixprof.\n"
+    "\n"
+    "Options:\n"
+    "  -o, --output OUT  profile.svg from a terminal; else DOT on standard output\n"
+    "  --min-percent P   leave out functions and calls with less of the time (2)\n"
+    "  -n, --limit N     functions to draw (25), or 0 for all\n"
+    "\n"
+    "Examples:\n"
+    "  mixprof graph -o calls.pdf\n"
+    "  mixprof graph --focus emcore -o emcore.svg\n",
+    execute,
+    .takes_selection = true,
+};

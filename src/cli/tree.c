@@ -1,0 +1,49 @@
+#include "report/tree.h"
+
+#include "cli/reading.h"
+#include "cli/terminal.h"
+
+static struct error *execute(const struct command *command, char **arguments)
+{
+    struct reading reading = {0};
+    bool is_bottom_up = false;
+    const char *percent = "1";
+    const struct option_rule rules[] = {
+        {"bottom-up", .flag = &is_bottom_up}, {"min-percent", .text = &percent}, {0}};
+    double least_share = 0;
+    struct error *error = reading_parse(&reading, command, arguments, rules);
+    if (!error)
+        error = option_percent("--min-percent", percent, 100, &least_share);
+    if (!error)
+        error = reading_open(&reading, VIEW_FUNCTIONS);
+    if (!error) {
+        enum tree_direction direction = is_bottom_up ? TREE_BOTTOM_UP : TREE_TOP_DOWN;
+        tree_nodes nodes = {0};
+        tree_find(reading.view, direction, least_share, &nodes);
+        struct page page = terminal_page(stdout, PAGE_PIPE_WIDTH);
+        tree_write_text(&page, reading.view, direction, &nodes);
+        terminal_show(stdout, &page);
+        vector_deinit(&nodes);
+    }
+    reading_close(&reading);
+    return error;
+}
+
+const struct command tree_command = {
+    "tree",
+    "show the call tree, top-down or bottom-up",
+    "Usage: mixprof tree [FILE] [OPTIONS] [SELECTION]\n"
+    "\n"
+    "Shows the call tree. A chain of calls that all take the same time is one entry,\n"
+    "and a recursion is shown once. FILE defaults to profile.mixprof.\n"
+    "\n"
+    "Options:\n"
+    "  --bottom-up      start from where the time is spent, and show who called it\n"
+    "  --min-percent P  leave out branches with less of the time (1)\n"
+    "\n"
+    "Examples:\n"
+    "  mixprof tree --mine\n"
+    "  mixprof tree --bottom-up --focus malloc\n",
+    execute,
+    .takes_selection = true,
+};

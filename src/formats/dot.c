@@ -1,0 +1,159 @@
+#include "formats/dot.h"
+
+#include <math.h>
+
+#include "report/calls.h"
+#include "report/hot_spots.h"
+#include "report/page.h"
+#include "report/rows.h"
+
+enum { NAME_WIDTH = 32, TITLE_WIDTH = 70, SMALLEST_FONT = 12, LARGEST_FONT = 26 };
+
+/* Inside a quoted string, Graphviz gives a meaning to backslashes and to HTML's entities. */
+static void append_quoted(struct text *out, const char *string, size_t width)
+{
+    struct text printable = {0};
+    struct text fitted = {0};
+    text_append_printable(&printable, string);
+    text_append_fitted(&fitted, text_string(&printable), width);
+    for (const char *at = text_string(&fitted); *at; at++)
+        if (*at == '&')
+            text_append(out, "&amp;");
+        else
+            text_format(out, "%s%c", *at == '"' || *at == '\\' ? "\\" : "", *at);
+    text_deinit(&printable);
+    text_deinit(&fitted);
+}
+
+struct candidate {
+    uint32_t function;
+    double worth;
+};
+
+static int compare_candidates(const void *first, const void *second)
+{
+    const struct candidate *a = first;
+    const struct candidate *b = second;
+    return COMPARE(b->worth, a->worth) ?: COMPARE(a->function, b->function);
+}
+
+/* A function earns its place by its own time, or by being the user's, or by being where the user's
+ * code enters a library. Mere passages would make the page a ladder. */
+static bool *choose(const struct rows *rows, uint64_t least_ns, size_t limit)
+{
+    const struct view *view = rows->view;
+    const struct named_function *functions = view->roster->functions.items;
+    struct hot_spots spots;
+    hot_spots_init(&spots, view);
+    uint64_t *entered_ns = heap_array(view->roster->functions.count, sizeof *entered_ns);
+    vector_each (node, &view->nodes) {
+        uint32_t outer = functions[view->nodes.items[node->parent].frame.function].traits;
+        uint32_t own = functions[node->frame.function].traits;
+        if (node->parent == 0 || (outer & TRAIT_MINE) ||
+            ((own & TRAIT_BLAS) && !(outer & TRAIT_BLAS)))
+            entered_ns[node->frame.function] += node->total.ns;
+    }
+    VECTOR(struct candidate) candidates = {0};
+    vector_each (row, &rows->list) {
+        uint32_t traits = functions[row->function].traits;
+        uint64_t passing_ns =
+            traits & TRAIT_MINE ? row->total.ns : MIN(entered_ns[row->function], row->total.ns) / 2;
+        double worth = (double)MAX(spots.scores[row->function], row->self.ns) +
+                       (traits & (TRAIT_GLUE | TRAIT_CALLS_NATIVE) ? 0 : (double)passing_ns / 2);
+        if (row->total.ns >= MAX(least_ns, 1) && worth >= (double)least_ns / 2)
+            vector_push(&candidates, (struct candidate){row->function, worth});
+    }
+    vector_sort(&candidates, compare_candidates);
+    bool *is_kept = heap_array(view->roster->functions.count, sizeof *is_kept);
+    for (size_t i = 0; i < candidates.count && (limit == 0 || i < limit); i++)
+        is_kept[candidates.items[i].function] = true;
+    vector_deinit(&candidates);
+    free(entered_ns);
+    hot_spots_deinit(&spots);
+    return is_kept;
+}
+
+/* R is blue and rounded, and native code is orange and square. Both deepen with total time, and the
+ * text grows with self time. */
+static void write_node(struct text *out, struct page *page, const struct view *view,
+                       const struct row *row, uint64_t most_self_ns)
+{
+    static const struct {
+        const char *style;
+        double hue;
+        double saturation;
+    } looks[] = {
+        [FUNCTION_R] = {"rounded,filled", 0.58, 0.55},
+        [FUNCTION_BUILTIN] = {"rounded,filled,dashed", 0.58, 0.55},
+        [FUNCTION_NATIVE] = {"filled", 0.08, 0.75},
+        [FUNCTION_RUNTIME] = {"filled,dotted", 0, 0},
+    };
+    const struct named_function *function = &view->roster->functions.items[row->function];
+    const char *home = function_home(view->profile, function);
+    double heat = 0.1 + 0.9 * (double)row->total.ns / (double)view->total.ns;
+    text_format(out, "  f%u [label=\"", row->function);
+    append_quoted(out, function->name, NAME_WIDTH);
+    text_format(out, "\\n%s%s", function_language(function), home[0] ? ", " : "");
+    append_quoted(out, home, NAME_WIDTH / 2 + 4);
+    text_format(out, "\\n%s self, %s total\", tooltip=\"",
+                page_percent(page, row->self.ns, view->total.ns, 0),
+                page_percent(page, row->total.ns, view->total.ns, 0));
+    append_quoted(out, function->full_name, 1000);
+    text_format(out, "\", style=\"%s\", fillcolor=\"%.2f %.2f %.2f\", fontsize=%.0f];\n",
+                looks[function->kind].style, looks[function->kind].hue,
+                looks[function->kind].saturation * heat,
+                function->kind == FUNCTION_RUNTIME ? 0.96 - 0.2 * heat : 1,
+                SMALLEST_FONT + (LARGEST_FONT - SMALLEST_FONT) *
+                                    sqrt((double)row->self.ns / (double)most_self_ns));
+}
+
+/* A slight edge is drawn only if its function would otherwise hang in the air. */
+static void write_edges(struct text *out, struct page *page, const struct view *view,
+                        const bool *is_kept, uint64_t least_ns)
+{
+    edges calls = {0};
+    calls_find(view, is_kept, &calls);
+    bool *is_reached = heap_array(view->roster->functions.count, sizeof *is_reached);
+    vector_each (edge, &calls) {
+        if (edge->total_ns < least_ns && (is_reached[edge->callee] || edge->caller == edge->callee))
+            continue;
+        is_reached[edge->callee] |= edge->caller != edge->callee;
+        double share = (double)edge->total_ns / (double)view->total.ns;
+        text_format(out, "  f%u -> f%u [label=\" %s\", penwidth=%.1f, weight=%.0f, style=%s];\n",
+                    edge->caller, edge->callee,
+                    page_percent(page, edge->total_ns, view->total.ns, 0), 0.8 + 5 * share,
+                    1 + 100 * share, edge->direct_ns < edge->total_ns / 2 ? "dashed" : "solid");
+    }
+    free(is_reached);
+    vector_deinit(&calls);
+}
+
+void dot_write(struct text *out, const struct view *view, double least_share, size_t limit)
+{
+    struct page page = {0};
+    struct rows rows;
+    rows_init(&rows, view, BY_FUNCTION, ORDER_TOTAL);
+    uint64_t least_ns = (uint64_t)(least_share * (double)view->total.ns);
+    bool *is_kept = choose(&rows, least_ns, limit);
+    text_append(out, "digraph profile {\n  label=\"");
+    append_quoted(out, view->profile->runs[1].command ?: "", TITLE_WIDTH);
+    text_format(out,
+                ": %s of %s time\\nR is blue and native code is orange. A dashed arrow skips "
+                "functions.\";\n",
+                page_duration(&page, view->total.ns),
+                view->selection->metric == METRIC_CPU ? "CPU" : "wall");
+    text_append(out, "  labelloc=t; fontname=Helvetica; ranksep=0.2; nodesep=0.2;\n"
+                     "  node [shape=box, fontname=Helvetica, color=gray30, margin=\"0.1,0.04\"];\n"
+                     "  edge [fontname=Helvetica, fontsize=11, color=gray40, arrowsize=0.6];\n");
+    uint64_t most_self_ns = 1;
+    vector_each (row, &rows.list)
+        most_self_ns = MAX(most_self_ns, row->self.ns);
+    vector_each (row, &rows.list)
+        if (is_kept[row->function])
+            write_node(out, &page, view, row, most_self_ns);
+    write_edges(out, &page, view, is_kept, least_ns);
+    text_append(out, "}\n");
+    free(is_kept);
+    rows_deinit(&rows);
+    page_deinit(&page);
+}

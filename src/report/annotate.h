@@ -1,0 +1,18 @@
+/* Source with the time of each line beside it. */
+#pragma once
+
+#include "profile/view.h"
+#include "report/page.h"
+
+struct annotation {
+    size_t limit; /* of functions; 0 for all */
+    bool shows_instructions;
+};
+
+/* The functions that --function marks, with the user's own that are inlined into them; or else the
+ * user's hottest. The view must have lines. */
+void annotate_functions(struct page *page, const struct view *view, struct annotation options);
+
+/* The whole of each sampled file whose path ends as `path` does. Fails if there is none. */
+MUST_CHECK struct error *annotate_file(struct page *page, const struct view *view,
+                                       const char *path);

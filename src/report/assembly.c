@@ -1,0 +1,152 @@
+#include "report/assembly.h"
+
+#include <capstone/capstone.h>
+
+enum { CONTEXT_INSTRUCTIONS = 3, COLD_DIVISOR = 100 };
+
+/* An address at which the function was found. */
+struct spot {
+    uint32_t body; /* the profile's function whose code holds it */
+    uint64_t address;
+    struct folded_frame place; /* in the function */
+    uint32_t callee;           /* in the roster */
+    uint64_t self_ns;
+    uint64_t total_ns;
+    const struct view_leaf *counted; /* the last, since a recursion counts once */
+};
+
+typedef VECTOR(struct spot) spots;
+
+/* A call is followed by the frames that are inlined at its address. */
+static void add_leaf(const struct view *view, const struct view_leaf *leaf, uint32_t function,
+                     struct table *keys, spots *found)
+{
+    const struct profile *profile = view->profile;
+    const struct frame *own = NULL;
+    const struct frame *inner = NULL;
+    for (uint32_t node = leaf->tally->key.fold.stack; node != 0;
+         node = profile->stacks[node].parent) {
+        const struct frame *frame = &profile->frames[profile->stacks[node].frame];
+        own = !own && view->roster->numbers[frame->function] == function ? frame : own;
+        if (frame->kind == FRAME_INLINED)
+            continue;
+        if (own) {
+            uint64_t key[] = {frame->function, frame->address};
+            struct spot *spot = vector_at(found, table_intern(keys, key, sizeof key, NULL) - 1);
+            uint64_t ns = leaf->tally->weight.ns;
+            *spot = (struct spot){frame->function,
+                                  frame->address,
+                                  {function, own->source, own->line},
+                                  inner ? view->roster->numbers[inner->function] : 0,
+                                  spot->self_ns + (inner ? 0 : ns),
+                                  spot->total_ns + (spot->counted == leaf ? 0 : ns),
+                                  leaf};
+        }
+        own = NULL;
+        inner = frame;
+    }
+}
+
+static int compare_spots(const void *first, const void *second)
+{
+    const struct spot *a = first;
+    const struct spot *b = second;
+    return COMPARE(a->body, b->body) ?: COMPARE(a->address, b->address);
+}
+
+/* For each instruction, the spots inside it as one: a caller's address is the call's last byte. */
+static struct spot *gather(const cs_insn *instructions, size_t count, const struct spot *spot,
+                           const struct spot *end)
+{
+    struct spot *sums = heap_array(count, sizeof *sums);
+    for (size_t i = 0; i < count; i++)
+        for (; spot < end && spot->address < instructions[i].address + instructions[i].size;
+             spot++) {
+            struct spot sum = *spot;
+            sum.self_ns += sums[i].self_ns;
+            sum.total_ns += sums[i].total_ns;
+            sums[i] = sum;
+        }
+    return sums;
+}
+
+static void add_instruction(struct page *page, struct source_lines *sources, struct grid *grid,
+                            const cs_insn *instruction, const struct spot *sum)
+{
+    const struct view *view = sources->view;
+    const char *callee = sum->callee ? view->roster->functions.items[sum->callee].name : NULL;
+    GRID_ROW(grid, sum->self_ns ? page_percent(page, sum->self_ns, view->total.ns, 1) : "",
+             sum->total_ns ? page_percent(page, sum->total_ns, view->total.ns, 1) : "",
+             arena_format(&page->scratch, "%lx", instruction->address),
+             sum->place.line ? arena_format(&page->scratch, "%u", sum->place.line) : "",
+             arena_format(&page->scratch, "%-7s %s%s%s", instruction->mnemonic, instruction->op_str,
+                          callee ? "  # " : "", callee ?: ""));
+}
+
+static void write_body(struct page *page, struct source_lines *sources, csh decoder,
+                       const struct spot *first, const struct spot *end, uint64_t least_ns)
+{
+    const struct view *view = sources->view;
+    const struct function *body = &view->profile->functions[first->body];
+    const char *name = view->roster->functions.items[view->roster->numbers[first->body]].name;
+    struct text code = {0};
+    cs_insn *instructions = NULL;
+    size_t count = 0;
+    if (profile_attachment(view->profile, ATTACHMENT_CODE, first->body, &code))
+        count = cs_disasm(decoder, (const uint8_t *)code.items, code.count, body->address, 0,
+                          &instructions);
+    struct spot *sums = gather(instructions, count, first, end);
+    struct grid grid = {"rrrrc"};
+    GRID_ROW(&grid, "  self", " total", "address", "line",
+             arena_format(&page->scratch, "instructions of %s", name));
+    for (size_t i = 0, last = 0; i < count; i++) {
+        bool is_near = false;
+        for (size_t j = i - MIN(i, CONTEXT_INSTRUCTIONS);
+             j < MIN(i + CONTEXT_INSTRUCTIONS + 1, count); j++)
+            is_near |= sums[j].total_ns > least_ns;
+        if (is_near && last != 0 && last < i)
+            GRID_ROW(&grid, "", "", "...");
+        if (is_near)
+            add_instruction(page, sources, &grid, &instructions[i], &sums[i]);
+        last = is_near ? i + 1 : last;
+    }
+    page_blank_line(page);
+    page_grid(page, &grid);
+    if (count == 0)
+        page_paragraph(
+            page, "The profile does not keep the code of R itself, or of the system's libraries.");
+    else if (end[-1].address >= instructions[count - 1].address + instructions[count - 1].size)
+        page_paragraph(page,
+                       "The rest has instructions that this version of Capstone cannot decode.");
+    cs_free(instructions, count);
+    free(sums);
+    text_deinit(&code);
+}
+
+void assembly_write(struct page *page, struct source_lines *sources, uint32_t function)
+{
+    const struct view *view = sources->view;
+    csh decoder;
+    if (view->roster->functions.items[function].kind != FUNCTION_NATIVE ||
+        cs_open(CS_ARCH_X86, CS_MODE_64, &decoder) != CS_ERR_OK)
+        return;
+    cs_option(decoder, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
+    struct table keys = {0};
+    spots found = {0};
+    vector_each (leaf, &view->leaves)
+        add_leaf(view, leaf, function, &keys, &found);
+    vector_sort(&found, compare_spots);
+    uint64_t least_ns = 0;
+    vector_each (spot, &found)
+        least_ns = MAX(least_ns, spot->total_ns / COLD_DIVISOR);
+    for (size_t start = 0, end = 0; start < found.count; start = end) {
+        bool is_hot = false;
+        for (; end < found.count && found.items[end].body == found.items[start].body; end++)
+            is_hot |= found.items[end].total_ns > least_ns;
+        if (is_hot)
+            write_body(page, sources, decoder, &found.items[start], &found.items[end], least_ns);
+    }
+    vector_deinit(&found);
+    table_deinit(&keys);
+    cs_close(&decoder);
+}

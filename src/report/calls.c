@@ -1,0 +1,47 @@
+#include "report/calls.h"
+
+struct finder {
+    uint32_t *node_edges; /* for each node, its edge's number, or 0 */
+    id_vector depths;     /* for each edge, how often it is on the path being walked */
+};
+
+static void leave_node(void *state, uint32_t node)
+{
+    struct finder *finder = state;
+    --*vector_at(&finder->depths, finder->node_edges[node]);
+}
+
+static int compare_edges(const void *first, const void *second)
+{
+    const struct edge *a = first;
+    const struct edge *b = second;
+    return COMPARE(b->total_ns, a->total_ns) ?: COMPARE(a->caller, b->caller) ?: COMPARE(a->callee, b->callee);
+}
+
+void calls_find(const struct view *view, const bool *is_kept, edges *found)
+{
+    struct finder finder = {heap_array(view->nodes.count, sizeof *finder.node_edges)};
+    uint32_t *kept_nodes = heap_array(view->nodes.count, sizeof *kept_nodes); /* the nearest */
+    struct table keys = {0};
+    for (uint32_t i = 0; (i = view_next(view, i, leave_node, &finder));) {
+        const struct view_node *node = &view->nodes.items[i];
+        uint32_t above = kept_nodes[node->parent];
+        uint32_t key[] = {view->nodes.items[above].frame.function, node->frame.function};
+        kept_nodes[i] = !is_kept || is_kept[key[1]] ? i : above;
+        uint32_t number =
+            kept_nodes[i] == i && above != 0 ? table_intern(&keys, key, sizeof key, NULL) : 0;
+        finder.node_edges[i] = number;
+        bool is_outermost = ++*vector_at(&finder.depths, number) == 1;
+        if (number == 0)
+            continue;
+        struct edge *edge = vector_at(found, number - 1);
+        uint64_t ns = is_outermost ? node->total.ns : 0;
+        *edge = (struct edge){key[0], key[1], edge->self_ns + node->self.ns, edge->total_ns + ns,
+                              edge->direct_ns + (above == node->parent ? ns : 0)};
+    }
+    vector_sort(found, compare_edges);
+    table_deinit(&keys);
+    free(kept_nodes);
+    free(finder.node_edges);
+    vector_deinit(&finder.depths);
+}

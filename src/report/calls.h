@@ -1,0 +1,19 @@
+/* Who calls whom, and for how long, from the real stacks. */
+#pragma once
+
+#include "profile/view.h"
+
+struct edge {
+    uint32_t caller;
+    uint32_t callee;
+    uint64_t self_ns;   /* in the callee itself, when called from there */
+    uint64_t total_ns;  /* a sample counts once, however often the pair is on its stack */
+    uint64_t direct_ns; /* the part of that with no function left out between the two */
+};
+
+/* Heaviest first. */
+typedef VECTOR(struct edge) edges;
+
+/* Joins the functions that `is_kept`, which has a flag for each of the roster's, through those that
+ * are not. If it is NULL, all are kept. */
+void calls_find(const struct view *view, const bool *is_kept, edges *found);

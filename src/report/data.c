@@ -1,0 +1,45 @@
+#include "report/data.h"
+
+#include "base/clock.h"
+
+static void write_value(struct text *out, enum data_format format, const struct field *field)
+{
+    if (field->type == FIELD_TEXT ? !field->text : field->type == FIELD_NUMBER && !field->number)
+        text_append(out, format == DATA_JSON ? "null" : "");
+    else if (field->type == FIELD_TEXT)
+        (format == DATA_JSON ? text_append_json : text_append_printable)(out, field->text);
+    else if (field->type == FIELD_SECONDS)
+        text_format(out, "%.6f", clock_seconds(field->number));
+    else if (field->type == FIELD_FLAG)
+        text_append(out, field->number ? "true" : "false");
+    else
+        text_format(out, "%lu", field->number);
+}
+
+void data_start_rows(struct text *out, enum data_format format, const struct fields *fields)
+{
+    if (format == DATA_JSON)
+        text_append(out, " \"rows\": [");
+    for (const struct field *field = fields->at; format == DATA_TSV && field->name; field++)
+        text_format(out, "%s%c", field->name, field[1].name ? '\t' : '\n');
+}
+
+void data_write_row(struct text *out, enum data_format format, const struct fields *fields)
+{
+    if (format == DATA_JSON)
+        text_append(out, out->items[out->count - 1] == '[' ? "\n  {" : ",\n  {");
+    for (const struct field *field = fields->at; field->name; field++) {
+        if (format == DATA_JSON)
+            text_format(out, "\"%s\": ", field->name);
+        write_value(out, format, field);
+        if (format == DATA_JSON)
+            text_append(out, field[1].name ? ", " : "}");
+        else
+            text_append(out, field[1].name ? "\t" : "\n");
+    }
+}
+
+void data_end_rows(struct text *out, enum data_format format)
+{
+    text_append(out, format == DATA_JSON ? "]}\n" : "");
+}

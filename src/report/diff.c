@@ -1,0 +1,181 @@
+#include "report/diff.h"
+
+#include <ctype.h>
+#include <math.h>
+
+#include "report/source_lines.h"
+
+struct side {
+    const struct view *view;
+    struct source_lines sources;
+    struct table texts; /* the keys of the functions whose source is there */
+};
+
+struct matcher {
+    struct diff *diff;
+    struct side sides[2];
+    struct text key;
+};
+
+static const char *build_id_of(const struct profile *profile, const char *library)
+{
+    for (uint32_t i = 1; library && i <= profile->counts[TABLE_LIBRARY]; i++)
+        if (string_equals(path_base(profile->libraries[i].path ?: ""), library))
+            return profile->libraries[i].build_id ?: "";
+    return "";
+}
+
+/* An address means nothing in another build, so there the nameless functions are not compared. */
+static bool is_comparable(const struct matcher *matcher, int side,
+                          const struct named_function *function)
+{
+    if (function->has_real_name || !function->library)
+        return true;
+    const char *other = build_id_of(matcher->sides[!side].view->profile, function->library);
+    return other[0] ? string_equals(
+                          other, build_id_of(matcher->sides[side].view->profile, function->library))
+                    : !(function->traits & TRAIT_MINE);
+}
+
+/* sourceCpp numbers its libraries and their wrappers, and an anonymous function is named after a
+ * line that may have moved. */
+static void make_function_key(struct matcher *matcher, int side,
+                              const struct named_function *function)
+{
+    const char *owner = function->package ?: function->library;
+    if (!owner || (!function->package && !string_starts_with(owner, "lib")))
+        owner = "";
+    const char *definition = place_text(
+        &matcher->sides[side].sources, &(struct folded_frame){0, function->source, function->line});
+    bool is_anonymous = definition && string_starts_with(function->name, "<anonymous>");
+    text_truncate(&matcher->key, 0);
+    text_format(&matcher->key, "%d/%s/", function->kind, owner);
+    for (const char *at = is_anonymous ? definition : function->name; *at; at++)
+        if (!(function->traits & TRAIT_GLUE) || !isdigit((unsigned char)*at))
+            text_append_bytes(&matcher->key, at, 1);
+}
+
+static void append_unspaced(struct text *key, const char *text)
+{
+    for (; *text; text++)
+        if (*text != ' ')
+            text_append_bytes(key, text, 1);
+}
+
+/* A function may have the same text on several lines, which are told apart by their order. */
+static void append_line_key(struct matcher *matcher, int side, const struct row *row,
+                            const struct named_function *function)
+{
+    struct source_lines *sources = &matcher->sides[side].sources;
+    struct folded_frame place = {0, row->source, row->line, row->expression};
+    const char *text = place_text(sources, &place);
+    bool both_have_text =
+        table_find(&matcher->sides[!side].texts, matcher->key.items, matcher->key.count);
+    uint32_t first = function->source == row->source ? function->line : 0;
+    if (!text || (row->line != 0 && !both_have_text)) {
+        text_format(&matcher->key, "\n%d", (int)(row->line - first));
+        return;
+    }
+    size_t earlier = 0;
+    for (place.line = first; first != 0 && place.line < row->line; place.line++)
+        earlier += string_equals(place_text(sources, &place) ?: "", text);
+    text_format(&matcher->key, "\n%zu:", earlier);
+    append_unspaced(&matcher->key, text);
+}
+
+static void add_rows(struct matcher *matcher, int side, enum grouping grouping, struct table *keys,
+                     diff_rows *list)
+{
+    struct side *own = &matcher->sides[side];
+    struct arena *arena = &matcher->diff->arena;
+    struct rows rows;
+    rows_init(&rows, own->view, grouping, ORDER_SELF);
+    vector_each (row, &rows.list) {
+        const struct named_function *function = &own->view->roster->functions.items[row->function];
+        struct folded_frame place = {0, row->source, row->line, row->expression};
+        if (!is_comparable(matcher, side, function) ||
+            (grouping == BY_LINE && !frame_has_place(&place)))
+            continue;
+        const char *text = place_text(&own->sources, &place);
+        make_function_key(matcher, side, function);
+        if (grouping == BY_LINE)
+            append_line_key(matcher, side, row, function);
+        else if (text || function->source == 0)
+            table_intern(&own->texts, matcher->key.items, matcher->key.count, NULL);
+        struct diff_row *match =
+            vector_at(list, table_intern(keys, matcher->key.items, matcher->key.count, NULL) - 1);
+        match->function = function;
+        match->place = grouping == BY_LINE ? place_name(arena, &own->sources, &place) : NULL;
+        match->text = grouping == BY_LINE && text ? arena_string(arena, text) : NULL;
+        weight_add(&match->self.at[side], row->self);
+        weight_add(&match->total.at[side], row->total);
+    }
+    rows_deinit(&rows);
+}
+
+static void match_rows(struct matcher *matcher, enum grouping grouping, diff_rows *list)
+{
+    struct table keys = {0};
+    add_rows(matcher, BEFORE, grouping, &keys, list);
+    add_rows(matcher, AFTER, grouping, &keys, list);
+    table_deinit(&keys);
+}
+
+static int compare_rows(const void *first, const void *second)
+{
+    const struct diff_row *a = first;
+    const struct diff_row *b = second;
+    return COMPARE(diff_row_has_changed(b), diff_row_has_changed(a))
+               ?: COMPARE(fabs(change_ns(&b->total)) + fabs(change_ns(&b->self)), fabs(change_ns(&a->total)) + fabs(change_ns(&a->self)))
+               ?: strcmp(a->function->name, b->function->name);
+}
+
+static void judge_rows(const struct change_judge *judge, diff_rows *list)
+{
+    vector_each (row, list) {
+        row->self.is_real = change_is_real(judge, &row->self);
+        row->total.is_real = change_is_real(judge, &row->total);
+    }
+    vector_sort(list, compare_rows);
+}
+
+/* A row with only a few samples cannot pass, so it does not count as a test. */
+static size_t count_tests(const diff_rows *list)
+{
+    enum { FEWEST_SAMPLES = 8 };
+    size_t count = 0;
+    vector_each (row, list)
+        count += (row->self.at[BEFORE].samples + row->self.at[AFTER].samples >= FEWEST_SAMPLES) +
+                 (row->total.at[BEFORE].samples + row->total.at[AFTER].samples >= FEWEST_SAMPLES);
+    return count;
+}
+
+void diff_init(struct diff *diff, const struct view *before, const struct view *after)
+{
+    *diff = (struct diff){{before, after}, {{before->total, after->total}}};
+    struct matcher matcher = {diff, {{before, {before}}, {after, {after}}}};
+    match_rows(&matcher, BY_FUNCTION, &diff->functions);
+    match_rows(&matcher, BY_LINE, &diff->lines);
+    VECTOR(struct change) parts = {0};
+    vector_each (row, &diff->functions)
+        vector_push(&parts, row->self);
+    struct change_judge judge =
+        change_judge_create(diff->whole.at, parts.items, parts.count,
+                            count_tests(&diff->functions) + count_tests(&diff->lines));
+    diff->factor = judge.factor;
+    judge_rows(&judge, &diff->functions);
+    judge_rows(&judge, &diff->lines);
+    vector_deinit(&parts);
+    text_deinit(&matcher.key);
+    for (int side = BEFORE; side <= AFTER; side++) {
+        source_lines_deinit(&matcher.sides[side].sources);
+        table_deinit(&matcher.sides[side].texts);
+    }
+}
+
+void diff_deinit(struct diff *diff)
+{
+    vector_deinit(&diff->functions);
+    vector_deinit(&diff->lines);
+    arena_deinit(&diff->arena);
+}

@@ -1,0 +1,50 @@
+/* What got faster or slower between two profiles, by function and by line.
+ *
+ * Rows are matched by what survives a rebuild: a function by its name and package, and a line by
+ * its function and its text, or failing that by its distance from the function's first line. */
+#pragma once
+
+#include "report/change.h"
+#include "report/data.h"
+#include "report/page.h"
+#include "report/rows.h"
+
+struct diff_row {
+    const struct named_function *function; /* as the later profile has it, if it does */
+    const char *place;                     /* NULL unless the row is a line that has a file */
+    const char *text;
+    struct change self;
+    struct change total;
+};
+
+/* Those that changed come first, and larger changes before smaller ones. */
+typedef VECTOR(struct diff_row) diff_rows;
+
+struct diff {
+    const struct view *views[2];
+    struct change whole;
+    double factor; /* how much longer the typical function takes */
+    diff_rows functions;
+    diff_rows lines;
+    struct arena arena;
+};
+
+/* The views must have lines, and outlive the diff. */
+void diff_init(struct diff *diff, const struct view *before, const struct view *after);
+void diff_deinit(struct diff *diff);
+
+static inline bool diff_row_has_changed(const struct diff_row *row)
+{
+    return row->self.is_real || row->total.is_real;
+}
+
+/* diff_output.c */
+
+enum diff_part { DIFF_FUNCTIONS = 1, DIFF_LINES = 2 };
+
+/* The rows that changed: at most `limit` of each part, or all if that is 0. */
+void diff_write_text(struct page *page, const struct diff *diff, unsigned parts, size_t limit);
+
+/* Every row of one part. */
+void diff_write_data(struct text *out, const struct diff *diff, enum diff_part part,
+                     enum data_format format);

@@ -1,0 +1,10 @@
+/* What a profile says about its own causes: each with its measured share, its place and a remedy.
+ */
+#pragma once
+
+#include "profile/view.h"
+#include "report/page.h"
+
+/* Appends a few sentences, on the page's scratch, for each finding that matters here: the largest
+ * first. The view must have lines and all frames. */
+void findings_find(struct page *page, const struct view *view, string_vector *found);

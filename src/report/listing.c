@@ -1,0 +1,282 @@
+#include "report/listing.h"
+
+enum {
+    CONTEXT_LINES = 2,
+    /* A line with less than this share of its function is cold. */
+    COLD_DIVISOR = 100,
+    CALLS_LISTED = 12,
+};
+
+static struct folded_frame place_of(const struct row *row)
+{
+    return (struct folded_frame){row->function, row->source, row->line, row->expression};
+}
+
+struct callee {
+    uint32_t function;
+    uint64_t ns;
+};
+
+typedef VECTOR(struct callee) callees;
+
+static int compare_callees(const void *a, const void *b)
+{
+    return COMPARE(((const struct callee *)b)->ns, ((const struct callee *)a)->ns);
+}
+
+/* Hottest first. */
+static void find_callees(const struct view *view, uint32_t caller, callees *found)
+{
+    struct table functions = {0};
+    vector_each (node, &view->nodes) {
+        uint32_t function = node->frame.function;
+        if (node->parent == 0 || view->nodes.items[node->parent].frame.function != caller ||
+            function == caller)
+            continue;
+        struct callee *callee =
+            vector_at(found, table_intern(&functions, &function, sizeof function, NULL) - 1);
+        *callee = (struct callee){function, callee->ns + node->total.ns};
+    }
+    vector_sort(found, compare_callees);
+    table_deinit(&functions);
+}
+
+/* An expression template does its work far below the operator that the line seems to call, so this
+ * follows the line's hottest call down for as long as that keeps most of the time. */
+const char *listing_main_callee(const struct view *view, const struct folded_frame *place)
+{
+    const struct view_node *nodes = view->nodes.items;
+    uint32_t start = 0;
+    for (uint32_t i = 1; i < view->nodes.count; i++)
+        if (memcmp(&nodes[i].frame, place, sizeof *place) == 0 &&
+            (start == 0 || nodes[i].total.ns > nodes[start].total.ns))
+            start = i;
+    uint64_t *sums = heap_array(view->roster->functions.count, sizeof *sums);
+    id_vector level = {0};
+    id_vector below = {0};
+    vector_push(&level, start);
+    const struct named_function *found = NULL;
+    while (start != 0 && !(found && (found->traits & (TRAIT_MINE | TRAIT_BLAS)))) {
+        uint32_t best = 0;
+        below.count = 0;
+        vector_each (node, &level)
+            for (uint32_t child = nodes[*node].first_child; child != 0;
+                 child = nodes[child].next_sibling) {
+                uint32_t function = nodes[child].frame.function;
+                sums[function] += nodes[child].total.ns;
+                best = sums[function] > sums[best] ? function : best;
+                vector_push(&below, child);
+            }
+        if (sums[best] <= (found ? nodes[start].total.ns / 3 * 2 : nodes[start].total.ns / 2))
+            break;
+        found = &view->roster->functions.items[best];
+        level.count = 0;
+        vector_each (node, &below) {
+            sums[nodes[*node].frame.function] = 0;
+            if (nodes[*node].frame.function == best)
+                vector_push(&level, *node);
+        }
+    }
+    vector_deinit(&level);
+    vector_deinit(&below);
+    free(sums);
+    return found ? found->name : NULL;
+}
+
+static const char *share_of(const struct listing *listing, uint64_t ns)
+{
+    return ns ? page_percent(listing->page, ns, listing->sources.view->total.ns, 1) : "";
+}
+
+void listing_write_callees(struct listing *listing, uint32_t function, size_t limit)
+{
+    const struct view *view = listing->sources.view;
+    callees found = {0};
+    find_callees(view, function, &found);
+    struct grid grid = {"rs"};
+    GRID_ROW(&grid, " total", "it calls");
+    for (size_t i = 0; i < MIN(found.count, limit); i++)
+        GRID_ROW(&grid, share_of(listing, found.items[i].ns),
+                 view->roster->functions.items[found.items[i].function].name);
+    if (found.count > 0)
+        page_grid(listing->page, &grid);
+    vector_deinit(&grid.cells);
+    vector_deinit(&found);
+}
+
+const char *listing_reinstall_command(struct page *page, const char *package)
+{
+    return arena_format(
+        &page->scratch,
+        "install.packages(\"%s\"," PAGE_TIE "type" PAGE_TIE "=" PAGE_TIE "\"source\")", package);
+}
+
+static bool is_news(struct listing *listing, const char *topic)
+{
+    bool is_new;
+    table_intern_string(&listing->explained, topic ?: "", &is_new);
+    return is_new;
+}
+
+static void explain_missing(struct listing *listing, const struct row *row)
+{
+    const struct view *view = listing->sources.view;
+    const struct source *source = &view->profile->sources[row->source];
+    const char *package = view->roster->functions.items[row->function].package;
+    const char *mismatch = source_file(&listing->sources, row->source)->mismatch;
+    if (!is_news(listing, source->path))
+        return;
+    if (mismatch)
+        page_paragraph(listing->page, "The text is not shown: %s.", mismatch);
+    else if (package && !source->is_foreign)
+        page_paragraph(listing->page,
+                       "The text of %s was gone when this was recorded. To get it, run "
+                       "untar(download.packages(\"%s\"," PAGE_TIE "\".\"," PAGE_TIE "type" PAGE_TIE
+                       "=" PAGE_TIE "\"source\")[2]) in R, "
+                       "and add --source-path" PAGE_TIE "%s.",
+                       path_base(source->path), package, package);
+    else
+        page_paragraph(listing->page,
+                       "%s was gone, or had changed since it was compiled, when this was recorded. "
+                       "Name a folder that has it with --source-path.",
+                       source->path);
+}
+
+static void add_line(const struct listing *listing, struct grid *grid, const struct row *row,
+                     uint32_t line, const char *text)
+{
+    GRID_ROW(grid, row ? share_of(listing, row->self.ns) : "",
+             row ? share_of(listing, row->total.ns) : "",
+             line ? arena_format(&listing->page->scratch, "%u", line) : "", text);
+}
+
+static void write_without_text(struct listing *listing, const struct row *const *rows, size_t count,
+                               uint64_t least_ns)
+{
+    struct grid grid = {"rrrc"};
+    GRID_ROW(&grid, "  self", " total", "line",
+             path_base(listing->sources.view->profile->sources[rows[0]->source].path));
+    for (size_t i = 0; i < count; i++) {
+        struct folded_frame place = place_of(rows[i]);
+        const char *callee = rows[i]->total.ns > least_ns
+                                 ? listing_main_callee(listing->sources.view, &place)
+                                 : NULL;
+        if (rows[i]->total.ns > least_ns)
+            add_line(listing, &grid, rows[i], rows[i]->line,
+                     callee ? arena_format(&listing->page->scratch, "(mostly in %s)", callee) : "");
+    }
+    page_grid(listing->page, &grid);
+    explain_missing(listing, rows[0]);
+}
+
+/* `rows` are of one file, in order. */
+static void write_shown(struct listing *listing, const struct row *const *rows, size_t count,
+                        const bool *is_shown)
+{
+    const string_vector *lines = &source_file(&listing->sources, rows[0]->source)->lines;
+    size_t indent = SIZE_MAX;
+    for (size_t line = 1; line <= lines->count; line++)
+        if (is_shown[line] && lines->items[line - 1][0])
+            indent = MIN(indent, strspn(lines->items[line - 1], " "));
+    struct grid grid = {"rrrc"};
+    GRID_ROW(&grid, "  self", " total", "line",
+             path_base(listing->sources.view->profile->sources[rows[0]->source].path));
+    size_t next = 0;
+    for (uint32_t line = 1, last = 0; line <= lines->count; line++) {
+        while (next < count && rows[next]->line < line)
+            next++;
+        /* A gap of one line takes as much room as the line. */
+        if (!is_shown[line] && !(is_shown[line - 1] && is_shown[line + 1]))
+            continue;
+        if (last != 0 && last + 1 < line)
+            GRID_ROW(&grid, "", "", "...");
+        const char *text = lines->items[line - 1];
+        add_line(listing, &grid, next < count && rows[next]->line == line ? rows[next] : NULL, line,
+                 text + MIN(indent, strspn(text, " ")));
+        last = line;
+    }
+    page_grid(listing->page, &grid);
+}
+
+/* Shows all lines if `function` is NULL. */
+static void write_file(struct listing *listing, const struct row *const *rows, size_t count,
+                       const struct named_function *function, uint64_t least_ns)
+{
+    size_t length = source_file(&listing->sources, rows[0]->source)->lines.count;
+    if (length < rows[count - 1]->line) {
+        write_without_text(listing, rows, count, least_ns);
+        return;
+    }
+    bool *is_shown = heap_array(length + 2 + CONTEXT_LINES, sizeof *is_shown);
+    memset(is_shown + 1, !function, length);
+    uint32_t first = function && function->source == rows[0]->source && function->line <= length
+                         ? function->line
+                         : 0;
+    is_shown[first] = first != 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t line = rows[i]->line;
+        uint32_t from = MAX(line - MIN(line - 1, CONTEXT_LINES), first <= line ? first : 0);
+        if (rows[i]->total.ns > least_ns)
+            memset(is_shown + from, true, line + CONTEXT_LINES + 1 - from);
+    }
+    write_shown(listing, rows, count, is_shown);
+    free(is_shown);
+}
+
+static void write_calls(struct listing *listing, const struct row *const *rows, size_t count,
+                        uint64_t least_ns)
+{
+    const struct view *view = listing->sources.view;
+    const char *package = view->roster->functions.items[rows[0]->function].package;
+    struct grid grid = {"rrc"};
+    GRID_ROW(&grid, "  self", " total", "call");
+    for (size_t i = 0; i < MIN(count, CALLS_LISTED) && rows[i]->total.ns > least_ns; i++)
+        GRID_ROW(&grid, share_of(listing, rows[i]->self.ns), share_of(listing, rows[i]->total.ns),
+                 view->profile->expressions[rows[i]->expression].text);
+    page_grid(listing->page, &grid);
+    if (package && is_news(listing, package))
+        page_paragraph(
+            listing->page,
+            "These are calls, not lines: %s was installed without its R source. To keep it, "
+            "install with INSTALL_opts" PAGE_TIE "=" PAGE_TIE "\"--with-keep.source\".",
+            package);
+}
+
+/* By file and line; calls come first, the hottest at the top. */
+static int compare_places(const void *first, const void *second)
+{
+    const struct row *a = *(const struct row *const *)first;
+    const struct row *b = *(const struct row *const *)second;
+    return COMPARE(a->source, b->source) ?: COMPARE(a->line, b->line) ?: COMPARE(a, b);
+}
+
+void listing_write_hot(struct listing *listing, row_pointers *rows,
+                       const struct named_function *function)
+{
+    vector_sort(rows, compare_places);
+    uint64_t hottest_ns = 0;
+    vector_each (row, rows)
+        hottest_ns = MAX(hottest_ns, (*row)->total.ns);
+    uint64_t least_ns = hottest_ns / COLD_DIVISOR;
+    for (size_t start = 0, end = 0; start < rows->count; start = end) {
+        bool is_hot = false;
+        for (; end < rows->count && rows->items[end]->source == rows->items[start]->source; end++)
+            is_hot |= rows->items[end]->total.ns > least_ns;
+        if (is_hot && rows->items[start]->source == 0)
+            write_calls(listing, rows->items + start, end - start, least_ns);
+        else if (is_hot)
+            write_file(listing, rows->items + start, end - start, function, least_ns);
+    }
+}
+
+void listing_write_whole(struct listing *listing, row_pointers *rows)
+{
+    vector_sort(rows, compare_places);
+    write_file(listing, rows->items, rows->count, NULL, 0);
+}
+
+void listing_deinit(struct listing *listing)
+{
+    source_lines_deinit(&listing->sources);
+    table_deinit(&listing->explained);
+}

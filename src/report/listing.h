@@ -1,0 +1,34 @@
+/* Lines of source, or the calls that stand in for them, with their self and total time. */
+#pragma once
+
+#include "report/page.h"
+#include "report/rows.h"
+#include "report/source_lines.h"
+
+typedef VECTOR(const struct row *) row_pointers;
+
+/* Set `page`, and the view of `sources`, in a zeroed one. */
+struct listing {
+    struct page *page;
+    struct source_lines sources;
+    struct table explained; /* what has been said once is not said again */
+};
+
+/* The lines of one function that took time, with a little around them. It sorts `rows`. */
+void listing_write_hot(struct listing *listing, row_pointers *rows,
+                       const struct named_function *function);
+
+/* All of the one file that `rows` are from. It sorts them. */
+void listing_write_whole(struct listing *listing, row_pointers *rows);
+
+/* For a function without lines: what it calls. */
+void listing_write_callees(struct listing *listing, uint32_t function, size_t limit);
+
+void listing_deinit(struct listing *listing);
+
+/* The R call that builds a package again, with lines. */
+const char *listing_reinstall_command(struct page *page, const char *package);
+
+/* The name of the function below a line that has most of its time, or NULL. The view must have
+ * lines. */
+const char *listing_main_callee(const struct view *view, const struct folded_frame *place);

@@ -1,0 +1,108 @@
+#include "report/source_search.h"
+
+#include <dirent.h>
+#include <unistd.h>
+
+#include "base/description.h"
+#include "base/file.h"
+
+enum { SOURCE_SIZE_LIMIT = 16 << 20, PACKAGE_DEPTH = 4 };
+
+static void add_folders(struct arena *arena, const char *folder, string_vector *all)
+{
+    vector_push(all, folder);
+    struct dirent **entries;
+    int count = scandir(folder, &entries, NULL, alphasort);
+    for (int i = 0; i < count; i++) {
+        if (entries[i]->d_name[0] != '.' && entries[i]->d_type != DT_REG)
+            vector_push(all, arena_format(arena, "%s/%s", folder, entries[i]->d_name));
+        free(entries[i]);
+    }
+    if (count >= 0)
+        free(entries);
+}
+
+void source_search(const struct profile *profile, uint32_t source, const string_vector *folders,
+                   struct arena *arena, string_vector *paths)
+{
+    string_vector all = {0};
+    vector_each (folder, folders)
+        add_folders(arena, *folder, &all);
+    /* A profile may come from anyone, and must not lead outside the folders. */
+    const char *ending = profile->sources[source].path ?: "";
+    while (strstr(ending, "../"))
+        ending = strstr(ending, "../") + strlen("../");
+    for (ending += strspn(ending, "/"); *ending; ending += strspn(ending, "/")) {
+        vector_each (folder, &all) {
+            char *path = heap_format("%s/%s", *folder, ending);
+            if (access(path, R_OK) == 0)
+                vector_push(paths, arena_string(arena, path));
+            free(path);
+        }
+        ending += strcspn(ending, "/");
+    }
+    vector_deinit(&all);
+}
+
+bool source_read(const char *path, struct text *text)
+{
+    return file_read(path, SOURCE_SIZE_LIMIT, text);
+}
+
+/* The version of the package whose sources hold `path`, or NULL. The caller frees it. */
+static char *version_around(const char *path)
+{
+    char *whole = realpath(path, NULL);
+    char *version = NULL;
+    for (int levels = 1; whole && !version && levels <= PACKAGE_DEPTH; levels++) {
+        char *folder = path_parent(whole, levels);
+        version = description_version(folder);
+        free(folder);
+    }
+    free(whole);
+    return version;
+}
+
+/* The compiler records the line of a function's name. A macro may have made the name, or the
+ * function may have none, and then a line says nothing. */
+static bool is_misplaced(const struct function *function, const string_vector *lines)
+{
+    const char *name = function->name ?: "";
+    for (const char *scope; (scope = strstr(name, "::"));)
+        name = scope + strlen("::");
+    if (function->kind != FUNCTION_NATIVE || function->line == 0 || !name[0] ||
+        strpbrk(name, "{(<[ ~") || string_starts_with(name, "operator") ||
+        strcasestr(lines->items[function->line - 1], name) ||
+        strstr(lines->items[function->line - 1], "omp "))
+        return false;
+    vector_each (line, lines)
+        if (strcasestr(*line, name))
+            return true;
+    return false;
+}
+
+const char *source_check(const struct profile *profile, uint32_t source, const char *path,
+                         const string_vector *lines, struct arena *arena)
+{
+    char *found = version_around(path);
+    const char *version = found ? arena_string(arena, found) : NULL;
+    free(found);
+    for (uint32_t i = 1; i <= profile->counts[TABLE_FRAME]; i++) {
+        const struct frame *frame = &profile->frames[i];
+        const struct function *function = &profile->functions[frame->function];
+        const char *built = profile->libraries[function->library].version;
+        if (frame->source != source)
+            continue;
+        if (version && built && !profile->sources[source].is_foreign &&
+            !string_equals(version, built))
+            return arena_format(arena, "%s is from version %s, and the profile is of %s", path,
+                                version, built);
+        if (frame->line > lines->count ||
+            (function->source == source && function->line > lines->count))
+            return arena_format(arena, "%s is too short to be the file that was compiled", path);
+        if (function->source == source && is_misplaced(function, lines))
+            return arena_format(arena, "%s is another version: %s is not at its line %u", path,
+                                function->name, function->line);
+    }
+    return NULL;
+}

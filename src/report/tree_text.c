@@ -1,0 +1,102 @@
+#include "report/rows_text.h"
+#include "report/tree.h"
+
+enum {
+    FIGURES_WIDTH = 16,
+    /* A chain goes on while it keeps all but this share of its time. */
+    LEAK_DIVISOR = 50,
+    /* A longer one loses its middle. */
+    CHAIN_LINES = 3,
+    CHAIN_HEAD = 2,
+};
+
+/* For each node, whether a sibling follows it. */
+static bool *find_followed(const tree_nodes *nodes)
+{
+    bool *is_followed = heap_array(nodes->count + 1, sizeof *is_followed);
+    id_vector open = {0};
+    for (uint32_t i = 0; i < nodes->count; i++) {
+        uint32_t depth = nodes->items[i].depth;
+        if (depth < open.count)
+            is_followed[open.items[depth]] = true;
+        open.count = depth;
+        vector_push(&open, i);
+    }
+    vector_deinit(&open);
+    return is_followed;
+}
+
+static size_t chain_end(const tree_nodes *nodes, const bool *is_followed, size_t first)
+{
+    uint64_t total_ns = nodes->items[first].total_ns;
+    size_t end = first + 1;
+    while (end < nodes->count && nodes->items[end].depth > nodes->items[end - 1].depth &&
+           !is_followed[end] && nodes->items[end].total_ns >= total_ns - total_ns / LEAK_DIVISOR)
+        end++;
+    return end;
+}
+
+/* The lines of a chain, each with a list's indentation. */
+static void wrap_chain(struct page *wrapped, const struct view *view, const struct tree_node *chain,
+                       size_t count, const char *arrow)
+{
+    string_vector names = {0};
+    for (size_t i = 0; i < count; i++)
+        vector_push(&names,
+                    arena_format(&wrapped->scratch, "%s%s",
+                                 view->roster->functions.items[chain[i].function].distinct_name,
+                                 chain[i].is_recursive ? " (recursive)" : ""));
+    page_short_list(wrapped, &names, arrow, CHAIN_HEAD, CHAIN_LINES);
+    vector_deinit(&names);
+}
+
+static void write_entry(struct page *page, const char *figures, const char *branch,
+                        const char *below, char *lines)
+{
+    for (char *line; (line = strsep(&lines, "\n")) && lines; figures = NULL)
+        text_format(&page->text, "%-*s%s%s\n", FIGURES_WIDTH, figures ?: "",
+                    figures ? branch : below, line + (figures ? PAGE_LIST_INDENT : 0));
+}
+
+void tree_write_text(struct page *page, const struct view *view, enum tree_direction direction,
+                     const tree_nodes *nodes)
+{
+    write_view_total(page, view);
+    if (nodes->count == 0)
+        return;
+    page_blank_line(page);
+    page_heading(page, direction == TREE_TOP_DOWN ? " total    self  function > what it calls"
+                                                  : "  time    self  function < what called it");
+    bool *is_followed = find_followed(nodes);
+    struct text lines = {0};      /* the branches that are still open */
+    VECTOR(size_t) lengths = {0}; /* of those, for each depth */
+    for (size_t first = 0, end; first < nodes->count; first = end) {
+        end = chain_end(nodes, is_followed, first);
+        const struct tree_node *node = &nodes->items[first];
+        text_truncate(&lines, *vector_at(&lengths, node->depth));
+        /* Past half of the page, depth shows as a number. */
+        bool is_deep = lines.count + FIGURES_WIDTH > page->width / 2;
+        const char *mark = is_followed[first] ? "|- " : "`- ";
+        if (node->depth == 0 || is_deep)
+            mark = is_deep ? arena_format(&page->scratch, "%u: ", node->depth) : "";
+        const char *branch = arena_format(&page->scratch, "%s%s", text_string(&lines), mark);
+        text_append(&lines, node->depth == 0 || is_deep ? "" : is_followed[first] ? "|  " : "   ");
+        *vector_at(&lengths, nodes->items[end - 1].depth + 1) = lines.count;
+
+        uint64_t self_ns = 0;
+        for (size_t i = first; i < end; i++)
+            self_ns += nodes->items[i].self_ns;
+        struct page wrapped = {page->width -
+                               MIN(FIGURES_WIDTH + strlen(branch), page->width - FIGURES_WIDTH)};
+        wrap_chain(&wrapped, view, node, end - first, direction == TREE_TOP_DOWN ? " > " : " < ");
+        write_entry(page,
+                    arena_format(&page->scratch, "%6s  %6s",
+                                 page_percent(page, node->total_ns, view->total.ns, 1),
+                                 self_ns ? page_percent(page, self_ns, view->total.ns, 1) : ""),
+                    branch, text_string(&lines), wrapped.text.items);
+        page_deinit(&wrapped);
+    }
+    vector_deinit(&lengths);
+    text_deinit(&lines);
+    free(is_followed);
+}

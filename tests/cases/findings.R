@@ -1,0 +1,33 @@
+# Each function named with_* has the fault that one finding names, and each without_* is its cure.
+source("helpers.R")
+Rcpp::sourceCpp("findings.cpp")
+keep_on <- compiler::cmpfun(function(step) {
+  until <- sum(proc.time()[1:2]) + 0.4
+  while (sum(proc.time()[1:2]) < until) step()
+})
+doubles <- runif(1e6)
+integers <- sample(1e6)
+order <- sample(1000, 1e5, replace = TRUE) - 1L
+changed <- function(x) {
+  x[1] <- 0
+  x[2]
+}
+
+with_churn()
+without_churn()
+with_temporaries()
+with_checks(doubles, order)
+without_checks(doubles, order)
+with_arma_checks(matrix(0, 64, 64), order)
+with_callbacks(function(i) sum(seq_len(i %% 10)))
+
+with_copies <- function() keep_on(function() changed(doubles))
+with_coercion <- function() keep_on(function() first_of(integers))
+without_coercion <- function() keep_on(function() for (i in 1:100) first_of(doubles))
+with_garbage <- function() keep_on(gc)
+without_anything <- function() spin(0.4)
+with_copies()
+with_coercion()
+without_coercion()
+with_garbage()
+without_anything()

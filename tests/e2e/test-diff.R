@@ -1,0 +1,55 @@
+# `edit` lies in another place in each version, and the library has another name.
+version_of <- function(slow, padding, folder) {
+  script <- write_file("job.R", c(
+    rep("# moved", padding), sprintf("setwd('%s'); source('helpers.R')", cases),
+    sprintf("load_c(c(rep('', %d), burner('steady', 0.5), 'SEXP edited(SEXP s) {',", padding),
+    "  'BURN(asReal(s));', 'return s; }'))",
+    "other <- function() spin(0.5)",
+    sprintf("x <- .Call('steady'); x <- .Call('edited', %f); other()", slow)
+  ), folder)
+  output_of(c(mixprof_path, "run", "-q", script), wd = folder)
+}
+
+folder <- new_folder()
+diff_of <- function(...) mixprof("diff", ..., wd = folder)
+changes <- function(...) {
+  rows <- jsonlite::fromJSON(diff_of("--format", "json", ...)$stdout)$rows
+  rows[rows$changed, ]
+}
+
+test_that("diff needs two profiles", {
+  expect_refusal(diff_of(), 1, "takes two runs")
+  expect_refusal(diff_of("one.mixprof"), 2, "two profiles")
+})
+
+test_that("a rebuild and moved lines are no change", {
+  version_of(0.5, 0, folder)
+  version_of(0.5, 7, folder)
+  work <- c("--focus", "^(steady|edited|other)$")
+  expect_equal(nrow(changes(work)), 0)
+  expect_equal(nrow(changes(work, "--by", "line")), 0)
+  expect_match(diff_of(work)$stdout, "No function or line")
+  expect_equal(diff_of(work, "--fail-over", "20")$status, 0)
+})
+
+test_that("a planted twofold slowdown is found, by function and by line", {
+  version_of(1, 20, folder)
+  row <- changes()[changes()$name == "edited", ]
+  expect_seconds(row$total_after - row$total_before, 0.5, stretches = 2)
+  expect_false(any(c("steady", "other", "spin") %in% changes()$name))
+  lines <- changes("--by", "line")
+  expect_equal(lines$text[lines$name == "edited"], "BURN(asReal(s));")
+  expect_match(diff_of()$stdout, "\\+\\d+ ms +\\d+ ms +total +edited +C")
+  failed <- diff_of("--fail-over", "10", "--focus", "^(steady|edited|other)$")
+  expect_equal(failed$status, 3)
+  expect_match(failed$stderr, "grew by .*allows 10%")
+})
+
+test_that("a uniform change of speed is reported once", {
+  slower <- file.path(folder, "slower.mixprof")
+  file.copy(file.path(folder, "profile.mixprof"), slower)
+  query(list(path = slower), "UPDATE sample SET weight_ns = weight_ns * 3 / 2")
+  text <- diff_of("profile.mixprof", slower)$stdout
+  expect_match(unwrap(text), "50% more time.*uniform change")
+  expect_false(grepl("edited|steady", text))
+})

@@ -1,0 +1,66 @@
+findings_of <- function(run, ...) {
+  text <- mixprof("summary", run$path, ..., env = c(COLUMNS = "1000"))$stdout
+  paste(grep("^- ", lines_of(text), value = TRUE), collapse = "\n")
+}
+
+run <- record("findings.R")
+in_function <- function(name) findings_of(run, "--focus", paste0("^", name, "$"))
+
+pairs <- list(
+  c("malloc and free \\(.* from with_churn at findings.cpp:\\d+", "with_churn", "without_churn"),
+  c("making R objects from native code", "with_temporaries", "with_churn"),
+  c("bounds checks .*with_checks", "with_checks", "without_checks"),
+  c("bounds checks .*ARMA_NO_DEBUG", "with_arma_checks", "without_churn"),
+  c("calling R from native code", "with_callbacks", "without_coercion"),
+  c("copying R objects \\(mostly from changed at findings.R:12", "with_copies", "without_anything"),
+  c("copying R objects", "with_coercion", "without_coercion"),
+  c("garbage collector", "with_garbage", "without_anything")
+)
+
+for (pair in pairs) {
+  test_that(paste(pair[2], "has its finding, and", pair[3], "does not"), {
+    expect_match(in_function(pair[2]), paste0("\\d+% is [^\n]*", pair[1]))
+    expect_false(grepl(sub(" [.(\\\\].*", "", pair[1]), in_function(pair[3])))
+  })
+}
+
+test_that("sound code has no finding", {
+  for (name in c("without_churn", "without_checks", "without_anything")) {
+    expect_equal(in_function(name), "")
+  }
+})
+
+test_that("a finding's share is the measured one", {
+  rows <- report(run, "--focus", "^with_garbage$", "--by", "category")
+  share <- as.numeric(sub("^- (\\d+)%.*", "\\1", in_function("with_garbage")))
+  expect_lte(abs(share - 100 * row_of(rows, "GC")$self / rows$total), 1)
+})
+
+built_with <- function(flags) {
+  folder <- dirname(write_file("p.c", "int main(void) { for (volatile int i = 0; i < 3e8;) i++; }"))
+  output_of(c(flags, "p.c"), wd = folder)
+  findings_of(record("--", "./a.out", wd = folder))
+}
+
+test_that("code built at -O0 or without -g is named, with either compiler", {
+  for (compiler in c("gcc", "clang")) {
+    expect_match(built_with(c(compiler, "-g", "-O2", "-O0")), "built at -O0 .*main at p.c:1")
+    expect_match(built_with(c(compiler, "-O2")), "built without -g .*main")
+    expect_false(grepl("-O0|-g", built_with(c(compiler, "-g", "-O0", "-O2"))))
+  }
+})
+
+test_that("spinning threads are named only if they spin", {
+  spinning <- function(policy) {
+    findings_of(record("openmp.R", env = c(OMP_WAIT_POLICY = policy)), "--focus", "lopsided")
+  }
+  expect_match(spinning("active"), "threads spinning .*only_one")
+  expect_equal(spinning("passive"), "")
+})
+
+test_that("a job that is mostly start-up or compilation is told so", {
+  expect_match(findings_of(record("-e", "1")), "R's start-up and loading")
+  compiled <- record("-e", "Rcpp::cppFunction('int one() { return 1; }')")
+  expect_match(findings_of(compiled), "the compiler took .*cacheDir")
+  expect_equal(findings_of(record("-e", "source('helpers.R'); spin(3)")), "")
+})

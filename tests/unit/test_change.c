@@ -1,0 +1,100 @@
+#include <math.h>
+
+#include "base/clock.h"
+#include "report/change.h"
+#include "testing.h"
+
+enum { ROW_LIMIT = 300, PAIRS = 1000 };
+
+static double uniform(void)
+{
+    return ((double)random_below(1 << 30) + 0.5) / (1 << 30);
+}
+
+static double normal(void)
+{
+    return sqrt(-2 * log(uniform())) * cos(2 * M_PI * uniform());
+}
+
+static uint64_t poisson(double mean)
+{
+    if (mean > 100)
+        return (uint64_t)lround(mean + sqrt(mean) * normal());
+    uint64_t count = 0;
+    double sum = -log(uniform());
+    while (sum < mean) {
+        sum -= log(uniform());
+        count++;
+    }
+    return count;
+}
+
+struct pair {
+    size_t count;
+    struct change rows[ROW_LIMIT];
+    struct weight totals[2];
+};
+
+/* Two runs of a job whose rows' times fall off as 1/rank. The machine's speed differs by up to 30%,
+ * each row's by a few percent more, and `planted` multiplies the time of the row of rank `rank`.
+ * Every fifth row is sampled at the tick. */
+static struct pair simulate(double samples, size_t rank, double planted)
+{
+    struct pair pair = {5 + random_below(ROW_LIMIT - 5)};
+    double speeds[] = {1, exp(0.52 * (uniform() - 0.5))};
+    for (size_t i = 0; i < pair.count; i++)
+        for (int side = BEFORE; side <= AFTER; side++) {
+            double mean = samples / log((double)pair.count) / (double)(i + 1) * speeds[side] *
+                          exp(0.04 * normal());
+            uint64_t ms = i % 5 == 4 ? 4 : 1;
+            uint64_t count =
+                poisson((side == AFTER && i + 1 == rank ? mean * planted : mean) / (double)ms);
+            pair.rows[i].at[side] =
+                (struct weight){count * ms * NS_PER_MS, count, (double)(count * ms * ms) * 1e12};
+            weight_add(&pair.totals[side], pair.rows[i].at[side]);
+        }
+    return pair;
+}
+
+struct verdicts {
+    int found;
+    int false_alarms; /* pairs with any */
+};
+
+static struct verdicts judge_many(size_t rank, double planted, double fewest_samples)
+{
+    struct verdicts verdicts = {0};
+    for (int i = 0; i < PAIRS; i++) {
+        struct pair pair = simulate(fewest_samples * pow(1000, uniform()), rank, planted);
+        struct change_judge judge =
+            change_judge_create(pair.totals, pair.rows, pair.count, pair.count);
+        bool has_alarm = false;
+        for (size_t row = 0; row < pair.count; row++)
+            if (row + 1 == rank)
+                verdicts.found += change_is_real(&judge, &pair.rows[row]);
+            else
+                has_alarm |= change_is_real(&judge, &pair.rows[row]);
+        verdicts.false_alarms += has_alarm;
+    }
+    print_message("found %d, false alarms in %d of %d pairs\n", verdicts.found,
+                  verdicts.false_alarms, PAIRS);
+    return verdicts;
+}
+
+TEST(equal_runs_seldom_raise_an_alarm)
+{
+    assert_in_range(judge_many(0, 1, 100).false_alarms, 0, PAIRS / 20);
+}
+
+TEST(a_twofold_change_is_found_and_does_not_drag_others_along)
+{
+    static const double factors[] = {2, 0.5};
+    for (size_t i = 0; i < COUNT_OF(factors); i++) {
+        struct verdicts verdicts = judge_many(2, factors[i], 5000);
+        assert_in_range(verdicts.found, PAIRS * 9 / 10, PAIRS);
+        assert_in_range(verdicts.false_alarms, 0, PAIRS / 20);
+    }
+}
+
+RUN_TESTS(CASE(equal_runs_seldom_raise_an_alarm),
+          CASE(a_twofold_change_is_found_and_does_not_drag_others_along))
