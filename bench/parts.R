@@ -131,6 +131,47 @@ measure_merge <- function() {
         row("The summary of the result, s", "", c(mixprof = sprintf("%.1f", reading))))
 }
 
+# Copies of the workloads' recordings at 10 kHz, each with a host of its own, joined into one.
+large_profile <- function(samples) {
+  paths <- character()
+  for (name in workloads) {
+    timed(c(mixprof, "run", "-q", "--rate", "10000", "-o", in_scratch(name), workload(name)))
+  }
+  while (sum(as.numeric(names(paths))) < samples) {
+    path <- in_scratch(sprintf("copy-%d", length(paths)))
+    file.copy(in_scratch(workloads[length(paths) %% 5 + 1]), path, overwrite = TRUE)
+    count <- query(sprintf("UPDATE run SET host = '%s'; SELECT count(*) FROM sample", path), path)
+    paths <- c(paths, setNames(path, count))
+  }
+  timed(c(mixprof, "merge", paths, "-o", in_scratch("large")))
+  unlink(paths)
+  in_scratch("large")
+}
+
+# The seconds and megabytes of the slowest and the largest of the reading commands.
+cost_of_reading <- function(profile) {
+  commands <- list("summary", "report", "annotate", c("annotate", "--asm"), "tree", "callers",
+                   c("tree", "--bottom-up"), "graph", c("diff", profile))
+  costs <- vapply(commands, function(command) {
+    whole <- c("time", "-f", "%M", "-o", in_scratch("peak"), mixprof, command, profile)
+    runs <- replicate(3, with(timed(whole), end - start))
+    c(median(runs), as.numeric(readLines(in_scratch("peak"))) / 1000)
+  }, numeric(2))
+  apply(costs, 1, max)
+}
+
+measure_reading <- function() {
+  timed(tools$mixprof(workload("amelia")))
+  small <- cost_of_reading(in_scratch("mixprof.out"))
+  medium <- cost_of_reading(large_profile(1e5))
+  large <- cost_of_reading(large_profile(1e6))
+  figure <- function(format, value) c(mixprof = sprintf(format, value))
+  rbind(row("Slowest reading command, amelia.R, s", "0.2", figure("%.2f", small[1])),
+        row("The same on a million samples, s", "2", figure("%.2f", large[1])),
+        row("Its peak memory, MB", "300", figure("%.0f", large[2])),
+        row("Its time over that on 100,000 samples", "10", figure("%.1f", large[1] / medium[1])))
+}
+
 parts <- list(
   workloads = measure_workloads,
   stolen = measure_stolen,
@@ -138,5 +179,6 @@ parts <- list(
   start = measure_start,
   report = measure_report_time,
   shares = measure_shares,
-  merge = measure_merge
+  merge = measure_merge,
+  reading = measure_reading
 )

@@ -14,8 +14,9 @@ script_of <- function(name, lines) {
 
 workload <- function(name) {
   library <- in_scratch("library")
-  if (name == "pccc" && !nzchar(system.file(package = "pccc", lib.loc = library))) {
-    install.packages("pccc", lib = library, quiet = TRUE)
+  package <- c(amelia = "Amelia", pccc = "pccc")[name]
+  if (!is.na(package) && !nzchar(system.file(package = package, lib.loc = library))) {
+    install.packages(package, lib = library, quiet = TRUE)
   }
   normalizePath(sprintf("examples/workloads/%s.R", name))
 }

@@ -65,9 +65,11 @@ static uint32_t enrol(struct roster *roster, const struct named_function *functi
     free(key);
     struct named_function *known = vector_at(&roster->functions, number);
     uint32_t traits = known->traits | function->traits;
+    roster->siblings[function->last_raw] = known->last_raw;
     if (is_new || (!known->source && function->source))
         *known = *function;
     known->traits = traits;
+    known->last_raw = function->last_raw;
     return number;
 }
 
@@ -98,7 +100,8 @@ void roster_init(struct roster *roster, const struct profile *profile,
 {
     uint32_t count = profile->counts[TABLE_FUNCTION];
     *roster = (struct roster){.numbers = heap_array(count + 1, sizeof(uint32_t)),
-                              .traits = traits_find(profile, selection)};
+                              .traits = traits_find(profile, selection),
+                              .siblings = heap_array(count + 1, sizeof(uint32_t))};
     for (int i = 1; i < RUNTIME_END; i++) {
         const char *name = runtime_names[i];
         enrol(roster, &(struct named_function){FUNCTION_RUNTIME, name, name, name, name,
@@ -109,6 +112,7 @@ void roster_init(struct roster *roster, const struct profile *profile,
         struct named_function named =
             name_function(roster, profile, &profile->functions[i], selection->uses_full_names);
         named.traits = roster->traits[i];
+        named.last_raw = i;
         roster->numbers[i] = enrol(roster, &named);
         if ((named.traits & TRAIT_EVALUATOR) &&
             string_in_words(named.name, "Rf_eval setup_Rmainloop"))
@@ -122,8 +126,19 @@ void roster_deinit(struct roster *roster)
     vector_deinit(&roster->functions);
     free(roster->numbers);
     free(roster->traits);
+    free(roster->siblings);
     table_deinit(&roster->keys);
     arena_deinit(&roster->arena);
+}
+
+uint32_t roster_first_line(const struct roster *roster, const struct profile *profile,
+                           uint32_t function, uint32_t source, uint32_t line)
+{
+    uint32_t first = 0;
+    for (uint32_t i = roster->functions.items[function].last_raw; i != 0; i = roster->siblings[i])
+        if (profile->functions[i].source == source && profile->functions[i].line <= line)
+            first = MAX(first, profile->functions[i].line);
+    return first;
 }
 
 const char *function_language(const struct named_function *function)

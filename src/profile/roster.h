@@ -35,14 +35,16 @@ struct named_function {
     uint32_t line;
     enum language language;
     bool has_real_name;
-    uint32_t traits; /* those of all its raw functions */
+    uint32_t last_raw; /* the last of its raw functions */
+    uint32_t traits;   /* those of all its raw functions */
 };
 
 struct roster {
     VECTOR(struct named_function) functions; /* from 1 */
     uint32_t *numbers;                       /* for each raw function */
     uint32_t *traits;                        /* for each raw function */
-    const char *r_library;                   /* NULL if no R was sampled */
+    uint32_t *siblings;    /* for each raw function, the one before it that has its number; or 0 */
+    const char *r_library; /* NULL if no R was sampled */
     struct table keys;
     struct arena arena;
 };
@@ -50,6 +52,10 @@ struct roster {
 void roster_init(struct roster *roster, const struct profile *profile,
                  const struct selection *selection);
 void roster_deinit(struct roster *roster);
+
+/* Where the overload of `function` that holds a line is defined; or 0. */
+uint32_t roster_first_line(const struct roster *roster, const struct profile *profile,
+                           uint32_t function, uint32_t source, uint32_t line);
 
 /* "R", "builtin", "C++" and so on. */
 const char *function_language(const struct named_function *function);

@@ -64,6 +64,22 @@ static int compare_choices(const void *first, const void *second)
     return COMPARE(b->score, a->score) ?: COMPARE(a->row, b->row);
 }
 
+/* A pattern for a C++ function matches the generated functions that lead to it too. */
+static void drop_wrappers(const struct view *view, choices *chosen, uint64_t least_score)
+{
+    const struct named_function *functions = view->roster->functions.items;
+    size_t kept = 0;
+    vector_each (choice, chosen) {
+        const struct named_function *function = &functions[choice->row->function];
+        bool is_wrapper =
+            (function->traits & TRAIT_GLUE) ||
+            (function->kind == FUNCTION_R && function->distinct_name != function->name);
+        if (kept == 0 || !is_wrapper || choice->score > least_score)
+            chosen->items[kept++] = *choice;
+    }
+    chosen->count = kept;
+}
+
 static void choose(const struct rows *functions, choices *chosen)
 {
     const struct view *view = functions->view;
@@ -88,6 +104,7 @@ static void choose(const struct rows *functions, choices *chosen)
                                          scores[row->function] > sum / NOTABLE_DIVISOR))
             vector_push(chosen, (struct choice){row, scores[row->function]});
     vector_sort(chosen, compare_choices);
+    drop_wrappers(view, chosen, sum / NOTABLE_DIVISOR);
     free(scores);
     free(is_wanted);
 }
@@ -116,10 +133,10 @@ static void write_function(struct listing *listing, const struct rows *lines, co
     const struct view *view = lines->view;
     const struct named_function *function = &view->roster->functions.items[row->function];
     const char *file = view->profile->sources[function->source].path;
+    const char *home = file ? path_base(file) : function_home(view->profile, function);
     page_blank_line(page);
-    page_heading(page, "%s (%s, %s): self %s, total %s", function->name,
-                 function_language(function),
-                 file ? path_base(file) : function_home(view->profile, function),
+    page_heading(page, "%s (%s%s%s): self %s, total %s", function->name,
+                 function_language(function), home[0] ? ", " : "", home,
                  page_percent(page, row->self.ns, view->total.ns, 1),
                  page_percent(page, row->total.ns, view->total.ns, 1));
     row_pointers own = {0};
@@ -127,7 +144,7 @@ static void write_function(struct listing *listing, const struct rows *lines, co
         if (line->function == row->function && (line->line != 0 || line->expression != 0))
             vector_push(&own, line);
     if (own.count > 0) {
-        listing_write_hot(listing, &own, function);
+        listing_write_hot(listing, &own);
     } else {
         listing_write_callees(listing, row->function, CALLEES_LISTED);
         explain_no_lines(page, function);

@@ -63,15 +63,15 @@ static void append_unspaced(struct text *key, const char *text)
 }
 
 /* A function may have the same text on several lines, which are told apart by their order. */
-static void append_line_key(struct matcher *matcher, int side, const struct row *row,
-                            const struct named_function *function)
+static void append_line_key(struct matcher *matcher, int side, const struct row *row)
 {
     struct source_lines *sources = &matcher->sides[side].sources;
     struct folded_frame place = {0, row->source, row->line, row->expression};
     const char *text = place_text(sources, &place);
     bool both_have_text =
         table_find(&matcher->sides[!side].texts, matcher->key.items, matcher->key.count);
-    uint32_t first = function->source == row->source ? function->line : 0;
+    uint32_t first = roster_first_line(sources->view->roster, sources->view->profile, row->function,
+                                       row->source, row->line);
     if (!text || (row->line != 0 && !both_have_text)) {
         text_format(&matcher->key, "\n%d", (int)(row->line - first));
         return;
@@ -99,7 +99,7 @@ static void add_rows(struct matcher *matcher, int side, enum grouping grouping, 
         const char *text = place_text(&own->sources, &place);
         make_function_key(matcher, side, function);
         if (grouping == BY_LINE)
-            append_line_key(matcher, side, row, function);
+            append_line_key(matcher, side, row);
         else if (text || function->source == 0)
             table_intern(&own->texts, matcher->key.items, matcher->key.count, NULL);
         struct diff_row *match =

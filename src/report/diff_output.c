@@ -21,7 +21,7 @@ static const char *describe_ratio(struct page *page, double ratio)
                         ratio < 1 ? "less" : "more");
 }
 
-static void write_overview(struct page *page, const struct diff *diff)
+static void write_overview(struct page *page, const struct diff *diff, bool has_changes)
 {
     uint64_t before_ns = diff->whole.at[BEFORE].ns;
     uint64_t after_ns = diff->whole.at[AFTER].ns;
@@ -34,8 +34,6 @@ static void write_overview(struct page *page, const struct diff *diff)
                  page_duration(page, before_ns), page_duration(page, after_ns),
                  has_ratio ? arena_format(&page->scratch, " (%s)", describe_ratio(page, ratio))
                            : "");
-    bool has_changes = (diff->functions.count > 0 && diff_row_has_changed(diff->functions.items)) ||
-                       (diff->lines.count > 0 && diff_row_has_changed(diff->lines.items));
     if (!has_changes && fabs(ratio - 1) >= NOTABLE_DRIFT)
         page_paragraph(
             page, "No function or line stands out from the rest. A uniform change comes from the "
@@ -90,16 +88,17 @@ static void write_rows(struct page *page, const diff_rows *rows, enum diff_part 
 
 void diff_write_text(struct page *page, const struct diff *diff, unsigned parts, size_t limit)
 {
-    write_overview(page, diff);
-    size_t before = page->text.count;
+    struct page tables = {page->width, page->has_colour};
     if (parts & DIFF_FUNCTIONS)
-        write_rows(page, &diff->functions, DIFF_FUNCTIONS, limit);
+        write_rows(&tables, &diff->functions, DIFF_FUNCTIONS, limit);
     if (parts & DIFF_LINES)
-        write_rows(page, &diff->lines, DIFF_LINES, limit);
-    if (page->text.count > before) {
-        page_blank_line(page);
+        write_rows(&tables, &diff->lines, DIFF_LINES, limit);
+    write_overview(page, diff, tables.text.count > 0);
+    if (tables.text.count > 0) {
+        text_format(&page->text, "%s\n", text_string(&tables.text));
         page_paragraph(page, "Your own code comes first. The error is that of sampling, at 95%%.");
     }
+    page_deinit(&tables);
 }
 
 static struct fields fields_of(const struct diff_row *row)

@@ -2,7 +2,7 @@
 
 /* The path goes on to a callee that has at least this share of all the work, and of its caller.
  * Inside library code, which nobody will change, it takes more. */
-enum { WORK_SHARE_DIVISOR = 12, AUTHORED_SHARE_DIVISOR = 4, LIBRARY_SHARE_DIVISOR = 2 };
+enum { WORK_SHARE_DIVISOR = 12, AUTHORED_PERCENT = 25, LIBRARY_PERCENT = 55 };
 
 enum { LINE_SHARE_DIVISOR = 40 };
 
@@ -55,10 +55,11 @@ static void follow_heaviest(const struct view *view, const uint64_t *own, id_vec
             best = totals[child] > totals[best] ? child : best;
         bool is_authored_step =
             is_authored(view_function(view, node)) || is_authored(view_function(view, best));
-        uint64_t divisor = is_authored_step ? AUTHORED_SHARE_DIVISOR : LIBRARY_SHARE_DIVISOR;
+        uint64_t percent = is_authored_step ? AUTHORED_PERCENT : LIBRARY_PERCENT;
         if (best == 0 || totals[best] == 0 ||
-            (node != 0 && (totals[best] < own[node] || totals[best] < totals[node] / divisor ||
-                           totals[best] < totals[0] / WORK_SHARE_DIVISOR)))
+            (node != 0 &&
+             (totals[best] < own[node] || totals[best] < totals[node] / 100 * percent ||
+              totals[best] < totals[0] / WORK_SHARE_DIVISOR)))
             break;
         vector_push(path, best);
         node = best;

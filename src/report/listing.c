@@ -198,26 +198,27 @@ static void write_shown(struct listing *listing, const struct row *const *rows, 
     page_grid(listing->page, &grid);
 }
 
-/* Shows all lines if `function` is NULL. */
 static void write_file(struct listing *listing, const struct row *const *rows, size_t count,
-                       const struct named_function *function, uint64_t least_ns)
+                       bool is_whole, uint64_t least_ns)
 {
+    const struct view *view = listing->sources.view;
     size_t length = source_file(&listing->sources, rows[0]->source)->lines.count;
     if (length < rows[count - 1]->line) {
         write_without_text(listing, rows, count, least_ns);
         return;
     }
     bool *is_shown = heap_array(length + 2 + CONTEXT_LINES, sizeof *is_shown);
-    memset(is_shown + 1, !function, length);
-    uint32_t first = function && function->source == rows[0]->source && function->line <= length
-                         ? function->line
-                         : 0;
-    is_shown[first] = first != 0;
+    memset(is_shown + 1, is_whole, length);
+
     for (size_t i = 0; i < count; i++) {
         uint32_t line = rows[i]->line;
-        uint32_t from = MAX(line - MIN(line - 1, CONTEXT_LINES), first <= line ? first : 0);
-        if (rows[i]->total.ns > least_ns)
-            memset(is_shown + from, true, line + CONTEXT_LINES + 1 - from);
+        uint32_t first = roster_first_line(view->roster, view->profile, rows[i]->function,
+                                           rows[i]->source, line);
+        uint32_t from = MAX(line - MIN(line - 1, CONTEXT_LINES), first);
+        if (rows[i]->total.ns <= least_ns)
+            continue;
+        is_shown[first] = first != 0;
+        memset(is_shown + from, true, line + CONTEXT_LINES + 1 - from);
     }
     write_shown(listing, rows, count, is_shown);
     free(is_shown);
@@ -250,8 +251,7 @@ static int compare_places(const void *first, const void *second)
     return COMPARE(a->source, b->source) ?: COMPARE(a->line, b->line) ?: COMPARE(a, b);
 }
 
-void listing_write_hot(struct listing *listing, row_pointers *rows,
-                       const struct named_function *function)
+void listing_write_hot(struct listing *listing, row_pointers *rows)
 {
     vector_sort(rows, compare_places);
     uint64_t hottest_ns = 0;
@@ -265,14 +265,14 @@ void listing_write_hot(struct listing *listing, row_pointers *rows,
         if (is_hot && rows->items[start]->source == 0)
             write_calls(listing, rows->items + start, end - start, least_ns);
         else if (is_hot)
-            write_file(listing, rows->items + start, end - start, function, least_ns);
+            write_file(listing, rows->items + start, end - start, false, least_ns);
     }
 }
 
 void listing_write_whole(struct listing *listing, row_pointers *rows)
 {
     vector_sort(rows, compare_places);
-    write_file(listing, rows->items, rows->count, NULL, 0);
+    write_file(listing, rows->items, rows->count, true, 0);
 }
 
 void listing_deinit(struct listing *listing)

@@ -15,8 +15,7 @@ struct listing {
 };
 
 /* The lines of one function that took time, with a little around them. It sorts `rows`. */
-void listing_write_hot(struct listing *listing, row_pointers *rows,
-                       const struct named_function *function);
+void listing_write_hot(struct listing *listing, row_pointers *rows);
 
 /* All of the one file that `rows` are from. It sorts them. */
 void listing_write_whole(struct listing *listing, row_pointers *rows);

@@ -187,7 +187,8 @@ static void put_expression(struct writer *out, r_object expression, int depth)
 
 size_t r_deparse(const struct memory *memory, r_object expression, char text[R_CALL_LIMIT])
 {
-    struct writer out = {memory, text};
+    struct writer out = {memory};
+    out.text = text;
     put_expression(&out, expression, 0);
     if (!is_full(&out))
         return out.size;

@@ -2,15 +2,16 @@ annotate <- function(run, ...) output_of(c(mixprof_path, "annotate", run$path, .
 
 loop <- "  for (volatile int i = 0; i < 200000000;) i = i + 1; /* hot */"
 
-# A package that is built from a folder which is then moved, as one from CRAN is from a temporary one.
+# A package whose build folder is gone, as that of one from CRAN is.
 package <- local({
   folder <- file.path(new_folder(), "tiny")
   for (part in c("R", "src")) dir.create(file.path(folder, part), recursive = TRUE)
   write_file("DESCRIPTION", c("Package: tiny", "Version: 1.0"), folder)
   write_file("NAMESPACE", c("useDynLib(tiny)", "export(add)"), folder)
   write_file("R/add.R", "add <- function() .Call('entry', PACKAGE = 'tiny')", folder)
-  write_file("src/add.c", c("#include <Rinternals.h>", "SEXP entry(void)", "{", rep("  // cold", 20),
-                            loop, rep("  // cold", 20), "  return R_NilValue;", "}"), folder)
+  write_file("src/add.c", c("#include <Rinternals.h>", "SEXP entry(void)", "{",
+                            rep("  // cold", 20), loop, rep("  // cold", 20),
+                            "  return R_NilValue;", "}"), folder)
   library <- new_folder()
   output_of(c("R", "CMD", "INSTALL", "-l", library, folder))
   moved <- file.path(new_folder(), "tiny-1.0")
@@ -42,7 +43,7 @@ test_that("--source-path finds it, and cold stretches are left out", {
   }
   whole <- annotate(package$run, "--source", "src/add.c", "--source-path", package$sources)
   expect_equal(sum(grepl("cold", lines_of(whole))), 40)
-  expect_refusal(mixprof("annotate", package$run$path, "--source", "no.c"), 1, "hottest are .*add.c")
+  expect_refusal(mixprof("annotate", package$run$path, "--source", "no.c"), 1, "are .*add.c")
 })
 
 test_that("a file that was saved on Windows reads the same", {
@@ -106,11 +107,12 @@ test_that("Rust has its names and lines", {
 })
 
 test_that("debuginfod is asked only if the user has set it up", {
-  folder <- dirname(write_file("p.c", c("static __attribute__((noinline)) void hidden(void) {", loop,
-                                        "}", "int main(void) { hidden(); }")))
+  folder <- dirname(write_file("p.c", c("static __attribute__((noinline)) void hidden(void) {",
+                                        loop, "}", "int main(void) { hidden(); }")))
   output_of(c("sh", "-c", "cc -g -O1 -Wl,--build-id=0x0123456789abcdef p.c &&
     mkdir -p server/buildid/0123456789abcdef &&
-    objcopy --only-keep-debug a.out server/buildid/0123456789abcdef/debuginfo && strip a.out"), folder)
+    objcopy --only-keep-debug a.out server/buildid/0123456789abcdef/debuginfo &&
+    strip a.out"), folder)
   server <- c(DEBUGINFOD_URLS = paste0("file://", folder, "/server"),
               DEBUGINFOD_CACHE_PATH = new_folder())
   expect_match(annotate(record("--", "./a.out", wd = folder, env = server)), "hidden .* hot")

@@ -1,4 +1,4 @@
-# `edit` lies in another place in each version, and the library has another name.
+# `edited` lies in another place in each version, and the library has another name.
 version_of <- function(slow, padding, folder) {
   script <- write_file("job.R", c(
     rep("# moved", padding), sprintf("setwd('%s'); source('helpers.R')", cases),

@@ -95,8 +95,8 @@ test_that("every view fits a narrow terminal, and no name or line escapes", {
   for (view in views) {
     lines <- lines_of(mixprof(view, run$path, env = c(COLUMNS = "60"))$stdout)
     expect_gt(length(lines), 5)
-    expect_lte(max(nchar(grep(run$path, lines, value = TRUE, invert = TRUE, fixed = TRUE), "width")),
-               60, label = toString(view))
+    pathless <- lines[!grepl(run$path, lines, fixed = TRUE)]
+    expect_lte(max(nchar(pathless, "width")), 60, label = toString(view))
     expect_false(any(grepl("[[:cntrl:]]", lines)))
   }
 })
@@ -113,7 +113,8 @@ test_that("the graph is drawn with names as they are, or left as DOT without Gra
   expect_equal(readChar(file.path(folder, "g.pdf"), 4), "%PDF")
   bare <- mixprof("graph", hostile$path, "-o", "h.svg", wd = folder, env = c(PATH = folder))
   expect_match(bare$stderr, "wrote h.dot, since .*Graphviz")
-  expect_equal(readLines(file.path(folder, "h.dot")), lines_of(mixprof("graph", hostile$path)$stdout))
+  expect_equal(readLines(file.path(folder, "h.dot")),
+               lines_of(mixprof("graph", hostile$path)$stdout))
   expect_refusal(mixprof("graph", hostile$path, "-o", "g.jpg"), 2, "must end in")
 })
 
