@@ -80,7 +80,7 @@ stress:
 	@$(REMAKE) -s all
 	tests/run-as-user "$(OUT)" Rscript tests/stress/run.R "$(R_BIN)" $(SCALE) $(SEED) "$(FILTER)"
 
-C_FILES := $(wildcard $(SRC)/*/*.[ch] tests/*/*.[ch] bench/*.[ch])
+C_FILES := $(wildcard $(SRC)/*/*.[ch] inst/include/*.h tests/*/*.[ch] bench/*.[ch])
 SHELL_FILES := .ci/run tools/dependencies tools/man-page tests/run-as-user
 
 lint:
@@ -91,11 +91,12 @@ lint:
 	shellcheck $(SHELL_FILES)
 	Rscript -e 'found <- lintr::lint_dir(); print(found); quit(status = length(found) > 0)'
 
+R_FLAGS = $(patsubst -I%,-isystem %,$(shell R CMD config --cppflags))
 TIDY_TARGETS := $(addprefix tidy/,$(filter-out tests/cases/% bench/%,$(filter %.c,$(C_FILES))))
 .PHONY: tidy $(TIDY_TARGETS)
 tidy: $(TIDY_TARGETS)
 $(TIDY_TARGETS): tidy/%:
-	@found=$$(clang-tidy --quiet $* -- $(HOST_FLAGS) 2>&1) || { echo "$$found"; exit 1; }
+	@found=$$(clang-tidy --quiet $* -- $(HOST_FLAGS) -Iinst/include $(R_FLAGS) 2>&1) || { echo "$$found"; exit 1; }
 
 format:
 	clang-format -i $(C_FILES) $(wildcard examples/demo/*.cpp tests/*/*.cpp)

@@ -14,7 +14,7 @@ HOST_LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -l:libstdc++.so.6 -lpthrea
 # dynamic linker from a signal handler, whether to bind a symbol or to allocate a TLS block.
 # Fortified longjmp would refuse its jumps between stacks.
 AGENT_FLAGS = $(BASE_FLAGS) -fPIC -fvisibility=hidden -ftls-model=initial-exec -U_FORTIFY_SOURCE
-AGENT_LIBS = -shared -Wl,-z,now,-z,nodelete,-z,defs,--as-needed \
+AGENT_LIBS = -shared -Wl,-z,now,-z,nodelete,-z,defs,-Bsymbolic-functions,--as-needed \
 	-Wl,--version-script=$(SRC)/agent/exports.map -ldl -lpthread
 
 sources_in = $(patsubst $(SRC)/%,%,$(wildcard $(patsubst %,$(SRC)/%/*.c,$(1))))

@@ -6,13 +6,17 @@
 #include <errno.h>
 #include <link.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <threads.h>
 #include <unistd.h>
 
+#include "agent/control.h"
+#include "agent/imports.h"
 #include "agent/r_hooks.h"
 #include "agent/signals.h"
 #include "agent/threads.h"
@@ -37,10 +41,19 @@ void *agent_map(size_t size)
     return block;
 }
 
+static bool is_in_front(void)
+{
+    void *program = dlopen(NULL, RTLD_LAZY);
+    bool is_global = dlsym(program, CONTROL_SYMBOL) != NULL;
+    dlclose(program);
+    dlerror(); /* the program must not see a failed lookup */
+    return is_global;
+}
+
 void *agent_next_symbol(void *_Atomic *cache, const char *name)
 {
     if (!*cache)
-        *cache = dlsym(RTLD_NEXT, name);
+        *cache = dlsym(is_in_front() ? RTLD_NEXT : RTLD_DEFAULT, name);
     return *cache;
 }
 
@@ -139,6 +152,8 @@ static void after_fork_in_child(void)
     int saved_errno = errno;
     agent.pid = getpid();
     agent.is_command = false;
+    agent.writers = 0;
+    agent.hello.is_late = false;
     bool was_sampling = atomic_exchange(&agent.is_sampling, false);
     uint64_t perf_period_ns = was_sampling ? agent.ring.header->perf_period_ns : 0;
     ring_unmap(&agent.ring);
@@ -149,38 +164,57 @@ static void after_fork_in_child(void)
         walker_forget(agent.space, agent.r);
         agent.is_sampling = true;
         threads_resume_after_fork();
+        regions_resume_after_fork();
     }
     after_fork_in_parent();
     errno = saved_errno;
 }
 
-static void start_sampling(const struct link_map *r_library)
+/* What is mapped here is kept for later recordings. */
+static bool start_sampling(const struct link_map *r_library, uint32_t trimmed_frames,
+                           uint32_t trimmed_later)
 {
+    static struct r_walker *r;
     describe_process(r_library);
-    agent.space = agent_map(sizeof *agent.space);
-    struct r_walker *r = r_library ? agent_map(sizeof *r) : NULL;
-    if (r)
+    agent.space = agent.space ? agent.space : agent_map(sizeof *agent.space);
+    r = r || !r_library ? r : agent_map(sizeof *r);
+    if (!agent.space)
+        return false;
+    memcpy(agent.r_runtime.exports, agent.hello.map.r_exports, sizeof agent.r_runtime.exports);
+    if (r) {
+        r->reader.memory = &agent.space->memory;
+        r->reader.runtime = &agent.r_runtime;
         agent.hello.map.script_line = (uintptr_t)&r->reader.script_line;
-    if (!agent.space || !greet(r ? CHANNEL_WAIT : CHANNEL_NO_WAIT, 0))
-        return;
+        walker_set_base(r, trimmed_frames, trimmed_later);
+        agent.hello.map.base = r->base;
+    }
+    if (!greet(r || agent.hello.is_late ? CHANNEL_WAIT : CHANNEL_NO_WAIT, 0))
+        return false;
 
     agent.tick_ns = clock_tick();
     agent.space->modules.debug_list = agent.hello.map.debug_list;
     agent.space->modules.program_header = agent.hello.map.program_header;
+    modules_doubt(&agent.space->modules);
     modules_refresh(&agent.space->modules, &agent.space->memory, &agent);
-    modules_pin(&agent.space->modules);
-    memcpy(agent.r_runtime.exports, agent.hello.map.r_exports, sizeof agent.r_runtime.exports);
+    if (!agent.hello.is_late)
+        modules_pin(&agent.space->modules);
     agent.r_runtime.internals = agent.ring.header->r;
-    if (r && agent.r_runtime.internals.layout.srcref != 0) {
-        r->reader.memory = &agent.space->memory;
-        r->reader.runtime = &agent.r_runtime;
-        agent.r = r;
-    }
+    agent.r = agent.r_runtime.internals.layout.srcref != 0 ? r : NULL;
     if (r_library)
         r_hooks_install(r_library);
     signals_take_over();
-    agent.is_sampling = true;
-    threads_start_main();
+    return threads_start();
+}
+
+static bool join_session(void)
+{
+    static bool watches_forks;
+    const char *settings = secure_getenv(SETTINGS_VARIABLE);
+    agent.has_session = settings && settings_parse(settings, &agent.settings);
+    agent.pid = getpid();
+    if (agent.has_session && !watches_forks)
+        watches_forks = pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) == 0;
+    return agent.has_session;
 }
 
 __attribute__((constructor)) void agent_start(void)
@@ -189,19 +223,74 @@ __attribute__((constructor)) void agent_start(void)
     if (atomic_exchange(&has_started, true))
         return;
     int saved_errno = errno;
-    const char *settings = secure_getenv(SETTINGS_VARIABLE);
-    agent.has_session = settings && settings_parse(settings, &agent.settings);
-    if (agent.has_session) {
-        agent.pid = getpid();
+    agent.is_preloaded = is_in_front();
+    if (agent.is_preloaded && join_session()) {
         agent.is_command = (uint64_t)getppid() == agent.settings.recorder;
-        pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
         const struct link_map *r_library = find_r(agent.hello.map.r_exports);
-        if (r_library || agent.is_command || agent.settings.flags & SETTINGS_ALL_PROCESSES)
-            start_sampling(r_library);
-        else
+        if (!r_library && !agent.is_command && !(agent.settings.flags & SETTINGS_ALL_PROCESSES))
             tell_recorder(MESSAGE_STARTED, 0);
+        else if (start_sampling(r_library, 0, 0))
+            regions_connect(true);
     }
     errno = saved_errno;
+}
+
+void agent_notice_libraries(void)
+{
+    static const struct redirection hooks[] = {
+        REDIRECTION(pthread_create), REDIRECTION(thrd_create),   REDIRECTION(sigaction),
+        REDIRECTION(signal),         REDIRECTION(__sysv_signal), REDIRECTION(_exit),
+    };
+    if (!agent.is_preloaded)
+        imports_redirect_all(hooks, COUNT_OF(hooks));
+    if (!agent.is_sampling)
+        return;
+    regions_connect(true);
+    if (agent.hello.is_late)
+        threads_greet_strangers();
+}
+
+void agent_await_quiet(void)
+{
+    while (agent.writers != 0)
+        sched_yield();
+}
+
+bool agent_is_recorded(void)
+{
+    return agent.is_sampling && !agent.ring.header->is_closed;
+}
+
+bool agent_begin(uint32_t trimmed_frames, uint32_t trimmed_later)
+{
+    agent_end(); /* a worker may have outlived the recording that it started in */
+    if (agent.space)
+        walker_forget(agent.space, agent.r);
+    regions_forget();
+    agent.is_command = false;
+    agent.hello.is_late = true;
+    if (!join_session() ||
+        !start_sampling(find_r(agent.hello.map.r_exports), trimmed_frames, trimmed_later)) {
+        int cause = errno;
+        agent_end();
+        errno = cause;
+        return false;
+    }
+    agent_notice_libraries();
+    sigset_t mask;
+    signals_block_samples(&mask);
+    clocks_adjust(&current_thread->clocks);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    return true;
+}
+
+void agent_end(void)
+{
+    regions_end_all();
+    regions_connect(false);
+    threads_stop();
+    ring_unmap(&agent.ring);
+    agent.has_session = false;
 }
 
 __attribute__((destructor)) static void agent_finish(void)

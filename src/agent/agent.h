@@ -24,6 +24,8 @@ struct agent {
     bool is_command; /* this is the process that the recorder started */
     atomic_bool is_sampling;
     bool owns_signals;
+    bool is_preloaded;   /* else it is in front of libc only where it has redirected imports */
+    atomic_uint writers; /* threads that are between agent_enter and agent_leave */
     struct settings settings;
     uint64_t tick_ns;
     struct ring ring;
@@ -38,6 +40,34 @@ extern struct agent agent;
 /* Starts the agent once. Other libraries' constructors can reach a hook before the agent's own has
  * run, so hooks call this first. */
 void agent_start(void);
+
+/* Starts and ends a recording in a running process, for the recorder that the environment names.
+ * The arguments are those of control.h. On failure, errno says why. */
+bool agent_begin(uint32_t trimmed_frames, uint32_t trimmed_later);
+void agent_end(void);
+
+/* Whether a recorder is reading this process's ring. */
+bool agent_is_recorded(void);
+
+/* To be called once the program has loaded a library. */
+void agent_notice_libraries(void);
+
+/* Around any use of the ring but the main thread's, which may take it away. Signal-safe. */
+static inline bool agent_enter(void)
+{
+    agent.writers++;
+    if (agent.is_sampling)
+        return true;
+    agent.writers--;
+    return false;
+}
+
+static inline void agent_leave(void)
+{
+    agent.writers--;
+}
+
+void agent_await_quiet(void);
 
 /* Zeroed memory that costs nothing until it is touched; or NULL. */
 void *agent_map(size_t size);

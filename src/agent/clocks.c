@@ -15,9 +15,14 @@
 
 #include "base/guest.h"
 
-/* The calling thread's clocks, in the encoding of the kernel's posix-timers.h: ~tid << 3, a bit
- * for "thread", and CPUCLOCK_PROF (user and system time) or CPUCLOCK_VIRT (user time). */
-enum { CLOCK_THREAD_BUSY = -8 | 4 | 0, CLOCK_THREAD_USER = -8 | 4 | 1 };
+/* The kernel's CPUCLOCK_PROF, CPUCLOCK_VIRT and CPUCLOCK_SCHED. */
+enum clock_kind { CLOCK_BUSY, CLOCK_USER, CLOCK_EXACT };
+
+/* In the encoding of the kernel's posix-timers.h: ~tid << 3, a bit for "thread", and the kind. */
+static clockid_t clock_of(const struct clocks *clocks, enum clock_kind kind)
+{
+    return (clockid_t)(~(uint32_t)clocks->tid << 3 | 4 | kind);
+}
 
 enum {
     PAGE_SIZE = 4096,
@@ -61,7 +66,7 @@ static void stop_perf(struct clocks *clocks)
 void clocks_adjust(struct clocks *clocks)
 {
     uint64_t period_ns = agent.ring.header->perf_period_ns;
-    if (agent.settings.rate == 0 && clocks->cpu_ns >= BOOST_NS)
+    if (agent.settings.rate == 0 && clocks->cpu_ns - clocks->start_ns >= BOOST_NS)
         stop_perf(clocks);
     else if (!clocks->has_tried_perf && period_ns != 0)
         start_perf(clocks, period_ns);
@@ -69,9 +74,9 @@ void clocks_adjust(struct clocks *clocks)
 
 static void read_times(struct clocks *clocks)
 {
-    clocks->cpu_ns = clock_read(CLOCK_THREAD_CPUTIME_ID);
-    uint64_t busy_ns = clock_read(CLOCK_THREAD_BUSY);
-    clocks->user_ns = clock_read(CLOCK_THREAD_USER);
+    clocks->cpu_ns = clock_read(clock_of(clocks, CLOCK_EXACT));
+    uint64_t busy_ns = clock_read(clock_of(clocks, CLOCK_BUSY));
+    clocks->user_ns = clock_read(clock_of(clocks, CLOCK_USER));
     /* A tick between the two readings would make system time seem to run backwards. */
     if (busy_ns > clocks->user_ns + clocks->system_ns)
         clocks->system_ns = busy_ns - clocks->user_ns;
@@ -83,6 +88,7 @@ void clocks_start(struct clocks *clocks, pid_t tid)
     if (agent.settings.rate != 0 && NS_PER_SECOND / agent.settings.rate > agent.tick_ns)
         clocks->interval_ns = NS_PER_SECOND / agent.settings.rate;
     read_times(clocks);
+    clocks->start_ns = clocks->cpu_ns;
 
     /* The system calls, since older versions of glibc allocate in timer_create. */
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
@@ -90,7 +96,7 @@ void clocks_start(struct clocks *clocks, pid_t tid)
                              .sigev_value.sival_ptr = &agent};
     event._sigev_un._tid = tid;
     struct timespec interval = clock_timespec(clocks->interval_ns);
-    if (syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &clocks->timer) == 0)
+    if (syscall(SYS_timer_create, clock_of(clocks, CLOCK_EXACT), &event, &clocks->timer) == 0)
         syscall(SYS_timer_settime, clocks->timer, 0, &(struct itimerspec){interval, interval},
                 NULL);
     else
@@ -102,7 +108,8 @@ uint64_t clocks_stop(struct clocks *clocks)
     if (clocks->timer >= 0)
         syscall(SYS_timer_delete, clocks->timer);
     clocks->timer = -1;
-    uint64_t rest_ns = clock_read(CLOCK_THREAD_CPUTIME_ID) - clocks->cpu_ns;
+    uint64_t cpu_ns = clock_read(clock_of(clocks, CLOCK_EXACT)); /* 0 if the thread is gone */
+    uint64_t rest_ns = cpu_ns - MIN(clocks->cpu_ns, cpu_ns);
     /* Unless it was blocked, the perf clock has covered all but about half a period. */
     if (clocks->perf_page && rest_ns < BLOCKED_TICKS * agent.tick_ns)
         rest_ns = MIN(rest_ns, clocks->perf_period_ns / 2);

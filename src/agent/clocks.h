@@ -25,6 +25,7 @@ struct clocks {
     uint64_t perf_period_ns;
     bool has_tried_perf;
     uint64_t perf_registers; /* a hash of those at the last perf signal */
+    uint64_t start_ns;
     /* The thread's times at the last tick. */
     uint64_t cpu_ns;
     uint64_t user_ns;
@@ -37,6 +38,7 @@ struct clock_reading {
     uint64_t unsampled_ns; /* what passed while the signal was blocked */
 };
 
+/* Any thread of the process may start and stop them. */
 void clocks_start(struct clocks *clocks, pid_t tid);
 
 /* Returns the CPU time that no reading has covered. */

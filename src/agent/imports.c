@@ -29,6 +29,8 @@ static int check_relro(struct dl_phdr_info *library, size_t size, void *data)
 
 static void write_slot(uintptr_t slot, uintptr_t value)
 {
+    if (*(const uintptr_t *)slot == value)
+        return;
     uintptr_t page_size = (uintptr_t)getpagesize();
     struct relro_query query = {slot & ~(page_size - 1), page_size, false};
     dl_iterate_phdr(check_relro, &query);
@@ -48,7 +50,8 @@ static uintptr_t dynamic_entry(const struct link_map *library, Elf64_Sxword tag)
     return 0;
 }
 
-void imports_redirect(const struct link_map *library, const char *name, void (*replacement)(void))
+void imports_redirect(const struct link_map *library, const struct redirection *redirections,
+                      size_t redirection_count)
 {
     /* Debian's R calls through the PLT; conda-forge's is built without one. */
     static const Elf64_Sxword tables[][2] = {{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}};
@@ -60,9 +63,46 @@ void imports_redirect(const struct link_map *library, const char *name, void (*r
         for (size_t j = 0; j < count; j++) {
             uint32_t type = ELF64_R_TYPE(relocations[j].r_info);
             const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(relocations[j].r_info)];
-            if ((type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT) &&
-                symbol->st_shndx == SHN_UNDEF && string_equals(names + symbol->st_name, name))
-                write_slot(library->l_addr + relocations[j].r_offset, (uintptr_t)replacement);
+            if ((type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT) ||
+                symbol->st_shndx != SHN_UNDEF)
+                continue;
+            for (size_t k = 0; k < redirection_count; k++)
+                if (string_equals(names + symbol->st_name, redirections[k].name))
+                    write_slot(library->l_addr + relocations[j].r_offset,
+                               (uintptr_t)redirections[k].replacement);
         }
     }
+}
+
+struct sweep {
+    const struct redirection *redirections;
+    size_t count;
+    size_t seen;  /* of the linker's list, in this sweep */
+    size_t known; /* how much of it an earlier one has done, if nothing has been unloaded since */
+    unsigned long long unloads;
+};
+
+/* The vDSO imports nothing, and glibc does not add the load address to its entries. */
+static int redirect_library(struct dl_phdr_info *info, size_t size, void *state)
+{
+    (void)size;
+    struct sweep *sweep = state;
+    sweep->known = info->dlpi_subs == sweep->unloads ? sweep->known : 0;
+    sweep->unloads = info->dlpi_subs;
+    bool is_new = sweep->seen++ >= sweep->known;
+    for (int i = 0; is_new && i < info->dlpi_phnum; i++) {
+        const Elf64_Phdr *segment = &info->dlpi_phdr[i];
+        struct link_map library = {info->dlpi_addr,
+                                   .l_ld = (Elf64_Dyn *)(info->dlpi_addr + segment->p_vaddr)};
+        if (segment->p_type == PT_DYNAMIC && (segment->p_flags & PF_W) && library.l_ld != _DYNAMIC)
+            imports_redirect(&library, sweep->redirections, sweep->count);
+    }
+    return 0;
+}
+
+void imports_redirect_all(const struct redirection *redirections, size_t count)
+{
+    static struct sweep sweep;
+    sweep = (struct sweep){redirections, count, 0, sweep.seen, sweep.unloads};
+    dl_iterate_phdr(redirect_library, &sweep);
 }

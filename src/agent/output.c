@@ -16,7 +16,10 @@ const struct encoder output_encoder = {&agent.ring, &own_memory};
 void output_thread(struct thread *thread, enum event_type type)
 {
     struct event_thread event = {.tid = thread->tid, .creator = thread->creator};
-    prctl(PR_GET_NAME, event.name);
+    if (thread == current_thread)
+        prctl(PR_GET_NAME, event.name);
+    else
+        memcpy(event.name, thread->name, sizeof event.name);
     if (type == EVENT_THREAD_NAME && memcmp(event.name, thread->name, sizeof event.name) == 0)
         return;
     event.time =
@@ -39,8 +42,9 @@ bool output_sample(struct thread *thread, struct event_sample sample)
            memcmp(&stack.items[shared], &previous->items[shared], sizeof *stack.items) == 0)
         shared++;
     sample.tid = thread->tid;
+    sample.region = thread->regions.current;
     sample.shared = (uint32_t)shared;
-    sample.count = stack.count - shared;
+    sample.count = (uint32_t)(stack.count - shared);
     if (!encoder_send_sample(&output_encoder, &sample, stack.items + shared))
         return false;
     thread->module_serial = agent.space->modules.last_serial;

@@ -7,6 +7,7 @@
 
 #include "agent/agent.h"
 #include "agent/imports.h"
+#include "base/macros.h"
 
 /* R's read-eval-print loop passes the buffer in its R_ReplState, two ints after the field that
  * says whether the line starts an expression or continues one. */
@@ -66,7 +67,10 @@ static void *load_library(const char *path, int flags)
     hook_console();
     hand_over(path);
     errno = saved_errno;
-    return dlopen(path, flags);
+    void *handle = dlopen(path, flags);
+    if (handle)
+        agent_notice_libraries();
+    return handle;
 }
 
 /* Without a build id, nothing tells a rebuilt library from the one that had its address. So the
@@ -81,8 +85,9 @@ static int unload_library(void *handle)
 void r_hooks_install(const struct link_map *r_library)
 {
     /* Only R's own calls: standing in front of dlopen for all would break callers' RUNPATH. */
-    imports_redirect(r_library, "dlopen", (void (*)(void))load_library);
-    imports_redirect(r_library, "dlclose", (void (*)(void))unload_library);
+    static const struct redirection hooks[] = {{"dlopen", (void (*)(void))load_library},
+                                               {"dlclose", (void (*)(void))unload_library}};
+    imports_redirect(r_library, hooks, COUNT_OF(hooks));
     if (agent.r && agent.hello.reads_script)
         console_slot = (console_reader **)dlsym(RTLD_DEFAULT, "ptr_R_ReadConsole");
 }

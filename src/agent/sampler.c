@@ -165,16 +165,11 @@ static bool is_starting_r(const struct thread *thread)
            walker_finds_startup(&thread->unwinder, agent.r);
 }
 
-bool sampler_handle(const siginfo_t *signal, const ucontext_t *context)
+static void handle(struct thread *thread, const siginfo_t *signal, const ucontext_t *context)
 {
-    struct thread *thread = current_thread;
-    if (!clocks_sent(thread ? &thread->clocks : NULL, signal))
-        return false;
-    if (!thread || !thread->is_running)
-        return true;
     if (agent.ring.header->is_closed) {
         clocks_stop(&thread->clocks);
-        return true;
+        return;
     }
     struct clock_reading reading = clocks_read(&thread->clocks, signal, context);
     if (reading.cause == CAUSE_TICK)
@@ -185,16 +180,34 @@ bool sampler_handle(const siginfo_t *signal, const ucontext_t *context)
         take_sample(thread, reading, context);
     if (reading.cause == CAUSE_TICK && !is_starting_r(thread))
         clocks_adjust(&thread->clocks);
+}
+
+bool sampler_handle(const siginfo_t *signal, ucontext_t *context)
+{
+    struct thread *thread = current_thread;
+    if (!clocks_sent(thread ? &thread->clocks : NULL, signal))
+        return false;
+    if (!agent_enter())
+        return true;
+    /* A stranger's first signal is on its own stack, which may have no room for a walk. */
+    if (!thread)
+        threads_adopt_current(&context->uc_stack);
+    else if (thread->is_running)
+        handle(thread, signal, context);
+    agent_leave();
     return true;
 }
 
 static void record_moment(struct thread *thread, const ucontext_t *context,
                           struct event_sample moment)
 {
+    if (!agent_enter())
+        return;
     allow_faults();
     struct walk walk = walk_native(thread, context, SIZE_MAX);
     if (walk_finish(&walk))
         output_sample(thread, moment);
+    agent_leave();
 }
 
 void sampler_record_crash(int signal, const ucontext_t *context)

@@ -7,7 +7,7 @@
 #include <ucontext.h>
 
 /* Returns false if the signal is not from mixprof's clocks, and so is the program's. */
-bool sampler_handle(const siginfo_t *signal, const ucontext_t *context);
+bool sampler_handle(const siginfo_t *signal, ucontext_t *context);
 
 /* Records where a signal that is about to kill the process found it. */
 void sampler_record_crash(int signal, const ucontext_t *context);

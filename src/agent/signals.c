@@ -89,10 +89,14 @@ static int install(int signal)
     return real_sigaction(signal, &action, NULL);
 }
 
+/* A later recording finds the agent's own handlers in place, unless one was set behind its back. */
 void signals_take_over(void)
 {
     for (size_t i = 0; i < COUNT_OF(shared_signals); i++) {
-        real_sigaction(shared_signals[i], NULL, &program_actions[shared_signals[i]]);
+        struct sigaction found;
+        real_sigaction(shared_signals[i], NULL, &found);
+        if (found.sa_sigaction != on_sample_signal && found.sa_sigaction != on_fatal_signal)
+            program_actions[shared_signals[i]] = found;
         install(shared_signals[i]);
     }
     agent.owns_signals = true;

@@ -4,6 +4,7 @@
 #include <setjmp.h>
 
 #include "agent/clocks.h"
+#include "agent/regions.h"
 #include "stack/walker.h"
 #include "wire/events.h"
 
@@ -15,6 +16,9 @@ struct thread {
     bool is_running; /* its start has been sent and its end has not */
     char name[THREAD_NAME_SIZE];
     struct clocks clocks;
+    struct region_stack regions;
+    struct thread *next;
+    struct thread **link; /* what points at it in the list */
 
     struct unwinder unwinder;
     struct item_buffer stack;
@@ -38,7 +42,19 @@ struct thread {
 /* NULL on a thread that is not sampled. Initial-exec, since other models may call malloc. */
 extern __thread struct thread *current_thread;
 
-void threads_start_main(void);
+/* Start and stop sampling: the calling thread, and all that have state from an earlier recording.
+ */
+bool threads_start(void);
+void threads_stop(void);
+
+/* Starts sampling the threads that began before the agent was loaded, or behind its back. */
+void threads_greet_strangers(void);
+
+/* The state of a thread that was greeted so, or NULL. Call it after agent_enter. In a signal
+ * handler, `signal_stack` is the context's, which takes effect as the handler returns; else it is
+ * NULL. */
+struct thread *threads_adopt_current(stack_t *signal_stack);
+
 void threads_end_current(void);
 
 /* In a fork's child: before its ring exists, and after. */

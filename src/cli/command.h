@@ -14,7 +14,7 @@ enum exit_status {
 
 struct command {
     const char *name;
-    const char *purpose;
+    const char *purpose; /* NULL for one that is not for people */
     const char *help;
     /* `arguments` start with the command's name and end with NULL. */
     struct error *(*execute)(const struct command *command, char **arguments);
@@ -32,4 +32,5 @@ extern const struct command graph_command;
 extern const struct command diff_command;
 extern const struct command export_command;
 extern const struct command merge_command;
+extern const struct command serve_command;
 extern const struct command doctor_command;

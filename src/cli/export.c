@@ -1,13 +1,16 @@
 #include "cli/destination.h"
 #include "cli/reading.h"
 #include "formats/folded.h"
+#include "formats/samples.h"
 
 static const struct format {
     const char *name;
     enum view_detail detail;
     void (*write)(FILE *out, const struct view *view);
+    bool lists_samples;
 } formats[] = {
     {"folded", VIEW_FUNCTIONS, folded_write},
+    {"samples", VIEW_FUNCTIONS, samples_write, .lists_samples = true},
 };
 
 static struct error *find_format(const char *name, const struct format **format)
@@ -34,6 +37,7 @@ static struct error *execute(const struct command *command, char **arguments)
     struct error *error = reading_parse(&reading, command, arguments, rules);
     if (!error)
         error = find_format(name, &format);
+    reading.selection.lists_samples = !error && format->lists_samples;
     if (!error)
         error = reading_open(&reading, format->detail);
     FILE *out;
@@ -50,11 +54,14 @@ static struct error *execute(const struct command *command, char **arguments)
 const struct command export_command = {
     "export",
     "write a profile in another tool's format",
-    "Usage: mixprof export [FILE] --format folded [-o OUT] [SELECTION]\n"
+    "Usage: mixprof export [FILE] --format FORMAT [-o OUT] [SELECTION]\n"
     "\n"
-    "Writes one stack a line, root first, joined by semicolons, with its time in\n"
-    "microseconds: what flamegraph.pl and speedscope read. FILE defaults to\n"
-    "profile.mixprof, and OUT to standard output.\n"
+    "FILE defaults to profile.mixprof, and OUT to standard output.\n"
+    "\n"
+    "Formats:\n"
+    "  folded   one stack a line, root first, joined by semicolons, with its time in\n"
+    "           microseconds: what flamegraph.pl and speedscope read\n"
+    "  samples  TSV, with a row for each sample\n"
     "\n"
     "Example:\n"
     "  mixprof export --format folded | flamegraph.pl > flame.svg\n",

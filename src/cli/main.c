@@ -9,7 +9,7 @@
 static const struct command *const commands[] = {
     &run_command,    &summary_command, &report_command, &annotate_command,
     &tree_command,   &callers_command, &graph_command,  &diff_command,
-    &export_command, &merge_command,   &doctor_command,
+    &export_command, &merge_command,   &doctor_command, &serve_command,
 };
 
 static void print_overview(FILE *stream)
@@ -18,7 +18,8 @@ static void print_overview(FILE *stream)
           "Usage: mixprof COMMAND [OPTIONS]\n\n",
           stream);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(stream, "  %-10s%s\n", commands[i]->name, commands[i]->purpose);
+        if (commands[i]->purpose)
+            fprintf(stream, "  %-10s%s\n", commands[i]->name, commands[i]->purpose);
     fputs("\nStart with `mixprof run analysis.R`. `mixprof COMMAND --help` tells more.\n", stream);
 }
 

@@ -19,6 +19,7 @@ static const char selection_help[] =
     "  --library RE     likewise for a shared library\n"
     "  --thread ID|RE   keep a thread, by id or name; \"main\" is each main thread\n"
     "  --process ID|RE  keep a process, by id or command\n"
+    "  --region RE      keep the time inside a region that the program marked\n"
     "  --from S, --to S keep the time between, in seconds from the start\n"
     "  --metric M       cpu (the default), or wall to see waiting too\n"
     "  --mine[=NAME]    charge library code to your script and packages, or to NAME\n"

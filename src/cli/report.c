@@ -56,7 +56,8 @@ static struct error *execute(const struct command *command, char **arguments)
     struct reading reading = {0};
     struct request request = {0};
     struct error *error = parse(&reading, command, arguments, &request);
-    reading.selection.parts_processes = request.grouping >= BY_THREAD;
+    reading.selection.parts_processes =
+        request.grouping == BY_THREAD || request.grouping == BY_PROCESS;
     if (!error)
         error = reading_open(&reading, grouping_detail(request.grouping));
     if (!error)
@@ -75,7 +76,7 @@ const struct command report_command = {
     "\n"
     "Options:\n"
     "  --by WHAT        function (the default), line, library, package, category,\n"
-    "                   thread or process\n"
+    "                   thread, process or region\n"
     "  --format FORMAT  text (the default), tsv or json\n"
     "  --sort ORDER     self (the default) or total\n"
     "  -n, --limit N    rows to show, or 0 for all; 20 in text, all in tsv and json\n"

@@ -6,11 +6,14 @@
 static struct error *execute(const struct command *command, char **arguments)
 {
     struct reading reading = {0};
-    struct error *error = reading_parse(&reading, command, arguments, &(struct option_rule){0});
+    bool is_in_r = false; /* the R package's: advice is given in R's terms */
+    struct error *error = reading_parse(&reading, command, arguments,
+                                        (struct option_rule[]){{"in-r", .flag = &is_in_r}, {0}});
     if (!error)
         error = reading_open(&reading, VIEW_FUNCTIONS);
     if (!error) {
         struct page page = terminal_page(stdout, PAGE_DEFAULT_WIDTH);
+        page.speaks_r = is_in_r;
         summary_write(&page, reading.view, SUMMARY_ON_REQUEST);
         terminal_show(stdout, &page);
     }

@@ -8,12 +8,18 @@ static struct error *execute(const struct command *command, char **arguments)
     struct reading reading = {0};
     bool is_bottom_up = false;
     const char *percent = "1";
-    const struct option_rule rules[] = {
-        {"bottom-up", .flag = &is_bottom_up}, {"min-percent", .text = &percent}, {0}};
+    const char *format_name = NULL;
+    enum output_format format = FORMAT_TEXT;
+    const struct option_rule rules[] = {{"bottom-up", .flag = &is_bottom_up},
+                                        {"min-percent", .text = &percent},
+                                        {"format", .text = &format_name},
+                                        {0}};
     double least_share = 0;
     struct error *error = reading_parse(&reading, command, arguments, rules);
     if (!error)
         error = option_percent("--min-percent", percent, 100, &least_share);
+    if (!error)
+        error = option_format(format_name, &format);
     if (!error)
         error = reading_open(&reading, VIEW_FUNCTIONS);
     if (!error) {
@@ -21,7 +27,11 @@ static struct error *execute(const struct command *command, char **arguments)
         tree_nodes nodes = {0};
         tree_find(reading.view, direction, least_share, &nodes);
         struct page page = terminal_page(stdout, PAGE_PIPE_WIDTH);
-        tree_write_text(&page, reading.view, direction, &nodes);
+        if (format == FORMAT_TEXT)
+            tree_write_text(&page, reading.view, direction, &nodes);
+        else
+            tree_write_data(&page.text, reading.view, &nodes,
+                            format == FORMAT_JSON ? DATA_JSON : DATA_TSV);
         terminal_show(stdout, &page);
         vector_deinit(&nodes);
     }
@@ -40,6 +50,7 @@ const struct command tree_command = {
     "Options:\n"
     "  --bottom-up      start from where the time is spent, and show who called it\n"
     "  --min-percent P  leave out branches with less of the time (1)\n"
+    "  --format FORMAT  text (the default), or tsv or json with a row for each node\n"
     "\n"
     "Examples:\n"
     "  mixprof tree --mine\n"

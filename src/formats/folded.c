@@ -14,21 +14,21 @@ static void drop_frame(void *state, uint32_t node)
     text_truncate(&line->text, line->ends.items[--line->ends.count]);
 }
 
-static void add_frame(struct line *line, const char *name)
+void folded_append(struct text *stack, const struct named_function *function)
 {
-    vector_push(&line->ends, line->text.count);
-    text_append(&line->text, line->text.count > 0 ? ";" : "");
-    size_t start = line->text.count;
-    text_append_replacing(&line->text, name, '_');
-    for (char *at = line->text.items + start; (at = strchr(at, ';'));)
-        *at = '_';
+    text_append(stack, stack->count > 0 ? ";" : "");
+    size_t start = stack->count;
+    text_append_replacing(stack, function->label, '_');
+    for (size_t i = start; i < stack->count; i++)
+        stack->items[i] = (char)(stack->items[i] == ';' ? '_' : stack->items[i]);
 }
 
 void folded_write(FILE *out, const struct view *view)
 {
     struct line line = {0};
     for (uint32_t node = 0; (node = view_next(view, node, drop_frame, &line));) {
-        add_frame(&line, view_function(view, node)->label);
+        vector_push(&line.ends, line.text.count);
+        folded_append(&line.text, view_function(view, node));
         uint64_t microseconds = (view->nodes.items[node].self.ns + NS_PER_US / 2) / NS_PER_US;
         if (microseconds > 0)
             fprintf(out, "%s %lu\n", text_string(&line.text), microseconds);

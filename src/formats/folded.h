@@ -7,3 +7,6 @@
 
 /* One stack a line, root first and joined by semicolons, then a space and its microseconds. */
 void folded_write(FILE *out, const struct view *view);
+
+/* Adds a frame to such a stack. */
+void folded_append(struct text *stack, const struct named_function *function);

@@ -63,12 +63,18 @@ static void tally_sample(void *visitor, const struct sample *sample)
     }
     if ((is_wait || wants_wall) && !is_on_the_wall(counter, sample))
         return;
-    if (!is_selected(census, sample)) {
+    struct tally_key key = {{workers_anchor(counter->workers, sample), sample->stack},
+                            sample->thread,
+                            sample->clock,
+                            sample->region};
+    if (key.fold.anchor != 0 && key.region == 0)
+        key.region = workers_region(counter->workers, sample);
+    if (!is_selected(census, sample) ||
+        !matches_satisfy(&census->matches, FILTER_BIT(FILTER_REGION),
+                         census->matches.regions[key.region])) {
         census->unselected_ns += !is_wait || wants_wall ? sample->weight_ns : 0;
         return;
     }
-    struct tally_key key = {
-        {workers_anchor(counter->workers, sample), sample->stack}, sample->thread, sample->clock};
     if (counter->roles[census->profile->threads[sample->thread].process].is_launcher &&
         !census->selection->is_raw)
         key.fold = (struct fold_key){0};
@@ -76,6 +82,10 @@ static void tally_sample(void *visitor, const struct sample *sample)
         vector_at(&census->tallies, table_intern(&counter->tally_keys, &key, sizeof key, NULL) - 1);
     tally->key = key;
     weight_add(&tally->weight, weight_of(sample));
+    if (census->selection->lists_samples)
+        vector_push(&census->samples,
+                    (struct listed_sample){sample->time_ns, sample->weight_ns,
+                                           (uint32_t)(tally - census->tallies.items)});
 }
 
 struct error *census_init(struct census *census, const struct profile *profile,
@@ -106,4 +116,5 @@ void census_deinit(struct census *census)
     matches_deinit(&census->matches);
     roster_deinit(&census->roster);
     vector_deinit(&census->tallies);
+    vector_deinit(&census->samples);
 }

@@ -16,7 +16,7 @@ static inline void weight_add(struct weight *sum, struct weight more)
     sum->variance += more.variance;
 }
 
-/* The samples that share a raw stack, a thread and a clock. */
+/* The samples that share a raw stack, a thread, a clock and a region. */
 struct tally {
     struct tally_key {
         struct fold_key {
@@ -25,8 +25,15 @@ struct tally {
         } fold;
         uint32_t thread;
         enum sample_clock clock;
+        uint32_t region;
     } key;
     struct weight weight;
+};
+
+struct listed_sample {
+    uint64_t time_ns;
+    uint64_t weight_ns;
+    uint32_t tally; /* an index */
 };
 
 struct census {
@@ -36,6 +43,7 @@ struct census {
     struct matches matches;
     /* Of the selected threads and times. Waits are here whichever the metric is. */
     VECTOR(struct tally) tallies;
+    VECTOR(struct listed_sample) samples; /* if the selection lists them */
     uint64_t unselected_ns;
 
     /* In the whole profile. */

@@ -33,7 +33,10 @@ static void list_candidates(struct matches *matches, const struct profile *profi
                             candidate_vector *candidates)
 {
     bool is_for_threads = filter == FILTER_THREAD || filter == FILTER_PROCESS;
-    for (size_t i = 1; !is_for_threads && i < roster->functions.count; i++) {
+    for (uint32_t i = 1; filter == FILTER_REGION && i <= profile->counts[TABLE_REGION]; i++)
+        vector_push(candidates,
+                    (struct candidate){{profile->regions[i].name}, &matches->regions[i]});
+    for (size_t i = 1; filter < FILTER_REGION && i < roster->functions.count; i++) {
         vector_push(candidates, describe_function(matches, filter, &roster->functions.items[i]));
         vector_last(candidates)->found = &matches->functions[i];
     }
@@ -139,8 +142,9 @@ static void append_suggestions(struct text *text, const candidate_vector *candid
 static struct error *apply(struct matches *matches, const struct profile *profile,
                            const struct roster *roster, enum filter filter, const char *pattern)
 {
-    static const char *const nouns[FILTER_COUNT] = {"function", "function", "function", "function",
-                                                    "package",  "library",  "thread",   "process"};
+    static const char *const nouns[FILTER_COUNT] = {"function", "function", "function",
+                                                    "function", "package",  "library",
+                                                    "region",   "thread",   "process"};
     bool by_id = filter >= FILTER_THREAD && !pattern[strspn(pattern, "0123456789")];
     bool is_literal = by_id || filter == FILTER_PACKAGE;
     candidate_vector candidates = {0};
@@ -178,6 +182,7 @@ struct error *matches_init(struct matches *matches, const struct profile *profil
 {
     *matches = (struct matches){
         .functions = heap_array(roster->functions.count, sizeof(unsigned)),
+        .regions = heap_array(profile->counts[TABLE_REGION] + 1, sizeof(unsigned)),
         .threads = heap_array(profile->counts[TABLE_THREAD] + 1, sizeof(unsigned)),
     };
     for (enum filter filter = 0; filter < FILTER_COUNT; filter++)
@@ -187,6 +192,8 @@ struct error *matches_init(struct matches *matches, const struct profile *profil
             if (error)
                 return error;
         }
+    for (uint32_t i = 1; i <= profile->counts[TABLE_REGION]; i++)
+        matches->regions[i] |= matches->regions[profile->regions[i].parent];
     vector_each (package, &selection->my_packages)
         check_package(matches, profile, *package);
     return NULL;
@@ -195,6 +202,7 @@ struct error *matches_init(struct matches *matches, const struct profile *profil
 void matches_deinit(struct matches *matches)
 {
     free(matches->functions);
+    free(matches->regions);
     free(matches->threads);
     vector_deinit(&matches->misses);
     arena_deinit(&matches->arena);

@@ -12,6 +12,7 @@
 struct matches {
     unsigned given;       /* a FILTER_BIT for each filter that has patterns */
     unsigned *functions;  /* for each function of the roster, the filters that match it */
+    unsigned *regions;    /* for each region, with those of the regions around it */
     unsigned *threads;    /* for each thread */
     string_vector misses; /* a sentence for each pattern that matches nothing */
     struct arena arena;

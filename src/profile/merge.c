@@ -42,7 +42,8 @@ static void copy_table(struct copy *copy, const struct profile *profile, enum pr
         renumber(copy, table, row);
         uint32_t count = writer_count(copy->writer, table);
         uint32_t number = copy->numbers[table][i] =
-            (table < TABLE_LIBRARY ? writer_add : writer_intern)(copy->writer, table, row);
+            (table < TABLE_LIBRARY || table == TABLE_REGION_TIME ? writer_add : writer_intern)(
+                copy->writer, table, row);
         for (enum attachment kind = 0; kind < ATTACHMENT_COUNT && number > count; kind++)
             if (attachment_schema[kind].owner == table &&
                 profile_attachment(profile, kind, i, &text))

@@ -136,6 +136,22 @@ struct stack {
     uint32_t frame;
 };
 
+/* A name that the program gave to a stretch of work, inside another. Its parent has a lower number.
+ */
+struct region {
+    uint32_t parent;
+    const char *name;
+};
+
+/* What one process measured, exactly, on the threads that began the region. */
+struct region_time {
+    uint32_t run;
+    uint32_t region;
+    uint64_t count;
+    uint64_t cpu_ns;
+    uint64_t wall_ns;
+};
+
 enum sample_clock {
     SAMPLE_TICK,
     SAMPLE_PERF,
@@ -152,4 +168,5 @@ struct sample {
     uint32_t stack;
     uint64_t weight_ns;
     enum sample_clock clock;
+    uint32_t region;
 };

@@ -207,6 +207,8 @@ static struct error *load(struct profile *profile)
     profile->expressions = profile->rows[TABLE_EXPRESSION];
     profile->functions = profile->rows[TABLE_FUNCTION];
     profile->frames = profile->rows[TABLE_FRAME];
+    profile->regions = profile->rows[TABLE_REGION];
+    profile->region_times = profile->rows[TABLE_REGION_TIME];
     profile->stacks = profile->rows[TABLE_STACK];
     return NULL;
 }

@@ -22,6 +22,8 @@ struct profile {
     const struct function *functions;
     const struct frame *frames;
     const struct stack *stacks;
+    const struct region *regions;
+    const struct region_time *region_times;
     uint32_t counts[TABLE_COUNT]; /* the highest row number; there is at least one run */
 
     void (*on_progress)(uint64_t samples_read); /* may be set by whoever opened it */

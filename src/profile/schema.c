@@ -101,12 +101,26 @@ static const struct column stack_columns[] = {
     {FIELD(stack, frame), COLUMN_OWNER, TABLE_FRAME},
 };
 
+static const struct column region_columns[] = {
+    {FIELD(region, parent), COLUMN_REFERENCE, TABLE_REGION},
+    {FIELD(region, name), COLUMN_TEXT},
+};
+
+static const struct column region_time_columns[] = {
+    {FIELD(region_time, run), COLUMN_OWNER, TABLE_RUN},
+    {FIELD(region_time, region), COLUMN_OWNER, TABLE_REGION},
+    {FIELD(region_time, count), COLUMN_U64},
+    {FIELD(region_time, cpu_ns), COLUMN_U64},
+    {FIELD(region_time, wall_ns), COLUMN_U64},
+};
+
 static const struct column sample_columns[] = {
     {FIELD(sample, time_ns), COLUMN_U64},
     {FIELD(sample, thread), COLUMN_OWNER, TABLE_THREAD},
     {FIELD(sample, stack), COLUMN_OWNER, TABLE_STACK},
     {FIELD(sample, weight_ns), COLUMN_U64},
     {FIELD(sample, clock), COLUMN_CODE, .words = clock_names},
+    {FIELD(sample, region), COLUMN_REFERENCE, TABLE_REGION},
 };
 
 #define SCHEMA(row) #row, sizeof(struct row), row##_columns, COUNT_OF(row##_columns)
@@ -122,6 +136,8 @@ const struct table_schema profile_schema[TABLE_COUNT] = {
     [TABLE_FUNCTION] = {SCHEMA(function)},
     [TABLE_FRAME] = {SCHEMA(frame)},
     [TABLE_STACK] = {SCHEMA(stack)},
+    [TABLE_REGION] = {SCHEMA(region)},
+    [TABLE_REGION_TIME] = {SCHEMA(region_time)},
     [TABLE_SAMPLE] = {SCHEMA(sample)},
 };
 

@@ -23,6 +23,8 @@ enum profile_table {
     TABLE_FUNCTION,
     TABLE_FRAME,
     TABLE_STACK,
+    TABLE_REGION,
+    TABLE_REGION_TIME,
     TABLE_SAMPLE,
     TABLE_COUNT,
 };

@@ -2,8 +2,8 @@
 
 const char *const metric_names[METRIC_COUNT] = {"cpu", "wall"};
 
-const char *const filter_names[FILTER_COUNT] = {"focus",   "ignore",  "hide",   "function",
-                                                "package", "library", "thread", "process"};
+const char *const filter_names[FILTER_COUNT] = {
+    "focus", "ignore", "hide", "function", "package", "library", "region", "thread", "process"};
 
 bool selection_is_narrow(const struct selection *selection)
 {

@@ -15,6 +15,7 @@ enum filter {
     FILTER_FUNCTION, /* only marks the functions that a command is to show */
     FILTER_PACKAGE,  /* keeps the stacks that pass through it, and lists only its functions */
     FILTER_LIBRARY,  /* likewise */
+    FILTER_REGION,   /* keeps the samples inside it */
     FILTER_THREAD,   /* an id, or a pattern for the name */
     FILTER_PROCESS,  /* an id, or a pattern for the command */
     FILTER_COUNT,
@@ -29,6 +30,7 @@ struct selection {
     uint64_t from_ns;
     uint64_t to_ns;            /* 0 for the end */
     bool focuses_on_functions; /* FILTER_FUNCTION keeps stacks too, as FILTER_FOCUS does */
+    bool lists_samples;
     bool is_raw;
     bool is_only_mine;
     string_vector my_packages;  /* if there are none, every package that is not part of R is */

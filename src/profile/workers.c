@@ -27,6 +27,7 @@ struct sighting {
     uint64_t start_ns;
     uint64_t end_ns;
     uint32_t stack;
+    uint32_t region;
 };
 
 typedef VECTOR(struct sighting) timeline;
@@ -105,7 +106,8 @@ static void note_sample(void *visitor, const struct sample *sample)
         thread->is_pool |= is_in_pool_thread(workers, sample->stack);
     else if (thread->has_company && workers->places[sample->stack].path != 0)
         vector_push(&thread->sightings,
-                    (struct sighting){sample->time_ns, sample->time_ns + length_ns, sample->stack});
+                    (struct sighting){sample->time_ns, sample->time_ns + length_ns, sample->stack,
+                                      sample->region});
 }
 
 static int compare_sightings(const void *a, const void *b)
@@ -278,4 +280,11 @@ uint32_t workers_anchor(const struct workers *workers, const struct sample *samp
     if (founder->is_pool)
         return anchor_in_pool(workers, &search, sample->stack);
     return anchor_in_call(workers, founder->creation, sightings->items[count - (count > 0)].stack);
+}
+
+uint32_t workers_region(const struct workers *workers, const struct sample *sample)
+{
+    const timeline *sightings = &workers->threads[workers->threads[sample->thread].main].sightings;
+    size_t count = count_until(sightings, sample->time_ns);
+    return count > 0 ? sightings->items[count - 1].region : 0;
 }

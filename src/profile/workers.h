@@ -16,3 +16,6 @@ void workers_destroy(struct workers *workers);
 
 /* The part of a main thread's stack that `sample` hangs under, or 0 if it is a root of its own. */
 uint32_t workers_anchor(const struct workers *workers, const struct sample *sample);
+
+/* The region that the main thread was in at the time of a worker's sample. */
+uint32_t workers_region(const struct workers *workers, const struct sample *sample);

@@ -111,8 +111,25 @@ struct error *child_start(struct child *child, char *const *arguments)
     return NULL;
 }
 
+struct error *child_watch_parent(struct child *child)
+{
+    sigset_t watched;
+    sigemptyset(&watched);
+    sigaddset(&watched, SIGTERM);
+    sigprocmask(SIG_BLOCK, &watched, NULL);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    *child = (struct child){getppid(), signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK),
+                            .is_parent = true, .witness_socket = -1};
+    if (child->signals < 0 || prctl(PR_SET_PDEATHSIG, SIGTERM) != 0)
+        return error_failure("cannot watch the process: %s", strerror(errno));
+    return NULL;
+}
+
 bool child_attend(struct child *child)
 {
+    if (child->is_parent)
+        return true;
     for (struct signalfd_siginfo info; read(child->signals, &info, sizeof info) > 0;) {
         int number = (int)info.ssi_signo;
         /* A request to end is never held back, even if `pkill -f` has hit the witness too. */

@@ -10,12 +10,16 @@ struct child {
     int signals;     /* readable when child_attend has something to do */
     int status;      /* as from wait */
     uint64_t cpu_ns; /* with that of the descendants that were waited for */
+    bool is_parent;
     pid_t witness;
     int witness_socket;
 };
 
 /* Call it before starting any thread. From here on, signals no longer end this process. */
 MUST_CHECK struct error *child_start(struct child *child, char *const *arguments);
+
+/* Takes this process's parent for the child. It "ends" when it really does, or sends SIGTERM. */
+MUST_CHECK struct error *child_watch_parent(struct child *child);
 
 /* Passes on the signals that have arrived, and says whether the child has ended. */
 bool child_attend(struct child *child);

@@ -19,6 +19,7 @@ struct feed {
     struct ring ring;
     char *r_home;
     struct watcher watcher;
+    uint32_t last_region;
 };
 
 struct error *collector_init(struct collector *collector, struct settings settings,
@@ -62,8 +63,22 @@ static void drain_feed(struct collector *collector, struct feed *feed, bool is_g
          taken += record.size + 1) {
         if (record.type != 0 && record.type < ENTRY_PROCESS)
             journal_put(collector->journal, record.type, feed->stream, record.bytes, record.size);
+        feed->last_region += record.type == EVENT_REGION;
         ring_consume(&feed->ring, &record);
     }
+}
+
+static void take_regions(struct collector *collector, const struct feed *feed)
+{
+    struct region_totals *totals = feed->ring.header->regions;
+    for (uint32_t i = 1; i <= MIN(feed->last_region, REGION_LIMIT - 1); i++) {
+        struct region_time time = {
+            .region = i, totals[i].count, totals[i].cpu_ns, totals[i].wall_ns};
+        journal_put(collector->journal, ENTRY_REGION_TIME, feed->stream, &time, sizeof time);
+    }
+    if (totals[0].count > 0)
+        add_note(collector, "%lu regions were not recorded: a process can have %d, nested 64 deep.",
+                 totals[0].count, REGION_LIMIT - 1);
 }
 
 /* Accepts NULL. The last feed takes this one's place. */
@@ -76,6 +91,7 @@ static void end_feed(struct collector *collector, struct feed *feed, uint64_t ti
     drain_feed(collector, feed, is_gone);
     watcher_finish(&feed->watcher, time);
     drain_feed(collector, feed, is_gone);
+    take_regions(collector, feed);
     struct entry_process_end end = {time, header->lost_samples, header->lost_ns,
                                     header->perf_error};
     journal_put(collector->journal, ENTRY_PROCESS_END, feed->stream, &end, sizeof end);
@@ -112,6 +128,7 @@ static void welcome(struct collector *collector, pid_t pid, const struct message
         .pid = pid,
         .parent = hello->parent,
         .reads_script = hello->reads_script,
+        .is_late = hello->is_late,
         .time = hello->time,
         .command = command ? command : heap_string(hello->path),
         .executable = heap_string(hello->path),

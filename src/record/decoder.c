@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "wire/events.h"
+#include "wire/ring.h"
 
 enum {
     THE_RUN = 1,
@@ -25,6 +26,7 @@ struct stream {
     /* The recorder's own walker numbers things apart from the agent's. */
     struct dictionary outside_dictionary;
     id_vector outside_path;
+    id_vector regions; /* the row for each of the agent's numbers */
     struct table tids;
     VECTOR(struct live_thread) threads;
 };
@@ -94,6 +96,34 @@ static uint32_t push_marker(struct decoder *decoder, uint32_t parent, enum frame
     return writer_intern(decoder->writer, TABLE_STACK, &stack);
 }
 
+static uint32_t region_row(const struct stream *stream, uint32_t number)
+{
+    return number < stream->regions.count ? stream->regions.items[number] : 0;
+}
+
+static void take_region(struct decoder *decoder, struct stream *stream, struct cursor *body)
+{
+    struct event_region event;
+    if (!cursor_copy(body, &event, sizeof event) || event.number == 0 ||
+        event.number >= REGION_LIMIT)
+        return;
+    event.name[REGION_NAME_SIZE - 1] = '\0';
+    struct region region = {region_row(stream, event.parent), event.name};
+    *vector_at(&stream->regions, event.number) =
+        writer_intern(decoder->writer, TABLE_REGION, &region);
+}
+
+static void take_region_time(struct decoder *decoder, const struct stream *stream,
+                             struct cursor *body)
+{
+    struct region_time time;
+    cursor_copy(body, &time, sizeof time);
+    time.run = THE_RUN;
+    time.region = region_row(stream, time.region);
+    if (time.region != 0 && time.count > 0)
+        writer_add(decoder->writer, TABLE_REGION_TIME, &time);
+}
+
 static void add_sample(struct decoder *decoder, struct stream *stream, struct live_thread *live,
                        struct sample sample)
 {
@@ -132,7 +162,7 @@ static void take_thread(struct decoder *decoder, struct stream *stream, struct e
         uint64_t *counted = live->thread.is_main ? counted_of(decoder, event.tid) : &event.cpu_ns;
         /* The count is ahead if this is a new process with an old id. */
         *counted = MIN(*counted, event.cpu_ns);
-        live->startup_ns = event.cpu_ns - *counted;
+        live->startup_ns = stream->facts.is_late ? 0 : event.cpu_ns - *counted;
     } else if (entry->type == EVENT_THREAD_END) {
         live->thread.end_ns = since_start(decoder, event.time);
         vector_deinit(&live->path);
@@ -175,7 +205,8 @@ static void take_sample(struct decoder *decoder, struct stream *stream, struct c
         decoder->walks[MIN(event.walk_ns / WALK_BUCKET_NS, WALK_BUCKET_COUNT - 1)]++;
     add_sample(decoder, stream, live,
                (struct sample){since_start(decoder, event.time), 0, last_stack(&live->path),
-                               event.weight_ns, clocks[event.cause]});
+                               event.weight_ns, clocks[event.cause],
+                               region_row(stream, event.region)});
 }
 
 static void take_wait(struct decoder *decoder, struct stream *stream, struct cursor *body)
@@ -194,7 +225,8 @@ static void take_wait(struct decoder *decoder, struct stream *stream, struct cur
     uint64_t time_ns = since_start(decoder, event.time);
     if (live->thread.end_ns == 0 || time_ns < live->thread.end_ns)
         add_sample(decoder, stream, live,
-                   (struct sample){time_ns, 0, stack, event.weight_ns, SAMPLE_WALL});
+                   (struct sample){time_ns, 0, stack, event.weight_ns, SAMPLE_WALL,
+                                   region_row(stream, event.region)});
 }
 
 static void take_unsampled(struct decoder *decoder, struct stream *stream, struct cursor *body)
@@ -235,6 +267,7 @@ static void end_stream(struct decoder *decoder, struct stream *stream, struct cu
     dictionary_deinit(&stream->dictionary);
     dictionary_deinit(&stream->outside_dictionary);
     vector_deinit(&stream->outside_path);
+    vector_deinit(&stream->regions);
     table_deinit(&stream->tids);
     vector_deinit(&stream->threads);
     const struct entry_process *facts = &stream->facts;
@@ -277,6 +310,8 @@ void decoder_take(struct decoder *decoder, struct entry *entry)
         (is_from_outside ? take_wait : take_sample)(decoder, stream, &entry->body);
         break;
     case EVENT_UNSAMPLED: take_unsampled(decoder, stream, &entry->body); break;
+    case EVENT_REGION: take_region(decoder, stream, &entry->body); break;
+    case ENTRY_REGION_TIME: take_region_time(decoder, stream, &entry->body); break;
     case ENTRY_PROCESS: start_stream(decoder, entry); break;
     case ENTRY_PROCESS_END:
         end_stream(decoder, stream, &entry->body);

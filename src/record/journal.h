@@ -15,6 +15,7 @@ enum entry_type {
     ENTRY_PROCESS_END,   /* struct entry_process_end */
     ENTRY_COMMAND,       /* struct entry_command */
     ENTRY_LIBRARY,       /* struct entry_library */
+    ENTRY_REGION_TIME,   /* struct region_time, with the agent's number for the region */
     ENTRY_NOTE,          /* a sentence */
 };
 
@@ -23,6 +24,7 @@ struct entry_process {
     pid_t pid;
     pid_t parent;
     bool reads_script;
+    bool is_late;
     uint64_t time;
     char *command;
     char *executable;

@@ -20,6 +20,8 @@ struct outside *outside_create(pid_t pid, const struct process_map *map,
     if (internals->layout.srcref != 0) {
         outside->r = heap_pages(sizeof *outside->r);
         outside->r->reader.memory = &outside->space.memory;
+        outside->r->base = map->base;
+        outside->r->base.count = MIN(map->base.count, R_BASE_LIMIT);
         outside->r->reader.runtime = &outside->runtime;
     }
     return outside;

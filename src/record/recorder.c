@@ -34,15 +34,21 @@ struct recorder {
     char started[sizeof "2000-01-01T00:00:00Z"];
 };
 
+static void plan_rate(struct recorder *recorder)
+{
+    recorder->plan = rate_plan_create(recorder->recording->rate_hz);
+    recorder->collector.perf_period_ns = recorder->plan.perf_period_ns;
+    recorder->decoder.run.perf = recorder->plan.perf;
+    recorder->decoder.run.rate_limit = recorder->plan.limit;
+}
+
 static void *decode(void *state)
 {
     struct recorder *recorder = state;
     struct decoder *decoder = &recorder->decoder;
     decoder_commit(decoder);
-    recorder->plan = rate_plan_create(recorder->recording->rate_hz);
-    recorder->collector.perf_period_ns = recorder->plan.perf_period_ns;
-    decoder->run.perf = recorder->plan.perf;
-    decoder->run.rate_limit = recorder->plan.limit;
+    if (recorder->recording->arguments)
+        plan_rate(recorder);
 
     struct text batch = {0};
     while (journal_take(&recorder->journal, &batch)) {
@@ -158,6 +164,19 @@ static struct run describe_run(struct recorder *recorder)
                         .tick_hz = rate_tick_hz()};
 }
 
+/* The parent is waiting, so here the rate is settled before it starts, and the clock starts late.
+ */
+static struct error *serve_parent(struct recorder *recorder)
+{
+    struct error *error = child_watch_parent(&recorder->child);
+    if (error)
+        return error;
+    plan_rate(recorder);
+    recorder->decoder.start_time = clock_now();
+    recorder->recording->on_ready();
+    return NULL;
+}
+
 static struct error *record(struct recorder *recorder, struct writer *writer, const char *support,
                             struct recording_result *result)
 {
@@ -173,7 +192,8 @@ static struct error *record(struct recorder *recorder, struct writer *writer, co
     environment_export(support, &recorder->collector.settings, recording->keeps_source);
     struct run run = describe_run(recorder);
     decoder_init(&recorder->decoder, writer, &run, clock_now(), recording->script);
-    error = child_start(&recorder->child, recording->arguments);
+    error = recording->arguments ? child_start(&recorder->child, recording->arguments)
+                                 : serve_parent(recorder);
     if (!error) {
         error = follow_child(recorder);
         *result = (struct recording_result){true, recorder->child.status};

@@ -1,4 +1,4 @@
-/* Runs a command and records its profile. */
+/* Records the profile of a command that it runs, or of the process that started this one. */
 #pragma once
 
 #include "base/error.h"
@@ -6,8 +6,9 @@
 
 struct recording {
     const char *output;
-    const char *title; /* the command as the user thinks of it */
-    char *const *arguments;
+    const char *title;           /* the command as the user thinks of it */
+    char *const *arguments;      /* NULL to record the parent, until SIGTERM or its end */
+    void (*on_ready)(void);      /* for the parent: the environment has what its agent needs */
     const struct script *script; /* what the command's R reads; may be NULL */
     uint32_t rate_hz;            /* 0 for the default */
     bool keeps_source;

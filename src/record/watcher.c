@@ -45,12 +45,14 @@ static bool pay(struct watcher *watcher, enum sample_cause cause, enum stack_cho
         .time = watcher->time - (uint64_t)(watcher->owed_ns - watcher->held_ns),
         .weight_ns = (uint64_t)ns,
         .shared = choice == STACK_SAME ? (uint32_t)stack.count : 0,
-        .count = choice == STACK_NEW ? stack.count : 0,
+        .count = choice == STACK_NEW ? (uint32_t)stack.count : 0,
+        .region = choice == STACK_SAME ? watcher->region : watcher->ring.header->main_region,
     };
     struct encoder encoder = encoder_of(watcher);
     if (ns <= 0 || !encoder_send_sample(&encoder, &sample, stack.items))
         return false;
     watcher->owed_ns -= ns;
+    watcher->region = choice == STACK_NEW ? sample.region : watcher->region;
     return true;
 }
 

@@ -23,6 +23,7 @@ struct watcher {
     int64_t held_ns;   /* the part that is too old to be the current wait's */
     uint64_t rest_until;
     bool has_rested;  /* it was found blocked while it was too soon for a walk */
+    uint32_t region;  /* of the stack that was last sent */
     bool knows_stack; /* the last look found it at the stack that was last sent */
 };
 

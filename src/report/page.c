@@ -164,14 +164,19 @@ const char *page_percent(struct page *page, uint64_t part, uint64_t whole, int d
     return arena_format(&page->scratch, "%.*f%%", decimals, percent);
 }
 
-const char *page_count(struct page *page, uint64_t count, const char *noun)
+const char *page_number(struct page *page, uint64_t count)
 {
     struct text text = {0};
     text_append_count(&text, count);
-    const char *result =
-        arena_format(&page->scratch, "%s %s%s", text_string(&text), noun, count == 1 ? "" : "s");
+    const char *result = arena_string(&page->scratch, text_string(&text));
     text_deinit(&text);
     return result;
+}
+
+const char *page_count(struct page *page, uint64_t count, const char *noun)
+{
+    return arena_format(&page->scratch, "%s %s%s", page_number(page, count), noun,
+                        count == 1 ? "" : "s");
 }
 
 const char *page_shell_word(struct page *page, const char *word)

@@ -19,6 +19,7 @@ struct page {
     size_t width;
     bool has_colour;
     size_t height; /* of the terminal; 0 if there is none */
+    bool speaks_r; /* its reader has R's functions at hand, and not the options */
     struct text text;
     struct arena scratch; /* for strings that are on their way to the page */
 };
@@ -49,6 +50,9 @@ const char *page_duration(struct page *page, uint64_t ns);
 
 /* A share with `decimals`. What is not nothing never reads as 0%, nor what is not all as 100%. */
 const char *page_percent(struct page *page, uint64_t part, uint64_t whole, int decimals);
+
+/* "2,046". */
+const char *page_number(struct page *page, uint64_t count);
 
 /* "1 sample" or "2,046 samples". */
 const char *page_count(struct page *page, uint64_t count, const char *noun);

@@ -1,7 +1,7 @@
 #include "report/rows.h"
 
 const char *const grouping_names[GROUPING_COUNT] = {"function", "line",   "library", "package",
-                                                    "category", "thread", "process"};
+                                                    "category", "thread", "process", "region"};
 
 struct adder {
     struct rows *rows;
@@ -115,6 +115,36 @@ static uint32_t row_of_leaf(struct adder *adder, const struct view_leaf *leaf)
     return number;
 }
 
+static struct row *row_of_region(struct adder *adder, uint32_t region)
+{
+    const char *name =
+        region ? adder->rows->view->profile->regions[region].name ?: "" : "<no region>";
+    return row_at(adder, find_row(adder, name, strlen(name) + (region == 0), (struct row){name}));
+}
+
+/* A region is never inside one of its own name, so a sample counts once in each total. */
+static void add_regions(struct adder *adder)
+{
+    const struct view *view = adder->rows->view;
+    const struct matches *matches = &view->census->matches;
+    vector_each (leaf, &view->leaves) {
+        uint32_t region = leaf->tally->key.region;
+        weight_add(&row_of_region(adder, region)->self, leaf->tally->weight);
+        do
+            weight_add(&row_of_region(adder, region)->total, leaf->tally->weight);
+        while ((region = view->profile->regions[region].parent) != 0);
+    }
+    for (uint32_t i = 1; i <= view->profile->counts[TABLE_REGION_TIME]; i++) {
+        const struct region_time *time = &view->profile->region_times[i];
+        if (!matches_satisfy(matches, FILTER_BIT(FILTER_REGION), matches->regions[time->region]))
+            continue;
+        struct region_time *sum = &row_of_region(adder, time->region)->exact;
+        sum->count += time->count;
+        sum->cpu_ns += time->cpu_ns;
+        sum->wall_ns += time->wall_ns;
+    }
+}
+
 static int compare_rows(const void *first, const void *second, void *order)
 {
     const struct row *a = first;
@@ -140,6 +170,8 @@ void rows_init(struct rows *rows, const struct view *view, enum grouping groupin
     struct adder adder = {rows};
     if (grouping < BY_CATEGORY || grouping == BY_LINE_ALONE)
         add_nodes(&adder);
+    else if (grouping == BY_REGION)
+        add_regions(&adder);
     else
         vector_each (leaf, &view->leaves) {
             struct row *row = row_at(&adder, row_of_leaf(&adder, leaf));

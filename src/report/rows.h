@@ -11,6 +11,7 @@ enum grouping {
     BY_CATEGORY,
     BY_THREAD,
     BY_PROCESS,
+    BY_REGION,
     GROUPING_COUNT,
     BY_LINE_ALONE, /* one row for a line, whichever functions it is part of */
 };
@@ -25,6 +26,7 @@ struct row {
     uint32_t expression; /* in place of a line */
     uint32_t pid;
     uint32_t tid;
+    struct region_time exact; /* in the whole profile, whatever is selected */
     struct weight self;
     struct weight total; /* a recursion counts once */
 };

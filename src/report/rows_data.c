@@ -17,11 +17,13 @@ static struct fields fields_of(const struct rows *rows, const struct row *row)
         {"self", FIELD_SECONDS, row->self.ns},
         {"total", FIELD_SECONDS, row->total.ns},
         {"samples", FIELD_COUNT, row->total.samples},
-        {"calls", FIELD_NUMBER, 0},
+        {"calls", FIELD_NUMBER, row->exact.count},
         {"path", .text = path},
         {"pid", FIELD_NUMBER, row->pid},
         {"tid", FIELD_NUMBER, row->tid},
         {"expression", .text = rows->view->profile->expressions[row->expression].text},
+        {"exact_cpu", row->exact.count ? FIELD_SECONDS : FIELD_TEXT, row->exact.cpu_ns},
+        {"exact_wall", row->exact.count ? FIELD_SECONDS : FIELD_TEXT, row->exact.wall_ns},
     }};
 }
 

@@ -32,6 +32,8 @@ static void start_grid(struct grid *grid, enum grouping grouping)
         [BY_CATEGORY] = {"rrs", {"time", "", "category"}},
         [BY_THREAD] = {"rrrrs", {"time", "", "process", "thread", "name"}},
         [BY_PROCESS] = {"rrrs", {"time", "", "process", "command"}},
+        [BY_REGION] = {"ororrrrs",
+                       {"self", "", "total", "", "count", "exact CPU", "exact wall", "region"}},
     };
     *grid = (struct grid){forms[grouping].layout};
     grid_add_row(grid, forms[grouping].headings);
@@ -61,6 +63,12 @@ static void add_row(struct page *page, struct grid *grid, const struct rows *row
     case BY_THREAD:
         GRID_ROW(grid, self, self_share, pid, arena_format(&page->scratch, "%u", row->tid),
                  row->name);
+        break;
+    case BY_REGION:
+        GRID_ROW(grid, self, self_share, total, total_share,
+                 row->exact.count ? page_number(page, row->exact.count) : "",
+                 row->exact.count ? page_duration(page, row->exact.cpu_ns) : "",
+                 row->exact.count ? page_duration(page, row->exact.wall_ns) : "", row->name);
         break;
     case BY_PROCESS: GRID_ROW(grid, self, self_share, pid, row->name); break;
     default: GRID_ROW(grid, self, self_share, total, total_share, row->name);

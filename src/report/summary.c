@@ -194,14 +194,18 @@ void summary_write(struct page *page, const struct view *view, enum summary_occa
     hot_spots_init(&spots, view);
     hot_lines lines = {0};
     hot_spots_find_lines(whole, &lines);
-    struct page foot = {page->width, page->has_colour};
+    struct page foot = {page->width, page->has_colour, .speaks_r = page->speaks_r};
     write_findings(&foot, whole);
     page_blank_line(&foot);
     const char *saved = arena_format(&foot.scratch, " Saved to %s.", view->profile->path);
     page_paragraph(&foot, "%s%s", trust_describe_samples(&foot, view),
                    occasion == SUMMARY_AFTER_RUN ? saved : "");
     trust_write_warnings(&foot, view, spots.work.samples);
-    write_next(&foot, view, &spots, lines.count > 0);
+    if (!page->speaks_r)
+        write_next(&foot, view, &spots, lines.count > 0);
+    else if (view->total.samples > 0)
+        page_paragraph(&foot, "Next: %s(), or plot() for a flame graph",
+                       lines.count > 0 ? "annotate_source" : "call_tree");
 
     write_title(page, view);
     ending_write(page, view);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profile/view.h"
+#include "report/data.h"
 #include "report/page.h"
 
 enum tree_direction { TREE_TOP_DOWN, TREE_BOTTOM_UP };
@@ -25,3 +26,6 @@ void tree_find(const struct view *view, enum tree_direction direction, double le
 /* A chain of calls in which nothing else takes time is one entry. */
 void tree_write_text(struct page *page, const struct view *view, enum tree_direction direction,
                      const tree_nodes *nodes);
+
+void tree_write_data(struct text *out, const struct view *view, const tree_nodes *nodes,
+                     enum data_format format);

@@ -119,6 +119,11 @@ static void write_shortage(struct page *page, const struct view *view, uint64_t 
     const char *remedy = can_go_faster ? ", or record with --rate 10000" : "";
     if (run->perf == PERF_REFUSED)
         remedy = ", or see `mixprof doctor` for a higher rate";
+    if (page->speaks_r) {
+        page_paragraph(page, "Too few samples for firm figures: min_time" PAGE_TIE "=" PAGE_TIE
+                             "1 repeats the work for a second.");
+        return;
+    }
     page_paragraph(page,
                    "Too few samples for firm figures (%lu outside start-up and loading): repeat "
                    "the work in a loop for a second or more%s.",
@@ -157,7 +162,9 @@ static void write_other_commands(struct page *page, const struct view *view)
             text_format(&list, "%s%s %s", i > 0 ? ", " : "", commands.items[i].name,
                         page_duration(page, commands.items[i].ns));
     if (is_notable(total_ns, view->census->cpu_ns))
-        page_paragraph(page, "Not sampled without --all-processes: %s.", text_string(&list));
+        page_paragraph(page, "Not sampled without %s: %s.",
+                       page->speaks_r ? "all_processes = TRUE" : "--all-processes",
+                       text_string(&list));
     text_deinit(&list);
     vector_deinit(&commands);
     table_deinit(&names);
@@ -194,8 +201,9 @@ static void write_waiting(struct page *page, const struct view *view)
     bool wants_wall = view->selection->metric == METRIC_WALL;
     bool waits_much = view->waiting_ns > MAX(view->total.ns / 4, 2 * NOTABLE_NS);
     if (!wants_wall && waits_much)
-        page_paragraph(page, "It waited for %s; --metric wall shows where.",
-                       page_duration(page, view->waiting_ns));
+        page_paragraph(page, "It waited for %s; %s shows where.",
+                       page_duration(page, view->waiting_ns),
+                       page->speaks_r ? "metric = \"wall\"" : "--metric wall");
     if ((wants_wall || waits_much) && view->stackless_ns > view->waiting_ns / 2)
         page_paragraph(page,
                        "The stacks of the waits are missing: this system forbids reading another "

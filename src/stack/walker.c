@@ -36,6 +36,7 @@ struct merge {
 
     struct r_walker *r;
     size_t scope_count;
+    uint32_t trimmed; /* frames of the base */
     /* The item whose code is running: it takes the next line seen, if that is in `scope`. */
     struct stack_item *runner;
     const struct r_scope *scope;
@@ -246,6 +247,43 @@ static size_t list_contexts(const struct r_walker *r, uintptr_t *contexts, size_
     return count;
 }
 
+static bool is_frame(const struct r_walker *r, uintptr_t context)
+{
+    return memory_int(r->reader.memory, context + R_CONTEXT_FLAGS) & R_CONTEXT_IS_FUNCTION;
+}
+
+static uint32_t mark_of(const struct r_walker *r, uintptr_t context)
+{
+    return (uint32_t)hash_word(context << 16,
+                               memory_word(r->reader.memory, context + R_CONTEXT_ENVIRONMENT));
+}
+
+void walker_set_base(struct r_walker *r, uint32_t count, uint32_t later)
+{
+    r->base.count = 0;
+    r->base.later = later + count - MIN(count, R_BASE_LIMIT);
+    for (size_t i = count ? list_contexts(r, r->contexts, R_CONTEXT_LIMIT) : 0;
+         i-- > 0 && r->base.count < MIN(count, R_BASE_LIMIT);)
+        if (is_frame(r, r->contexts[i]))
+            r->base.marks[r->base.count++] = mark_of(r, r->contexts[i]);
+}
+
+/* If the frame that was just entered is of the base, what it runs becomes the top level's. */
+static void trim_base(struct merge *merge, uintptr_t context)
+{
+    const struct r_base *base = &merge->r->base;
+    uint32_t index = merge->trimmed;
+    if (merge->scope_count != index + 2 || !is_frame(merge->r, context) ||
+        index >= base->count + base->later ||
+        (index < base->count && base->marks[index] != mark_of(merge->r, context)))
+        return;
+    merge->trimmed++;
+    merge->out->count = 0;
+    merge->runner = emit(merge, ITEM_TOP_LEVEL, 0);
+    if (merge->is_truncated && merge->frames_left < merge->frame_count)
+        emit(merge, ITEM_TRUNCATED, 0);
+}
+
 static void emit_with_r(struct merge *merge)
 {
     struct r_walker *r = merge->r;
@@ -276,6 +314,7 @@ static void emit_with_r(struct merge *merge)
         emit_gap(merge, &older, &newer,
                  frames_inside(merge, is_on_stack ? context : newer.bytecode_pc));
         enter_context(merge, context, &newer);
+        trim_base(merge, context);
         /* An interpreted .Call has a context of its own, and was protected just before that. */
         if (memory_int(r->reader.memory, context + R_CONTEXT_FLAGS) == R_CONTEXT_IS_BUILTIN)
             newer.protect_top = older.protect_top;

@@ -16,11 +16,21 @@ enum {
     ITEMS_A_FRAME = 2,
     R_CONTEXT_LIMIT = 65536,
     R_CONTEXT_MEMO_SIZE = 512,
+    R_BASE_LIMIT = 256,
+};
+
+/* The outermost R frames, which are left out for as long as they last; and while all of them do, so
+ * are `later` more. */
+struct r_base {
+    uint32_t count;
+    uint32_t later;
+    uint32_t marks[R_BASE_LIMIT];
 };
 
 /* The state for walking R's own thread. It is large and mostly untouched: map it zeroed. */
 struct r_walker {
     struct r_reader reader;
+    struct r_base base;
     /* What a context runs and where it was called from do not change while it lives. */
     struct r_context_memo {
         uint64_t identity;
@@ -50,6 +60,9 @@ bool walker_merge(const struct unwinder *unwinder, struct r_walker *r,
 
 /* Whether the frames that `unwinder` found are from before the end of R's own start-up. */
 bool walker_finds_startup(const struct unwinder *unwinder, const struct r_walker *r);
+
+/* Takes the outermost `count` of the frames that R has now for the base. */
+void walker_set_base(struct r_walker *r, uint32_t count, uint32_t later);
 
 /* Whether R has more than `limit` contexts. */
 bool walker_is_deeper_than(const struct r_walker *r, size_t limit);

@@ -9,8 +9,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "stack/r_layout.h"
-#include "stack/step.h"
+#include "stack/walker.h"
 
 /* Holds "RECORDER_PID:SOCKET_ID:RATE:FLAGS", in hexadecimal. */
 #define SETTINGS_VARIABLE "MIXPROF_SESSION"
@@ -43,6 +42,7 @@ struct process_map {
     uintptr_t r_exports[R_EXPORT_COUNT]; /* all 0 if the process has no R */
     uintptr_t script_line;               /* the address of the agent's count */
     uintptr_t r_bias;
+    struct r_base base;
 };
 
 struct message {
@@ -50,6 +50,7 @@ struct message {
     int32_t parent;
     int32_t error;
     bool reads_script; /* SOURCE_SCRIPT and the console are the recorder's script */
+    bool is_late;      /* the process had been running before the recording began */
     uint64_t time;
     uint64_t cpu_ns;
     struct process_map map;

@@ -14,11 +14,12 @@ enum event_type {
     EVENT_THREAD_END,
     EVENT_SAMPLE,
     EVENT_UNSAMPLED,
+    EVENT_REGION,
     /* A flag: the recorder wrote it, and its numbers are those of the recorder's own walker. */
     EVENT_FROM_OUTSIDE = 32,
 };
 
-enum { THREAD_NAME_SIZE = 16 };
+enum { THREAD_NAME_SIZE = 16, REGION_NAME_SIZE = 64 };
 
 /* Followed by the path, which is empty for the executable. */
 struct event_module {
@@ -70,7 +71,8 @@ struct event_sample {
     uint64_t weight_ns;
     uint32_t walk_ns;
     uint32_t shared;
-    uint64_t count;
+    uint32_t count;
+    uint32_t region;
 };
 
 /* CPU time for which there is no stack: the end of a thread, or a stretch with signals blocked. */
@@ -78,4 +80,10 @@ struct event_unsampled {
     int32_t tid;
     uint64_t time;
     uint64_t cpu_ns;
+};
+
+struct event_region {
+    uint32_t number;
+    uint32_t parent;
+    char name[REGION_NAME_SIZE];
 };

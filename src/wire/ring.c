@@ -23,7 +23,7 @@ struct prefix {
     _Atomic uint32_t type;
 };
 
-_Static_assert(sizeof(struct ring_header) <= RING_HEADER_SIZE, "the header must fit its page");
+_Static_assert(sizeof(struct ring_header) <= RING_HEADER_SIZE, "the header must fit its pages");
 
 static size_t footprint(size_t size)
 {

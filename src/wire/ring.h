@@ -10,7 +10,13 @@
 
 #include "stack/r_layout.h"
 
-enum { RING_HEADER_SIZE = 4096, RING_DATA_SIZE = 4 << 20 };
+enum { RING_HEADER_SIZE = 32768, RING_DATA_SIZE = 4 << 20, REGION_LIMIT = 1024 };
+
+struct region_totals {
+    _Atomic uint64_t count;
+    _Atomic uint64_t cpu_ns;
+    _Atomic uint64_t wall_ns;
+};
 
 struct ring_header {
     _Atomic uint64_t head; /* bytes ever reserved */
@@ -23,6 +29,10 @@ struct ring_header {
     _Atomic uint64_t perf_period_ns;    /* 0 until the perf clock is known to work */
     atomic_bool is_closed;              /* nobody will read any more */
     struct r_internals r;               /* valid once the greeting is answered */
+
+    /* Written by the agent. Region 0 counts those that were beyond a limit. */
+    _Alignas(64) _Atomic uint32_t main_region;
+    struct region_totals regions[REGION_LIMIT];
 };
 
 struct ring {

@@ -1,0 +1,79 @@
+# Running the bundled executable, which does all the reading.
+
+executable <- function() system.file("bin", "mixprof", package = "mixprof", mustWork = TRUE)
+
+# `min_percent = 2` becomes --min-percent=2, and `raw = TRUE` becomes --raw.
+as_options <- function(options) {
+  options <- Filter(function(value) !is.null(value) && !isFALSE(value), options)
+  if (length(options) > 0 && (is.null(names(options)) || !all(nzchar(names(options))))) {
+    fail("options must be named, as in `focus = \"fit\"`")
+  }
+  flags <- paste0("--", chartr("_", "-", names(options)))
+  as.character(unlist(Map(function(flag, value) {
+    if (isTRUE(value)) flag else paste0(flag, "=", format_option(value))
+  }, flags[seq_along(options)], options)))
+}
+
+format_option <- function(value) {
+  if (is.numeric(value)) format(value, scientific = FALSE, trim = TRUE, decimal.mark = ".") else value
+}
+
+# Returns the lines that it printed. Its remarks become messages, and its failure an error.
+run_command <- function(command, profiles, options) {
+  files <- c(out = tempfile(), err = tempfile())
+  on.exit(unlink(files))
+  paths <- vapply(profiles, profile_path, "")
+  status <- system2(executable(), shQuote(c(command, as_options(options), "--", paths)),
+                    stdout = files[["out"]], stderr = files[["err"]],
+                    env = paste0("COLUMNS=", getOption("width")))
+  remarks <- sub("^mixprof: ", "", readLines(files[["err"]], encoding = "UTF-8"))
+  if (status != 0) fail(paste(remarks, collapse = "\n"))
+  for (remark in remarks) message(remark)
+  readLines(files[["out"]], encoding = "UTF-8")
+}
+
+as_text <- function(lines) structure(lines, class = "mixprof_text")
+
+#' @export
+print.mixprof_text <- function(x, ...) {
+  writeLines(unclass(x))
+  invisible(x)
+}
+
+text_columns <- c("name", "full_name", "kind", "package", "library", "file", "path", "expression",
+                  "place", "text", "region", "category", "stack")
+
+parse_table <- function(lines) {
+  columns <- strsplit(lines[1], "\t", fixed = TRUE)[[1]]
+  types <- ifelse(columns %in% text_columns, "character", "numeric")
+  types[columns %in% c("changed", "recursive")] <- "logical"
+  utils::read.delim(text = lines, quote = "", na.strings = "", colClasses = types,
+                    encoding = "UTF-8")
+}
+
+#' Put the `mixprof` command on your PATH
+#'
+#' Makes a link to the executable that comes with the package, so that `mixprof run script.R` works
+#' in a shell. The link follows updates of the package, as long as it stays in the same library.
+#'
+#' @param dir The folder for the link.
+#' @param overwrite Whether to replace a `mixprof` there that is not a link.
+#' @return The link's path, invisibly.
+#' @examples
+#' install_cli(tempdir())
+#' @export
+install_cli <- function(dir = "~/.local/bin", overwrite = FALSE) {
+  check_string(dir, "dir")
+  dir.create(dir, recursive = TRUE, showWarnings = FALSE)
+  link <- file.path(normalizePath(dir, mustWork = FALSE), "mixprof")
+  if (file.exists(link) && !nzchar(Sys.readlink(link)) && !overwrite) {
+    fail(link, " exists; use `overwrite = TRUE` to replace it")
+  }
+  unlink(link)
+  if (!suppressWarnings(file.symlink(executable(), link))) fail("cannot write ", link)
+  on_path <- normalizePath(strsplit(Sys.getenv("PATH"), ":", fixed = TRUE)[[1]], mustWork = FALSE)
+  message("Installed ", link, ".", if (!dirname(link) %in% on_path) {
+    paste0(" Add this to your shell's profile:\n  export PATH=", shQuote(dirname(link)), ":$PATH")
+  })
+  invisible(link)
+}

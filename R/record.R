@@ -1,0 +1,181 @@
+#' Profile an expression
+#'
+#' Records R and native code together: in this process, its threads and forks, and the R processes
+#' that it starts meanwhile. An error or an interrupt stops the recording and goes on as usual;
+#' `last_profile()` then has what was recorded.
+#'
+#' R code has lines if R has kept its source, as it does in an interactive session; otherwise its
+#' calls are shown. A process that is running under `mixprof run` cannot be recorded twice.
+#'
+#' @param expr The code to profile. It is evaluated in the calling environment.
+#' @param min_time Repeat `expr` until it has run for this many seconds. One second gives some
+#'   hundreds of samples, which is enough for firm figures.
+#' @param rate Samples a second of CPU time, up to 10000. By default it is 1000 for a thread's first
+#'   5 seconds, and then the kernel's tick. Where perf events are forbidden, it is at most the tick.
+#' @param all_processes Whether to sample children that are not R too, such as the compiler.
+#' @param output A file to record to, which outlives a crash of R. `%h` is the host and `%p` the
+#'   process id. A profile that is there is kept, with `.old` in its name.
+#' @param cluster A cluster from [parallel::makeCluster()] or `parallelly::makeClusterPSOCK()`,
+#'   whose workers are to be recorded too. They need mixprof installed, and may be on any host.
+#' @return A profile. Print it, or see [annotate_source()], [as.data.frame.mixprof_profile()] and
+#'   [plot.mixprof_profile()].
+#' @examples
+#' fit <- function() lm(mpg ~ ., mtcars)
+#' mixprof(fit(), min_time = 0.3)
+#' @export
+mixprof <- function(expr, min_time = 0, rate = NULL, all_processes = FALSE, output = NULL,
+                    cluster = NULL) {
+  code <- substitute(expr)
+  check_number(min_time, "min_time", 0)
+  settings <- check_settings(rate, all_processes, output)
+  profile_code(code, parent.frame(), min_time, settings, cluster)
+}
+
+# The profile says in `runs` how often the code ran.
+profile_code <- function(code, env, min_time, settings, cluster = NULL, min_runs = 1) {
+  title <- paste(trimws(deparse(code, nlines = 5)), collapse = " ")
+  force(env)
+  if (!is.null(cluster)) start_workers(cluster, settings, title)
+  is_recording <- FALSE
+  finish <- function() {
+    if (is_recording) finish_recording()
+    if (!is.null(cluster)) stop_workers(cluster, is_recording, settings$output)
+  }
+  on.exit(suspendInterrupts(finish()))
+  # eval() is two more frames.
+  trimmed <- c(sys.nframe(), 2L)
+  suspendInterrupts({
+    begin_recording(title, settings, trimmed)
+    is_recording <- TRUE
+  })
+  until <- .Call(c_read_clock) + min_time
+  runs <- 0
+  repeat {
+    eval(code, env)
+    runs <- runs + 1
+    if (runs >= min_runs && .Call(c_read_clock) >= until) break
+  }
+  on.exit()
+  suspendInterrupts(finish())
+  the$last$runs <- runs
+  the$last
+}
+
+check_settings <- function(rate, all_processes, output) {
+  if (!is.null(rate)) check_number(rate, "rate", 1, 10000)
+  if (!isTRUE(all_processes) && !isFALSE(all_processes)) fail("`all_processes` must be TRUE or FALSE")
+  if (!is.null(output)) {
+    check_string(output, "output")
+    output <- gsub("%h", Sys.info()[["nodename"]], gsub("%p", Sys.getpid(), output, fixed = TRUE),
+                   fixed = TRUE)
+    output <- file.path(normalizePath(dirname(output), mustWork = FALSE), basename(output))
+  }
+  list(rate = if (is.null(rate)) 0L else as.integer(rate), all_processes = all_processes,
+       output = output)
+}
+
+succeed <- function(problem) {
+  if (!is.null(problem)) fail(problem)
+}
+
+# `trimmed` is how many frames to leave out, of those that exist and of those to come.
+begin_recording <- function(title, settings, trimmed) {
+  if (.Call(c_is_recording)) fail("profiling has already started; stop_profiling() ends it")
+  succeed(.Call(c_load_agent, system.file("lib", "mixprof", "libmixprof-agent.so",
+                                          package = "mixprof", mustWork = TRUE)))
+  the$is_temporary <- is.null(settings$output)
+  the$path <- if (the$is_temporary) tempfile("recording", tempdir(check = TRUE)) else settings$output
+  succeed(.Call(c_start_recording, the$path, title, settings$rate, settings$all_processes,
+                as.integer(trimmed)))
+}
+
+finish_recording <- function() {
+  if (!.Call(c_is_recording)) fail("profiling has not started; start_profiling() starts it")
+  problem <- .Call(c_stop_recording)
+  path <- if (is.null(problem)) the$path else paste0(the$path, ".partial")
+  if (!file.exists(path)) fail("the recorder has gone, and left no profile")
+  the$last <- new_profile(read_bytes(path))
+  if (the$is_temporary) unlink(path)
+  if (!is.null(problem)) warning(problem, call. = FALSE)
+  the$last
+}
+
+#' Profile any stretch of work
+#'
+#' As [mixprof()], for code that is not one expression. The frames above the function that calls
+#' `start_profiling()` are left out. After `stop_profiling()`, nothing of the recording is left in
+#' the process. Starting twice, or stopping when not started, is an error.
+#'
+#' @inheritParams mixprof
+#' @return `stop_profiling()` returns the profile, and `last_profile()` the latest that was recorded
+#'   in this session.
+#' @examples
+#' start_profiling()
+#' x <- sort(runif(1e6))
+#' profile <- stop_profiling()
+#' identical(profile, last_profile())
+#' @export
+start_profiling <- function(rate = NULL, all_processes = FALSE, output = NULL) {
+  settings <- check_settings(rate, all_processes, output)
+  caller <- sys.parent()
+  # The frame of an eval(), as under source() and knitr, is no function of the user's.
+  is_function <- caller > 0 && !is.primitive(sys.function(caller))
+  begin_recording("start_profiling()", settings, c(caller - is_function, 0L))
+  invisible()
+}
+
+#' @rdname start_profiling
+#' @export
+stop_profiling <- function() finish_recording()
+
+#' @rdname start_profiling
+#' @export
+last_profile <- function() {
+  if (is.null(the$last)) fail("nothing has been profiled yet")
+  the$last
+}
+
+# For mixprof.h, whose callers must not be jumped over.
+report_failure <- function(code) {
+  tryCatch({
+    suspendInterrupts(code)
+    TRUE
+  }, error = function(e) {
+    message("mixprof: ", conditionMessage(e))
+    FALSE
+  })
+}
+
+start_from_native <- function(path) {
+  frames <- sys.nframe() - 1L
+  report_failure(begin_recording("mixprof_start()", check_settings(NULL, FALSE, path),
+                                 c(max(frames - 1L, 0L), 0L)))
+}
+
+stop_from_native <- function(path) report_failure(finish_recording())
+
+#' Mark a region of work
+#'
+#' A profile has each region's exact count, CPU time and elapsed time, beside its sampled time: see
+#' `as.data.frame(profile, by = "region")`, and the `region` option of every report. Regions nest,
+#' and work under `mixprof run` too. While nothing is recording, they do nothing.
+#'
+#' C and C++ code marks regions with the header `mixprof.h`, which `LinkingTo: mixprof` or
+#' `// [[Rcpp::depends(mixprof)]]` makes available.
+#'
+#' @param name The region's name. Its first 63 bytes count.
+#' @param expr The code to evaluate.
+#' @return The value of `expr`.
+#' @examples
+#' profile <- mixprof(for (i in 1:10) {
+#'   x <- with_region("draw", runif(1e5))
+#'   with_region("sort", sort(x))
+#' })
+#' as.data.frame(profile, by = "region")
+#' @export
+with_region <- function(name, expr) {
+  check_string(name, "name")
+  depth <- .Call(c_begin_region, name)
+  on.exit(.Call(c_end_region, depth))
+  expr
+}

@@ -1,0 +1,123 @@
+#' The first screen of a profile
+#'
+#' Shows where the time went, your hottest lines, and what mixprof can tell of the causes.
+#'
+#' @param x A profile.
+#' @param ... Options of the matching `mixprof` command, with `_` for `-`. All take a selection:
+#'   `focus`, `ignore` and `hide` (patterns for functions); `package`, `library`, `region`, `thread`
+#'   and `process`; `from` and `to` (seconds); `metric` (`"cpu"` or `"wall"`); `mine` (`TRUE`, or a
+#'   package); `source_path`; `raw` and `full_names`.
+#' @return `x`, invisibly.
+#' @examples
+#' profile <- mixprof({
+#'   Sys.sleep(0.1)
+#'   sort(runif(1e6))
+#' })
+#' print(profile, metric = "wall")
+#' @export
+print.mixprof_profile <- function(x, ...) {
+  writeLines(run_command("summary", list(x), list(in_r = TRUE, ...)))
+  invisible(x)
+}
+
+#' A profile as a data frame
+#'
+#' Times are in seconds. Control characters in names are escaped, as `\x0a`.
+#'
+#' @param x,profile A profile.
+#' @param row.names,optional Not used.
+#' @param by `"function"`, `"line"`, `"library"`, `"package"`, `"category"`, `"thread"`, `"process"`
+#'   or `"region"`.
+#' @inheritParams print.mixprof_profile
+#' @return `as.data.frame()` has a row for each function, line and so on, the largest first. It has
+#'   the `name`, the `self` time, and the `total` time and `samples` with all that it calls. Other
+#'   columns depend on `by`: regions have their exact count in `calls`, `exact_cpu` and `exact_wall`.
+#'
+#'   `profile_samples()` has a row for each sample: its `time`, the `weight` of time that it stands
+#'   for, `pid`, `tid`, `region`, `category`, the innermost function's `name`, and the `stack`,
+#'   outermost first and joined by semicolons.
+#' @examples
+#' profile <- mixprof(sort(runif(1e6)))
+#' head(as.data.frame(profile))
+#' head(profile_samples(profile))
+#' @export
+as.data.frame.mixprof_profile <- function(x, row.names = NULL, # nolint: object_name_linter.
+                                          optional = FALSE, ..., by = "function") {
+  check_string(by, "by")
+  # data.frame() passes this on.
+  options <- list(...)
+  options$stringsAsFactors <- NULL # nolint: object_name_linter.
+  table <- parse_table(run_command("report", list(x), c(list(by = by, format = "tsv"), options)))
+  place <- c("kind", "package", "library", "file", "line", "path")
+  extra <- switch(by, "function" = c(place, "full_name"), line = c(place, "expression"),
+                  thread = c("pid", "tid"), process = "pid",
+                  region = c("calls", "exact_cpu", "exact_wall"))
+  table[c("name", "self", "total", "samples", extra)]
+}
+
+#' @rdname as.data.frame.mixprof_profile
+#' @export
+profile_samples <- function(profile, ...) {
+  samples <- parse_table(run_command("export", list(profile), list(format = "samples", ...)))
+  samples <- samples[order(samples$time), ]
+  rownames(samples) <- NULL
+  samples
+}
+
+#' From a profile to the line to change
+#'
+#' These run the `mixprof` commands `annotate`, `tree`, `callers` and `diff`.
+#'
+#' * `annotate_source()` shows the source of your hottest functions, with each line's time.
+#' * `call_tree()` shows the call tree, with chains of calls kept compact.
+#' * `callers()` shows each function below its callers and above its callees.
+#' * `diff_profiles()` lists the functions and lines whose time and share both changed.
+#'
+#' @param profile,before,after Profiles.
+#' @param fun A pattern for the functions to show.
+#' @param source A file, to show the whole of it.
+#' @param asm Whether to add the hot instructions.
+#' @param bottom_up Whether to start from where the time is spent.
+#' @param min_percent What has less of the time is left out.
+#' @inheritParams print.mixprof_profile
+#' @return Lines of text, which print as they are.
+#' @examples
+#' spread <- function(n) sd(sort(runif(n)))
+#' small <- mixprof(spread(1e5))
+#' large <- mixprof(spread(2e6))
+#' annotate_source(large)
+#' call_tree(large, min_percent = 5)
+#' callers(large, "^sort$")
+#' diff_profiles(small, large)
+#' @export
+annotate_source <- function(profile = last_profile(), fun = NULL, source = NULL, asm = FALSE, ...) {
+  as_text(run_command("annotate", list(profile),
+                      list("function" = fun, source = source, asm = asm, ...)))
+}
+
+#' @rdname annotate_source
+#' @export
+call_tree <- function(profile = last_profile(), bottom_up = FALSE, min_percent = 1, ...) {
+  as_text(run_command("tree", list(profile),
+                      list(bottom_up = bottom_up, min_percent = min_percent, ...)))
+}
+
+#' @rdname annotate_source
+#' @export
+callers <- function(profile = last_profile(), fun = NULL, min_percent = 1, ...) {
+  as_text(run_command("callers", list(profile),
+                      list("function" = fun, min_percent = min_percent, ...)))
+}
+
+#' @rdname annotate_source
+#' @export
+diff_profiles <- function(before, after, ...) {
+  lines <- run_command("diff", list(before, after), list(...))
+  as_text(drop_paths(lines, profile_path(before), profile_path(after)))
+}
+
+# The first sentence names the two files, which here are temporary.
+drop_paths <- function(lines, before, after) {
+  last <- max(0, grep(after, lines, fixed = TRUE), grep(before, lines, fixed = TRUE))
+  lines[seq_along(lines) > last]
+}

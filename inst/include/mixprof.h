@@ -1,0 +1,134 @@
+/* Regions, and starting and stopping mixprof, from the C or C++ of an R package.
+ *
+ * Add `LinkingTo: mixprof` to DESCRIPTION, or `// [[Rcpp::depends(mixprof)]]` to a file for
+ * sourceCpp. No linker flag is needed. While nothing is recording, a region costs one branch at
+ * each end. On systems that mixprof does not support, all of this compiles and does nothing.
+ *
+ *     MIXPROF_REGION_BEGIN("solve");        { MIXPROF_REGION("solve");   // C++
+ *     solve(a, b);                            solve(a, b);
+ *     MIXPROF_REGION_END();                 }
+ *
+ * Regions nest, and any thread may have its own. A name is copied, and its first 63 bytes count. An
+ * R error jumps over an end; the region then lasts until the with_region() around it ends. */
+#ifndef MIXPROF_H
+#define MIXPROF_H
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Private. Later versions only add to its end. */
+struct mixprof_hooks {
+    unsigned (*begin)(const char *name); /* returns how many regions were open before */
+    void (*end)(void);
+    void (*end_to)(unsigned depth);
+};
+
+#define MIXPROF_NOTE_NAME "mixprof"
+
+#if defined(__linux__) && defined(__x86_64__)
+
+/* Each library has one such variable, which is NULL unless mixprof is recording. mixprof finds it
+ * through an ELF note, so the library needs no symbol of mixprof's and exports none. */
+extern const struct mixprof_hooks *volatile mixprof_hooks_1 __attribute__((visibility("hidden")));
+
+__asm__(".comm mixprof_hooks_1, 8, 8\n"
+        ".hidden mixprof_hooks_1\n"
+        ".pushsection .note.mixprof, \"a\", @note\n"
+        ".balign 4\n"
+        ".long 8, 4, 1\n"
+        ".asciz \"" MIXPROF_NOTE_NAME "\"\n"
+        ".long mixprof_hooks_1 - .\n"
+        ".popsection");
+
+#define MIXPROF_HOOKS mixprof_hooks_1
+
+#else
+#define MIXPROF_HOOKS ((const struct mixprof_hooks *)0)
+#endif
+
+#define MIXPROF_NO_DEPTH (~0U)
+
+static __inline unsigned mixprof_region_begin(const char *name)
+{
+    const struct mixprof_hooks *hooks = MIXPROF_HOOKS;
+    return hooks ? hooks->begin(name) : MIXPROF_NO_DEPTH;
+}
+
+static __inline void mixprof_region_end(void)
+{
+    const struct mixprof_hooks *hooks = MIXPROF_HOOKS;
+    if (hooks)
+        hooks->end();
+}
+
+/* Ends the region whose beginning returned `depth`, and any that are still open inside it. */
+static __inline void mixprof_region_end_to(unsigned depth)
+{
+    const struct mixprof_hooks *hooks = MIXPROF_HOOKS;
+    if (hooks)
+        hooks->end_to(depth);
+}
+
+#define MIXPROF_REGION_BEGIN(name) ((void)mixprof_region_begin(name))
+#define MIXPROF_REGION_END() mixprof_region_end()
+
+/* R's own, declared here so that the order of includes does not matter. */
+struct SEXPREC;
+struct SEXPREC *R_ParseEvalString(const char *, struct SEXPREC *);
+int Rf_asLogical(struct SEXPREC *);
+void *(*R_GetCCallable(const char *, const char *))(void);
+
+static __inline int mixprof_call(const char *routine, const char *path)
+{
+    typedef int (*entry)(const char *);
+    if (Rf_asLogical(R_ParseEvalString("requireNamespace('mixprof', quietly = TRUE)", 0)) != 1)
+        return 0;
+    return ((entry)(void (*)(void))R_GetCCallable("mixprof", routine))(path);
+}
+
+/* As start_profiling() and stop_profiling() in R, and like any use of R, for its main thread only.
+ * They return 1, or print why they failed and return 0; they raise no R error. The profile is saved
+ * to `path` unless that is NULL, and is last_profile() in any case. */
+static __inline int mixprof_start(const char *path)
+{
+    return mixprof_call("start", path);
+}
+
+static __inline int mixprof_stop(void)
+{
+    return mixprof_call("stop", 0);
+}
+
+#ifdef __cplusplus
+}
+
+namespace mixprof
+{
+
+/* A region that lasts as long as the object. */
+class region
+{
+  public:
+    explicit region(const char *name) : depth(mixprof_region_begin(name))
+    {
+    }
+    ~region()
+    {
+        mixprof_region_end_to(depth);
+    }
+
+  private:
+    region(const region &);
+    region &operator=(const region &);
+    unsigned depth;
+};
+
+} // namespace mixprof
+
+#define MIXPROF_JOIN(a, b) a##b
+#define MIXPROF_UNIQUE(a, b) MIXPROF_JOIN(a, b)
+#define MIXPROF_REGION(name) ::mixprof::region MIXPROF_UNIQUE(mixprof_region_, __LINE__)(name)
+
+#endif
+#endif

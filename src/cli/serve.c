@@ -1,0 +1,69 @@
+/* The recorder that an agent starts for its own process: see agent/control.c. */
+#include <dirent.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/rates.h"
+#include "cli/options.h"
+#include "record/recorder.h"
+#include "wire/channel.h"
+
+/* The parent's sockets and pipes must not stay open for as long as this runs. */
+static void close_inherited(void)
+{
+    DIR *descriptors = opendir("/proc/self/fd");
+    for (struct dirent *entry; descriptors && (entry = readdir(descriptors));) {
+        int fd = (int)strtol(entry->d_name, NULL, 10);
+        if (fd > STDERR_FILENO && fd != dirfd(descriptors))
+            close(fd);
+    }
+    if (descriptors)
+        closedir(descriptors);
+}
+
+static void send_variables(void)
+{
+    static const char *const names[] = {SETTINGS_VARIABLE, "LD_PRELOAD", "LD_LIBRARY_PATH"};
+    putchar('=');
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (getenv(names[i]))
+            printf("%s=%s%c", names[i], getenv(names[i]), '\0');
+    fflush(stdout);
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+}
+
+static void do_nothing(void)
+{
+}
+
+static struct error *execute(const struct command *command, char **arguments)
+{
+    struct recording recording = {.on_ready = send_variables, .on_finishing = do_nothing};
+    const char *output = "";
+    const char *rate = NULL;
+    const struct option_rule rules[] = {{"output", .text = &output},
+                                        {"title", .text = &recording.title},
+                                        {"rate", .text = &rate},
+                                        {"all-processes", .flag = &recording.samples_all_processes},
+                                        {0}};
+    struct recording_result result = {0};
+    struct error *error = options_parse(command, arguments, rules, NULL, &(struct operands){0});
+    if (!error)
+        error = option_integer("--rate", rate, 0, RATE_LIMIT_HZ, &recording.rate_hz);
+    close_inherited();
+    recording.output = output;
+    if (!error)
+        error = recorder_run(&recording, &result);
+    if (!error || result.has_run)
+        return error;
+    fputs(error->message, stdout);
+    error_destroy(error);
+    return NULL;
+}
+
+const struct command serve_command = {
+    "serve",
+    NULL,
+    "The R package starts this, to record the process that it is in.\n",
+    execute,
+};

@@ -1,0 +1,58 @@
+#include "formats/samples.h"
+
+#include "formats/folded.h"
+#include "report/data.h"
+
+static void write_stack(struct text *stack, const struct view *view, uint32_t node, id_vector *path)
+{
+    for (path->count = 0; node != 0; node = view->nodes.items[node].parent)
+        vector_push(path, node);
+    text_truncate(stack, 0);
+    while (path->count > 0)
+        folded_append(stack, view_function(view, path->items[--path->count]));
+}
+
+static struct fields fields_of(const struct view *view, const struct listed_sample *sample,
+                               const struct view_leaf *leaf, const char *stack)
+{
+    const struct thread *thread = &view->profile->threads[leaf->tally->key.thread];
+    return (struct fields){{
+        {"time", FIELD_SECONDS, sample->time_ns},
+        {"weight", FIELD_SECONDS, sample->weight_ns},
+        {"pid", FIELD_COUNT, view->profile->processes[thread->process].pid},
+        {"tid", FIELD_COUNT, thread->tid},
+        {"region", .text = view->profile->regions[leaf->tally->key.region].name},
+        {"category", .text = category_names[leaf->category]},
+        {"name", .text = view_function(view, leaf->node)->name},
+        {"stack", .text = stack},
+    }};
+}
+
+void samples_write(FILE *out, const struct view *view)
+{
+    const struct census *census = view->census;
+    const struct view_leaf **leaves = heap_array(census->tallies.count, sizeof *leaves);
+    vector_each (leaf, &view->leaves)
+        leaves[leaf->tally - census->tallies.items] = leaf;
+    struct text row = {0};
+    struct text stack = {0};
+    id_vector path = {0};
+    struct fields fields =
+        fields_of(view, &(struct listed_sample){0},
+                  &(struct view_leaf){.tally = &(struct tally){.weight = {0}}}, NULL);
+    data_start_rows(&row, DATA_TSV, &fields);
+    fputs(text_string(&row), out);
+    vector_each (sample, &census->samples) {
+        if (!leaves[sample->tally])
+            continue;
+        write_stack(&stack, view, leaves[sample->tally]->node, &path);
+        fields = fields_of(view, sample, leaves[sample->tally], text_string(&stack));
+        text_truncate(&row, 0);
+        data_write_row(&row, DATA_TSV, &fields);
+        fputs(text_string(&row), out);
+    }
+    text_deinit(&row);
+    text_deinit(&stack);
+    vector_deinit(&path);
+    free(leaves);
+}

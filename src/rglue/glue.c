@@ -1,0 +1,117 @@
+/* The R package's entry points. They only load the agent and drive it, and use R's public API
+ * alone. */
+#define R_NO_REMAP
+#include <R_ext/Rdynload.h>
+#include <R_ext/Visibility.h>
+#include <Rinternals.h>
+#include <dlfcn.h>
+#include <mixprof.h>
+
+#include "agent/control.h"
+#include "base/clock.h"
+
+static const struct control *control;
+
+static const char *string_of(SEXP value)
+{
+    return Rf_translateChar(STRING_ELT(value, 0));
+}
+
+/* A process that `mixprof run` or another R started has an agent already, and must not get two. */
+static SEXP load_agent(SEXP path)
+{
+    if (!control)
+        control = dlsym(RTLD_DEFAULT, CONTROL_SYMBOL);
+    void *agent = control ? NULL : dlopen(string_of(path), RTLD_NOW | RTLD_LOCAL);
+    if (!control && !agent)
+        return Rf_mkString(dlerror());
+    if (!control)
+        control = dlsym(agent, CONTROL_SYMBOL);
+    return R_NilValue;
+}
+
+static SEXP failure_of(const char *sentence)
+{
+    return sentence ? Rf_mkString(sentence) : R_NilValue;
+}
+
+static SEXP start_recording(SEXP output, SEXP title, SEXP rate, SEXP all_processes, SEXP trimmed)
+{
+    struct control_request request = {
+        .output = string_of(output),
+        .title = Rf_translateCharUTF8(STRING_ELT(title, 0)),
+        .rate_hz = (uint32_t)Rf_asInteger(rate),
+        .samples_all_processes = Rf_asLogical(all_processes) == TRUE,
+        .trimmed_frames = (uint32_t)INTEGER(trimmed)[0],
+        .trimmed_later = (uint32_t)INTEGER(trimmed)[1],
+    };
+    return failure_of(control->start(&request));
+}
+
+static SEXP stop_recording(void)
+{
+    return failure_of(control->stop());
+}
+
+static SEXP is_recording(void)
+{
+    return Rf_ScalarLogical(control && control->is_started());
+}
+
+static SEXP read_clock(void)
+{
+    return Rf_ScalarReal(clock_seconds(clock_now()));
+}
+
+static SEXP begin_region(SEXP name)
+{
+    return Rf_ScalarReal(mixprof_region_begin(Rf_translateCharUTF8(STRING_ELT(name, 0))));
+}
+
+static SEXP end_region(SEXP depth)
+{
+    mixprof_region_end_to((unsigned)Rf_asReal(depth));
+    return R_NilValue;
+}
+
+static int call_package(const char *function, const char *path)
+{
+    SEXP package = PROTECT(R_FindNamespace(PROTECT(Rf_mkString("mixprof"))));
+    SEXP argument = PROTECT(path ? Rf_mkString(path) : R_NilValue);
+    SEXP call = PROTECT(Rf_lang2(Rf_install(function), argument));
+    int is_done = Rf_asLogical(Rf_eval(call, package)) == TRUE;
+    UNPROTECT(4);
+    return is_done;
+}
+
+static int start_from_native(const char *path)
+{
+    return call_package("start_from_native", path);
+}
+
+static int stop_from_native(const char *path)
+{
+    return call_package("stop_from_native", path);
+}
+
+#define FUNCTION(name) (DL_FUNC)(void (*)(void))(name)
+#define ROUTINE(name, count)                                                                       \
+    {                                                                                              \
+#name, FUNCTION(name), count                                                               \
+    }
+
+attribute_visible void R_init_mixprof(DllInfo *library);
+
+void R_init_mixprof(DllInfo *library)
+{
+    static const R_CallMethodDef routines[] = {
+        ROUTINE(load_agent, 1),     ROUTINE(start_recording, 5),
+        ROUTINE(stop_recording, 0), ROUTINE(is_recording, 0),
+        ROUTINE(begin_region, 1),   ROUTINE(end_region, 1),
+        ROUTINE(read_clock, 0),     {NULL, NULL, 0},
+    };
+    R_registerRoutines(library, NULL, routines, NULL, NULL);
+    R_useDynamicSymbols(library, FALSE);
+    R_RegisterCCallable("mixprof", "start", FUNCTION(start_from_native));
+    R_RegisterCCallable("mixprof", "stop", FUNCTION(stop_from_native));
+}

@@ -1,0 +1,4 @@
+library(testthat)
+library(mixprof)
+
+test_check("mixprof")

@@ -1,0 +1,21 @@
+# Burns `seconds` of this process's CPU time in R code.
+spin <- compiler::cmpfun(function(seconds = 0.2) {
+  until <- sum(proc.time()[1:2]) + seconds
+  while (sum(proc.time()[1:2]) < until) for (i in 1:20000) i * i
+})
+
+total_of <- function(profile, name, ...) {
+  rows <- as.data.frame(profile, ...)
+  sum(rows$total[rows$name == name])
+}
+
+# A stretch is off by at most a tick of 10 ms at each end. Under 3% of it is in the kernel, which
+# is known only to the tick; this allows five standard deviations of that.
+expect_seconds <- function(actual, seconds, stretches = 1) {
+  testthat::expect_lt(abs(actual - seconds), 0.02 * stretches + 5 * sqrt(0.03 * seconds * 0.01))
+}
+
+roots_of <- function(profile, through) {
+  stacks <- profile_samples(profile, focus = through)$stack
+  unique(sub(";.*", "", stacks))
+}

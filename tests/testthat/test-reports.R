@@ -1,0 +1,79 @@
+light <- function() spin(0.1)
+heavy <- function() spin(0.3)
+both <- function() c(light(), heavy())
+profile <- mixprof(both())
+
+test_that("the data frames agree with each other", {
+  rows <- as.data.frame(profile)
+  samples <- profile_samples(profile)
+  expect_equal(sum(samples$weight), sum(rows$self), tolerance = 1e-3)
+  expect_equal(sum(samples$weight[grepl("heavy", samples$stack)]), total_of(profile, "heavy"),
+               tolerance = 1e-3)
+  expect_false(is.unsorted(samples$time))
+  expect_equal(unique(samples$pid), Sys.getpid())
+  expect_equal(data.frame(profile), rows)
+  expect_type(rows$package, "character")
+  expect_error(as.data.frame(profile, by = "colour"), "function, line")
+  expect_message(none <- as.data.frame(profile, focus = "heavi"), "nearest: heavy")
+  expect_equal(dim(none), c(0, ncol(rows)))
+})
+
+test_that("the reports are those of the commands", {
+  expect_output(print(call_tree(profile)), "both.*- heavy > spin.*- light > spin")
+  expect_output(print(callers(profile, "^spin$")), "light.*heavy.*spin \\[1\\]")
+  expect_output(print(annotate_source(profile, "^both$")), "both \\(R")
+  changes <- diff_profiles(profile, mixprof(c(light(), heavy(), heavy(), heavy(), spin(0.4))))
+  expect_match(changes[1], "^CPU time went from")
+  expect_error(call_tree("p.mixprof"), "expected a profile")
+  expect_error(call_tree(profile, no_such = 1), "no option")
+})
+
+test_that("a profile survives its file, saveRDS and a round trip", {
+  path <- write_profile(profile, file.path(tempdir(), "it's here.mixprof"))
+  again <- read_profile(path)
+  unlink(path)
+  expect_equal(as.data.frame(again), as.data.frame(profile))
+  stored <- serialize(profile, NULL)
+  unlink(profile$copy$path)
+  expect_equal(as.data.frame(unserialize(stored)), as.data.frame(again))
+  expect_match(readLines(export_profile(profile, tempfile(), focus = "heavy")), "^both;heavy")
+  precious <- tempfile()
+  writeLines("my thesis", precious)
+  expect_error(read_profile(precious), "not a mixprof profile")
+  expect_error(write_profile(profile, precious), "will not replace")
+})
+
+test_that("the flame graph's boxes lie on their callers", {
+  grDevices::pdf(NULL)
+  on.exit(grDevices::dev.off())
+  boxes <- plot(profile)
+  box <- function(name) boxes[boxes$name == name, ]
+  expect_equal(box("heavy")$to - box("heavy")$from, total_of(profile, "heavy"), tolerance = 1e-4)
+  expect_equal(c(box("heavy")$from, box("light")$from), c(box("both")$from, box("heavy")$to))
+  expect_equal(box("light")$depth, 1)
+})
+
+test_that("compare_speed measures, checks and explains", {
+  result <- compare_speed(old = both(), new = light(), min_time = 1, min_pairs = 6, check = NULL)
+  expect_equal(nrow(result$times), 6)
+  expect_equal(result$interval, range(result$times$new / result$times$old))
+  expect_lt(result$interval[2], 1)
+  expect_output(print(result), "times as fast as old.*not compared.*heavy")
+  expect_true(compare_speed(runif(3), runif(3), min_time = 0)$equal)
+  expect_output(print(compare_speed(1, 2, min_time = 0)), "RESULTS DIFFER")
+})
+
+test_that("install_cli makes a command that works, and keeps a stranger's", {
+  folder <- tempfile()
+  expect_message(link <- install_cli(folder), "export PATH")
+  expect_match(system2(link, "--version", stdout = TRUE), format(utils::packageVersion("mixprof")))
+  unlink(link)
+  writeLines("mine", link)
+  expect_error(install_cli(folder), "overwrite")
+})
+
+test_that("no export masks a name of base R's or testthat's", {
+  others <- c("base", "stats", "utils", "graphics", "grDevices", "methods", "tools", "testthat")
+  taken <- unlist(lapply(others, getNamespaceExports))
+  expect_equal(intersect(getNamespaceExports("mixprof"), taken), character())
+})
