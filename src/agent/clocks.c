@@ -28,6 +28,8 @@ enum {
     PAGE_SIZE = 4096,
     /* More user time than this between two ticks means that the signal was blocked. */
     BLOCKED_TICKS = 8,
+    CORRECTION_DIVISOR = 25,
+    REPAYMENT_TICKS = 32,
 };
 
 #define EVERY_TICK_NS (100 * NS_PER_US)
@@ -110,9 +112,7 @@ uint64_t clocks_stop(struct clocks *clocks)
     clocks->timer = -1;
     uint64_t cpu_ns = clock_read(clock_of(clocks, CLOCK_EXACT)); /* 0 if the thread is gone */
     uint64_t rest_ns = cpu_ns - MIN(clocks->cpu_ns, cpu_ns);
-    /* Unless it was blocked, the perf clock has covered all but about half a period. */
-    if (clocks->perf_page && rest_ns < BLOCKED_TICKS * agent.tick_ns)
-        rest_ns = MIN(rest_ns, clocks->perf_period_ns / 2);
+    rest_ns = (uint64_t)MAX((int64_t)rest_ns + clocks->arrears_ns - clocks->weighed_ns, 0);
     stop_perf(clocks);
     return rest_ns;
 }
@@ -124,6 +124,28 @@ bool clocks_sent(const struct clocks *clocks, const siginfo_t *signal)
     return signal->si_code == POLL_IN && (!clocks || signal->si_fd == clocks->perf_fd);
 }
 
+/* About one perf signal in a hundred is lost, as when it meets a tick's. The others make that up,
+ * but slowly and by little, so that the ticks' chance errors do not pass to them. */
+static uint64_t weigh_perf_signal(struct clocks *clocks)
+{
+    int64_t period_ns = (int64_t)clocks->perf_period_ns;
+    int64_t most_ns = period_ns / CORRECTION_DIVISOR;
+    int64_t share_ns = clocks->arrears_ns * period_ns / (int64_t)(REPAYMENT_TICKS * agent.tick_ns);
+    int64_t weight_ns = period_ns + MAX(MIN(share_ns, most_ns), -most_ns);
+    clocks->weighed_ns += weight_ns;
+    return (uint64_t)weight_ns;
+}
+
+static void balance(struct clocks *clocks, uint64_t cpu_ns, const struct clock_reading *reading)
+{
+    int64_t most_ns = (int64_t)(BLOCKED_TICKS * agent.tick_ns);
+    int64_t arrears_ns = clocks->arrears_ns +
+                         (int64_t)(cpu_ns - reading->sampled_ns - reading->unsampled_ns) -
+                         clocks->weighed_ns;
+    clocks->arrears_ns = MAX(MIN(arrears_ns, most_ns), -most_ns);
+    clocks->weighed_ns = 0;
+}
+
 struct clock_reading clocks_read(struct clocks *clocks, const siginfo_t *signal,
                                  const ucontext_t *context)
 {
@@ -132,7 +154,8 @@ struct clock_reading clocks_read(struct clocks *clocks, const siginfo_t *signal,
     uint64_t hash = hash_bytes(0, registers.value, sizeof registers.value);
     if (signal->si_code != SI_TIMER) {
         clocks->perf_registers = hash;
-        return (struct clock_reading){CAUSE_PERF, clocks->perf_page ? clocks->perf_period_ns : 0};
+        return (struct clock_reading){CAUSE_PERF,
+                                      clocks->perf_page ? weigh_perf_signal(clocks) : 0};
     }
 
     struct clocks before = *clocks;
@@ -144,5 +167,6 @@ struct clock_reading clocks_read(struct clocks *clocks, const siginfo_t *signal,
         reading.sampled_ns = clocks->cpu_ns - before.cpu_ns;
     else if (hash != clocks->perf_registers)
         reading.sampled_ns = clocks->system_ns - before.system_ns;
+    balance(clocks, clocks->cpu_ns - before.cpu_ns, &reading);
     return reading;
 }

@@ -6,6 +6,7 @@
 
 #include "agent/agent.h"
 #include "agent/output.h"
+#include "agent/signals.h"
 #include "base/clock.h"
 #include "base/macros.h"
 
@@ -230,13 +231,11 @@ void sampler_record_creation(uint64_t time)
         time < thread->rest_deep_until || !stack_holds(thread->unwinder.bounds, sp - STACK_NEEDED))
         return;
     int saved_errno = errno;
-    sigset_t all;
     sigset_t mask;
     ucontext_t context = {0};
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &mask);
+    signals_hold(&mask);
     getcontext(&context);
     record_moment(thread, &context, (struct event_sample){.cause = CAUSE_CREATION, .time = time});
-    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    signals_release(&mask);
     errno = saved_errno;
 }

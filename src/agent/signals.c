@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "agent/agent.h"
@@ -11,7 +12,15 @@
 
 #include "base/guest.h"
 
-static const int shared_signals[] = {SAMPLE_SIGNAL, SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
+static const int shared_signals[] = {SAMPLE_SIGNAL, SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT,
+                                     /* Those that are sent to a whole process. */
+                                     SIGHUP, SIGINT, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGTERM,
+                                     SIGCHLD, SIGCONT, SIGTSTP, SIGVTALRM, SIGPROF, SIGWINCH,
+                                     SIGIO};
+
+enum { FIRST_PROCESS_SIGNAL = 6 };
+
+static __thread volatile bool is_sampling_here;
 
 static struct sigaction program_actions[NSIG];
 
@@ -25,21 +34,28 @@ static bool has_handler(const struct sigaction *action)
     return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
 }
 
+static void run_handler(const struct sigaction *action, int signal, siginfo_t *info, void *context)
+{
+    if (action->sa_flags & SA_SIGINFO)
+        action->sa_sigaction(signal, info, context);
+    else
+        action->sa_handler(signal);
+}
+
 static void call_program(int signal, siginfo_t *info, void *context)
 {
     struct sigaction action = program_actions[signal];
     if (action.sa_flags & SA_RESETHAND)
         program_actions[signal].sa_handler = SIG_DFL;
-    if (action.sa_flags & SA_SIGINFO)
-        action.sa_sigaction(signal, info, context);
-    else
-        action.sa_handler(signal);
+    run_handler(&action, signal, info, context);
 }
 
 static void on_sample_signal(int signal, siginfo_t *info, void *context)
 {
     int saved_errno = errno;
+    is_sampling_here = true;
     bool was_sample = sampler_handle(info, context);
+    is_sampling_here = false;
     errno = saved_errno;
     if (was_sample || !has_handler(&program_actions[signal]))
         return;
@@ -69,21 +85,84 @@ static void on_fatal_signal(int signal, siginfo_t *info, void *context)
     }
 }
 
+static bool is_for_process(int signal)
+{
+    for (size_t i = FIRST_PROCESS_SIGNAL; i < COUNT_OF(shared_signals); i++)
+        if (signal == shared_signals[i])
+            return true;
+    return false;
+}
+
+static sigset_t mask_for_samples(void)
+{
+    sigset_t mask;
+    sigfillset(&mask);
+    sigdelset(&mask, SIGSEGV);
+    sigdelset(&mask, SIGBUS);
+    for (size_t i = FIRST_PROCESS_SIGNAL; i < COUNT_OF(shared_signals); i++)
+        sigdelset(&mask, shared_signals[i]);
+    return mask;
+}
+
+void signals_hold(sigset_t *previous)
+{
+    sigset_t mask = mask_for_samples();
+    pthread_sigmask(SIG_BLOCK, &mask, previous);
+    is_sampling_here = true;
+}
+
+void signals_release(const sigset_t *previous)
+{
+    is_sampling_here = false;
+    pthread_sigmask(SIG_SETMASK, previous, NULL);
+}
+
+static int install(int signal);
+
+/* During a sample it is sent again, to this thread, and stays blocked until the sample is over. The
+ * kernel may still pass over a thread that has a sample pending, which R's interrupt cannot bear.
+ */
+static void on_process_signal(int signal, siginfo_t *info, void *context)
+{
+    int saved_errno = errno;
+    pid_t tid = (pid_t)syscall(SYS_gettid);
+    bool is_astray = signal == SIGINT && agent.r && tid != getpid() && info->si_code != SI_TKILL;
+    if (is_sampling_here || is_astray) {
+        sigset_t own;
+        sigemptyset(&own);
+        sigaddset(&own, signal);
+        pthread_sigmask(SIG_BLOCK, &own, NULL);
+        if (is_astray)
+            syscall(SYS_tgkill, getpid(), getpid(), signal);
+        else if (sigaddset(&((ucontext_t *)context)->uc_sigmask, signal) == 0)
+            syscall(SYS_rt_tgsigqueueinfo, getpid(), tid, signal, info);
+        errno = saved_errno;
+        return;
+    }
+    struct sigaction action = program_actions[signal];
+    if (action.sa_flags & SA_RESETHAND) {
+        program_actions[signal].sa_handler = SIG_DFL;
+        install(signal);
+    }
+    errno = saved_errno;
+    if (has_handler(&action))
+        run_handler(&action, signal, info, context);
+}
+
 static int install(int signal)
 {
     const struct sigaction *program = &program_actions[signal];
     struct sigaction action = {.sa_sigaction = on_fatal_signal,
                                .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
     if (signal == SAMPLE_SIGNAL) {
-        /* No other handler may run inside a sample: it might longjmp out of it. */
         action.sa_sigaction = on_sample_signal;
-        sigfillset(&action.sa_mask);
-        sigdelset(&action.sa_mask, SIGSEGV);
-        sigdelset(&action.sa_mask, SIGBUS);
+        action.sa_mask = mask_for_samples();
     } else if (has_handler(program)) {
+        action.sa_sigaction = is_for_process(signal) ? on_process_signal : on_fatal_signal;
         action.sa_mask = program->sa_mask;
         action.sa_flags = (program->sa_flags | SA_SIGINFO) & (int)~SA_RESETHAND;
-    } else if (program->sa_handler == SIG_IGN && signal != SIGSEGV && signal != SIGBUS) {
+    } else if (is_for_process(signal) ||
+               (program->sa_handler == SIG_IGN && signal != SIGSEGV && signal != SIGBUS)) {
         action = *program; /* so that it stays ignored across exec */
     }
     return real_sigaction(signal, &action, NULL);
@@ -95,7 +174,8 @@ void signals_take_over(void)
     for (size_t i = 0; i < COUNT_OF(shared_signals); i++) {
         struct sigaction found;
         real_sigaction(shared_signals[i], NULL, &found);
-        if (found.sa_sigaction != on_sample_signal && found.sa_sigaction != on_fatal_signal)
+        if (found.sa_sigaction != on_sample_signal && found.sa_sigaction != on_fatal_signal &&
+            found.sa_sigaction != on_process_signal)
             program_actions[shared_signals[i]] = found;
         install(shared_signals[i]);
     }

@@ -125,6 +125,42 @@ extern "C" SEXP own_handlers()
     return Rf_ScalarInteger(handled * 100 + defaults);
 }
 
+static pthread_t main_thread;
+static volatile sig_atomic_t strays;
+static volatile bool is_over;
+
+static void note_thread(int)
+{
+    strays = strays + !pthread_equal(pthread_self(), main_thread);
+    handled = handled + 1;
+}
+
+static void *send_interrupts(void *)
+{
+    for (int i = 0; i < 2000; i++) {
+        int before = handled;
+        kill(getpid(), SIGINT);
+        while (handled == before)
+            usleep(100);
+    }
+    is_over = true;
+    return nullptr;
+}
+
+// Returns how many signals to the process missed its busy main thread, where R needs them.
+extern "C" SEXP process_signals()
+{
+    main_thread = pthread_self();
+    sighandler_t before = signal(SIGINT, note_thread);
+    pthread_t sender;
+    pthread_create(&sender, nullptr, send_interrupts, nullptr);
+    while (!is_over)
+        continue;
+    pthread_join(sender, nullptr);
+    signal(SIGINT, before);
+    return Rf_ScalarInteger(strays * 10000 + handled);
+}
+
 extern "C" SEXP block_signals()
 {
     sigset_t all;

@@ -34,6 +34,7 @@ trials <- list(
   sockets = trial("sockets"),
   rprof = trial("rprof"),
   handlers = trial("signals", "own_handlers"),
+  process_signals = trial("signals", "process_signals"),
   blocked_signals = trial("signals", "block_signals"),
   closed_descriptors = trial("signals", "close_descriptors"),
   preload = trial("preload",
