@@ -2,6 +2,7 @@
 # make install    installs it under PREFIX
 # make demo       profiles a small Rcpp program
 # make test       runs the unit and end-to-end tests
+# make package    builds the R package's tarball in out/package
 # make stress     checks that hard programs run the same under mixprof
 # make lint       runs the formatters' and linters' checks
 # make bench      measures mixprof beside its peers
@@ -9,10 +10,12 @@
 SRC := src
 OUT := out
 PREFIX ?= /usr/local
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
+	-Wno-missing-field-initializers
 
 .DEFAULT_GOAL := all
 .PHONY: all install uninstall demo test unit-test sanitized-test end-to-end-test stress lint \
-	format bench clean libraries
+	format bench package clean libraries
 .DELETE_ON_ERROR:
 
 include $(SRC)/build.mk
@@ -52,6 +55,7 @@ test:
 	@tools/dependencies build demo test
 	@$(REMAKE) unit-test
 	@$(REMAKE) sanitized-test
+	@$(REMAKE) package
 	@$(REMAKE) end-to-end-test
 
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(OUT)/tests/%,$(wildcard tests/unit/test_*.c))
@@ -69,6 +73,15 @@ unit-test: $(UNIT_TESTS)
 sanitized-test:
 	@$(MAKE) --no-print-directory unit-test OUT=$(OUT)/sanitized CFLAGS="-O1 -g $(SANITIZERS)"
 
+# The R package's tarball, and a copy of the checkout for the tests to install from.
+package:
+	rm -rf $(OUT)/package
+	mkdir -p $(OUT)/package/mixprof
+	tar -cf $(OUT)/package/checkout.tar --exclude=./$(OUT) --exclude=./.git --exclude=./src/built \
+		--exclude='*.o' --exclude='*.so' .
+	cd $(OUT)/package && tar -xf checkout.tar -C mixprof && \
+		MAKEFLAGS=-j$(shell nproc) R CMD build mixprof && rm -rf mixprof
+
 # R_BIN is the folder of the R to profile; FILTER picks test files by a regular expression.
 end-to-end-test: all
 	tests/run-as-user "$(OUT)" Rscript tests/end-to-end.R "$(R_BIN)" "$(FILTER)"
@@ -81,7 +94,7 @@ stress:
 	tests/run-as-user "$(OUT)" Rscript tests/stress/run.R "$(R_BIN)" $(SCALE) $(SEED) "$(FILTER)"
 
 C_FILES := $(wildcard $(SRC)/*/*.[ch] inst/include/*.h tests/*/*.[ch] bench/*.[ch])
-SHELL_FILES := .ci/run tools/dependencies tools/man-page tests/run-as-user
+SHELL_FILES := .ci/run configure cleanup tools/dependencies tools/man-page tests/run-as-user
 
 lint:
 	@tools/dependencies build test lint

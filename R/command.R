@@ -15,7 +15,8 @@ as_options <- function(options) {
 }
 
 format_option <- function(value) {
-  if (is.numeric(value)) format(value, scientific = FALSE, trim = TRUE, decimal.mark = ".") else value
+  if (!is.numeric(value)) return(value)
+  format(value, digits = 15, scientific = FALSE, trim = TRUE, decimal.mark = ".")
 }
 
 # Returns the lines that it printed. Its remarks become messages, and its failure an error.

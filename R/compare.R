@@ -4,8 +4,8 @@
 #' profiles each for the same number of runs, and compares the profiles.
 #'
 #' A short expression is run several times for each timing. The ratio is the median of the pairs'
-#' ratios, and its interval comes from their order statistics, so it assumes no distribution. For the
-#' check, both start from the same state of the random number generator.
+#' ratios, and its interval comes from their order statistics, so it assumes no distribution. For
+#' the check, both start from the same state of the random number generator.
 #'
 #' @param old,new The expressions. They are evaluated in the calling environment.
 #' @param min_time About how many seconds to spend on the timing, and again on the profiles.
@@ -50,7 +50,7 @@ check_results <- function(codes, env, check) {
   })
   if (is.null(check)) return(NA)
   verdict <- check(results$old, results$new)
-  if (isTRUE(verdict)) TRUE else if (is.character(verdict)) verdict else "`check` did not return TRUE"
+  if (isTRUE(verdict) || is.character(verdict)) verdict else "`check` did not return TRUE"
 }
 
 time_runs <- function(code, env, runs) {
@@ -86,7 +86,7 @@ format_seconds <- function(seconds) {
 
 describe_ratio <- function(ratio, interval) {
   if (interval[1] <= 1 && interval[2] >= 1) {
-    return(sprintf("No clear difference: new takes %.3g times as long (95%% interval %.3g to %.3g).",
+    return(sprintf("No clear difference: the ratio is %.3g (95%% interval %.3g to %.3g).",
                    ratio, interval[1], interval[2]))
   }
   shown <- if (ratio < 1) 1 / c(ratio, rev(interval)) else c(ratio, interval)
@@ -98,7 +98,7 @@ describe_ratio <- function(ratio, interval) {
 #' @export
 print.mixprof_comparison <- function(x, ...) {
   results <- if (isTRUE(x$equal)) "The results are equal." else "The results were not compared."
-  if (is.character(x$equal)) results <- c("THE RESULTS DIFFER:", paste(" ", utils::head(x$equal, 3)))
+  if (is.character(x$equal)) results <- c("THE RESULTS DIFFER:", utils::head(x$equal, 3))
   writeLines(c(
     sprintf("Medians of %d pairs: old %s, new %s.", nrow(x$times),
             format_seconds(x$medians[["old"]]), format_seconds(x$medians[["new"]])),

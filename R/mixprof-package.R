@@ -1,4 +1,5 @@
 #' @keywords internal
+#' @aliases NULL mixprof-package
 #' @useDynLib mixprof, .registration = TRUE, .fixes = "c_"
 "_PACKAGE"
 
@@ -14,7 +15,7 @@ check_string <- function(x, name) {
 }
 
 check_number <- function(x, name, least, most = Inf) {
-  if (!(is.numeric(x) && length(x) == 1 && is.finite(x) && x >= least && x <= most)) {
+  if (!is.numeric(x) || !isTRUE(is.finite(x) & x >= least & x <= most)) {
     fail("`", name, "` must be a number ",
          if (is.finite(most)) paste("from", least, "to", most) else paste("of at least", least))
   }

@@ -14,7 +14,8 @@
 #' @export
 plot.mixprof_profile <- function(x, y, min_percent = 0.5, ...) {
   check_number(min_percent, "min_percent", 0, 100)
-  tree <- parse_table(run_command("tree", list(x), list(format = "tsv", min_percent = min_percent, ...)))
+  options <- list(format = "tsv", min_percent = min_percent, ...)
+  tree <- parse_table(run_command("tree", list(x), options))
   if (nrow(tree) == 0) fail("this profile has no samples to draw; see `min_time` in ?mixprof")
   boxes <- lay_out(tree)
   colours <- c(r = "#8EC1E8", builtin = "#CFE5F5", native = "#F5B469", runtime = "#D4D4D4")

@@ -63,7 +63,9 @@ profile_code <- function(code, env, min_time, settings, cluster = NULL, min_runs
 
 check_settings <- function(rate, all_processes, output) {
   if (!is.null(rate)) check_number(rate, "rate", 1, 10000)
-  if (!isTRUE(all_processes) && !isFALSE(all_processes)) fail("`all_processes` must be TRUE or FALSE")
+  if (!isTRUE(all_processes) && !isFALSE(all_processes)) {
+    fail("`all_processes` must be TRUE or FALSE")
+  }
   if (!is.null(output)) {
     check_string(output, "output")
     output <- gsub("%h", Sys.info()[["nodename"]], gsub("%p", Sys.getpid(), output, fixed = TRUE),
@@ -84,7 +86,7 @@ begin_recording <- function(title, settings, trimmed) {
   succeed(.Call(c_load_agent, system.file("lib", "mixprof", "libmixprof-agent.so",
                                           package = "mixprof", mustWork = TRUE)))
   the$is_temporary <- is.null(settings$output)
-  the$path <- if (the$is_temporary) tempfile("recording", tempdir(check = TRUE)) else settings$output
+  the$path <- c(settings$output, tempfile("recording", tempdir(check = TRUE)))[1]
   succeed(.Call(c_start_recording, the$path, title, settings$rate, settings$all_processes,
                 as.integer(trimmed)))
 }

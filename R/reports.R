@@ -31,7 +31,7 @@ print.mixprof_profile <- function(x, ...) {
 #' @inheritParams print.mixprof_profile
 #' @return `as.data.frame()` has a row for each function, line and so on, the largest first. It has
 #'   the `name`, the `self` time, and the `total` time and `samples` with all that it calls. Other
-#'   columns depend on `by`: regions have their exact count in `calls`, `exact_cpu` and `exact_wall`.
+#'   columns depend on `by`: a region has its count in `calls`, and `exact_cpu` and `exact_wall`.
 #'
 #'   `profile_samples()` has a row for each sample: its `time`, the `weight` of time that it stands
 #'   for, `pid`, `tid`, `region`, `category`, the innermost function's `name`, and the `stack`,

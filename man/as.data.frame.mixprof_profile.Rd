@@ -25,7 +25,7 @@ or \code{"region"}.}
 \value{
 \code{as.data.frame()} has a row for each function, line and so on, the largest first. It has
 the \code{name}, the \code{self} time, and the \code{total} time and \code{samples} with all that it calls. Other
-columns depend on \code{by}: regions have their exact count in \code{calls}, \code{exact_cpu} and \code{exact_wall}.
+columns depend on \code{by}: a region has its count in \code{calls}, and \code{exact_cpu} and \code{exact_wall}.
 
 \code{profile_samples()} has a row for each sample: its \code{time}, the \code{weight} of time that it stands
 for, \code{pid}, \code{tid}, \code{region}, \code{category}, the innermost function's \code{name}, and the \code{stack},

@@ -26,8 +26,8 @@ profiles each for the same number of runs, and compares the profiles.
 }
 \details{
 A short expression is run several times for each timing. The ratio is the median of the pairs'
-ratios, and its interval comes from their order statistics, so it assumes no distribution. For the
-check, both start from the same state of the random number generator.
+ratios, and its interval comes from their order statistics, so it assumes no distribution. For
+the check, both start from the same state of the random number generator.
 }
 \examples{
 x <- runif(1e4)

@@ -2,7 +2,6 @@
 % Please edit documentation in R/mixprof-package.R
 \docType{package}
 \name{mixprof-package}
-\alias{mixprof}
 \alias{mixprof-package}
 \title{mixprof: Profile R and Compiled Code Together}
 \description{

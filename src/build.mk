@@ -1,11 +1,9 @@
-# How the C code is built. The including makefile sets SRC (this folder) and OUT.
+# How the C code is built. The including makefile sets SRC (this folder), OUT and any WARNINGS.
 
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 PACKAGES := libdw libelf capstone sqlite3 zlib
 
-WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
-	-Wno-missing-field-initializers
 BASE_FLAGS = -std=gnu17 -D_GNU_SOURCE -I$(SRC) $(WARNINGS)
 HOST_FLAGS = $(BASE_FLAGS) $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))
 HOST_LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -l:libstdc++.so.6 -lpthread -ldl -lm

@@ -75,6 +75,7 @@ static __inline void mixprof_region_end_to(unsigned depth)
 
 /* R's own, declared here so that the order of includes does not matter. */
 struct SEXPREC;
+extern struct SEXPREC *R_BaseEnv;
 struct SEXPREC *R_ParseEvalString(const char *, struct SEXPREC *);
 int Rf_asLogical(struct SEXPREC *);
 void *(*R_GetCCallable(const char *, const char *))(void);
@@ -82,7 +83,8 @@ void *(*R_GetCCallable(const char *, const char *))(void);
 static __inline int mixprof_call(const char *routine, const char *path)
 {
     typedef int (*entry)(const char *);
-    if (Rf_asLogical(R_ParseEvalString("requireNamespace('mixprof', quietly = TRUE)", 0)) != 1)
+    if (Rf_asLogical(R_ParseEvalString("requireNamespace('mixprof', quietly = TRUE)", R_BaseEnv)) !=
+        1)
         return 0;
     return ((entry)(void (*)(void))R_GetCCallable("mixprof", routine))(path);
 }

@@ -70,8 +70,9 @@ static void check_compiler_flags(struct exam *exam)
             "from source to see its lines.");
     else
         say(exam, VERDICT_LIMITED,
-            "Code that you compile has names but no source lines. For lines, add -g to CFLAGS, "
-            "CXXFLAGS and FFLAGS in ~/.R/Makevars.");
+            "Code that you compile has names but no source lines. For lines, put `CXXFLAGS += -g` "
+            "in "
+            "~/.R/Makevars, and likewise for CFLAGS, CXX17FLAGS and FFLAGS.");
 }
 
 static void check_r(struct exam *exam)

@@ -78,7 +78,8 @@ static const char *tell_lineless(struct tale tale)
     return arena_format(
         &tale.page->scratch,
         "%s is under native code built without -g%s, so its lines are unknown. %s%s.", tale.share,
-        tale.place, package ? "To get them, run " : "Add -g to its compiler flags",
+        tale.place,
+        package ? "To get them, run " : "Add -g to its compiler flags; `mixprof doctor` says how",
         package ? listing_reinstall_command(tale.page, package) : "");
 }
 

@@ -15,7 +15,7 @@ expect_seconds <- function(actual, seconds, stretches = 1) {
   testthat::expect_lt(abs(actual - seconds), 0.02 * stretches + 5 * sqrt(0.03 * seconds * 0.01))
 }
 
-roots_of <- function(profile, through) {
-  stacks <- profile_samples(profile, focus = through)$stack
+roots_of <- function(profile, through, ...) {
+  stacks <- profile_samples(profile, focus = through, ...)$stack
   unique(sub(";.*", "", stacks))
 }

@@ -60,7 +60,8 @@ test_that("200 cycles leave nothing behind", {
   footprint <- function() {
     maps <- readLines("/proc/self/maps")
     list(descriptors = length(list.files("/proc/self/fd")), timers = readLines("/proc/self/timers"),
-         children = readLines(task, warn = FALSE), shared = grep("memfd|perf_event", maps, value = TRUE),
+         children = readLines(task, warn = FALSE),
+         shared = grep("memfd|perf_event", maps, value = TRUE),
          threads = list.files("/proc/self/task"), variables = Sys.getenv(),
          files = grep("^recording", list.files(tempdir()), value = TRUE))
   }
@@ -94,7 +95,7 @@ test_that("forks and new workers are recorded, and waiting is too", {
   expect_equal(roots_of(profile, "in_fork"), "parallel::mclapply")
   expect_gt(total_of(profile, "in_child"), 0)
   expect_gt(total_of(profile, "nap", metric = "wall"), 0.27)
-  expect_equal(unique(sub(";.*", "", profile_samples(profile, metric = "wall", focus = "^nap$")$stack)), "nap")
+  expect_equal(roots_of(profile, "^nap$", metric = "wall"), "nap")
 })
 
 test_that("an existing cluster's workers are recorded, again and again", {

@@ -1,0 +1,50 @@
+package <- normalizePath("../../package")
+tarball <- Sys.glob(file.path(package, "mixprof_*.tar.gz"))
+two_jobs <- c(MAKEFLAGS = "-j2")
+
+# A checkout, which is deleted once it has been installed from.
+with_checkout <- function(install) {
+  checkout <- new_folder()
+  on.exit(unlink(checkout, recursive = TRUE))
+  untar(file.path(package, "checkout.tar"), exdir = checkout)
+  install(checkout)
+}
+
+expect_lines <- function(command) {
+  run <- execute(c(command, "run", "-o", tempfile(), "neighbours.R", "3000"), wd = workloads)
+  testthat::expect_match(run$stderr, "neighbours.cpp:8 +for \\(int d")
+}
+
+test_that("R CMD check --as-cran has no error and no warning", {
+  folder <- new_folder()
+  dir.create(file.path(folder, "src/contrib"), recursive = TRUE)
+  write_file("src/contrib/PACKAGES", character(), folder)
+  repository <- sprintf("options(repos = c(CRAN = 'file://%s'))", folder)
+  offline <- c(R_PROFILE_USER = write_file("Rprofile", repository), two_jobs,
+               "_R_CHECK_CRAN_INCOMING_REMOTE_" = "false", "_R_CHECK_SYSTEM_CLOCK_" = "false")
+  check <- execute(c("R", "CMD", "check", "--as-cran", "--no-manual", tarball), folder, offline)
+  expect_match(check$stdout, "checking tests [.]+[^*]*OK")
+  expect_match(check$stdout, "\nStatus: (OK|\\d NOTEs?)\n")
+  cat("\n", grep("NOTE|^Status", lines_of(check$stdout), value = TRUE), sep = "\n")
+})
+
+test_that("remotes::install_git installs it", {
+  library <- new_folder()
+  with_checkout(function(checkout) {
+    output_of(c("sh", "-c", "git init -q && git add -A &&
+                 git -c user.name=test -c user.email=test@example.org commit -qm all"), checkout)
+    install <- sprintf("remotes::install_git('file://%s', git = 'external', dependencies = FALSE)",
+                       checkout)
+    output_of(c("Rscript", "-e", install), env = c(R_LIBS = library, two_jobs))
+  })
+  expect_lines(file.path(library, "mixprof", "bin", "mixprof"))
+})
+
+test_that("make install installs it", {
+  prefix <- file.path(new_folder(), "a prefix")
+  with_checkout(function(checkout) {
+    output_of(c("make", "-j2", "install", "CFLAGS=-O1", paste0("PREFIX=", prefix)), checkout)
+  })
+  expect_lines(file.path(prefix, "bin", "mixprof"))
+  expect_true(file.exists(file.path(prefix, "share/man/man1/mixprof.1")))
+})

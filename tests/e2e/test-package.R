@@ -1,0 +1,109 @@
+# The R package as a user gets it: from a tarball, into a library whose path has a space.
+library_path <- file.path(new_folder(), "my library")
+dir.create(library_path)
+# conda-forge's R compiles without -g, so there a user needs these, as doctor says.
+flags <- paste0(c("CXX", "CXX11", "CXX14", "CXX17", "CXX20"), "FLAGS += -g")
+with_package <- c(R_LIBS = library_path, MAKEFLAGS = "-j2",
+                  R_MAKEVARS_USER = write_file("Makevars", flags))
+tarball <- Sys.glob(file.path(normalizePath("../../package"), "mixprof_*.tar.gz"))
+output_of(c("R", "CMD", "INSTALL", "-l", library_path, tarball), env = with_package)
+
+# Runs lines of R, which leave a profile in `path`.
+in_r <- function(..., wd = cases) {
+  path <- file.path(new_folder(), "profile.mixprof")
+  script <- write_file("session.R", c(sprintf("path <- '%s'", path), ...))
+  c(execute(c("Rscript", script), wd = wd, env = with_package), path = path)
+}
+
+load_regions <- c(
+  "source('helpers.R')",
+  "include <- paste0('-I\"', system.file('include', package = 'mixprof'), '\"')",
+  "dyn.load(compile('regions.cpp', paste('-fopenmp -flto -fvisibility=default', include)))"
+)
+
+expect_marked_work <- function(run) {
+  regions <- report(run, "--by", "region")
+  counts <- with(regions$rows, calls[match(c("r", "whole", "tiny", "each thread"), name)])
+  testthat::expect_equal(counts, c(1, 1, 1e5, 2))
+  expect_seconds(row_of(regions, "each thread")$exact_cpu, 0.4)
+  found <- stacks(run, "--ignore", "<spinning>", "--region", "each thread")
+  expect_seconds(time_in(found, "marked_work"), 0.4, stretches = 2)
+  found <- stacks(run, "--ignore", "<spinning>", "--region", "whole")
+  expect_seconds(time_in(found, "marked_work > <worker>"), 0.1, stretches = 2)
+}
+
+test_that("libraries and pools that exist already are covered, and so are native regions", {
+  run <- in_r(load_regions, "x <- .Call('marked_work')", "m <- matrix(runif(1e6), 1000)",
+              "p <- mixprof::mixprof(output = path, {",
+              "  mixprof::with_region('r', .Call('marked_work'))",
+              "  smooth.spline(1:1e5, runif(1e5)); dist(m[1:500, ]); m %*% m",
+              "})")
+  expect_equal(run$status, 0)
+  expect_marked_work(run)
+  expect_gt(time_in(stacks(run), "stats::dist > Cdist"), 0)
+  working <- stacks(run, "--ignore", "<spinning>")
+  expect_equal(time_in(working, "blas_thread_server"),
+               time_in(working, "%*% > <worker> > blas_thread_server"))
+  expect_complete(run)
+})
+
+test_that("a library that is loaded during the recording has its threads and regions recorded", {
+  expect_marked_work(in_r("mixprof::start_profiling(output = path)", load_regions,
+                          "x <- mixprof::with_region('r', .Call('marked_work'))",
+                          "p <- mixprof::stop_profiling()"))
+})
+
+test_that("regions work under mixprof run, where a second recording is refused", {
+  script <- write_file("job.R", c(load_regions,
+                                  "x <- mixprof::with_region('r', .Call('marked_work'))",
+                                  "try(mixprof::mixprof(1))"))
+  run <- record(script, env = with_package)
+  expect_marked_work(run)
+  expect_match(unwrap(run$stderr), "already being profiled")
+})
+
+test_that("native code starts and stops a recording", {
+  run <- in_r(load_regions, "cat(.Call('self_profiled', path))")
+  expect_equal(run$stdout, "110")
+  expect_match(run$stderr, "has not started")
+  expect_seconds(time_in(stacks(run), "self_profiled"), 0.2)
+})
+
+test_that("the header is plain C too, and a profile outlives a crash", {
+  run <- in_r("source('helpers.R')",
+              "load_c(c('#include <mixprof.h>', '#include <stdlib.h>',",
+              "  'SEXP doom(void) { MIXPROF_REGION_BEGIN(\"last\"); BURN(0.2); abort(); }'),",
+              "  paste0('-Wall -Werror -I\"', system.file('include', package = 'mixprof'), '\"'))",
+              "mixprof::mixprof(.Call('doom'), output = path)")
+  expect_equal(run$status, -6)
+  for (i in 1:600) if (!file.exists(run$path)) Sys.sleep(0.05)
+  expect_seconds(report(run, "--region", "last")$total, 0.2)
+  expect_match(mixprof("summary", run$path)$stdout, "crashed \\(Aborted\\)")
+})
+
+test_that("a workload has its source lines, in R and through the installed command", {
+  run <- in_r("p <- mixprof::mixprof(source('neighbours.R'))", "print(mixprof::annotate_source(p))",
+              "mixprof::install_cli(dirname(path))", wd = workloads)
+  expect_match(run$stdout, "\\d% +8 +for \\(int d")
+  command <- file.path(dirname(run$path), "mixprof")
+  again <- execute(c(command, "run", "-o", run$path, "neighbours.R", "3000"), workloads,
+                   with_package)
+  expect_match(again$stderr, "neighbours.cpp:8 +for \\(int d")
+})
+
+test_that("sourceCpp finds the header", {
+  code <- write_file("marked.cpp", c(
+    "// [[Rcpp::depends(mixprof)]]", "#include <mixprof.h>", "#include <Rcpp.h>",
+    "// [[Rcpp::export]]", "void fails() { MIXPROF_REGION(\"doomed\"); Rcpp::stop(\"no\"); }"
+  ))
+  run <- in_r(sprintf("Rcpp::sourceCpp('%s')", code),
+              "p <- mixprof::mixprof(for (i in 1:7) try(fails(), silent = TRUE), output = path)")
+  expect_equal(row_of(report(run, "--by", "region"), "doomed")$calls, 7)
+})
+
+test_that("configure says how to get a library that is missing", {
+  result <- execute(c("R", "CMD", "INSTALL", "-l", new_folder(), tarball),
+                    env = c(PKG_CONFIG = "false"))
+  expect_equal(result$status, 1)
+  expect_match(result$stderr, "apt-get install .*libdw-dev.*dnf install .*conda install .*elfutils")
+})
