@@ -5,7 +5,6 @@
 on_workers <- function(cluster, code) parallel::clusterCall(cluster, eval, code, baseenv())
 
 start_workers <- function(cluster, settings, title) {
-  if (!inherits(cluster, "cluster")) fail("`cluster` must be a cluster, as from makeCluster()")
   settings$output <- NULL
   problems <- on_workers(cluster, bquote(tryCatch({
     loadNamespace("mixprof", c(.libPaths(), .(dirname(system.file(package = "mixprof")))))$
@@ -13,25 +12,26 @@ start_workers <- function(cluster, settings, title) {
     NULL
   }, error = conditionMessage)))
   failed <- which(lengths(problems) > 0)
-  if (length(failed) > 0) {
-    collect_profiles(cluster[-failed])
-    fail("worker ", failed[1], " cannot be profiled: ", problems[[failed[1]]])
-  }
+  if (length(failed) > 0) fail("worker ", failed[1], " cannot be profiled: ", problems[[failed[1]]])
 }
 
-collect_profiles <- function(cluster) {
-  if (length(cluster) == 0) return(list())
-  lapply(on_workers(cluster, quote(loadNamespace("mixprof")$finish_recording()$bytes)), new_profile)
+# NULL unless the worker is recording.
+stop_if_started <- function() {
+  if (.Call(c_is_recording)) finish_recording()$bytes
 }
 
-# An interrupt leaves answers in the connections, and a worker may have died. Neither may hide the
-# condition that is on its way, or lose this process's own profile.
+# One at a time, since a worker may have died, or an interrupt left an answer in its connection.
+# That must not leave the others recording, or hide the condition that is on its way.
 stop_workers <- function(cluster, has_own, output) {
-  tryCatch({
-    profiles <- collect_profiles(cluster)
-    if (has_own) the$last <- merge_profiles(c(list(the$last), profiles))
-    if (has_own && !is.null(output)) writeBin(the$last$bytes, output)
-  }, error = function(e) {
-    warning("the workers' profiles could not be collected: ", conditionMessage(e), call. = FALSE)
+  code <- quote(if (isNamespaceLoaded("mixprof")) asNamespace("mixprof")$stop_if_started())
+  answers <- lapply(seq_along(cluster), function(i) {
+    tryCatch(on_workers(cluster[i], code)[[1]], error = function(e) NULL)
   })
+  if (!has_own) return(NULL)
+  is_whole <- vapply(answers, is.raw, TRUE)
+  the$last <- merge_profiles(c(list(the$last), lapply(answers[is_whole], new_profile)))
+  if (!is.null(output)) writeBin(the$last$bytes, output)
+  if (!all(is_whole)) {
+    warning("there is no profile from worker ", toString(which(!is_whole)), call. = FALSE)
+  }
 }

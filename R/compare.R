@@ -20,7 +20,7 @@
 #' @export
 compare_speed <- function(old, new, min_time = 2, min_pairs = 10, check = all.equal) {
   if (missing(old) || missing(new)) fail("compare_speed() needs two expressions, `old` and `new`")
-  if (.Call(c_is_recording)) fail("profiling has already started; stop_profiling() ends it")
+  check_not_started()
   check_number(min_time, "min_time", 0)
   check_number(min_pairs, "min_pairs", 6)
   codes <- list(old = substitute(old), new = substitute(new))

@@ -35,13 +35,19 @@ mixprof <- function(expr, min_time = 0, rate = NULL, all_processes = FALSE, outp
 profile_code <- function(code, env, min_time, settings, cluster = NULL, min_runs = 1) {
   title <- paste(trimws(deparse(code, nlines = 5)), collapse = " ")
   force(env)
-  if (!is.null(cluster)) start_workers(cluster, settings, title)
+  if (!is.null(cluster) && !inherits(cluster, "cluster")) {
+    fail("`cluster` must be a cluster, as from makeCluster()")
+  }
+  check_not_started()
   is_recording <- FALSE
   finish <- function() {
-    if (is_recording) finish_recording()
-    if (!is.null(cluster)) stop_workers(cluster, is_recording, settings$output)
+    has_own <- FALSE
+    on.exit(if (!is.null(cluster)) stop_workers(cluster, has_own, settings$output))
+    if (is_recording && .Call(c_is_recording)) finish_recording()
+    has_own <- is_recording
   }
   on.exit(suspendInterrupts(finish()))
+  if (!is.null(cluster)) start_workers(cluster, settings, title)
   # eval() is two more frames.
   trimmed <- c(sys.nframe(), 2L)
   suspendInterrupts({
@@ -55,8 +61,10 @@ profile_code <- function(code, env, min_time, settings, cluster = NULL, min_runs
     runs <- runs + 1
     if (runs >= min_runs && .Call(c_read_clock) >= until) break
   }
-  on.exit()
-  suspendInterrupts(finish())
+  suspendInterrupts({
+    on.exit()
+    finish()
+  })
   the$last$runs <- runs
   the$last
 }
@@ -76,13 +84,17 @@ check_settings <- function(rate, all_processes, output) {
        output = output)
 }
 
+check_not_started <- function() {
+  if (.Call(c_is_recording)) fail("profiling has already started; stop_profiling() ends it")
+}
+
 succeed <- function(problem) {
   if (!is.null(problem)) fail(problem)
 }
 
 # `trimmed` is how many frames to leave out, of those that exist and of those to come.
 begin_recording <- function(title, settings, trimmed) {
-  if (.Call(c_is_recording)) fail("profiling has already started; stop_profiling() ends it")
+  check_not_started()
   succeed(.Call(c_load_agent, system.file("lib", "mixprof", "libmixprof-agent.so",
                                           package = "mixprof", mustWork = TRUE)))
   the$is_temporary <- is.null(settings$output)

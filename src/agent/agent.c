@@ -250,6 +250,26 @@ void agent_notice_libraries(void)
         threads_greet_strangers();
 }
 
+/* The main thread need not wait for itself, and R may jump out of it when its stack overflows. */
+static unsigned own_count(void)
+{
+    return !current_thread || !current_thread->is_main;
+}
+
+bool agent_enter(void)
+{
+    agent.writers += own_count();
+    if (agent.is_sampling)
+        return true;
+    agent_leave();
+    return false;
+}
+
+void agent_leave(void)
+{
+    agent.writers -= own_count();
+}
+
 void agent_await_quiet(void)
 {
     while (agent.writers != 0)

@@ -52,20 +52,9 @@ bool agent_is_recorded(void);
 /* To be called once the program has loaded a library. */
 void agent_notice_libraries(void);
 
-/* Around any use of the ring but the main thread's, which may take it away. Signal-safe. */
-static inline bool agent_enter(void)
-{
-    agent.writers++;
-    if (agent.is_sampling)
-        return true;
-    agent.writers--;
-    return false;
-}
-
-static inline void agent_leave(void)
-{
-    agent.writers--;
-}
+/* Around any use of the ring, which the main thread may take away. Signal-safe. */
+bool agent_enter(void);
+void agent_leave(void);
 
 void agent_await_quiet(void);
 

@@ -55,7 +55,7 @@ static void start_perf(struct clocks *clocks, uint64_t period_ns)
             munmap(page, PAGE_SIZE);
     }
     if (fd >= 0)
-        close(fd);
+        syscall(SYS_close, fd); /* close() would act on a pending pthread_cancel */
 }
 
 static void stop_perf(struct clocks *clocks)

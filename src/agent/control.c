@@ -111,9 +111,12 @@ static void restore_variables(void)
     for (struct variable *variable = session.variables;
          variable < session.variables + VARIABLE_LIMIT && variable->setting; variable++) {
         char *name = strndup(variable->setting, strcspn(variable->setting, "="));
-        if (name && variable->before)
+        const char *value = name ? getenv(name) : NULL;
+        /* What the program has set meanwhile stays. */
+        bool is_ours = value && string_equals(value, variable->setting + strlen(name) + 1);
+        if (is_ours && variable->before)
             setenv(name, variable->before, true);
-        else if (name)
+        else if (is_ours)
             unsetenv(name);
         free(name);
         free(variable->before);

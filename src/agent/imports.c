@@ -1,5 +1,7 @@
 #include "agent/imports.h"
 
+#include <dlfcn.h>
+#include <limits.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -74,35 +76,52 @@ void imports_redirect(const struct link_map *library, const struct redirection *
     }
 }
 
-struct sweep {
-    const struct redirection *redirections;
-    size_t count;
-    size_t seen;  /* of the linker's list, in this sweep */
-    size_t known; /* how much of it an earlier one has done, if nothing has been unloaded since */
+/* One entry of the linker's list. */
+struct listing {
+    size_t skipped;
     unsigned long long unloads;
+    bool has_imports;
+    char name[PATH_MAX];
 };
 
 /* The vDSO imports nothing, and glibc does not add the load address to its entries. */
-static int redirect_library(struct dl_phdr_info *info, size_t size, void *state)
+static int read_listing(struct dl_phdr_info *info, size_t size, void *state)
 {
     (void)size;
-    struct sweep *sweep = state;
-    sweep->known = info->dlpi_subs == sweep->unloads ? sweep->known : 0;
-    sweep->unloads = info->dlpi_subs;
-    bool is_new = sweep->seen++ >= sweep->known;
-    for (int i = 0; is_new && i < info->dlpi_phnum; i++) {
-        const Elf64_Phdr *segment = &info->dlpi_phdr[i];
-        struct link_map library = {info->dlpi_addr,
-                                   .l_ld = (Elf64_Dyn *)(info->dlpi_addr + segment->p_vaddr)};
-        if (segment->p_type == PT_DYNAMIC && (segment->p_flags & PF_W) && library.l_ld != _DYNAMIC)
-            imports_redirect(&library, sweep->redirections, sweep->count);
-    }
-    return 0;
+    struct listing *listing = state;
+    listing->unloads = info->dlpi_subs;
+    if (listing->skipped-- > 0)
+        return false;
+    for (const Elf64_Phdr *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum;
+         segment++)
+        listing->has_imports |= segment->p_type == PT_DYNAMIC && (segment->p_flags & PF_W);
+    memcpy(listing->name, info->dlpi_name, strnlen(info->dlpi_name, PATH_MAX - 1));
+    return true;
 }
 
+/* A library is listed before it is relocated, so it is opened again, which waits for that. */
 void imports_redirect_all(const struct redirection *redirections, size_t count)
 {
-    static struct sweep sweep;
-    sweep = (struct sweep){redirections, count, 0, sweep.seen, sweep.unloads};
-    dl_iterate_phdr(redirect_library, &sweep);
+    static size_t done;
+    static unsigned long long unloads;
+    for (;; done++) {
+        struct listing listing = {done};
+        bool is_listed = dl_iterate_phdr(read_listing, &listing);
+        if (listing.unloads != unloads) {
+            unloads = listing.unloads;
+            done = SIZE_MAX; /* the list has shifted, so it is gone through again */
+            continue;
+        }
+        if (!is_listed)
+            break;
+        void *handle = listing.has_imports
+                           ? dlopen(listing.name[0] ? listing.name : NULL, RTLD_LAZY | RTLD_NOLOAD)
+                           : NULL;
+        struct link_map *library;
+        if (handle && dlinfo(handle, RTLD_DI_LINKMAP, &library) == 0 && library->l_ld != _DYNAMIC)
+            imports_redirect(library, redirections, count);
+        if (handle)
+            dlclose(handle);
+    }
+    dlerror(); /* the program must not see a failed lookup */
 }

@@ -23,6 +23,7 @@ enum { FIRST_PROCESS_SIGNAL = 6 };
 static __thread volatile bool is_sampling_here;
 
 static struct sigaction program_actions[NSIG];
+static struct sigaction displaced_actions[NSIG];
 
 static int real_sigaction(int signal, const struct sigaction *action, struct sigaction *previous)
 {
@@ -34,12 +35,29 @@ static bool has_handler(const struct sigaction *action)
     return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
 }
 
+/* A handler that was set behind the agent's back took the agent's for the one before it, and may
+ * call that: for the same signal, from further down the stack. It then gets the one that it
+ * displaced. */
 static void run_handler(const struct sigaction *action, int signal, siginfo_t *info, void *context)
 {
+    static __thread const siginfo_t *running;
+    static __thread int running_signal;
+    static __thread uintptr_t running_frame;
+    uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+    if (info == running && signal == running_signal && frame < running_frame) {
+        action = &displaced_actions[signal];
+        if (!has_handler(action))
+            return;
+    } else {
+        running = info;
+        running_signal = signal;
+        running_frame = frame;
+    }
     if (action->sa_flags & SA_SIGINFO)
         action->sa_sigaction(signal, info, context);
     else
         action->sa_handler(signal);
+    running = NULL;
 }
 
 static void call_program(int signal, siginfo_t *info, void *context)
@@ -127,7 +145,10 @@ static void on_process_signal(int signal, siginfo_t *info, void *context)
     int saved_errno = errno;
     pid_t tid = (pid_t)syscall(SYS_gettid);
     bool is_astray = signal == SIGINT && agent.r && tid != getpid() && info->si_code != SI_TKILL;
-    if (is_sampling_here || is_astray) {
+    struct registers registers;
+    registers_from_context(&registers, context);
+    bool is_entering_sample = registers.value[REGISTER_PC] == (uintptr_t)on_sample_signal;
+    if (is_sampling_here || is_entering_sample || is_astray) {
         sigset_t own;
         sigemptyset(&own);
         sigaddset(&own, signal);
@@ -147,6 +168,8 @@ static void on_process_signal(int signal, siginfo_t *info, void *context)
     errno = saved_errno;
     if (has_handler(&action))
         run_handler(&action, signal, info, context);
+    else if (install(signal) == 0)
+        raise(signal); /* it came as the program was giving up its handler */
 }
 
 static int install(int signal)
@@ -168,15 +191,22 @@ static int install(int signal)
     return real_sigaction(signal, &action, NULL);
 }
 
+static bool is_own(const struct sigaction *action)
+{
+    return action->sa_sigaction == on_sample_signal || action->sa_sigaction == on_fatal_signal ||
+           action->sa_sigaction == on_process_signal;
+}
+
 /* A later recording finds the agent's own handlers in place, unless one was set behind its back. */
 void signals_take_over(void)
 {
     for (size_t i = 0; i < COUNT_OF(shared_signals); i++) {
         struct sigaction found;
         real_sigaction(shared_signals[i], NULL, &found);
-        if (found.sa_sigaction != on_sample_signal && found.sa_sigaction != on_fatal_signal &&
-            found.sa_sigaction != on_process_signal)
+        if (!is_own(&found)) {
+            displaced_actions[shared_signals[i]] = program_actions[shared_signals[i]];
             program_actions[shared_signals[i]] = found;
+        }
         install(shared_signals[i]);
     }
     agent.owns_signals = true;
@@ -213,7 +243,7 @@ EXPORTED int sigaction(int signal, const struct sigaction *action, struct sigact
     if (!is_shared(signal))
         return real_sigaction(signal, action, previous);
     struct sigaction before = program_actions[signal];
-    if (action)
+    if (action && !is_own(action))
         program_actions[signal] = *action;
     if (previous)
         *previous = before;

@@ -242,6 +242,7 @@ static struct thread *claim_stranger(void)
     return NULL;
 }
 
+/* Signal-safe. */
 struct thread *threads_adopt_current(stack_t *signal_stack)
 {
     struct thread *thread = claim_stranger();

@@ -52,6 +52,14 @@ static void list_candidates(struct matches *matches, const struct profile *profi
     }
 }
 
+/* An operator is named with or without its class. */
+static bool is_named(const char *spelling, const char *text)
+{
+    size_t scope = strlen(spelling) - MIN(strlen(text), strlen(spelling));
+    return string_equals(spelling + scope, text) &&
+           (scope == 0 || (spelling[scope - 1] == ':' && string_starts_with(text, "operator")));
+}
+
 /* Marks the candidates that match `expression`, or without one equal `text`, and counts them. */
 static size_t mark(const candidate_vector *candidates, enum filter filter, const char *text,
                    const regex_t *expression)
@@ -61,7 +69,7 @@ static size_t mark(const candidate_vector *candidates, enum filter filter, const
         for (size_t i = 0; i < SPELLING_LIMIT - (expression != NULL); i++) {
             const char *spelling = candidate->spellings[i];
             if (spelling && (expression ? regexec(expression, spelling, 0, NULL, 0) == 0
-                                        : string_equals(spelling, text))) {
+                                        : is_named(spelling, text))) {
                 *candidate->found |= FILTER_BIT(filter);
                 count++;
             }

@@ -199,9 +199,10 @@ static bool read_unchanged(const struct binary *binary, const char *path, struct
 
 bool source_is_foreign(const char *path)
 {
-    static const char *const marks[] = {
-        "/usr/include/", "/usr/local/include/", "/usr/share/R/", "/include/c++/",    "/lib/gcc/",
-        "/lib/clang/",   "/lib/R/include/",     "/rustc/",       "/.cargo/registry/"};
+    static const char *const marks[] = {"/usr/include/",    "/usr/local/include/", "/usr/share/R/",
+                                        "/include/c++/",    "/lib/gcc/",           "/lib/clang/",
+                                        "/lib/R/include/",  "/src/conda-prefix/",  "/rustc/",
+                                        "/.cargo/registry/"};
     for (size_t i = 0; i < COUNT_OF(marks); i++)
         if (strstr(path, marks[i]))
             return true;

@@ -81,6 +81,32 @@ test_that("the header is plain C too, and a profile outlives a crash", {
   expect_match(mixprof("summary", run$path)$stdout, "crashed \\(Aborted\\)")
 })
 
+test_that("a handler that was set behind the agent's back still chains, and a stop never hangs", {
+  code <- write_file("chain.c", c(
+    "#include <Rinternals.h>", "#include <mixprof.h>", "#include <signal.h>",
+    "static struct sigaction before; static volatile int calls;",
+    "static void first(int n, siginfo_t *i, void *c) { calls += 1; }",
+    "static void second(int n, siginfo_t *i, void *c) {",
+    "  calls += 10; before.sa_sigaction(n, i, c);", "}",
+    "__attribute__((constructor)) static void set(void) {",
+    "  struct sigaction action = {.sa_sigaction = HANDLER, .sa_flags = SA_SIGINFO};",
+    "  sigaction(SIGWINCH, &action, &before);", "}",
+    "SEXP signalled(void) { raise(SIGWINCH); return ScalarInteger(calls); }",
+    "SEXP endless(void) { volatile char pad[40] = {0}; MIXPROF_REGION_BEGIN(\"r\"); endless();",
+    "  return pad[0] ? 0 : R_NilValue; }"
+  ))
+  run <- in_r(
+    load_regions[1:2], sprintf("file.copy('%s', copy <- tempfile(fileext = '.c'))", code),
+    sprintf("dyn.load(compile('%s', paste('-DHANDLER=first', include)))", code),
+    "p <- mixprof::mixprof(1)",
+    "dyn.load(compile(copy, paste('-DHANDLER=second', include)))",
+    "p <- mixprof::mixprof(calls <- c(.Call('signalled'), .Call('signalled', PACKAGE = 'chain')))",
+    "options(error = expression(NULL))", "mixprof::mixprof(.Call('endless'))",
+    "cat('calls', calls, 'alive')"
+  )
+  expect_match(run$stdout, "calls 10 2 alive")
+})
+
 test_that("a workload has its source lines, in R and through the installed command", {
   run <- in_r("p <- mixprof::mixprof(source('neighbours.R'))", "print(mixprof::annotate_source(p))",
               "mixprof::install_cli(dirname(path))", wd = workloads)

@@ -55,6 +55,16 @@ test_that("start and stop work around any stretch, and misuse is an error", {
   expect_error(stop_profiling(), "has not started")
 })
 
+test_that("a variable that the code sets is not put back", {
+  before <- Sys.getenv("LD_LIBRARY_PATH")
+  on.exit(Sys.setenv(LD_LIBRARY_PATH = before))
+  mixprof(Sys.setenv(LD_LIBRARY_PATH = paste0(before, ":/mine")))
+  expect_match(Sys.getenv("LD_LIBRARY_PATH"), ":/mine$")
+  preload <- Sys.getenv("LD_PRELOAD", NA)
+  mixprof(Sys.setenv(LD_PRELOAD = Sys.getenv("LD_PRELOAD")))
+  expect_identical(Sys.getenv("LD_PRELOAD", NA), preload)
+})
+
 test_that("200 cycles leave nothing behind", {
   task <- sprintf("/proc/self/task/%d/children", Sys.getpid())
   footprint <- function() {
@@ -110,6 +120,8 @@ test_that("an existing cluster's workers are recorded, again and again", {
   }
   expect_error(mixprof(stop("oh no"), cluster = cluster), "oh no")
   expect_equal(parallel::clusterEvalQ(cluster, 1), list(1, 1))
+  mixprof(stop_profiling(), cluster = cluster)
+  expect_silent(mixprof(1, cluster = cluster))
   expect_error(mixprof(1, cluster = 2), "must be a cluster")
 })
 

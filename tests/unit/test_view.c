@@ -52,6 +52,19 @@ TEST(a_truncated_stack_is_marked_and_counted)
     sketch_expect(&sketch, "f 1000\nf;<truncated>;leaf 1000\n");
 }
 
+TEST(an_operator_can_be_given_as_it_is_printed)
+{
+    static const char *const patterns[] = {"operator[]", "Box::operator[]"};
+    for (size_t i = 0; i < COUNT_OF(patterns); i++) {
+        struct sketch sketch;
+        sketch_init(&sketch);
+        sketch_sample(&sketch, "p.so!Box::operator[]");
+        sketch_sample(&sketch, "p.so!Box::operator=");
+        vector_push(&sketch.selection.filters[FILTER_FOCUS], patterns[i]);
+        sketch_expect(&sketch, "Box::operator[] 1000\n");
+    }
+}
+
 TEST(rows_agree_with_counting_each_stack)
 {
     enum { FUNCTIONS = 6 };
@@ -148,6 +161,7 @@ TEST(a_damaged_file_is_refused_or_read_consistently)
 }
 
 RUN_TESTS(CASE(stacks_fold_by_the_documented_rules), CASE(a_truncated_stack_is_marked_and_counted),
+          CASE(an_operator_can_be_given_as_it_is_printed),
           CASE(rows_agree_with_counting_each_stack),
           CASE(the_summary_fits_a_screen_whatever_the_names),
           CASE(a_damaged_file_is_refused_or_read_consistently))
