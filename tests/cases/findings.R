@@ -18,7 +18,7 @@ without_churn()
 with_temporaries()
 with_checks(doubles, order)
 without_checks(doubles, order)
-with_arma_checks(matrix(0, 64, 64), order)
+with_arma_checks(matrix(0, 1000, 1000), order)
 with_callbacks(function(i) sum(seq_len(i %% 10)))
 
 with_copies <- function() keep_on(function() changed(doubles))

@@ -46,10 +46,18 @@ void without_checks(Rcpp::NumericVector x, Rcpp::IntegerVector order)
     FOR_A_WHILE for (int i : order) sink = plain[i];
 }
 
+// Which instruction a sample lands on varies by processor, so nearly all of these are checks.
+#define CHECK                                                                                      \
+    asm volatile("" ::: "memory");                                                                 \
+    (void)x(i, i);
+
 // [[Rcpp::export]]
 void with_arma_checks(const arma::mat &x, const arma::uvec &order)
 {
-    FOR_A_WHILE for (arma::uword i : order) sink = x(i % 64, i % 32) + x(i % 16, i % 8);
+    FOR_A_WHILE for (arma::uword i : order)
+    {
+        CHECK CHECK CHECK CHECK CHECK CHECK CHECK CHECK
+    }
 }
 
 // [[Rcpp::export]]
