@@ -26,7 +26,7 @@ test_that("the R processes of future and callr are in the profile", {
     "x <- callr::r(function(spin) { in_callr <- function() spin(0.3); in_callr() }, list(spin))"
   )))
   expect_seconds(time_in(stacks(run), "in_future > spin"), 0.3)
-  expect_seconds(time_in(stacks(run), "in_callr"), 0.3)
+  expect_seconds(time_in(stacks(run), "in_callr > spin"), 0.3)
 })
 
 test_that("R CMD check is profiled down to a package's testthat tests", {

@@ -41,7 +41,9 @@ test_that("--rate fixes the rate", {
 
 test_that("without perf events the rate is the tick, and the summary and doctor say why", {
   run <- record("--rate", "5000", "--", burner_program, "1", prefix = forbidding("perf_event_open"))
-  expect_lte(rate_of(run), tick_hz(run) * 1.01)
+  # A thread that shares its core may meet more ticks than its CPU time holds.
+  ticks <- query(run, "SELECT elapsed_ns / 1e9 * tick_hz AS n FROM run")$n
+  expect_lte(report(run)$samples, ticks + 1)
   expect_seconds(report(run)$total, 1)
   expect_match(unwrap(run$stderr), "not 5 kHz: perf events are forbidden")
   doctor <- execute(c(forbidding("perf_event_open"), mixprof_path, "doctor"))

@@ -9,10 +9,14 @@ total_of <- function(profile, name, ...) {
   sum(rows$total[rows$name == name])
 }
 
+# The caller's own total would include what it costs to compile it, which nothing bounds.
+spun_in <- function(profile, caller) total_of(profile, "spin", focus = caller)
+
 # A stretch is off by at most a tick of 10 ms at each end. Under 3% of it is in the kernel, which
 # is known only to the tick; this allows five standard deviations of that.
 expect_seconds <- function(actual, seconds, stretches = 1) {
-  testthat::expect_lt(abs(actual - seconds), 0.02 * stretches + 5 * sqrt(0.03 * seconds * 0.01))
+  testthat::expect_lt(abs(actual - seconds), 0.02 * stretches + 5 * sqrt(0.03 * seconds * 0.01),
+                      label = sprintf("the gap between %.3f and %.3f s", actual, seconds))
 }
 
 roots_of <- function(profile, through, ...) {

@@ -29,7 +29,7 @@ test_that("an error or an interrupt goes on as usual, and the profile is kept", 
     end()
   }
   expect_error(mixprof(doomed(function() stop("oh no"))), "oh no")
-  expect_seconds(total_of(last_profile(), "doomed"), 0.2)
+  expect_seconds(spun_in(last_profile(), "doomed"), 0.2)
   interrupt <- function() {
     tools::pskill(Sys.getpid(), tools::SIGINT)
     Sys.sleep(30)
@@ -37,7 +37,7 @@ test_that("an error or an interrupt goes on as usual, and the profile is kept", 
   before <- last_profile()
   expect_equal(tryCatch(mixprof(doomed(interrupt)), interrupt = function(e) "stopped"), "stopped")
   expect_false(identical(before, last_profile()))
-  expect_seconds(total_of(last_profile(), "doomed"), 0.2)
+  expect_seconds(spun_in(last_profile(), "doomed"), 0.2)
 })
 
 test_that("start and stop work around any stretch, and misuse is an error", {
@@ -101,7 +101,7 @@ test_that("forks and new workers are recorded, and waiting is too", {
     system2(file.path(R.home("bin"), "Rscript"), script, env = "R_TESTS=")
     nap()
   })
-  expect_seconds(total_of(profile, "in_fork"), 0.4, stretches = 4)
+  expect_seconds(spun_in(profile, "in_fork"), 0.4, stretches = 4)
   expect_equal(roots_of(profile, "in_fork"), "parallel::mclapply")
   expect_gt(total_of(profile, "in_child"), 0)
   expect_gt(total_of(profile, "nap", metric = "wall"), 0.27)
@@ -115,7 +115,7 @@ test_that("an existing cluster's workers are recorded, again and again", {
   parallel::clusterEvalQ(cluster, in_worker <- function() spin(0.2))
   for (round in 1:2) {
     profile <- mixprof(parallel::clusterEvalQ(cluster, in_worker()), cluster = cluster)
-    expect_seconds(total_of(profile, "in_worker"), 0.4, stretches = 4)
+    expect_seconds(spun_in(profile, "in_worker"), 0.4, stretches = 4)
     expect_equal(nrow(as.data.frame(profile, by = "process", focus = "in_worker")), 2)
   }
   expect_error(mixprof(stop("oh no"), cluster = cluster), "oh no")
