@@ -1,11 +1,12 @@
 # make            builds out/bin/mixprof, which works where it lies
 # make install    installs it under PREFIX
 # make demo       profiles a small Rcpp program
-# make test       runs the unit and end-to-end tests
+# make test       runs the unit, end-to-end and browser tests
 # make package    builds the R package's tarball in out/package
 # make stress     checks that hard programs run the same under mixprof
 # make lint       runs the formatters' and linters' checks
 # make bench      measures mixprof beside its peers
+# make screenshot makes the README's picture of the viewer
 
 SRC := src
 OUT := out
@@ -14,8 +15,8 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wfo
 	-Wno-missing-field-initializers
 
 .DEFAULT_GOAL := all
-.PHONY: all install uninstall demo test unit-test sanitized-test end-to-end-test stress lint \
-	format bench package clean libraries
+.PHONY: all install uninstall demo test unit-test sanitized-test end-to-end-test viewer-test \
+	stress lint format bench package screenshot clean libraries
 .DELETE_ON_ERROR:
 
 include $(SRC)/build.mk
@@ -57,6 +58,7 @@ test:
 	@$(REMAKE) sanitized-test
 	@$(REMAKE) package
 	@$(REMAKE) end-to-end-test
+	@$(REMAKE) viewer-test
 
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(OUT)/tests/%,$(wildcard tests/unit/test_*.c))
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -78,13 +80,25 @@ package:
 	rm -rf $(OUT)/package
 	mkdir -p $(OUT)/package/mixprof
 	tar -cf $(OUT)/package/checkout.tar --exclude=./$(OUT) --exclude=./.git --exclude=./src/built \
-		--exclude='*.o' --exclude='*.so' .
+		--exclude=./node_modules --exclude='*.o' --exclude='*.so' .
 	cd $(OUT)/package && tar -xf checkout.tar -C mixprof && \
 		MAKEFLAGS=-j$(shell nproc) R CMD build mixprof && rm -rf mixprof
 
 # R_BIN is the folder of the R to profile; FILTER picks test files by a regular expression.
 end-to-end-test: all
 	tests/run-as-user "$(OUT)" Rscript tests/end-to-end.R "$(R_BIN)" "$(FILTER)"
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --ignore-scripts --no-audit --no-fund
+
+viewer-test: all node_modules/.package-lock.json
+	tests/run-as-user "$(OUT)" node --test --test-reporter=spec --test-concurrency=1 \
+		tests/viewer/*$(FILTER)*.test.mjs
+
+screenshot:
+	@tools/dependencies build demo test
+	@$(REMAKE) -s all node_modules/.package-lock.json
+	node tools/screenshot.mjs "$(OUT)" docs/viewer.png
 
 SCALE := 1
 SEED := 1
@@ -94,10 +108,16 @@ stress:
 	tests/run-as-user "$(OUT)" Rscript tests/stress/run.R "$(R_BIN)" $(SCALE) $(SEED) "$(FILTER)"
 
 C_FILES := $(wildcard $(SRC)/*/*.[ch] inst/include/*.h tests/*/*.[ch] bench/*.[ch])
-SHELL_FILES := .ci/run configure cleanup tools/dependencies tools/man-page tests/run-as-user
+SHELL_FILES := .ci/run configure cleanup tools/dependencies tools/man-page tests/run-as-user \
+	$(SRC)/viewer/bundle
+JS_FILES := $(wildcard $(SRC)/viewer/*.js tests/viewer/*.mjs tools/*.mjs bench/*.mjs) eslint.config.js
 
 lint:
 	@tools/dependencies build test lint
+	@$(REMAKE) -s node_modules/.package-lock.json
+	npx prettier --check --log-level warn $(JS_FILES) $(SRC)/viewer/*.css
+	npx eslint $(JS_FILES)
+	npx tsc
 	clang-format --dry-run --Werror $(C_FILES) $(wildcard examples/demo/*.cpp tests/*/*.cpp)
 	@$(REMAKE) -s all $(UNIT_TESTS:$(OUT)/%=$(OUT)/strict/%) OUT=$(OUT)/strict CFLAGS="-O2 -Werror"
 	@$(REMAKE) -s -k tidy
@@ -111,12 +131,13 @@ tidy: $(TIDY_TARGETS)
 $(TIDY_TARGETS): tidy/%:
 	@found=$$(clang-tidy --quiet $* -- $(HOST_FLAGS) -Iinst/include $(R_FLAGS) 2>&1) || { echo "$$found"; exit 1; }
 
-format:
+format: node_modules/.package-lock.json
+	npx prettier --write --log-level warn $(JS_FILES) $(SRC)/viewer/*.css
 	clang-format -i $(C_FILES) $(wildcard examples/demo/*.cpp tests/*/*.cpp)
 
 bench:
 	@tools/dependencies build demo test bench
-	@$(REMAKE) -s all
+	@$(REMAKE) -s all node_modules/.package-lock.json
 	Rscript bench/run.R "$(OUT)" $(ONLY)
 
 clean:

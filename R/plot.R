@@ -18,7 +18,7 @@ plot.mixprof_profile <- function(x, y, min_percent = 0.5, ...) {
   tree <- parse_table(run_command("tree", list(x), options))
   if (nrow(tree) == 0) fail("this profile has no samples to draw; see `min_time` in ?mixprof")
   boxes <- lay_out(tree)
-  colours <- c(r = "#8EC1E8", builtin = "#CFE5F5", native = "#F5B469", runtime = "#D4D4D4")
+  colours <- c(r = "#79B4EE", builtin = "#CDE7FB", native = "#F4A24A", runtime = "#B4B4B4")
   old <- graphics::par(mar = c(4, 1, 2, 1))
   on.exit(graphics::par(old))
   graphics::plot.new()

@@ -172,6 +172,53 @@ measure_reading <- function() {
         row("Its time over that on 100,000 samples", "10", figure("%.1f", large[1] / medium[1])))
 }
 
+# Rprof's samples of amelia.R, repeated until there are enough, as profvis's page.
+profvis_page <- function(samples) {
+  lines <- readLines(in_scratch("amelia.Rprof"))
+  writeLines(c(lines[1], rep_len(lines[-1], samples)), in_scratch("long.Rprof"))
+  page <- in_scratch("profvis.html")
+  code <- sprintf("htmlwidgets::saveWidget(profvis::profvis(prof_input = '%s'), '%s', FALSE)",
+                  in_scratch("long.Rprof"), page)
+  unlink(page)
+  start <- now()
+  processx::run("Rscript", c("-e", code), timeout = 120, error_on_status = FALSE)
+  list(page = page, seconds = now() - start)
+}
+
+mixprof_page <- function(profile) {
+  page <- in_scratch("mixprof.html")
+  list(page = page, seconds = with(timed(c(mixprof, "view", profile, "-o", page)), end - start))
+}
+
+# The seconds to write it, its megabytes, and the milliseconds to draw, zoom and search.
+cost_of_page <- function(viewer, made) {
+  if (!file.exists(made$page)) return(rep(NA, 5))
+  times <- timed(c("node", "bench/page.mjs", viewer, made$page))$lines
+  c(made$seconds, file.size(made$page) / 1e6, type.convert(times, as.is = TRUE))
+}
+
+page_rows <- function(subject, profile, targets) {
+  force(profile)
+  costs <- cbind(mixprof = cost_of_page("mixprof", mixprof_page(profile)),
+                 Rprof = cost_of_page("profvis", profvis_page(report(profile = profile)$samples)))
+  measures <- c(sprintf("Writing the page of %s, s", subject), "Its size, MB", "First draw, ms",
+                "A zoom, ms", "A search, ms")
+  formats <- c("%.1f", "%.2f", "%.0f", "%.0f", "%.0f")
+  do.call(rbind, lapply(1:5, function(i) {
+    failure <- if (i == 5) NA else "gave up"
+    row(measures[i], targets[i], ifelse(is.na(costs[i, ]), failure, sprintf(formats[i], costs[i, ])))
+  }))
+}
+
+measure_viewer <- function() {
+  timed(tools$Rprof(workload("amelia")))
+  file.copy(in_scratch("Rprof.out"), in_scratch("amelia.Rprof"), overwrite = TRUE)
+  timed(tools$mixprof(workload("amelia")))
+  rbind(page_rows("amelia.R", in_scratch("mixprof.out"), c("", "1", "500", "", "")),
+        page_rows("100,000 samples", large_profile(1e5), rep("", 5)),
+        page_rows("a million samples", large_profile(1e6), c("", "15", "2000", "100", "100")))
+}
+
 parts <- list(
   workloads = measure_workloads,
   stolen = measure_stolen,
@@ -180,5 +227,6 @@ parts <- list(
   report = measure_report_time,
   shares = measure_shares,
   merge = measure_merge,
-  reading = measure_reading
+  reading = measure_reading,
+  viewer = measure_viewer
 )

@@ -25,7 +25,8 @@ CORE_OBJECTS := $(CORE_SOURCES:%.c=$(OUT)/obj/host/%.o)
 CLI_OBJECTS := $(CLI_SOURCES:%.c=$(OUT)/obj/host/%.o)
 
 MIXPROF := $(OUT)/bin/mixprof
-SUPPORT := $(OUT)/lib/mixprof/libmixprof-agent.so $(OUT)/lib/mixprof/keep-source.R
+SUPPORT := $(OUT)/lib/mixprof/libmixprof-agent.so $(OUT)/lib/mixprof/keep-source.R \
+	$(OUT)/lib/mixprof/viewer.html
 
 $(MIXPROF): $(CORE_OBJECTS) $(CLI_OBJECTS)
 	@mkdir -p $(@D)
@@ -38,6 +39,10 @@ $(OUT)/lib/mixprof/libmixprof-agent.so: $(AGENT_OBJECTS) $(SRC)/agent/exports.ma
 $(OUT)/lib/mixprof/%.R: $(SRC)/agent/%.R
 	@mkdir -p $(@D)
 	cp $< $@
+
+$(OUT)/lib/mixprof/viewer.html: $(wildcard $(SRC)/viewer/*)
+	@mkdir -p $(@D)
+	sh $(SRC)/viewer/bundle $(SRC)/viewer >$@
 
 $(OUT)/obj/host/%.o: $(SRC)/%.c
 	@mkdir -p $(@D)

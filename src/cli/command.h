@@ -29,6 +29,7 @@ extern const struct command annotate_command;
 extern const struct command tree_command;
 extern const struct command callers_command;
 extern const struct command graph_command;
+extern const struct command view_command;
 extern const struct command diff_command;
 extern const struct command export_command;
 extern const struct command merge_command;

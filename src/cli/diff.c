@@ -2,8 +2,11 @@
 
 #include <unistd.h>
 
+#include "cli/destination.h"
 #include "cli/reading.h"
 #include "cli/terminal.h"
+#include "cli/viewer.h"
+#include "formats/html.h"
 #include "record/output.h"
 
 enum { DEFAULT_LIMIT = 12, LARGEST_PERCENT = 100000 };
@@ -16,6 +19,8 @@ struct request {
     uint32_t limit;
     const char *fail_over;
     double allowed_growth;
+    const char *page_path;
+    struct html_request page;
 };
 
 static struct error *find_files(struct request *request, const struct operands *files)
@@ -42,6 +47,9 @@ static struct error *parse(const struct command *command, char **arguments,
                                         {"format", .text = &format},
                                         {"limit", 'n', .text = &limit},
                                         {"fail-over", .text = &request->fail_over},
+                                        {"output", 'o', .text = &request->page_path},
+                                        {"no-source", .flag = &request->page.omits_source},
+                                        {"in-r", .flag = &request->page.speaks_r},
                                         {0}};
     struct operands files;
     enum grouping grouping = BY_FUNCTION;
@@ -55,9 +63,29 @@ static struct error *parse(const struct command *command, char **arguments,
     if (!error)
         error = option_percent("--fail-over", request->fail_over, LARGEST_PERCENT,
                                &request->allowed_growth);
+    if (!error && request->page_path &&
+        strcasecmp(strrchr(request->page_path, '.') ?: "", ".html") != 0)
+        error =
+            error_usage("-o writes a page, and must end in .html; %s does not", request->page_path);
     request->parts = grouping == BY_LINE ? DIFF_LINES : DIFF_FUNCTIONS;
     request->parts |= !by && request->format == FORMAT_TEXT ? DIFF_LINES : 0;
     return error ? error : find_files(request, &files);
+}
+
+static struct error *write_page(const struct request *request, const struct diff *diff)
+{
+    struct text template = {0};
+    struct text page = {0};
+    struct error *error = viewer_read_template(&template);
+    if (!error) {
+        struct html_request page_request = request->page;
+        page_request.template = text_string(&template);
+        html_write_diff(&page, &page_request, diff);
+        error = destination_write(request->page_path, &page);
+    }
+    text_deinit(&page);
+    text_deinit(&template);
+    return error;
 }
 
 static struct error *compare(const struct request *request, const struct view *before,
@@ -65,18 +93,19 @@ static struct error *compare(const struct request *request, const struct view *b
 {
     struct diff diff;
     diff_init(&diff, before, after);
+    struct error *error = request->page_path ? write_page(request, &diff) : NULL;
     struct page page = terminal_page(stdout, PAGE_PIPE_WIDTH);
     if (request->format == FORMAT_TEXT)
         diff_write_text(&page, &diff, request->parts, request->limit);
     else
         diff_write_data(&page.text, &diff, request->parts,
                         request->format == FORMAT_JSON ? DATA_JSON : DATA_TSV);
-    terminal_show(stdout, &page);
+    terminal_show(error ? NULL : stdout, &page);
     fflush(stdout);
     diff_deinit(&diff);
     double growth = (double)after->total.ns / (double)MAX(before->total.ns, 1) - 1;
-    if (!request->fail_over || growth <= request->allowed_growth)
-        return NULL;
+    if (error || !request->fail_over || growth <= request->allowed_growth)
+        return error;
     return error_create(ERROR_REGRESSION, "the total grew by %.1f%%, and --fail-over allows %g%%",
                         100 * growth, 100 * request->allowed_growth);
 }
@@ -114,9 +143,11 @@ const struct command diff_command = {
     "  --format FORMAT  text (the default), or tsv or json, which have every row\n"
     "  --fail-over P    exit with status 3 if the total grew by over P percent\n"
     "  -n, --limit N    rows to show in text (12), or 0 for all\n"
+    "  -o OUT.html      also write a page, with a differential flame graph\n"
+    "  --no-source      leave the text of your source out of that page\n"
     "\n"
     "Examples:\n"
-    "  mixprof diff --mine\n"
+    "  mixprof diff --mine -o changes.html\n"
     "  mixprof diff main.mixprof branch.mixprof --fail-over 10\n",
     execute,
     .takes_selection = true,

@@ -2,6 +2,7 @@
 #include "cli/reading.h"
 #include "formats/folded.h"
 #include "formats/samples.h"
+#include "formats/svg.h"
 
 static const struct format {
     const char *name;
@@ -10,6 +11,7 @@ static const struct format {
     bool lists_samples;
 } formats[] = {
     {"folded", VIEW_FUNCTIONS, folded_write},
+    {"svg", VIEW_FUNCTIONS, svg_write},
     {"samples", VIEW_FUNCTIONS, samples_write, .lists_samples = true},
 };
 
@@ -61,10 +63,12 @@ const struct command export_command = {
     "Formats:\n"
     "  folded   one stack a line, root first, joined by semicolons, with its time in\n"
     "           microseconds: what flamegraph.pl and speedscope read\n"
+    "  svg      a flame graph, as a plain picture\n"
     "  samples  TSV, with a row for each sample\n"
     "\n"
-    "Example:\n"
-    "  mixprof export --format folded | flamegraph.pl > flame.svg\n",
+    "Examples:\n"
+    "  mixprof export --format svg --mine -o flame.svg\n"
+    "  mixprof export --format folded > stacks.txt\n",
     execute,
     .takes_selection = true,
 };

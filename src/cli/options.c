@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include <getopt.h>
+#include <math.h>
 #include <stdio.h>
 
 #include "base/clock.h"
@@ -94,7 +95,7 @@ static struct error *option_seconds(const char *option, const char *text, uint64
     if (end == text || (*end && !string_equals(end, "s")) ||
         !(seconds >= 0 && seconds < LONGEST_SECONDS))
         return error_usage("%s takes seconds from the start, such as 1.5, not '%s'", option, text);
-    *ns = (uint64_t)(seconds * (double)NS_PER_SECOND);
+    *ns = (uint64_t)llround(seconds * (double)NS_PER_SECOND);
     return NULL;
 }
 

@@ -34,7 +34,7 @@ static void show_progress(uint64_t samples_read)
     terminal_progress("Reading samples: %.1f million", (double)samples_read / 1e6);
 }
 
-struct error *reading_open(struct reading *reading, enum view_detail detail)
+struct error *reading_count(struct reading *reading)
 {
     struct error *error = access(reading->path, F_OK) == 0 ? NULL : explain_absence(reading->path);
     if (!error)
@@ -43,7 +43,6 @@ struct error *reading_open(struct reading *reading, enum view_detail detail)
         return error;
     reading->profile->on_progress = show_progress;
     error = census_init(&reading->census, reading->profile, &reading->selection);
-    reading->view = error ? NULL : view_create(&reading->census, detail);
     terminal_end_progress();
     if (error)
         return error;
@@ -53,6 +52,13 @@ struct error *reading_open(struct reading *reading, enum view_detail detail)
     vector_each (miss, &reading->census.matches.misses)
         terminal_remark("%s", *miss);
     return NULL;
+}
+
+struct error *reading_open(struct reading *reading, enum view_detail detail)
+{
+    struct error *error = reading_count(reading);
+    reading->view = error ? NULL : view_create(&reading->census, detail);
+    return error;
 }
 
 void reading_close(struct reading *reading)

@@ -18,6 +18,9 @@ MUST_CHECK struct error *reading_parse(struct reading *reading, const struct com
                                        char **arguments, const struct option_rule *rules);
 
 /* Remarks on standard error if the profile is partial, or a pattern matches nothing. */
+MUST_CHECK struct error *reading_count(struct reading *reading);
+
+/* The same, and makes the view. */
 MUST_CHECK struct error *reading_open(struct reading *reading, enum view_detail detail);
 
 void reading_close(struct reading *reading);

@@ -14,13 +14,16 @@ struct counter {
     struct table tally_keys;
 };
 
-static bool is_selected(const struct census *census, const struct sample *sample)
+/* A wait is cut to the selected time. Fails if none of the sample is in it. */
+static bool clip(const struct selection *selection, struct sample *sample)
 {
-    const struct selection *selection = census->selection;
-    return sample->time_ns >= selection->from_ns &&
-           (selection->to_ns == 0 || sample->time_ns < selection->to_ns) &&
-           matches_satisfy(&census->matches, THREAD_FILTERS,
-                           census->matches.threads[sample->thread]);
+    uint64_t to_ns = selection->to_ns ?: UINT64_MAX;
+    if (sample->clock != SAMPLE_WALL)
+        return sample->time_ns >= selection->from_ns && sample->time_ns < to_ns;
+    uint64_t end_ns = MIN(sample->time_ns + sample->weight_ns, to_ns);
+    sample->time_ns = MAX(sample->time_ns, selection->from_ns);
+    sample->weight_ns = end_ns - MIN(sample->time_ns, end_ns);
+    return sample->weight_ns > 0;
 }
 
 /* Wall time is that of one thread at a time, unless the user asks for others. */
@@ -45,6 +48,19 @@ static struct weight weight_of(const struct sample *sample)
                            ns * ns / (double)count};
 }
 
+static void add_sample(struct counter *counter, struct tally_key key, const struct sample *sample)
+{
+    struct census *census = counter->census;
+    struct tally *tally =
+        vector_at(&census->tallies, table_intern(&counter->tally_keys, &key, sizeof key, NULL) - 1);
+    tally->key = key;
+    weight_add(&tally->weight, weight_of(sample));
+    if (census->selection->lists_samples)
+        vector_push(&census->samples,
+                    (struct listed_sample){sample->time_ns, sample->weight_ns,
+                                           (uint32_t)(tally - census->tallies.items)});
+}
+
 static void tally_sample(void *visitor, const struct sample *sample)
 {
     struct counter *counter = visitor;
@@ -61,31 +77,26 @@ static void tally_sample(void *visitor, const struct sample *sample)
         census->longest_thread_ns =
             MAX(census->longest_thread_ns, counter->thread_ns[sample->thread]);
     }
-    if ((is_wait || wants_wall) && !is_on_the_wall(counter, sample))
+    bool is_off_wall = (is_wait || wants_wall) && !is_on_the_wall(counter, sample);
+    if (is_off_wall && !census->selection->keeps_every_thread)
         return;
+    bool is_launcher = counter->roles[census->profile->threads[sample->thread].process].is_launcher;
     struct tally_key key = {{workers_anchor(counter->workers, sample), sample->stack},
                             sample->thread,
                             sample->clock,
-                            sample->region};
+                            sample->region,
+                            (is_launcher ? MARK_LAUNCHER : 0) | (is_off_wall ? MARK_OFF_WALL : 0)};
     if (key.fold.anchor != 0 && key.region == 0)
         key.region = workers_region(counter->workers, sample);
-    if (!is_selected(census, sample) ||
-        !matches_satisfy(&census->matches, FILTER_BIT(FILTER_REGION),
-                         census->matches.regions[key.region])) {
-        census->unselected_ns += !is_wait || wants_wall ? sample->weight_ns : 0;
-        return;
-    }
-    if (counter->roles[census->profile->threads[sample->thread].process].is_launcher &&
-        !census->selection->is_raw)
-        key.fold = (struct fold_key){0};
-    struct tally *tally =
-        vector_at(&census->tallies, table_intern(&counter->tally_keys, &key, sizeof key, NULL) - 1);
-    tally->key = key;
-    weight_add(&tally->weight, weight_of(sample));
-    if (census->selection->lists_samples)
-        vector_push(&census->samples,
-                    (struct listed_sample){sample->time_ns, sample->weight_ns,
-                                           (uint32_t)(tally - census->tallies.items)});
+    const struct matches *matches = &census->matches;
+    struct sample kept = *sample;
+    if (clip(census->selection, &kept) &&
+        matches_satisfy(matches, THREAD_FILTERS, matches->threads[sample->thread]) &&
+        matches_satisfy(matches, FILTER_BIT(FILTER_REGION), matches->regions[key.region]))
+        add_sample(counter, key, &kept);
+    else
+        kept.weight_ns = 0;
+    census->unselected_ns += !is_wait || wants_wall ? sample->weight_ns - kept.weight_ns : 0;
 }
 
 struct error *census_init(struct census *census, const struct profile *profile,

@@ -16,16 +16,22 @@ static inline void weight_add(struct weight *sum, struct weight more)
     sum->variance += more.variance;
 }
 
+enum tally_mark {
+    MARK_LAUNCHER = 1, /* all start-up, except in a raw view */
+    MARK_OFF_WALL = 2, /* not part of the wall time; see selection.keeps_every_thread */
+};
+
 /* The samples that share a raw stack, a thread, a clock and a region. */
 struct tally {
     struct tally_key {
         struct fold_key {
             uint32_t anchor; /* what a worker's stack hangs under */
-            uint32_t stack;  /* 0 for a launcher's, which is all start-up */
+            uint32_t stack;
         } fold;
         uint32_t thread;
         enum sample_clock clock;
         uint32_t region;
+        uint32_t marks;
     } key;
     struct weight weight;
 };

@@ -141,6 +141,17 @@ uint32_t roster_first_line(const struct roster *roster, const struct profile *pr
     return first;
 }
 
+enum family function_family(const struct named_function *function)
+{
+    if (function->kind == FUNCTION_R || function->kind == FUNCTION_BUILTIN)
+        return function->kind == FUNCTION_R ? FAMILY_R : FAMILY_BUILTIN;
+    if (function->traits & TRAIT_BLAS)
+        return FAMILY_BLAS;
+    return function->kind == FUNCTION_RUNTIME || (function->traits & TRAIT_PLUMBING)
+               ? FAMILY_RUNTIME
+               : FAMILY_NATIVE;
+}
+
 const char *function_language(const struct named_function *function)
 {
     static const char *const kinds[] = {"R", "builtin", NULL, "runtime"};

@@ -57,6 +57,11 @@ void roster_deinit(struct roster *roster);
 uint32_t roster_first_line(const struct roster *roster, const struct profile *profile,
                            uint32_t function, uint32_t source, uint32_t line);
 
+/* What a function's colour says. R's own C and the system's libraries are part of the runtime. */
+enum family { FAMILY_R, FAMILY_BUILTIN, FAMILY_NATIVE, FAMILY_BLAS, FAMILY_RUNTIME, FAMILY_COUNT };
+
+enum family function_family(const struct named_function *function);
+
 /* "R", "builtin", "C++" and so on. */
 const char *function_language(const struct named_function *function);
 

@@ -31,6 +31,7 @@ struct selection {
     uint64_t to_ns;            /* 0 for the end */
     bool focuses_on_functions; /* FILTER_FUNCTION keeps stacks too, as FILTER_FOCUS does */
     bool lists_samples;
+    bool keeps_every_thread; /* for a reader that chooses the metric and the threads itself */
     bool is_raw;
     bool is_only_mine;
     string_vector my_packages;  /* if there are none, every package that is not part of R is */

@@ -111,9 +111,11 @@ static void add_tally(struct builder *builder, const struct tally *tally)
     struct view *view = builder->view;
     bool is_wait = tally->key.clock == SAMPLE_WALL;
     bool is_wanted = !is_wait || view->selection->metric == METRIC_WALL;
-    if (!is_wanted && tally->key.fold.stack == 0)
+    bool is_startup = (tally->key.marks & MARK_LAUNCHER) && !builder->folder.is_raw;
+    if (!is_wanted && is_startup)
         return;
-    struct outcome outcome = fold(builder, tally->key.fold, is_wanted);
+    struct outcome outcome =
+        fold(builder, is_startup ? (struct fold_key){0} : tally->key.fold, is_wanted);
     struct weight weight = tally->weight;
     if (outcome.is_idle) {
         view->idle_ns += weight.ns;
@@ -158,7 +160,9 @@ struct view *view_create(const struct census *census, enum view_detail detail)
                       detail | (selection->is_only_mine && !(detail & VIEW_WHOLE) ? VIEW_MINE : 0),
                       .unselected_ns = census->unselected_ns};
     struct builder builder = {
-        view, {view->profile, view->roster, selection->is_raw && !(detail & VIEW_WHOLE)}};
+        view,
+        {view->profile, view->roster,
+         (detail & VIEW_RAW) || (selection->is_raw && !(detail & VIEW_WHOLE))}};
     vector_push(&view->nodes, (struct view_node){0});
     vector_each (tally, &census->tallies)
         add_tally(&builder, tally);

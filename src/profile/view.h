@@ -26,7 +26,8 @@ enum view_detail {
     VIEW_FUNCTIONS = 0,
     VIEW_LINES = 1,
     VIEW_MINE = 2,  /* a flag: as with --mine, which the selection may ask for too */
-    VIEW_WHOLE = 4, /* a flag: as if the selection had neither --mine nor --raw */
+    VIEW_RAW = 4,   /* likewise for --raw */
+    VIEW_WHOLE = 8, /* a flag: as if the selection had neither */
 };
 
 struct view {

@@ -134,7 +134,8 @@ void assembly_write(struct page *page, struct source_lines *sources, uint32_t fu
     struct table keys = {0};
     spots found = {0};
     vector_each (leaf, &view->leaves)
-        add_leaf(view, leaf, function, &keys, &found);
+        if (!(leaf->tally->key.marks & MARK_LAUNCHER) || view->selection->is_raw)
+            add_leaf(view, leaf, function, &keys, &found);
     vector_sort(&found, compare_spots);
     uint64_t least_ns = 0;
     vector_each (spot, &found)

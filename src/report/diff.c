@@ -102,8 +102,11 @@ static void add_rows(struct matcher *matcher, int side, enum grouping grouping, 
             append_line_key(matcher, side, row);
         else if (text || function->source == 0)
             table_intern(&own->texts, matcher->key.items, matcher->key.count, NULL);
-        struct diff_row *match =
-            vector_at(list, table_intern(keys, matcher->key.items, matcher->key.count, NULL) - 1);
+        uint32_t number = table_intern(keys, matcher->key.items, matcher->key.count, NULL);
+        if (grouping == BY_FUNCTION)
+            *vector_at(&matcher->diff->numbers[side], row->function) = number;
+        struct diff_row *match = vector_at(list, number - 1);
+        match->number = number;
         match->function = function;
         match->place = grouping == BY_LINE ? place_name(arena, &own->sources, &place) : NULL;
         match->text = grouping == BY_LINE && text ? arena_string(arena, text) : NULL;
@@ -159,12 +162,10 @@ void diff_init(struct diff *diff, const struct view *before, const struct view *
     VECTOR(struct change) parts = {0};
     vector_each (row, &diff->functions)
         vector_push(&parts, row->self);
-    struct change_judge judge =
-        change_judge_create(diff->whole.at, parts.items, parts.count,
-                            count_tests(&diff->functions) + count_tests(&diff->lines));
-    diff->factor = judge.factor;
-    judge_rows(&judge, &diff->functions);
-    judge_rows(&judge, &diff->lines);
+    diff->judge = change_judge_create(diff->whole.at, parts.items, parts.count,
+                                      count_tests(&diff->functions) + count_tests(&diff->lines));
+    judge_rows(&diff->judge, &diff->functions);
+    judge_rows(&diff->judge, &diff->lines);
     vector_deinit(&parts);
     text_deinit(&matcher.key);
     for (int side = BEFORE; side <= AFTER; side++) {
@@ -177,5 +178,7 @@ void diff_deinit(struct diff *diff)
 {
     vector_deinit(&diff->functions);
     vector_deinit(&diff->lines);
+    vector_deinit(&diff->numbers[BEFORE]);
+    vector_deinit(&diff->numbers[AFTER]);
     arena_deinit(&diff->arena);
 }

@@ -13,6 +13,7 @@ struct diff_row {
     const struct named_function *function; /* as the later profile has it, if it does */
     const char *place;                     /* NULL unless the row is a line that has a file */
     const char *text;
+    uint32_t number; /* from 1, whatever the order */
     struct change self;
     struct change total;
 };
@@ -23,7 +24,8 @@ typedef VECTOR(struct diff_row) diff_rows;
 struct diff {
     const struct view *views[2];
     struct change whole;
-    double factor; /* how much longer the typical function takes */
+    struct change_judge judge;
+    id_vector numbers[2]; /* for each of a side's functions, that of its row, or 0 */
     diff_rows functions;
     diff_rows lines;
     struct arena arena;
@@ -41,6 +43,9 @@ static inline bool diff_row_has_changed(const struct diff_row *row)
 /* diff_output.c */
 
 enum diff_part { DIFF_FUNCTIONS = 1, DIFF_LINES = 2 };
+
+/* A few sentences on the whole. */
+void diff_write_overview(struct page *page, const struct diff *diff);
 
 /* The rows that changed: at most `limit` of each part, or all if that is 0. */
 void diff_write_text(struct page *page, const struct diff *diff, unsigned parts, size_t limit);

@@ -21,14 +21,31 @@ static const char *describe_ratio(struct page *page, double ratio)
                         ratio < 1 ? "less" : "more");
 }
 
-static void write_overview(struct page *page, const struct diff *diff, bool has_changes)
+/* A native library's total changes all along a chain of its inner calls, so there only self time is
+ * news. */
+static const struct change *change_to_show(const struct diff_row *row)
 {
+    if (row->total.is_real &&
+        ((row->function->traits & TRAIT_MINE) || row->function->kind == FUNCTION_R))
+        return &row->total;
+    return row->self.is_real ? &row->self : NULL;
+}
+
+static bool has_news(const diff_rows *rows)
+{
+    vector_each (row, rows)
+        if (change_to_show(row))
+            return true;
+    return false;
+}
+
+void diff_write_overview(struct page *page, const struct diff *diff)
+{
+    bool has_changes = has_news(&diff->functions) || has_news(&diff->lines);
     uint64_t before_ns = diff->whole.at[BEFORE].ns;
     uint64_t after_ns = diff->whole.at[AFTER].ns;
     bool has_ratio = before_ns > 0 && after_ns > 0;
     double ratio = has_ratio ? (double)after_ns / (double)before_ns : 1;
-    page_paragraph(page, "From %s to %s:", diff->views[BEFORE]->profile->path,
-                   diff->views[AFTER]->profile->path);
     page_heading(page, "%s time went from %s to %s%s",
                  diff->views[AFTER]->selection->metric == METRIC_CPU ? "CPU" : "Wall",
                  page_duration(page, before_ns), page_duration(page, after_ns),
@@ -40,21 +57,11 @@ static void write_overview(struct page *page, const struct diff *diff, bool has_
                   "machine, the compiler or the size of the input.");
     else if (!has_changes)
         page_paragraph(page, "No function or line changed by more than its error.");
-    else if (fabs(diff->factor - 1) >= 2 * NOTABLE_DRIFT)
+    else if (fabs(diff->judge.factor - 1) >= 2 * NOTABLE_DRIFT)
         page_paragraph(
             page,
             "The typical function changed too (%s), which may be the machine. These stand out.",
-            describe_ratio(page, diff->factor));
-}
-
-/* A native library's total changes all along a chain of its inner calls, so there only self time is
- * news. */
-static const struct change *change_to_show(const struct diff_row *row)
-{
-    if (row->total.is_real &&
-        ((row->function->traits & TRAIT_MINE) || row->function->kind == FUNCTION_R))
-        return &row->total;
-    return row->self.is_real ? &row->self : NULL;
+            describe_ratio(page, diff->judge.factor));
 }
 
 static void write_rows(struct page *page, const diff_rows *rows, enum diff_part part, size_t limit)
@@ -93,7 +100,9 @@ void diff_write_text(struct page *page, const struct diff *diff, unsigned parts,
         write_rows(&tables, &diff->functions, DIFF_FUNCTIONS, limit);
     if (parts & DIFF_LINES)
         write_rows(&tables, &diff->lines, DIFF_LINES, limit);
-    write_overview(page, diff, tables.text.count > 0);
+    page_paragraph(page, "From %s to %s:", diff->views[BEFORE]->profile->path,
+                   diff->views[AFTER]->profile->path);
+    diff_write_overview(page, diff);
     if (tables.text.count > 0) {
         text_format(&page->text, "%s\n", text_string(&tables.text));
         page_paragraph(page, "Your own code comes first. The error is that of sampling, at 95%%.");
@@ -130,7 +139,7 @@ void diff_write_data(struct text *out, const struct diff *diff, enum diff_part p
                     DATA_JSON_VERSION, part == DIFF_LINES ? "line" : "function",
                     metric_names[diff->views[AFTER]->selection->metric],
                     clock_seconds(diff->whole.at[BEFORE].ns),
-                    clock_seconds(diff->whole.at[AFTER].ns), diff->factor);
+                    clock_seconds(diff->whole.at[AFTER].ns), diff->judge.factor);
     struct fields fields = fields_of(&(struct diff_row){&(struct named_function){0}});
     data_start_rows(out, format, &fields);
     vector_each (row, part == DIFF_LINES ? &diff->lines : &diff->functions) {

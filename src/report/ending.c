@@ -59,7 +59,7 @@ static void write_crash(struct page *page, const struct view *view)
             GRID_ROW(&grid, function->name, function_language(function),
                      place_name(&page->scratch, &sources, frame)
                          ?: function_home(profile, function),
-                     place_text(&sources, frame));
+                     page->omits_source ? NULL : place_text(&sources, frame));
         else if (i == INNER_FRAMES)
             GRID_ROW(&grid, "...", "", "", "summary --raw shows every frame");
     }

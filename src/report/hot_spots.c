@@ -129,9 +129,11 @@ void hot_spots_find_lines(const struct view *view, hot_lines *lines)
         work_ns += ns;
         if (!frame_has_place(place) || !view_lists(view, place->function))
             continue;
-        struct hot_line *line =
-            vector_at(lines, table_intern(&places, place, sizeof *place, NULL) - 1);
-        *line = (struct hot_line){*place, line->ns + ns};
+        /* A line is one row, however many functions are written on it. */
+        struct folded_frame key = *place;
+        key.function = place->line ? 0 : place->function;
+        struct hot_line *line = vector_at(lines, table_intern(&places, &key, sizeof key, NULL) - 1);
+        *line = (struct hot_line){line->ns > ns ? line->place : *place, line->ns + ns};
     }
     vector_sort(lines, compare_lines);
     while (lines->count > 0 && vector_last(lines)->ns <= work_ns / LINE_SHARE_DIVISOR)

@@ -20,6 +20,7 @@ struct page {
     bool has_colour;
     size_t height; /* of the terminal; 0 if there is none */
     bool speaks_r; /* its reader has R's functions at hand, and not the options */
+    bool omits_source;
     struct text text;
     struct arena scratch; /* for strings that are on their way to the page */
 };

@@ -14,27 +14,38 @@ enum {
     FEWEST_FUNCTIONS = 4,
     MOST_LINES = 5,
     FEWEST_LINES = 2,
-    MOST_FINDINGS = 3,
     PATH_HEAD = 2,
     PATH_LINES = 2,
     SHORTEST_TITLE = 20,
 };
 
-static void write_title(struct page *page, const struct view *view)
+const char *summary_subject(struct page *page, const struct profile *profile)
+{
+    uint32_t count = profile->counts[TABLE_RUN];
+    const char *command = profile->runs[1].command ?: "";
+    return count > 1
+               ? arena_format(&page->scratch, "%s of %s", page_count(page, count, "run"), command)
+               : command;
+}
+
+const char *summary_times(struct page *page, const struct view *view)
 {
     const struct profile *profile = view->profile;
     uint64_t elapsed_ns = 0;
     for (uint32_t i = 1; i <= profile->counts[TABLE_RUN]; i++)
         elapsed_ns += profile->runs[i].elapsed_ns;
     uint64_t cpu_ns = trust_job_cpu_ns(view);
-    const char *figures = arena_format(&page->scratch, ": %s elapsed, %s CPU (%.1f cores busy)",
-                                       page_duration(page, elapsed_ns), page_duration(page, cpu_ns),
-                                       elapsed_ns ? (double)cpu_ns / (double)elapsed_ns : 0);
+    return arena_format(&page->scratch, "%s elapsed, %s CPU (%.1f cores busy)",
+                        page_duration(page, elapsed_ns), page_duration(page, cpu_ns),
+                        elapsed_ns ? (double)cpu_ns / (double)elapsed_ns : 0);
+}
+
+static void write_title(struct page *page, const struct view *view)
+{
+    const char *figures = arena_format(&page->scratch, ": %s", summary_times(page, view));
     struct text command = {0};
     struct text title = {0};
-    if (profile->counts[TABLE_RUN] > 1)
-        text_format(&command, "%s of ", page_count(page, profile->counts[TABLE_RUN], "run"));
-    text_append_printable(&command, profile->runs[1].command ? profile->runs[1].command : "");
+    text_append_printable(&command, summary_subject(page, view->profile));
     text_append_fitted(&title, text_string(&command),
                        MAX(page->width, strlen(figures) + SHORTEST_TITLE) - strlen(figures));
     page_heading(page, "%s%s", text_string(&title), figures);
@@ -59,16 +70,22 @@ static void write_categories(struct page *page, const struct view *view)
     rows_deinit(&rows);
 }
 
+const char *summary_path_heading(struct page *page, const struct view *view,
+                                 const struct hot_spots *spots)
+{
+    uint64_t ns = view->nodes.items[*vector_last(&spots->path)].total.ns;
+    bool is_mostly_loading = spots->leaves_out_loading && spots->work.ns < view->total.ns / 2;
+    return arena_format(&page->scratch, "Hottest path%s (%s)",
+                        is_mostly_loading ? " outside start-up and loading" : "",
+                        page_percent(page, ns, view->total.ns, 0));
+}
+
 static void write_path(struct page *page, const struct view *view, const struct hot_spots *spots)
 {
     if (spots->path.count == 0)
         return;
-    uint64_t ns = view->nodes.items[*vector_last(&spots->path)].total.ns;
-    bool is_mostly_loading = spots->leaves_out_loading && spots->work.ns < view->total.ns / 2;
     page_blank_line(page);
-    page_heading(page, "Hottest path%s (%s)",
-                 is_mostly_loading ? " outside start-up and loading" : "",
-                 page_percent(page, ns, view->total.ns, 0));
+    page_heading(page, "%s", summary_path_heading(page, view, spots));
     string_vector names = {0};
     vector_each (node, &spots->path)
         vector_push(&names, view_function(view, *node)->name);
@@ -145,7 +162,7 @@ static void write_findings(struct page *page, const struct view *view)
     findings_find(page, view, &found);
     if (found.count > 0)
         page_blank_line(page);
-    for (size_t i = 0; i < MIN(found.count, MOST_FINDINGS); i++)
+    for (size_t i = 0; i < MIN(found.count, SUMMARY_FINDINGS); i++)
         page_hanging(page, "- ", found.items[i]);
     vector_deinit(&found);
 }
@@ -168,6 +185,7 @@ static void write_next(struct page *page, const struct view *view, const struct 
     /* A command must stay on one line to be pasted. */
     text_append(&page->text, "Next: ");
     text_append_printable(&page->text, text_string(&command));
+    text_append(&page->text, string_equals(path, PROFILE_DEFAULT_PATH) ? ", or mixprof view" : "");
     page_blank_line(page);
     text_deinit(&command);
 }
@@ -204,7 +222,7 @@ void summary_write(struct page *page, const struct view *view, enum summary_occa
     if (!page->speaks_r)
         write_next(&foot, view, &spots, lines.count > 0);
     else if (view->total.samples > 0)
-        page_paragraph(&foot, "Next: %s(), or plot() for a flame graph",
+        page_paragraph(&foot, "Next: %s(), or view_profile()",
                        lines.count > 0 ? "annotate_source" : "call_tree");
 
     write_title(page, view);

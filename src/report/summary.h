@@ -1,10 +1,22 @@
-/* The first screen. */
+/* The first screen, and the parts of it that the viewer and the pictures share. */
 #pragma once
 
-#include "profile/view.h"
+#include "report/hot_spots.h"
 #include "report/page.h"
 
 enum summary_occasion { SUMMARY_AFTER_RUN, SUMMARY_ON_REQUEST };
 
+enum { SUMMARY_FINDINGS = 3 };
+
 /* The view's detail must be VIEW_FUNCTIONS. */
 void summary_write(struct page *page, const struct view *view, enum summary_occasion occasion);
+
+/* What was run. It is not yet printable. */
+const char *summary_subject(struct page *page, const struct profile *profile);
+
+/* "2.31 s elapsed, 2.19 s CPU (0.9 cores busy)". */
+const char *summary_times(struct page *page, const struct view *view);
+
+/* "Hottest path (31%)". There must be a path. */
+const char *summary_path_heading(struct page *page, const struct view *view,
+                                 const struct hot_spots *spots);

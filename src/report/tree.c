@@ -1,68 +1,6 @@
 #include "report/tree.h"
 
-enum { LONGEST_CYCLE = 16 };
-
-/* A node of the view's tree, once its recursions are collapsed. */
-struct call {
-    uint32_t parent;
-    uint32_t function;
-    bool is_recursive;
-    uint64_t self_ns;
-    uint64_t total_ns;
-    uint32_t first_child;
-    uint32_t next_sibling;
-};
-
-typedef VECTOR(struct call) calls;
-
-/* The call that `function`, called from `parent`, repeats: it must complete a second round of the
- * same calls. So lapply > f > lapply > g stays as it is, and g is not put under the first lapply.
- */
-static uint32_t find_repeat(const calls *tree, uint32_t parent, uint32_t function)
-{
-    uint32_t earlier = parent;
-    for (int length = 1; length <= LONGEST_CYCLE && earlier != 0; length++) {
-        int matched = tree->items[earlier].function == function;
-        for (uint32_t a = parent, b = tree->items[earlier].parent;
-             matched > 0 && matched < length && b != 0 &&
-             tree->items[a].function == tree->items[b].function;
-             a = tree->items[a].parent, b = tree->items[b].parent)
-            matched++;
-        if (matched == length)
-            return earlier;
-        earlier = tree->items[earlier].parent;
-    }
-    return 0;
-}
-
-static void collapse(const struct view *view, calls *tree)
-{
-    struct table keys = {0};
-    uint32_t *numbers = heap_array(view->nodes.count, sizeof *numbers);
-    vector_push(tree, (struct call){0});
-    for (uint32_t i = 1; i < view->nodes.count; i++) {
-        const struct view_node *node = &view->nodes.items[i];
-        uint32_t key[] = {numbers[node->parent], node->frame.function};
-        numbers[i] = view_lists(view, key[1]) ? find_repeat(tree, key[0], key[1]) : key[0];
-        tree->items[numbers[i]].is_recursive |= view_lists(view, key[1]);
-        bool is_new = false;
-        if (numbers[i] == 0 && view_lists(view, key[1]))
-            numbers[i] = table_intern(&keys, key, sizeof key, &is_new);
-        if (is_new)
-            vector_push(tree, (struct call){key[0], key[1]});
-        tree->items[numbers[i]].self_ns += node->self.ns;
-    }
-    for (uint32_t i = (uint32_t)tree->count - 1; i > 0; i--) {
-        struct call *call = &tree->items[i];
-        struct call *parent = &tree->items[call->parent];
-        call->total_ns += call->self_ns;
-        parent->total_ns += call->total_ns;
-        call->next_sibling = parent->first_child;
-        parent->first_child = i;
-    }
-    free(numbers);
-    table_deinit(&keys);
-}
+#include "report/recursion.h"
 
 /* Bottom-up, a leaf's time on its way to the root. */
 struct climber {
@@ -157,7 +95,7 @@ void tree_find(const struct view *view, enum tree_direction direction, double le
                tree_nodes *nodes)
 {
     struct lister lister = {.least_ns = (uint64_t)(least_share * (double)view->total.ns)};
-    collapse(view, &lister.tree);
+    free(recursion_collapse(view, &lister.tree));
     for (uint32_t i = 1; direction == TREE_BOTTOM_UP && i < lister.tree.count; i++)
         if (lister.tree.items[i].self_ns > 0)
             vector_push(&lister.climbers, (struct climber){i, .ns = lister.tree.items[i].self_ns});

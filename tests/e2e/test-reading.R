@@ -127,3 +127,25 @@ test_that("names can be given as they are printed, and a near miss is suggested"
   expect_match(mixprof("annotate", run$path, "--function", "Recurce")$stderr, "nearest: recurse")
   expect_match(mixprof("tree", run$path, "--mine=nothing")$stderr, "no package")
 })
+
+test_that("view opens its page where there is a browser, and otherwise says where it is", {
+  folder <- new_folder()
+  page <- file.path(folder, "profile.html")
+  opened <- file.path(folder, "opened")
+  output_of(c("mkfifo", opened))
+  Sys.chmod(write_file("xdg-open", c("#!/bin/sh", 'echo "$1" >opened'), folder), "755")
+  desktop <- c(PATH = paste(folder, Sys.getenv("PATH"), sep = ":"), DISPLAY = ":99")
+  view <- function(...) mixprof("view", run$path, wd = folder, env = c(...))
+  for (env in list(NULL, c(desktop, SSH_CONNECTION = "1"))) {
+    expect_match(view(env)$stderr, paste0("wrote ", page, "; open it"), fixed = TRUE)
+  }
+  for (env in list(desktop, c(BROWSER = file.path(folder, "xdg-open"), SSH_TTY = "1"))) {
+    expect_match(view(env)$stderr, "opening")
+    expect_equal(output_of(c("timeout", "60", "cat", opened)), paste0(page, "\n"))
+  }
+  writeLines("<p>My report", page)
+  expect_refusal(view(), 1, "will not replace profile.html")
+  expect_equal(readLines(page), "<p>My report")
+  expect_refusal(mixprof("view", run$path, "-o", run$path), 1, "it is a profile")
+  expect_refusal(mixprof("view", run$path, "-o", "/no/such.html"), 1, "cannot write")
+})

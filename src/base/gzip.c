@@ -1,0 +1,30 @@
+#include "base/gzip.h"
+
+#include <zlib.h>
+
+#include "base/heap.h"
+
+enum { GZIP_WINDOW = MAX_WBITS + 16, LEVEL = 5, CHUNK_SIZE = 1 << 16 };
+
+static void *allocate(void *state, unsigned count, unsigned size)
+{
+    (void)state;
+    return heap_array(count, size);
+}
+
+/* With an allocator that cannot fail, neither can zlib. */
+void gzip_append(struct text *out, const struct text *bytes)
+{
+    z_stream stream = {.next_in = (Bytef *)bytes->items, .zalloc = allocate};
+    deflateInit2(&stream, LEVEL, Z_DEFLATED, GZIP_WINDOW, MAX_MEM_LEVEL, Z_DEFAULT_STRATEGY);
+    Bytef chunk[CHUNK_SIZE];
+    for (int status = Z_OK; status == Z_OK;) {
+        size_t left = bytes->count - stream.total_in;
+        stream.avail_in = (uInt)MIN(left, CHUNK_SIZE);
+        stream.next_out = chunk;
+        stream.avail_out = sizeof chunk;
+        status = deflate(&stream, left <= CHUNK_SIZE ? Z_FINISH : Z_NO_FLUSH);
+        text_append_bytes(out, chunk, sizeof chunk - stream.avail_out);
+    }
+    deflateEnd(&stream);
+}

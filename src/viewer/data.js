@@ -1,0 +1,149 @@
+// The blocks of data that src/formats/html*.c put in the page. Times are in nanoseconds.
+
+/**
+ * @typedef {object} NamedFunction
+ * @property {string} name
+ * @property {string} label the name, told apart from its namesakes
+ * @property {string} fullName
+ * @property {string} home its package or library
+ * @property {string} language
+ * @property {number} family an index into FAMILIES
+ * @property {boolean} isMine
+ */
+
+/**
+ * @typedef {NamedFunction & {source: number, line: number, isListed: boolean}} ProfileFunction
+ */
+
+/**
+ * What is said of the whole recording under one metric.
+ * @typedef {object} Metric
+ * @property {string} name
+ * @property {string} times
+ * @property {string} pathHeading
+ * @property {number[]} path the hottest, as functions
+ * @property {number} subject the function to look at first
+ * @property {string[]} findings
+ * @property {string[]} ending
+ * @property {string[]} trust
+ */
+
+/**
+ * @typedef {object} Profile
+ * @property {string} title
+ * @property {boolean} showsCommand whether a command can be given for each selection
+ * @property {string} metric like the next two, the switch's first position
+ * @property {boolean} isRaw
+ * @property {boolean} isOnlyMine
+ * @property {ProfileFunction[]} functions
+ * @property {{name: string, isWork: boolean}[]} categories
+ * @property {{name: string, parent: number}[]} regions the first is no region
+ * @property {Metric[]} metrics
+ */
+
+/**
+ * Node 0 is the root. A node comes after its parent.
+ * @typedef {object} PackedTree
+ * @property {number[]} parentSteps how far back each node's parent is
+ * @property {number[]} frames each node's function, or its place in a tree of lines
+ * @property {number[]} [marked] the nodes that are recursive, or in a diff that have changed
+ * @property {number[]} [leafSteps] for each stack, its node less the previous stack's. A stack that
+ *   is at the root, or is past the end, is not shown.
+ */
+
+/**
+ * There is one for each setting of the switches. In `calls`, recursion is collapsed.
+ * @typedef {{functions: PackedTree, calls: PackedTree, lines: PackedTree}} PackedTrees
+ */
+
+/**
+ * A thread, which has the next `count` entries.
+ * @typedef {object} Track
+ * @property {number} run
+ * @property {number} pid
+ * @property {number} tid
+ * @property {string} command
+ * @property {string} name
+ * @property {boolean} isMain
+ * @property {number} count
+ */
+
+/**
+ * The arrays from `slotSteps` to `regions` have an item for each entry: a sample, or a wait.
+ * @typedef {object} Samples
+ * @property {number} slot the unit of the timeline
+ * @property {number} look a wait counts as one sample for each of these
+ * @property {number} end
+ * @property {Track[]} tracks
+ * @property {number[]} slotSteps from the previous entry
+ * @property {number[]} offsets of a wait's start within its slot
+ * @property {number[]} weights
+ * @property {number[]} stacks
+ * @property {number[]} kinds flags from ENTRY
+ * @property {number[]} regions
+ * @property {number[]} stackCategories
+ */
+
+/**
+ * A rest is CPU time that no sample covers.
+ */
+export const ENTRY = { wait: 1, offWall: 2, rest: 4 };
+
+/**
+ * @typedef {object} SourceFile
+ * @property {string} path
+ * @property {?string} mismatch why the text that was found is not shown
+ * @property {boolean} isForeign
+ * @property {(?string)[]} lines null where one is left out
+ */
+
+/**
+ * @typedef {[fn: number, file: number, line: number, expression: number]} Place
+ * @typedef {object} Sources
+ * @property {boolean} isOmitted
+ * @property {Place[]} places
+ * @property {SourceFile[]} files
+ * @property {(?string)[]} expressions the calls that stand in for lines where R kept no source
+ */
+
+/**
+ * @typedef {{before: number, after: number, error: number, isReal: boolean}} Change
+ * @typedef {object} DiffRow
+ * @property {number} number in the diff's functions, for a function's row
+ * @property {string} name
+ * @property {?string} place
+ * @property {?string} text
+ * @property {boolean} isMine
+ * @property {Change} self
+ * @property {Change} total
+ */
+
+/**
+ * @typedef {object} Diff
+ * @property {string} title
+ * @property {string} metric
+ * @property {string[]} overview
+ * @property {NamedFunction[]} functions
+ * @property {PackedTree} tree
+ * @property {number[]} before each node's total
+ * @property {number[]} after
+ * @property {DiffRow[]} functionRows
+ * @property {DiffRow[]} lineRows
+ */
+
+/** @param {string} name */
+export function hasBlock(name) {
+  return document.getElementById(`block-${name}`) !== null;
+}
+
+/**
+ * @param {string} name
+ * @returns {Promise<any>}
+ */
+export function readBlock(name) {
+  const binary = atob(document.getElementById(`block-${name}`)?.textContent ?? "");
+  const bytes = new Uint8Array(binary.length);
+  for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
+  const text = new Response(bytes).body?.pipeThrough(new DecompressionStream("gzip"));
+  return new Response(text).json();
+}

@@ -1,0 +1,152 @@
+// The panel beside every view: the chosen function's hot lines, callers and callees.
+
+import { chooseFunction, openPlace } from "./choose.js";
+import { colouredName } from "./colours.js";
+import { fill, make } from "./dom.js";
+import { lineRows, neighboursOf } from "./figures.js";
+import { baseName, duration, percent } from "./format.js";
+import { barCell } from "./list.js";
+import {
+  drawLine,
+  listingHead,
+  listLines,
+  missingLines,
+  missingText,
+  placeName,
+} from "./listing.js";
+import { memo } from "./memo.js";
+
+const PANEL_LINES = 6;
+const PANEL_NEIGHBOURS = 8;
+/** A line with less than this share of its function's hottest is left out. */
+const COLD_SHARE = 0.02;
+
+/** @typedef {import("./scene.js").Recording} Recording */
+/** @typedef {import("./tree.js").Weighed} Weighed */
+
+/**
+ * @param {Recording} recording
+ * @param {number} fn
+ * @param {Weighed} lines
+ */
+function excerpt({ profile, sources }, fn, lines) {
+  const all = lineRows(sources.places, lines, (place) => place[0] === fn);
+  if (all.length === 0) return [make("p", { class: "note" }, missingLines(profile.functions[fn]))];
+  const file = all[0].place[1];
+  const rows = all.filter((row) => row.place[1] === file);
+  const hot = rows.filter((row) => row.total >= COLD_SHARE * rows[0].total).slice(0, PANEL_LINES);
+  const listed = listLines(sources, file, hot, 1);
+  const indent = Math.min(...listed.map(({ text }) => text.search(/\S/)).filter((at) => at >= 0));
+  const drawn = listed.map(({ number, text, row }) => {
+    const own = row ?? rows.find(({ place }) => number > 0 && place[2] === number);
+    const line = { number, text: text.slice(indent), row: own };
+    const element = drawLine(line, lines.total[0], rows[0].total);
+    element.title = line.text.trim();
+    if (own) element.addEventListener("click", () => openPlace(own.place));
+    return element;
+  });
+  const note = missingText(sources, file);
+  const title = file ? baseName(sources.files[file].path) : "its calls";
+  const open = make("button", { class: "link", click: () => openPlace(rows[0].place) }, title);
+  return [
+    make("h3", {}, "Hottest in ", open),
+    make("div", { class: "listing" }, listingHead(), ...drawn),
+    note && make("p", { class: "note" }, note),
+  ];
+}
+
+/**
+ * @param {Recording} recording
+ * @param {string} title
+ * @param {{key: number, ns: number}[]} found
+ * @param {number} whole
+ */
+function neighbourList({ profile }, title, found, whole) {
+  const item = (/** @type {{key: number, ns: number}} */ { key, ns }) =>
+    make(
+      "button",
+      { class: "row", click: () => chooseFunction(key) },
+      make("span", { class: "figure" }, barCell(percent(ns, whole), ns / found[0].ns)),
+      make("span", { class: "text" }, colouredName(profile.functions[key])),
+    );
+  const list = make("div", { role: "group", "aria-label": title });
+  const showAll = () => fill(list, found.map(item));
+  const hidden = found.length - PANEL_NEIGHBOURS;
+  fill(list, [
+    ...found.slice(0, PANEL_NEIGHBOURS).map(item),
+    hidden > 0 && make("button", { class: "link more", click: showAll }, `${hidden} more`),
+  ]);
+  return found.length > 0 ? [make("h3", {}, title), list] : [];
+}
+
+/**
+ * @param {Recording} recording
+ * @param {import("./data.js").ProfileFunction} fn
+ * @param {import("./figures.js").FunctionRow | undefined} row
+ * @param {number} whole
+ */
+function introduction({ sources }, fn, row, whole) {
+  const place = fn.line > 0 ? placeName(sources, fn.source, fn.line) : "";
+  const facts = [fn.language, !place.startsWith(`${fn.home}:`) && fn.home, place];
+  const figure = (/** @type {string} */ title, /** @type {number} */ ns) =>
+    make(
+      "div",
+      {},
+      make("dt", {}, title),
+      make("dd", {}, percent(ns, whole), make("small", {}, duration(ns))),
+    );
+  return [
+    make("h2", {}, colouredName(fn)),
+    make("p", { class: "quiet" }, facts.filter(Boolean).join(" \u00b7 ")),
+    row && make("dl", {}, figure("Self", row.self), figure("Total", row.total)),
+  ];
+}
+
+/** @param {Recording} recording */
+export function detailsPanel(recording) {
+  const { profile } = recording;
+  const content = make("div", { class: "content" });
+  const close = () => element.classList.remove("raised");
+  const element = make(
+    "aside",
+    { class: "details", "aria-label": "Chosen function" },
+    make("button", { class: "close", "aria-label": "Close", click: close }, "\u00d7"),
+    content,
+  );
+  const draw = memo(
+    /**
+     * @param {number} fn
+     * @param {import("./figures.js").FunctionRow[]} rows
+     * @param {Weighed} functions
+     * @param {Weighed} lines
+     */
+    (fn, rows, functions, lines) => {
+      const whole = functions.total[0];
+      const row = rows.find((known) => known.fn === fn);
+      const { callers, callees } = neighboursOf(profile, functions, fn);
+      const isAbsent = !row && callers.length + callees.length === 0;
+      if (content.contains(document.activeElement)) element.focus({ preventScroll: true });
+      fill(content, [
+        ...introduction(recording, profile.functions[fn], row, whole),
+        isAbsent && make("p", { class: "note" }, "It has no time in this selection."),
+        ...(isAbsent ? [] : excerpt(recording, fn, lines)),
+        ...neighbourList(recording, "Callers", callers, whole),
+        ...neighbourList(recording, "Callees", callees, whole),
+      ]);
+    },
+  );
+  // In a narrow window it is a sheet, which rises when the reader chooses a function.
+  const raise = memo((/** @type {string} */ fn, /** @type {string} */ view) =>
+    element.classList.toggle("raised", fn !== "" && view !== "source"),
+  );
+  element.tabIndex = -1;
+  return {
+    element,
+    /** @param {import("./scene.js").Scene} scene */
+    show(scene) {
+      element.hidden = scene.fn === 0 || scene.functions.total[0] === 0;
+      if (!element.hidden) draw(scene.fn, scene.rows, scene.functions, scene.lines());
+      raise(scene.state.fn, scene.state.view);
+    },
+  };
+}

@@ -1,0 +1,232 @@
+// The page that compares two profiles.
+
+import { colouredName } from "./colours.js";
+import { readBlock } from "./data.js";
+import { make } from "./dom.js";
+import { Flame } from "./flame.js";
+import { duration, metricTitle, signedDuration } from "./format.js";
+import { choice, pageHeader, toggle, Workspace } from "./frame.js";
+import { memo } from "./memo.js";
+import { findMatches } from "./search.js";
+import { go, indexIn } from "./state.js";
+import { Table } from "./table.js";
+import { totalsBy, unpackTree } from "./tree.js";
+
+/** @typedef {import("./data.js").Diff} Diff */
+/** @typedef {import("./data.js").DiffRow} DiffRow */
+
+/**
+ * @typedef {object} DiffScene
+ * @property {import("./state.js").State} state
+ * @property {"before" | "after"} side whose times are the widths
+ * @property {boolean} listsAll
+ * @property {?Uint8Array} matches
+ */
+
+/** @typedef {{tree: import("./tree.js").Tree, before: Float64Array, after: Float64Array}} JointTree */
+
+const CHANGE_KEYS = [
+  { name: "half the time or less", colour: "much-faster" },
+  { name: "faster", colour: "faster" },
+  { name: "no clear change", colour: "same" },
+  { name: "slower", colour: "slower" },
+  { name: "twice or more", colour: "much-slower" },
+];
+
+/**
+ * @param {Diff} diff
+ * @returns {JointTree}
+ */
+function jointTree(diff) {
+  const tree = unpackTree(diff.tree);
+  const inOrder = (/** @type {number[]} */ totals) => {
+    const ordered = new Float64Array(tree.count);
+    totals.forEach((ns, i) => (ordered[tree.numbers[i]] = ns));
+    return ordered;
+  };
+  return { tree, before: inOrder(diff.before), after: inOrder(diff.after) };
+}
+
+/**
+ * @param {Diff} diff
+ * @param {JointTree} joint
+ * @returns {import("./frame.js").View<DiffScene>}
+ */
+function diffFlame({ functions, metric }, joint) {
+  const { tree, before, after } = joint;
+  const flame = new Flame(CHANGE_KEYS);
+  /** @param {number} node */
+  const colourOf = (node) => {
+    if (!tree.isMarked[node]) return "same";
+    const ratio = after[node] / before[node];
+    return `${ratio >= 2 || ratio <= 0.5 ? "much-" : ""}${ratio > 1 ? "slower" : "faster"}`;
+  };
+  /** @param {number} node */
+  const figuresOf = (node) => [
+    `${duration(before[node])} before, ${duration(after[node])} after`,
+    signedDuration(after[node] - before[node]) +
+      (node && !tree.isMarked[node] ? ", no clear change" : ""),
+  ];
+  return {
+    element: flame.element,
+    show({ state, side, matches }) {
+      const total = joint[side];
+      const rootLabel = `${metricTitle(metric)} ${side}: ${duration(total[0])}`;
+      const model = { tree, total, functions, rootLabel, colourOf, figuresOf };
+      flame.show(model, state.zoom, matches, indexIn(state.fn, functions.length));
+    },
+  };
+}
+
+/**
+ * @param {"self" | "total"} part
+ * @param {string} title
+ * @returns {import("./table.js").Column<DiffRow>[]}
+ */
+function changeColumns(part, title) {
+  const spare = part === "self" ? " sparest" : "";
+  /**
+   * @param {"before" | "after"} side
+   * @param {string} heading
+   * @returns {import("./table.js").Column<DiffRow>}
+   */
+  const sideColumn = (side, heading) => ({
+    key: `${part}-${side}`,
+    title: heading,
+    kind: `figure wide spare${spare}`,
+    cell: (row) => (row[part][side] ? duration(row[part][side]) : ""),
+    order: (row) => row[part][side],
+  });
+  const change = (/** @type {DiffRow} */ row) => row[part].after - row[part].before;
+  const cell = (/** @type {DiffRow} */ row) =>
+    row[part].before + row[part].after === 0
+      ? ""
+      : make(
+          "span",
+          {
+            class: row[part].isReal
+              ? change(row) > 0
+                ? "change slower"
+                : "change faster"
+              : "change quiet",
+          },
+          signedDuration(change(row)),
+          make("small", {}, ` \u00b1${duration(row[part].error)}`),
+        );
+  return [
+    sideColumn("before", `${title} before`),
+    sideColumn("after", `${title} after`),
+    {
+      key: part,
+      title: `${title} change`,
+      kind: "figure wider",
+      cell,
+      order: (row) => Math.abs(change(row)),
+    },
+  ];
+}
+
+/** @param {DiffRow} row */
+function hasChanged(row) {
+  return row.self.isReal || row.total.isReal;
+}
+
+/**
+ * @param {string} title
+ * @param {DiffRow[]} rows
+ * @param {(row: DiffRow) => Node} cell
+ * @returns {import("./frame.js").View<DiffScene>}
+ */
+function diffTable(title, rows, cell) {
+  const nameOf = (/** @type {DiffRow} */ row) => row.place ?? row.name;
+  const name = { key: "name", title, kind: "text", cell, order: nameOf };
+  const columns = [...changeColumns("total", "Total"), ...changeColumns("self", "Self"), name];
+  const table = new Table(`${title}s`, columns, "total", { nameOf, choose() {}, open() {} });
+  const filter = memo((/** @type {string} */ search, /** @type {boolean} */ listsAll) => {
+    const matches = findMatches(rows, search);
+    return rows.filter((row, i) => (listsAll || hasChanged(row)) && (!matches || matches[i]));
+  });
+  const note = make("p", { class: "excuse" }, "No row to show.");
+  return {
+    element: make("div", {}, table.element, note),
+    show({ state, listsAll }) {
+      const shown = filter(state.search, listsAll);
+      note.hidden = shown.length > 0;
+      table.show(shown, state.sort);
+    },
+  };
+}
+
+/**
+ * @param {JointTree} joint
+ * @param {?Uint8Array} matches
+ */
+function describeDiffMatches({ tree, before, after }, matches) {
+  if (!matches) return "";
+  const [first, second] = [before, after].map(
+    (total) => totalsBy({ tree, total }, 1, (node) => matches[tree.frames[node]] - 1)[0],
+  );
+  return first + second > 0 ? `${duration(first)} before, ${duration(second)} after` : "No match";
+}
+
+/** @param {DiffRow} row */
+function lineCell({ place, name, text }) {
+  const code = make("code", {}, text?.trim() || (place && `in ${name}`));
+  return make(
+    "span",
+    { title: text ?? name },
+    make("span", { class: "place" }, place ?? name),
+    code,
+  );
+}
+
+/** @returns {Promise<(state: import("./state.js").State) => Promise<void>>} */
+export async function buildDiffPage() {
+  /** @type {Diff} */
+  const diff = await readBlock("diff");
+  const joint = jointTree(diff);
+  const sides = choice(
+    "Widths",
+    [
+      ["before", "Widths before"],
+      ["after", "Widths after"],
+    ],
+    (side) => go({ side }),
+  );
+  const all = toggle("Unchanged rows", "List the rows whose change may be chance too", (isOn) =>
+    go({ all: String(Number(isOn)) }),
+  );
+  const header = pageHeader(diff.overview[0], [sides.element, all.element]);
+  const functionCell = (/** @type {DiffRow} */ row) => colouredName(diff.functions[row.number]);
+  /** @type {Workspace<DiffScene>} */
+  const workspace = new Workspace([
+    { key: "flame", title: "Flame graph", view: diffFlame(diff, joint) },
+    {
+      key: "functions",
+      title: "Functions",
+      view: diffTable("Function", diff.functionRows, functionCell),
+    },
+    { key: "lines", title: "Lines", view: diffTable("Line", diff.lineRows, lineCell) },
+  ]);
+  const caveat =
+    "Colour marks where a time and its share both moved by more than chance. " +
+    "Errors (\u00b1) are those of sampling, at 95%.";
+  const overview = make("p", { class: "summary" }, [...diff.overview.slice(1), caveat].join(" "));
+  document.body.prepend(header.element, overview, workspace.element);
+  const longer = joint.before[0] > joint.after[0] ? "before" : "after";
+  return async (state) => {
+    const side = state.side === "before" || state.side === "after" ? state.side : longer;
+    const listsAll = state.all ? state.all === "1" : !diff.functionRows.some(hasChanged);
+    const matches = findMatches(diff.functions, state.search);
+    const isFlame = !["functions", "lines"].includes(state.view);
+    header.show(state, diff.title);
+    sides.show(side);
+    sides.element.hidden = !isFlame;
+    all.element.hidden = isFlame;
+    all.box.checked = listsAll;
+    workspace.found.textContent = describeDiffMatches(joint, matches);
+    const excuse =
+      isFlame && joint[side][0] === 0 ? `The profile from ${side} has no samples.` : "";
+    workspace.show(state, { state, side, listsAll, matches }, excuse);
+  };
+}

@@ -1,0 +1,135 @@
+// The rows of the tables, summed as src/report/rows.c, calls.c and hot_spots.c sum them.
+
+import { nearestNodes, totalsBy } from "./tree.js";
+
+/** @typedef {import("./tree.js").Weighed} Weighed */
+/** @typedef {import("./data.js").Profile} Profile */
+/** @typedef {import("./data.js").Place} Place */
+/** @typedef {{fn: number, self: number, total: number}} FunctionRow */
+/** @typedef {{place: Place, self: number, total: number}} LineRow */
+
+/** A line with no more than this share of the work is not among the hottest. */
+const HOT_LINE_SHARE = 1 / 40;
+
+/**
+ * @param {Profile} profile
+ * @param {Weighed} weighed
+ * @returns {FunctionRow[]}
+ */
+export function functionRows({ functions }, weighed) {
+  const { frames, count } = weighed.tree;
+  const totals = totalsBy(weighed, functions.length, (node) => frames[node]);
+  const selves = new Float64Array(functions.length);
+  for (let node = 1; node < count; node++) selves[frames[node]] += weighed.self[node];
+  return functions
+    .map((_, fn) => ({ fn, self: selves[fn], total: totals[fn] }))
+    .filter((row) => row.total > 0 && functions[row.fn].isListed);
+}
+
+/**
+ * The indexes of the sums that are above `least`, the largest first.
+ * @param {Float64Array} sums
+ */
+function ranked(sums, least = 0) {
+  const found = [];
+  for (let key = 0; key < sums.length; key++) if (sums[key] > least) found.push(key);
+  return found.sort((a, b) => sums[b] - sums[a]).map((key) => ({ key, ns: sums[key] }));
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Weighed} weighed
+ * @param {number} fn
+ */
+export function neighboursOf({ functions }, weighed, fn) {
+  const { frames, parents } = weighed.tree;
+  const callers = totalsBy(weighed, functions.length, (node) =>
+    frames[node] === fn && parents[node] > 0 ? frames[parents[node]] : -1,
+  );
+  const callees = totalsBy(weighed, functions.length, (node) =>
+    parents[node] > 0 && frames[parents[node]] === fn ? frames[node] : -1,
+  );
+  return { callers: ranked(callers), callees: ranked(callees) };
+}
+
+/** @param {Place} place */
+function isSomewhere([, , line, expression]) {
+  return line > 0 || expression > 0;
+}
+
+/**
+ * For each place, the first that is on the same line, whatever its function; or -1 if it is not wanted.
+ * @param {Place[]} places
+ * @param {(place: Place) => boolean} isWanted
+ */
+function lineKeys(places, isWanted) {
+  /** @type {Map<string, number>} */
+  const firsts = new Map();
+  return Int32Array.from(places, (place, i) => {
+    if (!isSomewhere(place) || !isWanted(place)) return -1;
+    const key = place.slice(place[2] > 0 ? 1 : 0).join();
+    firsts.set(key, firsts.get(key) ?? i);
+    return firsts.get(key) ?? i;
+  });
+}
+
+/**
+ * The lines or calls at the places that pass the test. The time of a frame without a line is its
+ * caller's.
+ * @param {Place[]} places
+ * @param {Weighed} weighed a tree of lines
+ * @param {(place: Place) => boolean} isWanted
+ * @returns {LineRow[]}
+ */
+export function lineRows(places, weighed, isWanted) {
+  const keys = lineKeys(places, isWanted);
+  const { frames, count } = weighed.tree;
+  const totals = totalsBy(weighed, places.length, (node) => keys[frames[node]]);
+  const owners = nearestNodes(weighed.tree, (frame) => isSomewhere(places[frame]));
+  const selves = new Float64Array(places.length);
+  for (let node = 1; node < count; node++) {
+    const key = owners[node] > 0 ? keys[frames[owners[node]]] : -1;
+    if (key >= 0) selves[key] += weighed.self[node];
+  }
+  return ranked(totals).map(({ key, ns }) => ({
+    place: places[key],
+    self: selves[key],
+    total: ns,
+  }));
+}
+
+/**
+ * The user's lines, each with the work that it is the last of theirs to lead to.
+ * @param {import("./scene.js").Recording} recording
+ * @param {import("./tree.js").Tree} tree of lines
+ * @param {Float64Array} weights
+ */
+export function hottestLines({ profile, entries, sources: { places } }, tree, weights) {
+  const mine = nearestNodes(tree, (frame) => profile.functions[places[frame][0]].isMine);
+  const keys = lineKeys(
+    places,
+    ([fn]) => profile.functions[fn].isMine && profile.functions[fn].isListed,
+  );
+  const sums = new Float64Array(places.length);
+  let work = 0;
+  tree.leaves.forEach((leaf, stack) => {
+    if (leaf === 0 || !profile.categories[entries.stackCategories[stack]].isWork) return;
+    work += weights[stack];
+    const key = mine[leaf] > 0 ? keys[tree.frames[mine[leaf]]] : -1;
+    if (key >= 0) sums[key] += weights[stack];
+  });
+  return ranked(sums, work * HOT_LINE_SHARE).map(({ key, ns }) => ({ place: places[key], ns }));
+}
+
+/**
+ * @param {import("./scene.js").Recording} recording
+ * @param {import("./tree.js").Tree} tree
+ * @param {Float64Array} weights
+ */
+export function categoryRows({ profile, entries }, tree, weights) {
+  const sums = new Float64Array(profile.categories.length);
+  tree.leaves.forEach((leaf, stack) => {
+    if (leaf > 0) sums[entries.stackCategories[stack]] += weights[stack];
+  });
+  return ranked(sums).map(({ key, ns }) => ({ name: profile.categories[key].name, ns }));
+}

@@ -1,0 +1,56 @@
+// Figures as the command line prints them (src/report/page.c).
+
+export const SECOND = 1e9;
+
+/**
+ * As printf does it, which rounds an exact half to the even digit.
+ * @param {number} value
+ * @param {number} decimals
+ */
+function fixed(value, decimals) {
+  const scaled = value * 10 ** decimals;
+  const isEvenTie = Number.isInteger(value * 2 ** (decimals + 1)) && scaled % 2 === 0.5;
+  return (isEvenTie ? Math.floor(scaled) / 10 ** decimals : value).toFixed(decimals);
+}
+
+/** @param {number} ns */
+export function duration(ns) {
+  const seconds = ns / SECOND;
+  if (seconds < 0.9995) return `${fixed(seconds * 1000, ns > 0 && ns < 1e6 ? 1 : 0)} ms`;
+  return `${fixed(seconds, seconds < 100 ? 2 : 0)} s`;
+}
+
+/** @param {number} ns */
+export function signedDuration(ns) {
+  return ns === 0 ? "0 ms" : `${ns < 0 ? "\u2212" : "+"}${duration(Math.abs(ns))}`;
+}
+
+/**
+ * Only nothing is 0%, and only everything is 100%.
+ * @param {number} part
+ * @param {number} whole
+ */
+export function percent(part, whole, decimals = 1) {
+  const unit = 10 ** -decimals;
+  const share = whole ? (100 * part) / whole : 0;
+  if (part > 0 && share < unit / 2) return `<${fixed(unit, decimals)}%`;
+  return `${fixed(part < whole ? Math.min(share, 100 - unit) : share, decimals)}%`;
+}
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+export function counted(count, noun) {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** @param {string} path */
+export function baseName(path) {
+  return path.slice(path.lastIndexOf("/") + 1);
+}
+
+/** @param {string} metric */
+export function metricTitle(metric) {
+  return metric === "cpu" ? "CPU time" : "Wall time";
+}

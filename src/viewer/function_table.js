@@ -1,0 +1,85 @@
+// The view that lists every function, as `mixprof report` does.
+
+import { chooseFunction, openFunction } from "./choose.js";
+import { colouredName } from "./colours.js";
+import { duration, percent } from "./format.js";
+import { barCell } from "./list.js";
+import { memo } from "./memo.js";
+import { Table } from "./table.js";
+
+/** @typedef {import("./figures.js").FunctionRow} FunctionRow */
+
+/**
+ * @param {import("./scene.js").Recording} recording
+ * @returns {import("./frame.js").View<import("./scene.js").Scene>}
+ */
+export function functionTable({ profile: { functions } }) {
+  let whole = 0;
+  /**
+   * @param {"self" | "total"} key
+   * @param {string} title
+   * @returns {import("./table.js").Column<FunctionRow>[]}
+   */
+  const timeColumns = (key, title) => [
+    {
+      key,
+      title,
+      kind: "figure",
+      cell: (row) => (row[key] ? barCell(percent(row[key], whole), row[key] / whole) : ""),
+      order: (row) => row[key],
+    },
+    { title: "", kind: "figure quiet spare", cell: (row) => (row[key] ? duration(row[key]) : "") },
+  ];
+  /**
+   * @param {"language" | "home"} key
+   * @param {string} title
+   * @returns {import("./table.js").Column<FunctionRow>}
+   */
+  const textColumn = (key, title) => {
+    const text = (/** @type {FunctionRow} */ row) => functions[row.fn][key];
+    return {
+      key,
+      title,
+      kind: key === "home" ? "home quiet" : "language quiet spare",
+      cell: text,
+      order: text,
+    };
+  };
+  const nameOf = (/** @type {FunctionRow} */ row) => functions[row.fn].name;
+  const table = new Table(
+    "Functions",
+    [
+      ...timeColumns("self", "Self"),
+      ...timeColumns("total", "Total"),
+      {
+        key: "name",
+        title: "Function",
+        kind: "text",
+        cell: (row) => colouredName(functions[row.fn]),
+        order: nameOf,
+      },
+      textColumn("language", "Kind"),
+      textColumn("home", "Package or library"),
+    ],
+    "self",
+    {
+      nameOf,
+      choose: (row, isByKey) => chooseFunction(row.fn, isByKey),
+      open: (row) => openFunction(row.fn),
+    },
+  );
+  const matching = memo((/** @type {FunctionRow[]} */ rows, /** @type {?Uint8Array} */ matches) =>
+    rows.filter((row) => !matches || matches[row.fn]).sort((a, b) => b.total - a.total),
+  );
+  return {
+    element: table.element,
+    show(scene) {
+      whole = scene.functions.total[0];
+      table.show(
+        matching(scene.rows, scene.matches),
+        scene.state.sort,
+        (row) => row.fn === scene.fn,
+      );
+    },
+  };
+}

@@ -1,0 +1,188 @@
+// The call tree as an outline, with the keys of the WAI-ARIA tree pattern.
+
+import { bottomUp, topDown } from "./branches.js";
+import { chooseFunction, openFunction } from "./choose.js";
+import { colouredName } from "./colours.js";
+import { make } from "./dom.js";
+import { duration, percent } from "./format.js";
+import { barCell, List } from "./list.js";
+import { memo } from "./memo.js";
+
+/** Top-down, a call starts open if it has this share of the time and is no deeper than this. */
+const OPEN_SHARE = 0.1;
+const OPEN_DEPTH = 40;
+
+/** @typedef {import("./branches.js").Branch} Branch */
+
+/**
+ * What the reader has opened and closed. It goes by function, so it outlives a change of selection.
+ * @typedef {{isOpen?: boolean, below: Map<number, Fold>}} Fold
+ */
+
+/**
+ * @typedef {object} OutlineRow
+ * @property {Branch} branch
+ * @property {Fold} fold
+ * @property {number} depth
+ * @property {boolean} isOpen
+ * @property {boolean} isInMatch whether it or a row above it matches the search
+ */
+
+export class Outline {
+  /** @type {Fold} */
+  folds = { below: new Map() };
+  /** @type {Branch[]} */
+  roots = [];
+  /** @type {?Uint8Array} */
+  matches = null;
+  whole = 0;
+
+  /**
+   * @param {import("./scene.js").Recording} recording
+   * @param {boolean} isBottomUp
+   */
+  constructor({ profile: { functions } }, isBottomUp) {
+    this.functions = functions;
+    this.isBottomUp = isBottomUp;
+    this.findRoots = memo(isBottomUp ? bottomUp : topDown);
+    const label = isBottomUp ? "Callers, from where the time was spent" : "Calls, from the top";
+    const host = make("div", {
+      class: "outline",
+      role: "tree",
+      "aria-label": label,
+      keydown: (event) => this.press(event),
+    });
+    /** @type {List<OutlineRow>} */
+    this.list = new List(host, {
+      draw: (row) => this.drawRow(row),
+      nameOf: (row) => functions[row.branch.fn].name,
+      choose: (row, isByKey) => chooseFunction(row.branch.fn, isByKey),
+      open: (row) => openFunction(row.branch.fn),
+    });
+    host.append(this.list.strip.element);
+    const head = make(
+      "div",
+      { class: "row head" },
+      make("div", { class: "figure" }, isBottomUp ? "Time" : "Total"),
+      make("div", { class: "figure spare" }),
+      !isBottomUp && make("div", { class: "figure" }, "Self"),
+      make("div", { class: "text" }, label),
+    );
+    this.element = make("div", { class: "table" }, head, host);
+  }
+
+  /** @param {import("./scene.js").Scene} scene */
+  show(scene) {
+    const roots = this.findRoots(scene.calls(), scene.matches);
+    const isNew = roots !== this.roots;
+    this.roots = roots;
+    this.matches = scene.matches;
+    this.whole = scene.functions.total[0];
+    if (isNew) this.relist();
+    const { items, cursor } = this.list;
+    const isChosen = (/** @type {OutlineRow} */ row) => row?.branch.fn === scene.fn;
+    this.list.show(items, isChosen(items[cursor]) ? cursor : items.findIndex(isChosen));
+  }
+
+  /**
+   * @param {Branch} branch
+   * @param {OutlineRow | undefined} parent
+   * @returns {OutlineRow}
+   */
+  rowOf(branch, parent) {
+    const { below } = parent?.fold ?? this.folds;
+    /** @type {Fold} */
+    const fold = below.get(branch.fn) ?? { below: new Map() };
+    below.set(branch.fn, fold);
+    const depth = parent ? parent.depth + 1 : 0;
+    const isInMatch = parent?.isInMatch === true || this.matches?.[branch.fn] === 1;
+    const isHeavy = branch.total >= this.whole * (this.matches ? OPEN_SHARE / 100 : OPEN_SHARE);
+    const startsOpen = !this.isBottomUp && isHeavy && !isInMatch && depth < OPEN_DEPTH;
+    const isOpen = branch.hasChildren && (fold.isOpen ?? startsOpen);
+    return { branch, fold, depth, isOpen, isInMatch };
+  }
+
+  relist() {
+    const current = this.list.items[this.list.cursor]?.fold;
+    const rows = [];
+    const waiting = this.roots.map((root) => this.rowOf(root, undefined)).reverse();
+    for (let row; (row = waiting.pop());) {
+      rows.push(row);
+      for (const child of row.isOpen ? row.branch.children().reverse() : [])
+        waiting.push(this.rowOf(child, row));
+    }
+    this.list.show(
+      rows,
+      rows.findIndex((row) => row.fold === current),
+    );
+  }
+
+  /**
+   * @param {OutlineRow[]} rows
+   * @param {boolean} isOpen
+   */
+  setOpen(rows, isOpen) {
+    for (const row of rows) row.fold.isOpen = isOpen;
+    this.relist();
+  }
+
+  /** @param {OutlineRow} row */
+  drawRow(row) {
+    const { fn, self, total, hasChildren, isRecursive } = row.branch;
+    const toggle = (/** @type {MouseEvent} */ event) => {
+      event.preventDefault();
+      this.setOpen([row], !row.isOpen);
+    };
+    return make(
+      "div",
+      {
+        class: this.matches?.[fn] ? "row match" : "row",
+        role: "treeitem",
+        "aria-level": row.depth + 1,
+        "aria-expanded": hasChildren && String(row.isOpen),
+      },
+      make("div", { class: "figure" }, barCell(percent(total, this.whole), total / this.whole)),
+      make("div", { class: "figure quiet spare" }, duration(total)),
+      !this.isBottomUp && make("div", { class: "figure" }, self > 0 && percent(self, this.whole)),
+      make(
+        "div",
+        { class: "text", style: `--depth: ${row.depth}` },
+        make("span", { class: "twisty", click: hasChildren && toggle }),
+        colouredName(this.functions[fn]),
+        make("span", { class: "quiet" }, this.functions[fn].home),
+        isRecursive && make("span", { class: "tag" }, "recursive"),
+      ),
+    );
+  }
+
+  /**
+   * The row of the cursor's parent, or -1.
+   */
+  parentRow() {
+    const { items, cursor } = this.list;
+    return items.findLastIndex((row, i) => i < cursor && row.depth < items[cursor].depth);
+  }
+
+  siblingRows() {
+    const { items, cursor } = this.list;
+    const { depth } = items[cursor];
+    const end = items.findIndex((row, i) => i > cursor && row.depth < depth);
+    return items
+      .slice(this.parentRow() + 1, end < 0 ? undefined : end)
+      .filter((row) => row.depth === depth);
+  }
+
+  /** @param {KeyboardEvent} event */
+  press(event) {
+    const row = this.list.items[this.list.cursor];
+    if (!row || event.altKey || event.metaKey) return;
+    if (event.key === "ArrowRight" && row.isOpen) this.list.moveTo(this.list.cursor + 1, true);
+    else if (event.key === "ArrowRight") this.setOpen([row], true);
+    else if (event.key === "ArrowLeft" && row.isOpen) this.setOpen([row], false);
+    else if (event.key === "ArrowLeft" && row.depth > 0) this.list.moveTo(this.parentRow(), true);
+    else if (event.key === "*") this.setOpen(this.siblingRows(), true);
+    else if (event.key === " ") this.setOpen([row], !row.isOpen);
+    else return;
+    event.preventDefault();
+  }
+}

@@ -1,0 +1,132 @@
+// The page of one profile.
+
+import { FAMILIES } from "./colours.js";
+import { detailsPanel } from "./details.js";
+import { fill } from "./dom.js";
+import { Flame } from "./flame.js";
+import { counted, duration, metricTitle, percent } from "./format.js";
+import { choice, pageHeader, toggle, Workspace } from "./frame.js";
+import { functionTable } from "./function_table.js";
+import { Outline } from "./outline.js";
+import { readRecording, sceneMaker } from "./scene.js";
+import { isNarrow } from "./selection.js";
+import { SourceView } from "./source_view.js";
+import { go } from "./state.js";
+import { describeSelection } from "./status.js";
+import { summaryPanel } from "./summary.js";
+import { Timeline } from "./timeline.js";
+import { totalsBy } from "./tree.js";
+
+/** @typedef {import("./scene.js").Recording} Recording */
+/** @typedef {import("./scene.js").Scene} Scene */
+
+/**
+ * @param {Recording} recording
+ * @returns {import("./frame.js").View<Scene>}
+ */
+function flameView({ profile: { functions } }) {
+  const flame = new Flame(FAMILIES);
+  return {
+    element: flame.element,
+    show({ functions: { tree, self, total }, state, matches, fn, metric }) {
+      const both = (/** @type {number} */ ns) => `${percent(ns, total[0])} (${duration(ns)})`;
+      /** @type {import("./flame.js").FlameModel} */
+      const model = {
+        tree,
+        total,
+        functions,
+        rootLabel: `${metricTitle(metric.name)}: ${duration(total[0])}`,
+        colourOf: (node) => FAMILIES[functions[tree.frames[node]].family].colour,
+        figuresOf: (node) =>
+          node ? [`Total ${both(total[node])}`, `Self ${both(self[node])}`] : [],
+      };
+      flame.show(model, state.zoom, matches, fn);
+    },
+  };
+}
+
+/** @param {Scene} scene */
+function describeMatches({ matches, functions, rows }) {
+  if (!matches) return "";
+  const [ns] = totalsBy(functions, 1, (node) => matches[functions.tree.frames[node]] - 1);
+  const count = rows.filter((row) => matches[row.fn]).length;
+  if (ns === 0) return "No match";
+  return `${percent(ns, functions.total[0])} in ${counted(count, "function")}`;
+}
+
+/**
+ * @param {Recording} recording
+ * @param {Scene} scene
+ */
+function excuseFor({ entries }, { functions, selection }) {
+  if (functions.total[0] > 0) return "";
+  if (entries.tracks.length === 0)
+    return (
+      "There are no samples. The program ended before the first was due, or nothing matched " +
+      "the selection. Give it more work, or repeat the work in a loop."
+    );
+  const hint = selection.metric === "cpu" ? " If it was waiting, Wall time shows where." : "";
+  return `This ${isNarrow(selection) ? "selection" : "profile"} has no time in it.${hint}`;
+}
+
+/** @param {import("./data.js").Profile} profile */
+function profileSwitches(profile) {
+  const metric = choice(
+    "Metric",
+    profile.metrics.map(({ name }) => [name, metricTitle(name)]),
+    (name) => go({ metric: name }),
+  );
+  const mine = toggle(
+    "My code only",
+    "Charge the time in libraries to the code that called them",
+    (isOn) => go({ mine: String(Number(isOn)), zoom: "" }),
+  );
+  const raw = toggle("Raw frames", "Show the interpreter's own frames too", (isOn) =>
+    go({ raw: String(Number(isOn)), zoom: "" }),
+  );
+  return {
+    elements: [metric.element, mine.element, raw.element],
+    /** @param {Scene} scene */
+    show(scene) {
+      metric.show(scene.metric.name);
+      mine.box.checked = scene.isOnlyMine;
+      raw.box.checked = scene.isRaw;
+    },
+  };
+}
+
+/** @returns {Promise<(state: import("./state.js").State) => Promise<void>>} */
+export async function buildProfilePage() {
+  const recording = await readRecording();
+  const switches = profileSwitches(recording.profile);
+  const header = pageHeader(recording.profile.title, switches.elements);
+  const summary = summaryPanel(recording);
+  const timeline = new Timeline(recording);
+  const details = detailsPanel(recording);
+  /** @type {Workspace<Scene>} */
+  const workspace = new Workspace(
+    [
+      { key: "flame", title: "Flame graph", view: flameView(recording) },
+      { key: "functions", title: "Functions", view: functionTable(recording) },
+      { key: "tree", title: "Call tree", view: new Outline(recording, false) },
+      { key: "bottom-up", title: "Bottom-up", view: new Outline(recording, true) },
+      { key: "source", title: "Source", view: new SourceView(recording) },
+    ],
+    details.element,
+  );
+  document.body.prepend(header.element, summary.element, timeline.element, workspace.element);
+  const makeScene = sceneMaker(recording);
+  let requests = 0;
+  return async (state) => {
+    const request = ++requests;
+    document.body.ariaBusy = "true";
+    const scene = await makeScene(state);
+    if (request !== requests) return;
+    document.body.ariaBusy = null;
+    header.show(state, scene.metric.times);
+    for (const part of [switches, summary, timeline, details]) part.show(scene);
+    workspace.found.textContent = describeMatches(scene);
+    fill(workspace.status, describeSelection(recording, scene));
+    workspace.show(state, scene, excuseFor(recording, scene));
+  };
+}

@@ -1,0 +1,120 @@
+// Which samples the state selects. The rules are those of src/profile/census.c.
+
+import { ENTRY } from "./data.js";
+import { SECOND } from "./format.js";
+import { indexIn } from "./state.js";
+
+/**
+ * The samples, with each entry's start, and each track's first entry and its process's first track.
+ * @typedef {import("./data.js").Samples &
+ *   {starts: Float64Array, firsts: number[], leaders: number[]}} Entries
+ */
+
+/**
+ * @typedef {object} Selection
+ * @property {string} metric
+ * @property {number} from
+ * @property {number} to
+ * @property {number} thread a track, or -1
+ * @property {number} process its first track, or -1
+ * @property {number} region -1 for any
+ */
+
+/** @typedef {{weights: Float64Array, counts: Float64Array}} Census for each stack */
+
+/**
+ * @param {import("./data.js").Samples} samples
+ * @returns {Entries}
+ */
+export function unpackEntries(samples) {
+  const starts = new Float64Array(samples.slotSteps.length);
+  for (let i = 0, slot = 0; i < starts.length; i++)
+    starts[i] = (slot += samples.slotSteps[i]) * samples.slot + samples.offsets[i];
+  const firsts = [0];
+  /** @type {Map<string, number>} */
+  const processes = new Map();
+  const leaders = samples.tracks.map((track, i) => {
+    const key = `${track.run} ${track.pid}`;
+    firsts.push(firsts[i] + track.count);
+    processes.set(key, processes.get(key) ?? i);
+    return processes.get(key) ?? i;
+  });
+  return { ...samples, starts, firsts, leaders };
+}
+
+/**
+ * @param {import("./state.js").State} state
+ * @param {import("./data.js").Profile} profile
+ * @param {Entries} entries
+ * @returns {Selection}
+ */
+export function selectionOf(state, profile, { slot, tracks, leaders }) {
+  const onSlot = (/** @type {string} */ seconds) =>
+    Math.max(Math.round((Number(seconds) * SECOND) / slot) * slot || 0, 0);
+  const isKnown = profile.metrics.some((metric) => metric.name === state.metric);
+  return {
+    metric: isKnown ? state.metric : profile.metric,
+    from: onSlot(state.from),
+    to: onSlot(state.to) || Infinity,
+    thread: indexIn(state.thread, tracks.length),
+    process: leaders[indexIn(state.process, tracks.length)] ?? -1,
+    region: indexIn(state.region, profile.regions.length) || -1,
+  };
+}
+
+/** @param {Selection} selection */
+export function isNarrow({ from, to, thread, process, region }) {
+  return from > 0 || to < Infinity || Math.max(thread, process, region) >= 0;
+}
+
+/**
+ * For each region, whether it is inside one with the chosen region's name.
+ * @param {import("./data.js").Profile["regions"]} regions
+ * @param {number} chosen
+ */
+function regionsInside(regions, chosen) {
+  const isInside = [chosen < 0];
+  for (const { name, parent } of regions.slice(1))
+    isInside.push(isInside[parent] || name === regions[chosen].name);
+  return isInside;
+}
+
+/**
+ * @param {Entries} entries
+ * @param {Selection} selection
+ * @param {number} track
+ */
+export function isTrackSelected(entries, { thread, process }, track) {
+  return (thread < 0 || thread === track) && (process < 0 || process === entries.leaders[track]);
+}
+
+/**
+ * @param {import("./data.js").Profile} profile
+ * @param {Entries} entries
+ * @param {Selection} selection
+ * @returns {Census}
+ */
+export function takeCensus(profile, entries, selection) {
+  const { starts, kinds, stacks, regions, firsts } = entries;
+  const { from, to, thread, process } = selection;
+  const weights = new Float64Array(entries.stackCategories.length);
+  const counts = new Float64Array(weights.length);
+  const isInside = regionsInside(profile.regions, selection.region);
+  entries.tracks.forEach(({ isMain }, track) => {
+    if (!isTrackSelected(entries, selection, track)) return;
+    const isAskedFor = thread >= 0 || (process >= 0 && isMain);
+    const unwanted = selection.metric === "cpu" ? ENTRY.wait : isAskedFor ? 0 : ENTRY.offWall;
+    for (let i = firsts[track]; i < firsts[track + 1] && starts[i] < to; i++) {
+      if (kinds[i] & unwanted || !isInside[regions[i]]) continue;
+      if (kinds[i] & ENTRY.wait) {
+        const ns = Math.min(starts[i] + entries.weights[i], to) - Math.max(starts[i], from);
+        weights[stacks[i]] += Math.max(ns, 0);
+        counts[stacks[i]] += ns > 0 ? Math.max(Math.floor(ns / entries.look), 1) : 0;
+      } else if (starts[i] >= from) {
+        weights[stacks[i]] += entries.weights[i];
+        counts[stacks[i]] += kinds[i] & ENTRY.rest ? 0 : 1;
+      }
+    }
+  });
+  return { weights, counts };
+}

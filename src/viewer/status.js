@@ -1,0 +1,73 @@
+// The line under the tabs that says what is selected, and how to ask the command line for it.
+
+import { make } from "./dom.js";
+import { counted, duration, metricTitle, SECOND } from "./format.js";
+import { trackName, WHOLE_RECORDING } from "./pickers.js";
+import { isNarrow } from "./selection.js";
+import { go } from "./state.js";
+
+/** @typedef {import("./scene.js").Recording} Recording */
+/** @typedef {import("./scene.js").Scene} Scene */
+
+/** Shares from fewer samples than this are rough. */
+const FEW_SAMPLES = 100;
+
+/**
+ * The options that select the same, or nothing where there are none: ids recur across merged runs.
+ * @param {Recording} recording
+ * @param {Scene} scene
+ */
+function optionsFor({ profile, entries: { tracks } }, { selection, isOnlyMine, isRaw }) {
+  const { metric, from, to, thread, process, region } = selection;
+  const isMerged = tracks.some((track) => track.run !== tracks[0].run);
+  if (!profile.showsCommand || (isMerged && Math.max(thread, process) >= 0)) return "";
+  const name = region >= 0 ? profile.regions[region].name.replace(/[\\^$.*+?()[{|]/g, "\\$&") : "";
+  const options = [
+    metric !== "cpu" && `--metric ${metric}`,
+    from > 0 && `--from ${from / SECOND}`,
+    to < Infinity && `--to ${to / SECOND}`,
+    thread >= 0 && `--thread ${tracks[thread].tid}`,
+    process >= 0 && `--process ${tracks[process].pid}`,
+    region >= 0 && `--region '^${name.replaceAll("'", "'\\''")}$'`,
+    isOnlyMine && "--mine",
+    isRaw && "--raw",
+  ];
+  return options.filter(Boolean).join(" ");
+}
+
+/**
+ * @param {Recording} recording
+ * @param {Scene} scene
+ * @returns {import("./dom.js").Child[]}
+ */
+export function describeSelection(recording, scene) {
+  const { profile, entries } = recording;
+  const { metric, from, to, thread, process, region } = scene.selection;
+  if (!isNarrow(scene.selection)) return [];
+  const { tree, total } = scene.functions;
+  const samples = tree.leaves.reduce(
+    (sum, leaf, i) => sum + (leaf ? scene.census.counts[i] : 0),
+    0,
+  );
+  const where = [
+    from > 0 && `from ${from / SECOND} s`,
+    to < Infinity && `to ${to / SECOND} s`,
+    thread >= 0 && `in thread ${trackName(entries.tracks[thread])} ${entries.tracks[thread].tid}`,
+    process >= 0 && `in process ${entries.tracks[process].pid}`,
+    region >= 0 && `in region ${profile.regions[region].name}`,
+  ];
+  const caution =
+    samples > 0 && samples < FEW_SAMPLES ? ", too few for more than a rough idea" : "";
+  const options = optionsFor(recording, scene);
+  return [
+    make(
+      "span",
+      {},
+      `${[metricTitle(metric), ...where].filter(Boolean).join(" ")}: `,
+      make("strong", {}, duration(total[0])),
+      `, ${counted(samples, "sample")}${caution}`,
+    ),
+    make("button", { class: "link", click: () => go(WHOLE_RECORDING) }, "Show all"),
+    options && make("code", { title: "The same selection, for any mixprof command" }, options),
+  ];
+}

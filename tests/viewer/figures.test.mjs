@@ -1,0 +1,206 @@
+// The page's figures are the command line's, for the same selection.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { test } from "node:test";
+import {
+  assertSameRows,
+  click,
+  isRounded,
+  json,
+  mixprof,
+  open,
+  pageOf,
+  press,
+  record,
+  rowsOf,
+  settled,
+} from "./helpers.mjs";
+
+const profile = record("job.R");
+const html = pageOf("view", profile);
+
+async function assertTable(page, options) {
+  await click(page, "tab", "Functions");
+  const { rows, total } = json("report", profile, ...options);
+  assertSameRows(
+    await rowsOf(page),
+    rows.filter((row) => row.total > 0),
+    ([selfShare, self, totalShare, whole, name], row) =>
+      name === row.name &&
+      isRounded(self, row.self) &&
+      isRounded(whole, row.total) &&
+      isRounded(selfShare, (100 * row.self) / total) &&
+      isRounded(totalShare, (100 * row.total) / total),
+  );
+}
+
+async function assertCategories(page, options) {
+  const { rows, total } = json("report", profile, "--by", "category", ...options);
+  assertSameRows(
+    await page.locator(".categories li").allTextContents(),
+    rows.filter((row) => row.self >= total / 200),
+    (text, row) =>
+      text.startsWith(row.name) && isRounded(text.split(" ").at(-1), (100 * row.self) / total),
+  );
+}
+
+// The options that the page itself gives for its selection, as a shell reads them.
+async function offeredOptions(page) {
+  const text = await page.locator(".status code").textContent();
+  return execFileSync("sh", ["-c", `printf '%s\\n' ${text}`], { encoding: "utf8" })
+    .trim()
+    .split("\n");
+}
+
+async function assertSelection(page) {
+  const options = await offeredOptions(page);
+  const { total, samples } = json("report", profile, ...options);
+  const status = await page.locator(".status > span").textContent();
+  assert.ok(isRounded(await page.locator(".status strong").textContent(), total), status);
+  assert.ok(status.includes(`, ${samples.toLocaleString("en")} sample`), status);
+  await assertTable(page, options);
+  await assertCategories(page, options);
+  return options;
+}
+
+test("under each switch", async () => {
+  const page = await open(html);
+  await assertTable(page, []);
+  await assertCategories(page, []);
+  await click(page, "checkbox", "My code only");
+  await assertTable(page, ["--mine"]);
+  await click(page, "button", "Wall time");
+  await assertTable(page, ["--mine", "--metric", "wall"]);
+  await click(page, "checkbox", "Raw frames");
+  await assertTable(page, ["--mine", "--raw", "--metric", "wall"]);
+  await click(page, "checkbox", "My code only");
+  await assertTable(page, ["--raw", "--metric", "wall"]);
+});
+
+test("in a range that is dragged on the timeline, which cuts a wait short", async () => {
+  const page = await open(html);
+  const { x, y, width } = await page.locator(".lane canvas").first().boundingBox();
+  await page.mouse.move(x + 0.8 * width, y + 5);
+  await page.mouse.down();
+  await page.mouse.move(x + 0.2 * width, y + 9, { steps: 3 });
+  await page.mouse.up();
+  await settled(page);
+  const [, from, , to] = await assertSelection(page);
+  const elapsed = json("report", profile, "--metric", "wall").total;
+  assert.ok(Math.abs(from / elapsed - 0.2) < 0.03 && Math.abs(to / elapsed - 0.8) < 0.03);
+  await click(page, "button", "Wall time");
+  await assertSelection(page);
+});
+
+for (const metric of ["cpu", "wall"])
+  test(`for a thread, a forked process and a region, in ${metric} time`, async () => {
+    const page = await open(html, `#metric=${metric}`);
+    await page.locator(".lane button", { hasText: "cruncher" }).first().click();
+    await settled(page);
+    assert.ok((await assertSelection(page)).includes("--thread"));
+    const { pid } = json("report", profile, "--by", "process", "--focus", "in_fork").rows[0];
+    await page.getByLabel("Thread or process").selectOption({ label: `R ${pid}` });
+    await settled(page);
+    assert.deepEqual((await assertSelection(page)).slice(-2), ["--process", String(pid)]);
+    await click(page, "button", "Show all");
+    for (const label of ["parallel", "it's (serial)"]) {
+      await page.getByLabel("Region", { exact: true }).selectOption({ label });
+      await settled(page);
+      assert.ok((await assertSelection(page)).includes("--region"));
+    }
+  });
+
+test("under the selection that the page was made with", async () => {
+  for (const options of [
+    ["--focus", "spin", "--hide", "cpu", "--raw"],
+    ["--package", "parallel", "--metric", "wall"],
+    ["--ignore", "litter", "--from", "0.5", "--mine"],
+    ["--thread", "cruncher", "--metric", "wall"],
+  ])
+    await assertTable(await open(pageOf("view", profile, ...options)), options);
+});
+
+for (const [tab, flags] of [
+  ["Call tree", []],
+  ["Bottom-up", ["--bottom-up"]],
+])
+  test(`in the view ${tab}`, async () => {
+    const page = await open(html, "#mine=1");
+    await click(page, "tab", tab);
+    await page.getByRole("treeitem").first().click();
+    const closed = page.locator("[aria-expanded=false] .twisty");
+    while ((await closed.count()) > 0) await closed.first().dispatchEvent("click");
+    const { rows } = json("tree", profile, "--mine", "--min-percent", "0", ...flags);
+    const shown = await rowsOf(page);
+    assertSameRows(
+      shown,
+      rows,
+      (cells, row) =>
+        cells.at(-1) === row.depth + 1 &&
+        cells.at(-2) === row.name &&
+        isRounded(cells[1], row.total),
+    );
+    assert.equal(
+      await page.getByText("recursive").count(),
+      rows.filter((row) => row.recursive).length,
+    );
+  });
+
+test("beside each line of source", async () => {
+  const page = await open(html, "#view=source");
+  for (const file of ["job.R", "threads.cpp"]) {
+    const option = page.locator("option", { hasText: file });
+    await page.getByLabel("File").selectOption(await option.getAttribute("value"));
+    await settled(page);
+    const words = (text) => text.trim().split(/\s+/).join(" ");
+    const printed = mixprof("annotate", profile, "--source", file).trimEnd().split("\n").slice(4);
+    assert.deepEqual(
+      (await rowsOf(page)).map((cells) => words(cells.join(" "))),
+      printed.map(words),
+    );
+  }
+});
+
+test("in the summary", async () => {
+  const page = await open(html);
+  const printed = mixprof("summary", profile).replace(/ +/g, " ");
+  const lines = page.getByRole("region", { name: "Your hottest lines" }).getByRole("button");
+  assert.ok((await lines.count()) >= 3);
+  for (const line of (await lines.all()).slice(0, 3)) {
+    const [share, place, text] = await line.locator("> *").allTextContents();
+    assert.ok(printed.includes(`${place} ${text} ${share}\n`), `${place} is not in ${printed}`);
+  }
+  const path = await page.locator(".steps bdi").allTextContents();
+  assert.ok(printed.includes(`\n ${path.join(" > ")}\n`));
+  assert.ok(printed.startsWith(`job.R: ${await page.locator("hgroup p").textContent()}\n`));
+});
+
+test("for callers, and for a search", async () => {
+  const page = await open(html, "#view=functions");
+  await page.getByRole("searchbox").fill("^(spin|descend)$");
+  await settled(page);
+  const { total } = json("report", profile);
+  const share = (...options) => (100 * json("report", profile, ...options).total) / total;
+  const found = await page.locator(".found").textContent();
+  assert.ok(
+    isRounded(found, share("--focus", "^(spin|descend)$")) && found.endsWith("2 functions"),
+  );
+  await page.getByRole("grid").focus();
+  await press(page, "s", "p");
+  const callers = page.getByRole("group", { name: "Callers" }).getByRole("button");
+  assert.deepEqual(await callers.locator("bdi").allTextContents(), ["in_fork", "descend"]);
+  const text = await callers.first().textContent();
+  assert.ok(isRounded(text, share("--focus", "^spin$", "--ignore", "descend")), text);
+});
+
+test("halves round as printf rounds them", async () => {
+  const halves = record("-e", "1");
+  execFileSync("sqlite3", [
+    halves,
+    "DELETE FROM sample WHERE rowid > 1; UPDATE sample SET weight_ns = 1125000000, clock = 0",
+  ]);
+  const page = await open(pageOf("view", halves), "#view=functions");
+  assert.equal((await rowsOf(page))[0][1], "1.12 s");
+  assert.match(mixprof("report", halves), /^1\.12 s of CPU time/);
+});
