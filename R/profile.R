@@ -42,7 +42,8 @@ merge_profiles <- function(profiles) {
 #'
 #' @param path A file.
 #' @param profile A profile.
-#' @param format `"svg"` for a flame graph, `"folded"` stacks for other tools, or `"samples"` as TSV.
+#' @param format `"svg"` for a flame graph, `"folded"` stacks for other tools, or `"samples"`
+#'   as TSV.
 #' @inheritParams print.mixprof_profile
 #' @return `read_profile()` returns a profile. The others return `path`, invisibly.
 #' @examples

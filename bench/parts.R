@@ -206,7 +206,8 @@ page_rows <- function(subject, profile, targets) {
   formats <- c("%.1f", "%.2f", "%.0f", "%.0f", "%.0f")
   do.call(rbind, lapply(1:5, function(i) {
     failure <- if (i == 5) NA else "gave up"
-    row(measures[i], targets[i], ifelse(is.na(costs[i, ]), failure, sprintf(formats[i], costs[i, ])))
+    shown <- ifelse(is.na(costs[i, ]), failure, sprintf(formats[i], costs[i, ]))
+    row(measures[i], targets[i], shown)
   }))
 }
 

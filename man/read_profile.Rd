@@ -17,7 +17,8 @@ export_profile(profile, path, format = "folded", ...)
 
 \item{profile}{A profile.}
 
-\item{format}{\code{"svg"} for a flame graph, \code{"folded"} stacks for other tools, or \code{"samples"} as TSV.}
+\item{format}{\code{"svg"} for a flame graph, \code{"folded"} stacks for other tools, or \code{"samples"}
+as TSV.}
 
 \item{...}{Options of the matching \code{mixprof} command, with \verb{_} for \code{-}. All take a selection:
 \code{focus}, \code{ignore} and \code{hide} (patterns for functions); \code{package}, \code{library}, \code{region}, \code{thread}
