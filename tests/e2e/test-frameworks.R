@@ -23,7 +23,7 @@ test_that("the R processes of future and callr are in the profile", {
     "future::plan(future::cluster, workers = 1)",
     "in_future <- function() spin(0.3)",
     "x <- future::value(future::future(in_future()))",
-    "x <- callr::r(function(spin) { in_callr <- function() spin(0.3); in_callr() }, list(spin))"
+    "x <- callr::r(function() { source('helpers.R'); in_callr <- function() spin(); in_callr() })"
   )))
   expect_seconds(time_in(stacks(run), "in_future > spin"), 0.3)
   expect_seconds(time_in(stacks(run), "in_callr > spin"), 0.3)

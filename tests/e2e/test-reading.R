@@ -140,7 +140,8 @@ test_that("view opens its page where there is a browser, and otherwise says wher
     expect_match(view(env)$stderr, paste0("wrote ", page, "; open it"), fixed = TRUE)
   }
   for (env in list(desktop, c(BROWSER = file.path(folder, "xdg-open"), SSH_TTY = "1"))) {
-    expect_match(view(env)$stderr, "opening")
+    viewed <- view(env) # expect_match() would run it twice
+    expect_match(viewed$stderr, "opening")
     expect_equal(output_of(c("timeout", "60", "cat", opened)), paste0(page, "\n"))
   }
   writeLines("<p>My report", page)
