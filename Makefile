@@ -108,8 +108,8 @@ stress:
 	tests/run-as-user "$(OUT)" Rscript tests/stress/run.R "$(R_BIN)" $(SCALE) $(SEED) "$(FILTER)"
 
 C_FILES := $(wildcard $(SRC)/*/*.[ch] inst/include/*.h tests/*/*.[ch] bench/*.[ch])
-SHELL_FILES := .ci/run configure cleanup tools/dependencies tools/man-page tests/run-as-user \
-	$(SRC)/viewer/bundle
+SHELL_FILES := $(wildcard .ci/*) configure cleanup tools/dependencies tools/man-page \
+	tests/run-as-user $(SRC)/viewer/bundle
 JS_FILES := $(wildcard $(SRC)/viewer/*.js tests/viewer/*.mjs tools/*.mjs bench/*.mjs) eslint.config.js
 
 lint:

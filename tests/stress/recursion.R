@@ -11,5 +11,7 @@ for (i in seq_len(scaled(50))) print(inherits(try(endless(1), silent = TRUE), "t
 options(error = expression(NULL))
 .Call("overflow_stack")
 print(work())
-.Call("overflow_stack")
+
+# A newer R does that once only: its handler restores the default action.
+if (getRversion() < "4.3") .Call("overflow_stack")
 print(work())
