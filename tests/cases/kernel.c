@@ -12,9 +12,12 @@ __attribute__((noinline)) void in_kernel(int fd, double seconds)
             abort();
 }
 
+/* BURN's steps are as long as a turn, and would make all turns alike. */
 __attribute__((noinline)) void in_user(double seconds)
 {
-    BURN(seconds);
+    for (double until = thread_seconds() + seconds; thread_seconds() < until;)
+        for (volatile int step = 0; step < 10000; step = step + 1) {
+        }
 }
 
 /* Returns the seconds that each took. The turns vary, so that no clock stays in step with them. */
@@ -24,7 +27,7 @@ SEXP alternate(void)
     SEXP spent = Rf_allocVector(REALSXP, 2);
     REAL(spent)[0] = REAL(spent)[1] = 0;
     while (REAL(spent)[0] + REAL(spent)[1] < 3) {
-        double turn = 0.0002 + 0.0004 * drand48();
+        double turn = 0.0001 + 0.0008 * drand48();
         double start = thread_seconds();
         in_user(turn);
         double middle = thread_seconds();
