@@ -3,8 +3,9 @@
 #' Writes one self-contained page, with a flame graph, tables, source and a timeline, and shows it
 #' in RStudio's or Positron's viewer pane, or else in a browser.
 #'
-#' In R Markdown and Quarto, a profile that a chunk returns is embedded as the same page, if the
-#' output is HTML. Use `print()` for its summary as text.
+#' In R Markdown and Quarto, the page is embedded if the output is HTML and no `path` is given. So
+#' is that of a profile that a chunk returns; use `print()` for its summary as text. The chunk
+#' option `out.height` sets the page's height.
 #'
 #' @param profile,x A profile.
 #' @param before An earlier profile, for a page that shows what has changed since.
@@ -12,18 +13,20 @@
 #' @param no_source Whether to leave the text of your source out of the page.
 #' @param open Whether to show it.
 #' @inheritParams print.mixprof_profile
-#' @return The page's path, invisibly.
+#' @return The page's path, invisibly, or the HTML that embeds it.
 #' @examples
 #' view_profile(mixprof(sort(runif(1e6))))
 #' @export
 view_profile <- function(profile = last_profile(), before = NULL, path = NULL, no_source = FALSE,
                          open = interactive(), ...) {
+  embeds <- is.null(path) && is_knitting_html()
   # The viewer panes show only what is in the temporary folder.
   if (is.null(path)) path <- tempfile("profile", tempdir(check = TRUE), ".html")
   check_string(path, "path")
   run_command(if (is.null(before)) "view" else "diff",
               c(if (!is.null(before)) list(before), list(profile)),
               list(output = path.expand(path), no_source = no_source, in_r = TRUE, ...))
+  if (embeds) return(embed_page(path))
   if (open) show_page(normalizePath(path))
   invisible(path)
 }
@@ -38,13 +41,19 @@ show_page <- function(path) {
 }
 
 #' @rdname view_profile
-#' @param options The chunk's options. `out.height` sets the height of the page.
 #' @exportS3Method knitr::knit_print
-knit_print.mixprof_profile <- function(x, options = NULL, ...) { # nolint: object_name_linter.
-  if (!knitr::is_html_output(excludes = c("markdown", "gfm", "epub", "epub2"))) return(print(x))
-  path <- view_profile(x, open = FALSE)
+knit_print.mixprof_profile <- function(x, ...) { # nolint: object_name_linter.
+  if (is_knitting_html()) view_profile(x) else print(x)
+}
+
+is_knitting_html <- function() {
+  isTRUE(getOption("knitr.in.progress")) &&
+    knitr::is_html_output(excludes = c("markdown", "gfm", "epub", "epub2"))
+}
+
+embed_page <- function(path) {
   on.exit(unlink(path))
-  height <- if (is.null(options$out.height)) 800 else options$out.height[1]
+  height <- c(knitr::opts_current$get("out.height"), 800)[1]
   knitr::raw_html(sprintf(
     '<iframe title="Profile" width="100%%" height="%s" style="%s" srcdoc="%s"></iframe>',
     as_attribute(height), "border: 1px solid #8884; box-sizing: border-box",

@@ -14,7 +14,7 @@ view_profile(
   ...
 )
 
-knit_print.mixprof_profile(x, options = NULL, ...)
+knit_print.mixprof_profile(x, ...)
 }
 \arguments{
 \item{profile, x}{A profile.}
@@ -31,19 +31,18 @@ knit_print.mixprof_profile(x, options = NULL, ...)
 \code{focus}, \code{ignore} and \code{hide} (patterns for functions); \code{package}, \code{library}, \code{region}, \code{thread}
 and \code{process}; \code{from} and \code{to} (seconds); \code{metric} (\code{"cpu"} or \code{"wall"}); \code{mine} (\code{TRUE}, or a
 package); \code{source_path}; \code{raw} and \code{full_names}.}
-
-\item{options}{The chunk's options. \code{out.height} sets the height of the page.}
 }
 \value{
-The page's path, invisibly.
+The page's path, invisibly, or the HTML that embeds it.
 }
 \description{
 Writes one self-contained page, with a flame graph, tables, source and a timeline, and shows it
 in RStudio's or Positron's viewer pane, or else in a browser.
 }
 \details{
-In R Markdown and Quarto, a profile that a chunk returns is embedded as the same page, if the
-output is HTML. Use \code{print()} for its summary as text.
+In R Markdown and Quarto, the page is embedded if the output is HTML and no \code{path} is given. So
+is that of a profile that a chunk returns; use \code{print()} for its summary as text. The chunk
+option \code{out.height} sets the page's height.
 }
 \examples{
 view_profile(mixprof(sort(runif(1e6))))

@@ -27,3 +27,15 @@ test_that("a profile embeds as its page in HTML, and as its summary elsewhere", 
   expect_identical(frame, paste(readLines(view_profile(profile)), collapse = "\n"))
   expect_match(render("md_document"), "s elapsed", all = FALSE)
 })
+
+test_that("view_profile() in a chunk embeds its page, unless it is given a path", {
+  source <- tempfile(fileext = ".Rmd")
+  page <- tempfile(fileext = ".html")
+  writeLines(c("---", "title: A report", "---", "```{r}", "view_profile(profile, before = profile)",
+               "view_profile(profile, path = page)", "```"), source)
+  format <- rmarkdown::html_document(theme = NULL, mathjax = NULL)
+  html <- readLines(rmarkdown::render(source, format, quiet = TRUE))
+  expect_length(grep("<iframe ", html), 1)
+  expect_match(html, "block-diff", all = FALSE)
+  expect_true(file.exists(page))
+})
