@@ -8,7 +8,8 @@ setwd(tempdir())
 grDevices::pdf(NULL)
 
 # Such examples run too, but what they print changes from run to run.
-unsteady <- "[sS]ys(tem)?[.](time|Date)|[pP]roc[.]time|timetaken|verbose|tempfile|gc\\(|[tT]hreads"
+unsteady <- paste0("[sS]ys(tem)?[.](time|Date)|[pP]roc[.]time|timetaken|verbose|gc\\(|[tT]hreads|",
+                   "tempfile|dir\\(tempdir")
 
 run_example <- function(page) {
   file <- tempfile()
