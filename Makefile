@@ -33,7 +33,7 @@ $(MANUAL): $(MIXPROF) tools/man-page
 	@mkdir -p $(@D)
 	tools/man-page $(MIXPROF) >$@
 
-$(CORE_OBJECTS) $(CLI_OBJECTS) $(AGENT_OBJECTS): | libraries
+$(CORE_OBJECTS) $(CLI_OBJECTS) $(AGENT_OBJECTS) $(PLUGIN_OBJECTS): | libraries
 libraries:
 	@tools/dependencies --check build
 
@@ -107,7 +107,7 @@ stress:
 	@$(REMAKE) -s all
 	tests/run-as-user "$(OUT)" Rscript tests/stress/run.R "$(R_BIN)" $(SCALE) $(SEED) "$(FILTER)"
 
-C_FILES := $(wildcard $(SRC)/*/*.[ch] inst/include/*.h tests/*/*.[ch] bench/*.[ch])
+C_FILES := $(wildcard $(SRC)/*/*.[ch] $(SRC)/plugins/*/*.[ch] inst/include/*.h tests/*/*.[ch] bench/*.[ch])
 SHELL_FILES := $(wildcard .ci/*) configure cleanup tools/dependencies tools/man-page \
 	tests/run-as-user $(SRC)/viewer/bundle
 JS_FILES := $(wildcard $(SRC)/viewer/*.js tests/viewer/*.mjs tools/*.mjs bench/*.mjs) eslint.config.js

@@ -32,7 +32,7 @@ compare_speed <- function(old, new, min_time = 2, min_pairs = 10, check = all.eq
   edge <- stats::qbinom(0.025, length(ratios), 0.5)
   runs <- max(1, round(min_time / sum(medians)))
   profiles <- lapply(codes, function(code) {
-    profile_code(code, env, 0, check_settings(NULL, FALSE, NULL), min_runs = runs)
+    profile_code(code, env, 0, check_settings(), min_runs = runs)
   })
   structure(list(times = times, medians = medians, ratio = stats::median(ratios),
                  interval = ratios[c(edge, length(ratios) + 1 - edge)], equal = equal,

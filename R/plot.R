@@ -8,7 +8,7 @@
 #' @param min_percent Boxes with less of the time are left out.
 #' @inheritParams print.mixprof_profile
 #' @return The boxes, invisibly: a data frame of `name`, `kind`, `depth`, and `from` and `to` in
-#'   seconds.
+#'   the metric's unit.
 #' @examples
 #' plot(mixprof(lm(mpg ~ ., mtcars), min_time = 0.3))
 #' @export
@@ -27,7 +27,8 @@ plot.mixprof_profile <- function(x, y, min_percent = 0.5, ...) {
                  border = "white")
   label_boxes(boxes)
   graphics::axis(1)
-  graphics::title(xlab = "Seconds")
+  metric <- c(options$metric, "cpu")[1]
+  graphics::title(xlab = switch(metric, cpu = , wall = "Seconds", allocs = "Allocations", "Bytes"))
   graphics::legend("bottom", c("R", "builtin", "native", "runtime"), fill = colours, border = NA,
                    horiz = TRUE, bty = "n", inset = 1, xpd = TRUE, cex = 0.85)
   invisible(boxes)

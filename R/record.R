@@ -15,6 +15,9 @@
 #' @param all_processes Whether to sample children that are not R too, such as the compiler.
 #' @param output A file to record to, which outlives a crash of R. `%h` is the host and `%p` the
 #'   process id. A profile that is there is kept, with `.old` in its name.
+#' @param memory `TRUE` to record allocations, copies, the peak and leaks too, from samples, or
+#'   `"exact"` for every block, which is slower. Reports then take `metric = "alloc"`, `"allocs"`,
+#'   `"peak"`, `"leaked"` or `"copied"`. Memory from before the recording is not counted.
 #' @param cluster A cluster from [parallel::makeCluster()] or `parallelly::makeClusterPSOCK()`,
 #'   whose workers are to be recorded too. They need mixprof installed, and may be on any host.
 #' @return A profile. Print it, or see [annotate_source()], [as.data.frame.mixprof_profile()] and
@@ -24,10 +27,10 @@
 #' mixprof(fit(), min_time = 0.3)
 #' @export
 mixprof <- function(expr, min_time = 0, rate = NULL, all_processes = FALSE, output = NULL,
-                    cluster = NULL) {
+                    cluster = NULL, memory = FALSE) {
   code <- substitute(expr)
   check_number(min_time, "min_time", 0)
-  settings <- check_settings(rate, all_processes, output)
+  settings <- check_settings(rate, all_processes, output, memory)
   profile_code(code, parent.frame(), min_time, settings, cluster)
 }
 
@@ -69,7 +72,11 @@ profile_code <- function(code, env, min_time, settings, cluster = NULL, min_runs
   the$last
 }
 
-check_settings <- function(rate, all_processes, output) {
+# The options of the recorder.
+check_settings <- function(rate = NULL, all_processes = FALSE, output = NULL, memory = FALSE) {
+  if (!isTRUE(memory) && !isFALSE(memory) && !identical(memory, "exact")) {
+    fail("`memory` must be TRUE, FALSE or \"exact\"")
+  }
   if (!is.null(rate)) check_number(rate, "rate", 1, 10000)
   if (!isTRUE(all_processes) && !isFALSE(all_processes)) {
     fail("`all_processes` must be TRUE or FALSE")
@@ -80,8 +87,8 @@ check_settings <- function(rate, all_processes, output) {
                    fixed = TRUE)
     output <- file.path(normalizePath(dirname(output), mustWork = FALSE), basename(output))
   }
-  list(rate = if (is.null(rate)) 0L else as.integer(rate), all_processes = all_processes,
-       output = output)
+  list(rate = if (!is.null(rate)) as.integer(rate), all_processes = all_processes, output = output,
+       memory = memory)
 }
 
 check_not_started <- function() {
@@ -99,8 +106,8 @@ begin_recording <- function(title, settings, trimmed) {
                                           package = "mixprof", mustWork = TRUE)))
   the$is_temporary <- is.null(settings$output)
   the$path <- c(settings$output, tempfile("recording", tempdir(check = TRUE)))[1]
-  succeed(.Call(c_start_recording, the$path, title, settings$rate, settings$all_processes,
-                as.integer(trimmed)))
+  settings$output <- the$path
+  succeed(.Call(c_start_recording, as_options(settings), title, as.integer(trimmed)))
 }
 
 finish_recording <- function() {
@@ -129,8 +136,8 @@ finish_recording <- function() {
 #' profile <- stop_profiling()
 #' identical(profile, last_profile())
 #' @export
-start_profiling <- function(rate = NULL, all_processes = FALSE, output = NULL) {
-  settings <- check_settings(rate, all_processes, output)
+start_profiling <- function(rate = NULL, all_processes = FALSE, output = NULL, memory = FALSE) {
+  settings <- check_settings(rate, all_processes, output, memory)
   caller <- sys.parent()
   # The frame of an eval(), as under source() and knitr, is no function of the user's.
   is_function <- caller > 0 && !is.primitive(sys.function(caller))
@@ -162,7 +169,7 @@ report_failure <- function(code) {
 
 start_from_native <- function(path) {
   frames <- sys.nframe() - 1L
-  report_failure(begin_recording("mixprof_start()", check_settings(NULL, FALSE, path),
+  report_failure(begin_recording("mixprof_start()", check_settings(output = path),
                                  c(max(frames - 1L, 0L), 0L)))
 }
 

@@ -5,8 +5,8 @@
 #' @param x A profile.
 #' @param ... Options of the matching `mixprof` command, with `_` for `-`. All take a selection:
 #'   `focus`, `ignore` and `hide` (patterns for functions); `package`, `library`, `region`, `thread`
-#'   and `process`; `from` and `to` (seconds); `metric` (`"cpu"` or `"wall"`); `mine` (`TRUE`, or a
-#'   package); `source_path`; `raw` and `full_names`.
+#'   and `process`; `from` and `to` (seconds); `metric` (`"cpu"`, `"wall"`, or one of memory: see
+#'   [mixprof()]); `mine` (`TRUE`, or a package); `source_path`; `raw` and `full_names`.
 #' @return `x`, invisibly.
 #' @examples
 #' profile <- mixprof({
@@ -22,16 +22,17 @@ print.mixprof_profile <- function(x, ...) {
 
 #' A profile as a data frame
 #'
-#' Times are in seconds. Control characters in names are escaped, as `\x0a`.
+#' Figures are in seconds, bytes or counts. Control characters in names are escaped, as `\x0a`.
 #'
 #' @param x,profile A profile.
 #' @param row.names,optional Not used.
-#' @param by `"function"`, `"line"`, `"library"`, `"package"`, `"category"`, `"thread"`, `"process"`
-#'   or `"region"`.
+#' @param by `"function"`, `"line"`, `"library"`, `"package"`, `"category"`, `"thread"`, `"process"`,
+#'   `"region"`, or for memory `"type"`.
 #' @inheritParams print.mixprof_profile
 #' @return `as.data.frame()` has a row for each function, line and so on, the largest first. It has
-#'   the `name`, the `self` time, and the `total` time and `samples` with all that it calls. Other
-#'   columns depend on `by`: a region has its count in `calls`, and `exact_cpu` and `exact_wall`.
+#'   the `name`, the `self` time, and the `total` time and `samples` with all that it calls, and
+#'   the total's `standard_error`. Other columns depend on `by`: a region has its count in `calls`,
+#'   and `exact_cpu` and `exact_wall`.
 #'
 #'   `profile_samples()` has a row for each sample: its `time`, the `weight` of time that it stands
 #'   for, `pid`, `tid`, `region`, `category`, the innermost function's `name`, and the `stack`,
@@ -52,7 +53,7 @@ as.data.frame.mixprof_profile <- function(x, row.names = NULL, # nolint: object_
   extra <- switch(by, "function" = c(place, "full_name"), line = c(place, "expression"),
                   thread = c("pid", "tid"), process = "pid",
                   region = c("calls", "exact_cpu", "exact_wall"))
-  table[c("name", "self", "total", "samples", extra)]
+  table[c("name", "self", "total", "samples", extra, "standard_error")]
 }
 
 #' @rdname as.data.frame.mixprof_profile

@@ -12,21 +12,22 @@ HOST_LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -l:libstdc++.so.6 -lpthrea
 # dynamic linker from a signal handler, whether to bind a symbol or to allocate a TLS block.
 # Fortified longjmp would refuse its jumps between stacks.
 AGENT_FLAGS = $(BASE_FLAGS) -fPIC -fvisibility=hidden -ftls-model=initial-exec -U_FORTIFY_SOURCE
-AGENT_LIBS = -shared -Wl,-z,now,-z,nodelete,-z,defs,-Bsymbolic-functions,--as-needed \
-	-Wl,--version-script=$(SRC)/agent/exports.map -ldl -lpthread
+AGENT_LIBS = -shared -Wl,-z,now,-z,nodelete,-z,defs,-Bsymbolic-functions,--as-needed -ldl -lpthread
 
 sources_in = $(patsubst $(SRC)/%,%,$(wildcard $(patsubst %,$(SRC)/%/*.c,$(1))))
 AGENT_SOURCES := $(call sources_in,stack wire agent)
+PLUGIN_SOURCES := $(call sources_in,plugins/*)
 CORE_SOURCES := $(call sources_in,base stack wire profile symbols report formats record)
 CLI_SOURCES := $(call sources_in,cli)
 
 AGENT_OBJECTS := $(AGENT_SOURCES:%.c=$(OUT)/obj/agent/%.o)
+PLUGIN_OBJECTS := $(PLUGIN_SOURCES:%.c=$(OUT)/obj/agent/%.o)
 CORE_OBJECTS := $(CORE_SOURCES:%.c=$(OUT)/obj/host/%.o)
 CLI_OBJECTS := $(CLI_SOURCES:%.c=$(OUT)/obj/host/%.o)
 
 MIXPROF := $(OUT)/bin/mixprof
-SUPPORT := $(OUT)/lib/mixprof/libmixprof-agent.so $(OUT)/lib/mixprof/keep-source.R \
-	$(OUT)/lib/mixprof/viewer.html
+SUPPORT := $(addprefix $(OUT)/lib/mixprof/,libmixprof-agent.so libmixprof-memory.so keep-source.R \
+	viewer.html)
 
 $(MIXPROF): $(CORE_OBJECTS) $(CLI_OBJECTS)
 	@mkdir -p $(@D)
@@ -34,7 +35,12 @@ $(MIXPROF): $(CORE_OBJECTS) $(CLI_OBJECTS)
 
 $(OUT)/lib/mixprof/libmixprof-agent.so: $(AGENT_OBJECTS) $(SRC)/agent/exports.map
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(AGENT_OBJECTS) $(AGENT_LIBS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(AGENT_OBJECTS) $(AGENT_LIBS) \
+		-Wl,--version-script=$(SRC)/agent/exports.map
+
+$(OUT)/lib/mixprof/libmixprof-memory.so: $(filter $(OUT)/obj/agent/plugins/memory/%,$(PLUGIN_OBJECTS))
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(AGENT_LIBS) -lm
 
 $(OUT)/lib/mixprof/%.R: $(SRC)/agent/%.R
 	@mkdir -p $(@D)
@@ -52,4 +58,4 @@ $(OUT)/obj/agent/%.o: $(SRC)/%.c
 	@mkdir -p $(@D)
 	$(CC) $(CPPFLAGS) $(CFLAGS) $(AGENT_FLAGS) -MMD -MP -c -o $@ $<
 
--include $(patsubst %.o,%.d,$(AGENT_OBJECTS) $(CORE_OBJECTS) $(CLI_OBJECTS))
+-include $(patsubst %.o,%.d,$(AGENT_OBJECTS) $(PLUGIN_OBJECTS) $(CORE_OBJECTS) $(CLI_OBJECTS))

@@ -12,11 +12,13 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <threads.h>
 #include <unistd.h>
 
 #include "agent/control.h"
 #include "agent/imports.h"
+#include "agent/plugins.h"
 #include "agent/r_hooks.h"
 #include "agent/signals.h"
 #include "agent/threads.h"
@@ -31,14 +33,25 @@ extern void *__libc_stack_end;
 
 struct agent agent;
 
-void *agent_map(size_t size)
+void *agent_map_at(uintptr_t address, size_t size)
 {
-    void *block = mmap(NULL, size, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void *block = (void *)syscall(SYS_mmap, address, size, PROT_READ | PROT_WRITE,
+                                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0L);
     if (block == MAP_FAILED)
         return NULL;
     madvise(block, size, MADV_NOHUGEPAGE);
     return block;
+}
+
+void *agent_map(size_t size)
+{
+    return agent_map_at(0, size);
+}
+
+void agent_unmap(void *block, size_t size)
+{
+    if (block)
+        syscall(SYS_munmap, block, size);
 }
 
 static bool is_in_front(void)
@@ -53,7 +66,7 @@ static bool is_in_front(void)
 void *agent_next_symbol(void *_Atomic *cache, const char *name)
 {
     if (!*cache)
-        *cache = dlsym(is_in_front() ? RTLD_NEXT : RTLD_DEFAULT, name);
+        *cache = is_in_front() ? dlsym(RTLD_NEXT, name) : imports_resolve(name);
     return *cache;
 }
 
@@ -135,16 +148,21 @@ static bool greet(enum channel_wait wait, uint64_t perf_period_ns)
 }
 
 static __thread sigset_t mask_before_fork;
+static __thread bool holds_for_fork;
 
-/* A pending signal restarts fork, so a fast timer would keep a large process from ever forking. */
+/* A pending signal restarts fork, so a fast timer would keep a large process from ever forking.
+ * Other libraries' handlers may allocate in the child while it still has its parent's ring. */
 static void before_fork(void)
 {
     signals_block_samples(&mask_before_fork);
+    holds_for_fork = agent.settings.flags & SETTINGS_MEMORY && signals_hold();
 }
 
 static void after_fork_in_parent(void)
 {
     pthread_sigmask(SIG_SETMASK, &mask_before_fork, NULL);
+    if (holds_for_fork)
+        signals_release();
 }
 
 static void after_fork_in_child(void)
@@ -166,6 +184,7 @@ static void after_fork_in_child(void)
         threads_resume_after_fork();
         regions_resume_after_fork();
     }
+    plugins_resume_after_fork(agent.is_sampling);
     after_fork_in_parent();
     errno = saved_errno;
 }
@@ -203,7 +222,10 @@ static bool start_sampling(const struct link_map *r_library, uint32_t trimmed_fr
     if (r_library)
         r_hooks_install(r_library);
     signals_take_over();
-    return threads_start();
+    if (!threads_start())
+        return false;
+    plugins_start();
+    return true;
 }
 
 static bool join_session(void)
@@ -241,8 +263,10 @@ void agent_notice_libraries(void)
         REDIRECTION(pthread_create), REDIRECTION(thrd_create),   REDIRECTION(sigaction),
         REDIRECTION(signal),         REDIRECTION(__sysv_signal), REDIRECTION(_exit),
     };
+    static struct redirector redirector = {hooks, COUNT_OF(hooks)};
     if (!agent.is_preloaded)
-        imports_redirect_all(hooks, COUNT_OF(hooks));
+        imports_redirect_all(&redirector);
+    plugins_notice_libraries();
     if (!agent.is_sampling)
         return;
     regions_connect(true);
@@ -251,14 +275,15 @@ void agent_notice_libraries(void)
 }
 
 /* The main thread need not wait for itself, and R may jump out of it when its stack overflows. */
-static unsigned own_count(void)
+static bool is_counted(void)
 {
     return !current_thread || !current_thread->is_main;
 }
 
 bool agent_enter(void)
 {
-    agent.writers += own_count();
+    if (is_counted())
+        agent.writers++;
     if (agent.is_sampling)
         return true;
     agent_leave();
@@ -267,7 +292,8 @@ bool agent_enter(void)
 
 void agent_leave(void)
 {
-    agent.writers -= own_count();
+    if (is_counted())
+        agent.writers--;
 }
 
 void agent_await_quiet(void)
@@ -308,6 +334,7 @@ void agent_end(void)
 {
     regions_end_all();
     regions_connect(false);
+    plugins_stop();
     threads_stop();
     ring_unmap(&agent.ring);
     agent.has_session = false;

@@ -8,6 +8,7 @@
 
 #include <signal.h>
 
+#include "agent/plugin.h"
 #include "stack/walker.h"
 #include "wire/channel.h"
 #include "wire/ring.h"
@@ -15,8 +16,6 @@
 /* SIGURG is ignored by default, so one that is pending at exec is harmless, and it does not queue
  * while blocked. SIGPROF stays free for Rprof(). */
 enum { SAMPLE_SIGNAL = SIGURG };
-
-#define EXPORTED __attribute__((visibility("default")))
 
 struct agent {
     pid_t pid; /* differs from getpid() in a vfork child, which shares this memory */
@@ -58,8 +57,11 @@ void agent_leave(void);
 
 void agent_await_quiet(void);
 
-/* Zeroed memory that costs nothing until it is touched; or NULL. */
+/* Zeroed memory that costs nothing until it is touched, and that no hook sees; or NULL. The address
+ * is a hint. Unmapping accepts NULL. */
 void *agent_map(size_t size);
+void *agent_map_at(uintptr_t address, size_t size);
+void agent_unmap(void *block, size_t size);
 
 /* The definition of `name` that the agent's own hides. */
 void *agent_next_symbol(void *_Atomic *cache, const char *name);

@@ -1,6 +1,5 @@
 #include "agent/control.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
@@ -11,9 +10,10 @@
 #include <unistd.h>
 
 #include "agent/agent.h"
+#include "agent/plugins.h"
 #include "base/macros.h"
 
-enum { REPLY_LIMIT = 1 << 16, VARIABLE_LIMIT = 4, NUMBER_SIZE = 16 };
+enum { REPLY_LIMIT = 1 << 16, VARIABLE_LIMIT = 4 };
 
 static struct {
     pid_t owner;
@@ -33,32 +33,14 @@ static const char *fail(const char *what, int cause)
     return session.reply;
 }
 
-static bool find_recorder(char path[PATH_MAX])
-{
-    Dl_info self;
-    return dladdr(&session, &self) &&
-           snprintf(path, PATH_MAX, "%.*s../../bin/mixprof",
-                    (int)(path_base(self.dli_fname) - self.dli_fname), self.dli_fname) < PATH_MAX;
-}
-
 /* It has a session of its own, so that Ctrl-C interrupts R alone. Returns an errno. */
 static int spawn_recorder(const struct control_request *request, int reply)
 {
     char path[PATH_MAX];
-    char rate[NUMBER_SIZE];
-    if (!find_recorder(path))
+    const char *arguments[CONTROL_OPTION_LIMIT + 3] = {path, "serve"};
+    if (!plugins_find_file("../../bin/mixprof", path))
         return ENAMETOOLONG;
-    snprintf(rate, sizeof rate, "%u", request->rate_hz);
-    const char *arguments[] = {path,
-                               "serve",
-                               "--output",
-                               request->output,
-                               "--title",
-                               request->title,
-                               "--rate",
-                               rate,
-                               request->samples_all_processes ? "--all-processes" : NULL,
-                               NULL};
+    memcpy(arguments + 2, request->options, sizeof request->options);
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
     posix_spawn_file_actions_init(&actions);

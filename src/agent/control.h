@@ -4,11 +4,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+enum { CONTROL_OPTION_LIMIT = 128 };
+
 struct control_request {
-    const char *output;
-    const char *title;
-    uint32_t rate_hz; /* 0 for the default */
-    bool samples_all_processes;
+    const char *options[CONTROL_OPTION_LIMIT]; /* those of `mixprof serve`; the rest are NULL */
     /* The outermost R frames, as sys.nframe() counts them, are left out of every stack for as long
      * as they last. So are this many more, which have not been called yet. */
     uint32_t trimmed_frames;

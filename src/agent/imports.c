@@ -52,9 +52,9 @@ static uintptr_t dynamic_entry(const struct link_map *library, Elf64_Sxword tag)
     return 0;
 }
 
-void imports_redirect(const struct link_map *library, const struct redirection *redirections,
-                      size_t redirection_count)
+void imports_redirect(const struct link_map *library, const struct redirector *redirector)
 {
+    const struct redirection *redirections = redirector->redirections;
     /* Debian's R calls through the PLT; conda-forge's is built without one. */
     static const Elf64_Sxword tables[][2] = {{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}};
     const Elf64_Sym *symbols = (const Elf64_Sym *)dynamic_entry(library, DT_SYMTAB);
@@ -66,9 +66,9 @@ void imports_redirect(const struct link_map *library, const struct redirection *
             uint32_t type = ELF64_R_TYPE(relocations[j].r_info);
             const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(relocations[j].r_info)];
             if ((type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT) ||
-                symbol->st_shndx != SHN_UNDEF)
+                (symbol->st_shndx != SHN_UNDEF && !redirector->includes_own))
                 continue;
-            for (size_t k = 0; k < redirection_count; k++)
+            for (size_t k = 0; k < redirector->count; k++)
                 if (string_equals(names + symbol->st_name, redirections[k].name))
                     write_slot(library->l_addr + relocations[j].r_offset,
                                (uintptr_t)redirections[k].replacement);
@@ -100,28 +100,54 @@ static int read_listing(struct dl_phdr_info *info, size_t size, void *state)
 }
 
 /* A library is listed before it is relocated, so it is opened again, which waits for that. */
-void imports_redirect_all(const struct redirection *redirections, size_t count)
+void imports_redirect_all(struct redirector *redirector)
 {
-    static size_t done;
-    static unsigned long long unloads;
-    for (;; done++) {
-        struct listing listing = {done};
+    for (;; redirector->done++) {
+        struct listing listing = {redirector->done};
         bool is_listed = dl_iterate_phdr(read_listing, &listing);
-        if (listing.unloads != unloads) {
-            unloads = listing.unloads;
-            done = SIZE_MAX; /* the list has shifted, so it is gone through again */
+        if (listing.unloads != redirector->unloads) {
+            redirector->unloads = listing.unloads;
+            redirector->done = SIZE_MAX; /* the list has shifted, so it is gone through again */
             continue;
         }
         if (!is_listed)
             break;
-        void *handle = listing.has_imports
-                           ? dlopen(listing.name[0] ? listing.name : NULL, RTLD_LAZY | RTLD_NOLOAD)
-                           : NULL;
+        bool is_wanted = listing.has_imports && !string_starts_with(path_base(listing.name), "libmixprof-");
+        void *handle = is_wanted ? dlopen(listing.name[0] ? listing.name : NULL, RTLD_LAZY | RTLD_NOLOAD) : NULL;
         struct link_map *library;
-        if (handle && dlinfo(handle, RTLD_DI_LINKMAP, &library) == 0 && library->l_ld != _DYNAMIC)
-            imports_redirect(library, redirections, count);
+        if (handle && dlinfo(handle, RTLD_DI_LINKMAP, &library) == 0)
+            imports_redirect(library, redirector);
         if (handle)
             dlclose(handle);
     }
     dlerror(); /* the program must not see a failed lookup */
+}
+
+/* The library that defines what is at `address`, or NULL. */
+static struct link_map *find_definer(void *address)
+{
+    Dl_info info;
+    const Elf64_Sym *symbol = NULL;
+    struct link_map *library = NULL;
+    if (dladdr1(address, &info, (void **)&symbol, RTLD_DL_SYMENT) && (!symbol || symbol->st_shndx != SHN_UNDEF))
+        dladdr1(address, &info, (void **)&library, RTLD_DL_LINKMAP);
+    return library;
+}
+
+/* If an executable at a fixed address takes a function's address, then that is its own jump through
+ * its imports, for everyone. */
+void *imports_resolve(const char *name)
+{
+    void *function = dlsym(RTLD_DEFAULT, name);
+    for (struct link_map *library = function && !find_definer(function) ? _r_debug.r_map->l_next : NULL;
+         library; library = library->l_next) {
+        void *handle = dlopen(library->l_name, RTLD_LAZY | RTLD_NOLOAD);
+        function = handle ? dlsym(handle, name) : NULL;
+        if (handle)
+            dlclose(handle);
+        if (function && find_definer(function) == library)
+            break;
+    }
+    dlerror(); /* the program must not see a failed lookup */
+    return function;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <link.h>
+#include <stdbool.h>
 
 struct redirection {
     const char *name;
@@ -13,9 +14,21 @@ struct redirection {
 #function, (void (*)(void))(function)                                                      \
     }
 
-/* Other libraries are not affected. */
-void imports_redirect(const struct link_map *library, const struct redirection *redirections,
-                      size_t count);
+/* Set the first fields in a zeroed one. */
+struct redirector {
+    const struct redirection *redirections;
+    size_t count;
+    bool includes_own; /* also a library's calls to what it exports itself */
+    size_t done;
+    unsigned long long unloads;
+};
 
-/* For every library that has been loaded since the last call, but for the agent itself. */
-void imports_redirect_all(const struct redirection *redirections, size_t count);
+/* Other libraries are not affected. */
+void imports_redirect(const struct link_map *library, const struct redirector *redirector);
+
+/* For every library that has been loaded since the last call, but for mixprof's own. */
+void imports_redirect_all(struct redirector *redirector);
+
+/* The function that the program's calls to `name` reach, without passing through any library's
+ * imports; or NULL. */
+void *imports_resolve(const char *name);

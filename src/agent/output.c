@@ -1,6 +1,7 @@
 /* Signal-safe. */
 #include "agent/output.h"
 
+#include <errno.h>
 #include <sys/prctl.h>
 
 #include "agent/agent.h"
@@ -58,4 +59,18 @@ void output_unsampled(const struct thread *thread, uint64_t cpu_ns)
     struct event_unsampled event = {thread->tid, clock_now(), cpu_ns};
     if (cpu_ns > 0 && !encoder_send(&output_encoder, EVENT_UNSAMPLED, &event, sizeof event))
         agent.ring.header->lost_ns += cpu_ns;
+}
+
+void output_check_recorder(void)
+{
+    if (kill((pid_t)agent.settings.recorder, 0) != 0 && errno == ESRCH)
+        agent.ring.header->is_closed = true;
+}
+
+void output_note(const char *sentence)
+{
+    if (!agent_enter())
+        return;
+    encoder_send(&output_encoder, EVENT_NOTE, sentence, strlen(sentence) + 1);
+    agent_leave();
 }

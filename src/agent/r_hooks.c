@@ -87,7 +87,7 @@ void r_hooks_install(const struct link_map *r_library)
     /* Only R's own calls: standing in front of dlopen for all would break callers' RUNPATH. */
     static const struct redirection hooks[] = {{"dlopen", (void (*)(void))load_library},
                                                {"dlclose", (void (*)(void))unload_library}};
-    imports_redirect(r_library, hooks, COUNT_OF(hooks));
+    imports_redirect(r_library, &(struct redirector){hooks, COUNT_OF(hooks)});
     if (agent.r && agent.hello.reads_script)
         console_slot = (console_reader **)dlsym(RTLD_DEFAULT, "ptr_R_ReadConsole");
 }

@@ -14,6 +14,3 @@ void sampler_record_crash(int signal, const ucontext_t *context);
 
 /* Records where the main thread is as it creates another. Not for a signal handler. */
 void sampler_record_creation(uint64_t time);
-
-/* If this thread faulted inside a walk, abandons the walk and does not return. */
-void sampler_escape_fault(void);

@@ -8,6 +8,7 @@
 
 #include "agent/agent.h"
 #include "agent/sampler.h"
+#include "agent/walk.h"
 #include "base/macros.h"
 
 #include "base/guest.h"
@@ -21,6 +22,8 @@ static const int shared_signals[] = {SAMPLE_SIGNAL, SIGSEGV, SIGBUS, SIGILL, SIG
 enum { FIRST_PROCESS_SIGNAL = 6 };
 
 static __thread volatile bool is_sampling_here;
+static __thread volatile bool is_holding;
+static __thread volatile uint32_t put_off; /* a bit for each signal that is blocked until the release */
 
 static struct sigaction program_actions[NSIG];
 static struct sigaction displaced_actions[NSIG];
@@ -87,8 +90,10 @@ static void on_sample_signal(int signal, siginfo_t *info, void *context)
 static void on_fatal_signal(int signal, siginfo_t *info, void *context)
 {
     bool is_fault = info->si_code > 0; /* from the kernel, and not from kill or raise */
-    if (is_fault)
-        sampler_escape_fault();
+    if (is_fault) {
+        walk_escape_fault();
+        signals_release(); /* R jumps out of a hook in which its stack overflows */
+    }
     if (has_handler(&program_actions[signal])) {
         call_program(signal, info, context);
     } else if (is_fault || program_actions[signal].sa_handler == SIG_DFL) {
@@ -122,17 +127,31 @@ static sigset_t mask_for_samples(void)
     return mask;
 }
 
-void signals_hold(sigset_t *previous)
+bool signals_hold(void)
 {
-    sigset_t mask = mask_for_samples();
-    pthread_sigmask(SIG_BLOCK, &mask, previous);
-    is_sampling_here = true;
+    if (is_holding)
+        return false;
+    is_holding = true;
+    atomic_signal_fence(memory_order_seq_cst);
+    return true;
 }
 
-void signals_release(const sigset_t *previous)
+bool signals_are_held(void)
 {
-    is_sampling_here = false;
-    pthread_sigmask(SIG_SETMASK, previous, NULL);
+    return is_holding;
+}
+
+void signals_release(void)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    is_holding = false;
+    if (put_off == 0)
+        return;
+    sigset_t waiting;
+    sigemptyset(&waiting);
+    for (; put_off != 0; put_off &= put_off - 1)
+        sigaddset(&waiting, __builtin_ctz(put_off));
+    pthread_sigmask(SIG_UNBLOCK, &waiting, NULL);
 }
 
 static int install(int signal);
@@ -148,7 +167,8 @@ static void on_process_signal(int signal, siginfo_t *info, void *context)
     struct registers registers;
     registers_from_context(&registers, context);
     bool is_entering_sample = registers.value[REGISTER_PC] == (uintptr_t)on_sample_signal;
-    if (is_sampling_here || is_entering_sample || is_astray) {
+    if (is_sampling_here || is_entering_sample || is_holding || is_astray) {
+        put_off |= is_holding && !is_astray ? 1U << signal : 0;
         sigset_t own;
         sigemptyset(&own);
         sigaddset(&own, signal);

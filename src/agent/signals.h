@@ -11,11 +11,14 @@
 #pragma once
 
 #include <signal.h>
+#include <stdbool.h>
 
 void signals_take_over(void);
 void signals_block_samples(sigset_t *previous);
 void signals_allow_samples(void);
 
-/* Around a walk outside the sampling signal's handler. */
-void signals_hold(sigset_t *previous);
-void signals_release(const sigset_t *previous);
+/* Around a walk or an event outside the sampling signal's handler. Meanwhile the program's handlers
+ * are put off, and samples count as overhead. It takes no system call, and fails if nested. */
+bool signals_hold(void);
+bool signals_are_held(void);
+void signals_release(void);

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <threads.h>
 #include <unistd.h>
@@ -87,7 +86,8 @@ static void delist(struct thread *thread)
 static void thread_run(struct thread *thread)
 {
     thread->previous_stack.count = 0;
-    thread->owed_ns = thread->owed_deep_ns = 0;
+    thread->owed_ns = thread->owed_deep_ns = thread->overhead_ns = 0;
+    thread->site_salt = clock_now();
     thread->name[0] = '\0';
     clocks_start(&thread->clocks, thread->tid);
     output_thread(thread, EVENT_THREAD_START);
@@ -101,7 +101,7 @@ static void thread_halt(struct thread *thread)
         return;
     thread->is_running = false;
     atomic_signal_fence(memory_order_seq_cst);
-    output_unsampled(thread, clocks_stop(&thread->clocks) + thread->owed_ns + thread->owed_deep_ns);
+    output_unsampled(thread, clocks_stop(&thread->clocks) + thread->owed_ns + thread->owed_deep_ns + thread->overhead_ns);
     output_thread(thread, EVENT_THREAD_END);
 }
 
@@ -147,7 +147,7 @@ static void thread_destroy(void *state)
     if (sigaltstack(NULL, &existing) == 0 && existing.ss_sp == thread->mapping &&
         sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL) != 0)
         return;
-    munmap(thread->mapping, thread->mapping_size);
+    agent_unmap(thread->mapping, thread->mapping_size);
 }
 
 bool threads_start(void)
@@ -192,7 +192,7 @@ void threads_stop(void)
         thread_halt(thread);
         if (thread->unwinder.bounds.high == 0 || !is_alive(thread->tid)) {
             delist(thread);
-            munmap(thread->mapping, thread->mapping_size);
+            agent_unmap(thread->mapping, thread->mapping_size);
         }
     }
     pthread_mutex_unlock(&list_lock);
@@ -293,7 +293,7 @@ static void *thread_main(void *state)
     void *(*routine)(void *) = thread->routine;
     void *argument = thread->argument;
     if (current_thread) {
-        munmap(thread->mapping, thread->mapping_size);
+        agent_unmap(thread->mapping, thread->mapping_size);
     } else {
         pthread_setspecific(exit_key, thread);
         enlist(thread, own_tid());
@@ -332,7 +332,7 @@ EXPORTED int pthread_create(pthread_t *id, const pthread_attr_t *attributes,
     sampler_record_creation(thread->creation_time);
     int error = NEXT_FUNCTION(pthread_create)(id, attributes, thread_main, thread);
     if (error != 0)
-        munmap(thread->mapping, thread->mapping_size);
+        agent_unmap(thread->mapping, thread->mapping_size);
     return error;
 }
 

@@ -31,12 +31,17 @@ struct thread {
     uint64_t owed_deep_ns;
     uint64_t rest_until;
     uint64_t rest_deep_until;
+    volatile uint64_t overhead_ns; /* sampled while the agent itself was walking */
 
     void *(*routine)(void *);
     void *argument;
     size_t stack_size;
     void *mapping;
     size_t mapping_size;
+
+    /* The fingerprints of the stacks that the recorder knows by these numbers. */
+    uint64_t site_salt;
+    uint64_t sites[SITE_LIMIT];
 };
 
 /* NULL on a thread that is not sampled. Initial-exec, since other models may call malloc. */

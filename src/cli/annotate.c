@@ -7,7 +7,7 @@ enum { DEFAULT_LIMIT = 5 };
 
 static struct error *execute(const struct command *command, char **arguments)
 {
-    struct reading reading = {0};
+    struct reading reading = {.selection.reads_memory = true};
     string_vector *functions = &reading.selection.filters[FILTER_FUNCTION];
     struct annotation options = {0};
     const char *source = NULL;

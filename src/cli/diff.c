@@ -103,7 +103,7 @@ static struct error *compare(const struct request *request, const struct view *b
     terminal_show(error ? NULL : stdout, &page);
     fflush(stdout);
     diff_deinit(&diff);
-    double growth = (double)after->total.ns / (double)MAX(before->total.ns, 1) - 1;
+    double growth = (double)after->total.amount / (double)MAX(before->total.amount, 1) - 1;
     if (error || !request->fail_over || growth <= request->allowed_growth)
         return error;
     return error_create(ERROR_REGRESSION, "the total grew by %.1f%%, and --fail-over allows %g%%",

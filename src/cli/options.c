@@ -22,7 +22,8 @@ static const char selection_help[] =
     "  --process ID|RE  keep a process, by id or command\n"
     "  --region RE      keep the time inside a region that the program marked\n"
     "  --from S, --to S keep the time between, in seconds from the start\n"
-    "  --metric M       cpu (the default), or wall to see waiting too\n"
+    "  --metric M       cpu (the default), or wall to see waiting too; after\n"
+    "                   run --memory: alloc, allocs, peak, leaked or copied\n"
     "  --mine[=NAME]    charge library code to your script and packages, or to NAME\n"
     "  --source-path D  look in this folder for sources that the profile lacks\n"
     "  --raw            show every frame, the interpreter's too\n"
@@ -126,8 +127,10 @@ static void add_selection_rules(rule_vector *rules, struct selection *selection,
 static struct error *finish_selection(struct selection *selection,
                                       const struct selection_texts *texts)
 {
-    struct error *error =
-        option_choice("--metric", texts->metric, metric_names, METRIC_COUNT, &selection->metric);
+    const char *names[METRIC_CHOICES];
+    for (int i = 0; i < METRIC_CHOICES; i++)
+        names[i] = metrics[i].name;
+    struct error *error = option_choice("--metric", texts->metric, names, METRIC_CHOICES, &selection->metric);
     if (!error)
         error = option_seconds("--from", texts->from, &selection->from_ns);
     if (!error)
@@ -174,7 +177,7 @@ static struct error *read_options(const struct command *command, char **argument
         const struct option_rule *rule = &rules->items[i];
         if (rule->name)
             names[named++] = (struct option){
-                rule->name, rule->flag && rule->list ? optional_argument : !rule->flag, NULL,
+                rule->name, rule->flag && (rule->list || rule->text) ? optional_argument : !rule->flag, NULL,
                 FIRST_LONG_CODE + (int)i};
         if (rule->letter)
             text_format(&letters, "%c%s", rule->letter, rule->flag ? "" : ":");

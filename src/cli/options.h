@@ -5,8 +5,8 @@
 #include "cli/command.h"
 #include "profile/selection.h"
 
-/* An option sets one of `flag`, `text` and `list`; the last two take a value. One with both
- * `flag` and `list` may have one, after an equals sign. */
+/* An option sets one of `flag`, `text` and `list`; the last two take a value. One with `flag` and
+ * either of those may have one, after an equals sign. */
 struct option_rule {
     const char *name; /* may be NULL if there is a letter */
     char letter;

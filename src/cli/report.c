@@ -40,6 +40,8 @@ static void print_report(const struct view *view, const struct request *request)
 {
     struct rows rows;
     rows_init(&rows, view, request->grouping, request->order);
+    if (request->grouping == BY_TYPE && view->metric == METRIC_ALLOC)
+        rows_join(&rows, METRIC_ALLOCS);
     struct page page = terminal_page(stdout, PAGE_PIPE_WIDTH);
     if (request->format != FORMAT_TEXT && request->limit != 0)
         rows.list.count = MIN(rows.list.count, request->limit);
@@ -58,6 +60,8 @@ static struct error *execute(const struct command *command, char **arguments)
     struct error *error = parse(&reading, command, arguments, &request);
     reading.selection.parts_processes =
         request.grouping == BY_THREAD || request.grouping == BY_PROCESS;
+    if (request.grouping == BY_TYPE && !metric_is_memory(reading.selection.metric))
+        reading.selection.metric = METRIC_ALLOC;
     if (!error)
         error = reading_open(&reading, grouping_detail(request.grouping));
     if (!error)
@@ -76,7 +80,7 @@ const struct command report_command = {
     "\n"
     "Options:\n"
     "  --by WHAT        function (the default), line, library, package, category,\n"
-    "                   thread, process or region\n"
+    "                   thread, process, region, or the type of memory\n"
     "  --format FORMAT  text (the default), tsv or json\n"
     "  --sort ORDER     self (the default) or total\n"
     "  -n, --limit N    rows to show, or 0 for all; 20 in text, all in tsv and json\n"

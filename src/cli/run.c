@@ -2,8 +2,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/rates.h"
 #include "cli/reading.h"
+#include "cli/recording.h"
 #include "cli/terminal.h"
 #include "record/child.h"
 #include "record/output.h"
@@ -108,7 +108,7 @@ static struct error *prepare(struct launch *launch)
 
 static struct error *print_summary(const char *path)
 {
-    struct reading reading = {path};
+    struct reading reading = {path, .selection.reads_memory = true};
     struct error *error = reading_open(&reading, VIEW_FUNCTIONS);
     if (!error) {
         struct page page = terminal_page(stderr, PAGE_DEFAULT_WIDTH);
@@ -145,21 +145,19 @@ static struct error *execute(const struct command *command, char **arguments)
 {
     struct launch launch = {0};
     struct recording recording = {PROFILE_DEFAULT_PATH, .on_finishing = show_progress};
-    const char *rate = NULL;
+    struct recording_texts texts = {0};
     bool drops_source = false;
     bool is_quiet = false;
     const struct option_rule rules[] = {
         {NULL, 'e', .list = &launch.expressions},
-        {"output", 'o', .text = &recording.output},
-        {"rate", .text = &rate},
-        {"all-processes", .flag = &recording.samples_all_processes},
+        RECORDING_RULES(recording, texts),
         {"no-keep-source", .flag = &drops_source},
         {"quiet", 'q', &is_quiet},
         {0},
     };
     struct error *error = options_parse(command, arguments, rules, NULL, &launch.operands);
     if (!error)
-        error = option_integer("--rate", rate, 1, RATE_LIMIT_HZ, &recording.rate_hz);
+        error = recording_finish(&recording, &texts);
     if (!error)
         error = prepare(&launch);
     char *output = output_expand(recording.output);
@@ -195,6 +193,8 @@ const struct command run_command = {
     "                     as profile.old.mixprof. %h is the host, and %p the pid\n"
     "  --rate HZ          samples a second of CPU time, up to 10000; by default 1000\n"
     "                     for a thread's first 5 s, then the kernel's tick\n"
+    "  --memory[=exact]   record allocations, copies, the peak and leaks too; from\n"
+    "                     samples, or from every block, which is slower\n"
     "  --all-processes    sample children that are not R too, such as the compiler\n"
     "  --no-keep-source   do not turn on R's keep.source, and do without R's lines\n"
     "  -q, --quiet        do not print the summary\n"

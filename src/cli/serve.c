@@ -3,9 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/rates.h"
-#include "cli/options.h"
-#include "record/recorder.h"
+#include "cli/recording.h"
 #include "wire/channel.h"
 
 /* The parent's sockets and pipes must not stay open for as long as this runs. */
@@ -38,20 +36,15 @@ static void do_nothing(void)
 
 static struct error *execute(const struct command *command, char **arguments)
 {
-    struct recording recording = {.on_ready = send_variables, .on_finishing = do_nothing};
-    const char *output = "";
-    const char *rate = NULL;
-    const struct option_rule rules[] = {{"output", .text = &output},
-                                        {"title", .text = &recording.title},
-                                        {"rate", .text = &rate},
-                                        {"all-processes", .flag = &recording.samples_all_processes},
+    struct recording recording = {"", .on_ready = send_variables, .on_finishing = do_nothing};
+    struct recording_texts texts = {0};
+    const struct option_rule rules[] = {RECORDING_RULES(recording, texts), {"title", .text = &recording.title},
                                         {0}};
     struct recording_result result = {0};
     struct error *error = options_parse(command, arguments, rules, NULL, &(struct operands){0});
     if (!error)
-        error = option_integer("--rate", rate, 0, RATE_LIMIT_HZ, &recording.rate_hz);
+        error = recording_finish(&recording, &texts);
     close_inherited();
-    recording.output = output;
     if (!error)
         error = recorder_run(&recording, &result);
     if (!error || result.has_run)

@@ -5,7 +5,7 @@
 
 static struct error *execute(const struct command *command, char **arguments)
 {
-    struct reading reading = {0};
+    struct reading reading = {.selection.reads_memory = true};
     bool is_in_r = false; /* the R package's: advice is given in R's terms */
     struct error *error = reading_parse(&reading, command, arguments,
                                         (struct option_rule[]){{"in-r", .flag = &is_in_r}, {0}});

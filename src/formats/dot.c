@@ -39,28 +39,28 @@ static int compare_candidates(const void *first, const void *second)
 
 /* A function earns its place by its own time, or by being the user's, or by being where the user's
  * code enters a library. Mere passages would make the page a ladder. */
-static bool *choose(const struct rows *rows, uint64_t least_ns, size_t limit)
+static bool *choose(const struct rows *rows, uint64_t least_amount, size_t limit)
 {
     const struct view *view = rows->view;
     const struct named_function *functions = view->roster->functions.items;
     struct hot_spots spots;
     hot_spots_init(&spots, view);
-    uint64_t *entered_ns = heap_array(view->roster->functions.count, sizeof *entered_ns);
+    uint64_t *entered_amount = heap_array(view->roster->functions.count, sizeof *entered_amount);
     vector_each (node, &view->nodes) {
         uint32_t outer = functions[view->nodes.items[node->parent].frame.function].traits;
         uint32_t own = functions[node->frame.function].traits;
         if (node->parent == 0 || (outer & TRAIT_MINE) ||
             ((own & TRAIT_BLAS) && !(outer & TRAIT_BLAS)))
-            entered_ns[node->frame.function] += node->total.ns;
+            entered_amount[node->frame.function] += node->total.amount;
     }
     VECTOR(struct candidate) candidates = {0};
     vector_each (row, &rows->list) {
         uint32_t traits = functions[row->function].traits;
-        uint64_t passing_ns =
-            traits & TRAIT_MINE ? row->total.ns : MIN(entered_ns[row->function], row->total.ns) / 2;
-        double worth = (double)MAX(spots.scores[row->function], row->self.ns) +
-                       (traits & (TRAIT_GLUE | TRAIT_CALLS_NATIVE) ? 0 : (double)passing_ns / 2);
-        if (row->total.ns >= MAX(least_ns, 1) && worth >= (double)least_ns / 2)
+        uint64_t passing_amount =
+            traits & TRAIT_MINE ? row->total.amount : MIN(entered_amount[row->function], row->total.amount) / 2;
+        double worth = (double)MAX(spots.scores[row->function], row->self.amount) +
+                       (traits & (TRAIT_GLUE | TRAIT_CALLS_NATIVE) ? 0 : (double)passing_amount / 2);
+        if (row->total.amount >= MAX(least_amount, 1) && worth >= (double)least_amount / 2)
             vector_push(&candidates, (struct candidate){row->function, worth});
     }
     vector_sort(&candidates, compare_candidates);
@@ -68,7 +68,7 @@ static bool *choose(const struct rows *rows, uint64_t least_ns, size_t limit)
     for (size_t i = 0; i < candidates.count && (limit == 0 || i < limit); i++)
         is_kept[candidates.items[i].function] = true;
     vector_deinit(&candidates);
-    free(entered_ns);
+    free(entered_amount);
     hot_spots_deinit(&spots);
     return is_kept;
 }
@@ -76,7 +76,7 @@ static bool *choose(const struct rows *rows, uint64_t least_ns, size_t limit)
 /* R is blue and rounded, and native code is orange and square. Both deepen with total time, and the
  * text grows with self time. */
 static void write_node(struct text *out, struct page *page, const struct view *view,
-                       const struct row *row, uint64_t most_self_ns)
+                       const struct row *row, uint64_t most_self_amount)
 {
     static const struct {
         const char *style;
@@ -90,39 +90,39 @@ static void write_node(struct text *out, struct page *page, const struct view *v
     };
     const struct named_function *function = &view->roster->functions.items[row->function];
     const char *home = function_home(view->profile, function);
-    double heat = 0.1 + 0.9 * (double)row->total.ns / (double)view->total.ns;
+    double heat = 0.1 + 0.9 * (double)row->total.amount / (double)view->total.amount;
     text_format(out, "  f%u [label=\"", row->function);
     append_quoted(out, function->name, NAME_WIDTH);
     text_format(out, "\\n%s%s", function_language(function), home[0] ? ", " : "");
     append_quoted(out, home, NAME_WIDTH / 2 + 4);
     text_format(out, "\\n%s self, %s total\", tooltip=\"",
-                page_percent(page, row->self.ns, view->total.ns, 0),
-                page_percent(page, row->total.ns, view->total.ns, 0));
+                page_percent(page, row->self.amount, view->total.amount, 0),
+                page_percent(page, row->total.amount, view->total.amount, 0));
     append_quoted(out, function->full_name, 1000);
     text_format(out, "\", style=\"%s\", fillcolor=\"%.2f %.2f %.2f\", fontsize=%.0f];\n",
                 looks[function->kind].style, looks[function->kind].hue,
                 looks[function->kind].saturation * heat,
                 function->kind == FUNCTION_RUNTIME ? 0.96 - 0.2 * heat : 1,
                 SMALLEST_FONT + (LARGEST_FONT - SMALLEST_FONT) *
-                                    sqrt((double)row->self.ns / (double)most_self_ns));
+                                    sqrt((double)row->self.amount / (double)most_self_amount));
 }
 
 /* A slight edge is drawn only if its function would otherwise hang in the air. */
 static void write_edges(struct text *out, struct page *page, const struct view *view,
-                        const bool *is_kept, uint64_t least_ns)
+                        const bool *is_kept, uint64_t least_amount)
 {
     edges calls = {0};
     calls_find(view, is_kept, &calls);
     bool *is_reached = heap_array(view->roster->functions.count, sizeof *is_reached);
     vector_each (edge, &calls) {
-        if (edge->total_ns < least_ns && (is_reached[edge->callee] || edge->caller == edge->callee))
+        if (edge->total < least_amount && (is_reached[edge->callee] || edge->caller == edge->callee))
             continue;
         is_reached[edge->callee] |= edge->caller != edge->callee;
-        double share = (double)edge->total_ns / (double)view->total.ns;
+        double share = (double)edge->total / (double)view->total.amount;
         text_format(out, "  f%u -> f%u [label=\" %s\", penwidth=%.1f, weight=%.0f, style=%s];\n",
                     edge->caller, edge->callee,
-                    page_percent(page, edge->total_ns, view->total.ns, 0), 0.8 + 5 * share,
-                    1 + 100 * share, edge->direct_ns < edge->total_ns / 2 ? "dashed" : "solid");
+                    page_percent(page, edge->total, view->total.amount, 0), 0.8 + 5 * share,
+                    1 + 100 * share, edge->direct < edge->total / 2 ? "dashed" : "solid");
     }
     free(is_reached);
     vector_deinit(&calls);
@@ -133,25 +133,24 @@ void dot_write(struct text *out, const struct view *view, double least_share, si
     struct page page = {0};
     struct rows rows;
     rows_init(&rows, view, BY_FUNCTION, ORDER_TOTAL);
-    uint64_t least_ns = (uint64_t)(least_share * (double)view->total.ns);
-    bool *is_kept = choose(&rows, least_ns, limit);
+    uint64_t least_amount = (uint64_t)(least_share * (double)view->total.amount);
+    bool *is_kept = choose(&rows, least_amount, limit);
     text_append(out, "digraph profile {\n  label=\"");
     append_quoted(out, view->profile->runs[1].command ?: "", TITLE_WIDTH);
     text_format(out,
-                ": %s of %s time\\nR is blue and native code is orange. A dashed arrow skips "
+                ": %s\\nR is blue and native code is orange. A dashed arrow skips "
                 "functions.\";\n",
-                page_duration(&page, view->total.ns),
-                view->selection->metric == METRIC_CPU ? "CPU" : "wall");
+                page_measure(&page, view->metric, view->total.amount));
     text_append(out, "  labelloc=t; fontname=Helvetica; ranksep=0.2; nodesep=0.2;\n"
                      "  node [shape=box, fontname=Helvetica, color=gray30, margin=\"0.1,0.04\"];\n"
                      "  edge [fontname=Helvetica, fontsize=11, color=gray40, arrowsize=0.6];\n");
-    uint64_t most_self_ns = 1;
+    uint64_t most_self_amount = 1;
     vector_each (row, &rows.list)
-        most_self_ns = MAX(most_self_ns, row->self.ns);
+        most_self_amount = MAX(most_self_amount, row->self.amount);
     vector_each (row, &rows.list)
         if (is_kept[row->function])
-            write_node(out, &page, view, row, most_self_ns);
-    write_edges(out, &page, view, is_kept, least_ns);
+            write_node(out, &page, view, row, most_self_amount);
+    write_edges(out, &page, view, is_kept, least_amount);
     text_append(out, "}\n");
     free(is_kept);
     rows_deinit(&rows);

@@ -29,9 +29,10 @@ void folded_write(FILE *out, const struct view *view)
     for (uint32_t node = 0; (node = view_next(view, node, drop_frame, &line));) {
         vector_push(&line.ends, line.text.count);
         folded_append(&line.text, view_function(view, node));
-        uint64_t microseconds = (view->nodes.items[node].self.ns + NS_PER_US / 2) / NS_PER_US;
-        if (microseconds > 0)
-            fprintf(out, "%s %lu\n", text_string(&line.text), microseconds);
+        uint64_t unit = metric_is_memory(view->metric) ? 1 : NS_PER_US;
+        uint64_t amount = (view->nodes.items[node].self.amount + unit / 2) / unit;
+        if (amount > 0)
+            fprintf(out, "%s %lu\n", text_string(&line.text), amount);
     }
     text_deinit(&line.text);
     vector_deinit(&line.ends);

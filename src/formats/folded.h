@@ -5,7 +5,8 @@
 
 #include "profile/view.h"
 
-/* One stack a line, root first and joined by semicolons, then a space and its microseconds. */
+/* One stack a line, root first and joined by semicolons, then a space and its microseconds, bytes
+ * or count. */
 void folded_write(FILE *out, const struct view *view);
 
 /* Adds a frame to such a stack. */

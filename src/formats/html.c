@@ -79,3 +79,10 @@ void html_describe_function(struct text *json, const struct profile *profile,
     json_integer(json, "family", function_family(function));
     json_flag(json, "isMine", function->traits & TRAIT_MINE);
 }
+
+void html_describe_metric(struct text *json, enum metric metric)
+{
+    json_string(json, "name", metrics[metric].name);
+    json_string(json, "title", metrics[metric].title);
+    json_string(json, "unit", unit_names[metrics[metric].unit]);
+}

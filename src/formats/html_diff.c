@@ -77,7 +77,7 @@ static void write_tree(struct text *json, const struct joint_tree *tree)
     for (int side = BEFORE; side <= AFTER; side++) {
         json_open(json, side == BEFORE ? "before" : "after", '[');
         vector_each (node, &tree->nodes)
-            json_integer(json, NULL, (int64_t)node->total.at[side].ns);
+            json_integer(json, NULL, (int64_t)node->total.at[side].amount);
         json_close(json, ']');
     }
 }
@@ -97,9 +97,9 @@ static void write_functions(struct text *json, const struct joint_tree *tree)
 static void write_change(struct text *json, const char *key, const struct change *change)
 {
     json_open(json, key, '{');
-    json_integer(json, "before", (int64_t)change->at[BEFORE].ns);
-    json_integer(json, "after", (int64_t)change->at[AFTER].ns);
-    json_integer(json, "error", (int64_t)change_error_ns(change));
+    json_integer(json, "before", (int64_t)change->at[BEFORE].amount);
+    json_integer(json, "after", (int64_t)change->at[AFTER].amount);
+    json_integer(json, "error", (int64_t)change_error_amount(change));
     json_flag(json, "isReal", change->is_real);
     json_close(json, '}');
 }
@@ -134,7 +134,9 @@ void html_write_diff(struct text *out, const struct html_request *request, const
                                      : arena_format(&page.scratch, "From %s to %s",
                                                     diff->views[BEFORE]->profile->path,
                                                     diff->views[AFTER]->profile->path));
-    json_string(&json, "metric", metric_names[diff->views[AFTER]->selection->metric]);
+    json_open(&json, "metric", '{');
+    html_describe_metric(&json, diff->views[AFTER]->metric);
+    json_close(&json, '}');
     diff_write_overview(&page, diff);
     html_write_lines(&json, "overview", &page);
     write_functions(&json, &tree);

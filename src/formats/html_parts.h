@@ -23,6 +23,8 @@ void html_write_lines(struct text *json, const char *key, struct page *page);
 void html_describe_function(struct text *json, const struct profile *profile,
                             const struct named_function *function);
 
+void html_describe_metric(struct text *json, enum metric metric);
+
 /* html_trees.c */
 
 /* The page's stacks: tallies that fold alike share one, whatever their thread or region. */
@@ -30,6 +32,7 @@ struct html_stacks {
     uint32_t *numbers; /* for each tally, from 1; 0 if no view shows it */
     id_vector tallies; /* for each stack, the first of its tallies */
     VECTOR(enum category) categories;
+    VECTOR(bool) are_copies;
     struct table places; /* the folded frames of all the trees */
 };
 

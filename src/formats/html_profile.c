@@ -1,6 +1,7 @@
 #include "formats/html_parts.h"
 #include "report/ending.h"
 #include "report/findings.h"
+#include "report/memory.h"
 #include "report/rows_text.h"
 #include "report/summary.h"
 #include "report/trust.h"
@@ -9,7 +10,7 @@ struct selection html_selection(const struct selection *given)
 {
     struct selection selection = *given;
     selection.metric = METRIC_WALL;
-    selection.lists_samples = selection.keeps_every_thread = true;
+    selection.lists_samples = selection.keeps_every_thread = selection.reads_memory = true;
     selection.is_raw = selection.is_only_mine = false;
     return selection;
 }
@@ -26,28 +27,28 @@ static void write_path(struct text *json, struct page *page, const struct view *
     json_integer(json, "subject", spots->subject);
 }
 
-static void write_findings(struct text *json, struct page *page, const struct census *census)
+static void write_findings(struct text *json, struct page *page, const struct census *census, enum metric metric)
 {
-    struct view *view = view_create(census, VIEW_LINES);
+    struct view *view = view_create_of(census, VIEW_LINES, metric);
     string_vector found = {0};
     findings_find(page, view, &found);
-    for (size_t i = 0; i < MIN(found.count, SUMMARY_FINDINGS); i++)
-        page_paragraph(page, "%s", found.items[i]);
+    vector_each (finding, &found)
+        page_paragraph(page, "%s", *finding);
     html_write_lines(json, "findings", page);
     vector_deinit(&found);
     view_destroy(view);
 }
 
-static void write_summary(struct text *json, struct page *page, const struct census *census)
+static void write_summary(struct text *json, struct page *page, const struct census *census, enum metric metric)
 {
-    struct view *view = view_create(census, VIEW_FUNCTIONS);
+    struct view *view = view_create_of(census, VIEW_FUNCTIONS, metric);
     struct hot_spots spots;
     hot_spots_init(&spots, view);
     json_open(json, NULL, '{');
-    json_string(json, "name", metric_names[census->selection->metric]);
+    html_describe_metric(json, metric);
     json_string(json, "times", summary_times(page, view));
     write_path(json, page, view, &spots);
-    write_findings(json, page, census);
+    write_findings(json, page, census, metric);
     ending_write(page, view);
     html_write_lines(json, "ending", page);
     if (!profile_is_finished(view->profile))
@@ -66,16 +67,22 @@ static struct error *write_metrics(struct text *json, struct page *page,
                                    const struct profile *profile, struct selection selection)
 {
     struct error *error = NULL;
+    const char *memory = "";
     selection.is_raw = selection.is_only_mine = false;
     json_open(json, "metrics", '[');
-    for (selection.metric = 0; selection.metric < METRIC_COUNT && !error; selection.metric++) {
+    selection.reads_memory = profile_memory_mode(profile) != MEMORY_OFF;
+    for (selection.metric = METRIC_CPU; selection.metric <= METRIC_WALL && !error; selection.metric++) {
         struct census census;
         error = census_init(&census, profile, &selection);
-        if (!error)
-            write_summary(json, page, &census);
+        int last = selection.metric == METRIC_WALL && selection.reads_memory ? METRIC_CHOICES - 1 : (int)selection.metric;
+        for (int metric = selection.metric; metric <= last && !error; metric++)
+            write_summary(json, page, &census, metric);
+        if (!error && last >= METRIC_ALLOC)
+            memory = memory_describe(page, &census);
         census_deinit(&census);
     }
     json_close(json, ']');
+    json_string(json, "memory", memory);
     return error;
 }
 
@@ -125,17 +132,20 @@ struct error *html_write_profile(struct text *out, const struct html_request *re
                                  const struct census *census)
 {
     const struct selection *given = request->selection;
+    struct error *error = census_check_metric(census->profile, given->metric);
+    if (error)
+        return error;
     struct page page = html_page(request);
     struct text json = {0};
     json_open(&json, NULL, '{');
     json_printable(&json, "title", summary_subject(&page, census->profile));
     json_flag(&json, "showsCommand", is_plain(given) && !request->speaks_r);
-    json_string(&json, "metric", metric_names[given->metric]);
+    json_string(&json, "metric", metrics[given->metric].name);
     json_flag(&json, "isRaw", given->is_raw);
     json_flag(&json, "isOnlyMine", given->is_only_mine);
     write_functions(&json, census);
     write_groups(&json, census->profile);
-    struct error *error = write_metrics(&json, &page, census->profile, *given);
+    error = write_metrics(&json, &page, census->profile, *given);
     json_close(&json, '}');
     page_deinit(&page);
 

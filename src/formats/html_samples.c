@@ -5,9 +5,9 @@
 /* A range starts and ends on a slot, so a sample's slot says all that its time would. */
 enum { SHORTEST_SLOT_NS = 100 * NS_PER_US, MOST_SLOTS = 200000 };
 
-enum entry_kind { ENTRY_WAIT = 1, ENTRY_OFF_WALL = 2, ENTRY_REST = 4 };
+enum entry_kind { ENTRY_WAIT = 1, ENTRY_OFF_WALL = 2, ENTRY_COPY = 4 };
 
-enum entry_column { SLOT_STEP, OFFSET, WEIGHT, STACK, KIND, REGION, COLUMN_COUNT };
+enum entry_column { SLOT_STEP, OFFSET, WEIGHT, STACK, KIND, REGION, METRIC, SAMPLES, COLUMN_COUNT };
 
 struct entry {
     uint32_t track;
@@ -63,7 +63,7 @@ static void list_entries(struct timeline *timeline)
         vector_push(&timeline->entries, (struct entry){tracks[key->thread], *sample});
         timeline->end_ns =
             MAX(timeline->end_ns,
-                sample->time_ns + (key->clock == SAMPLE_WALL ? sample->weight_ns : 1));
+                sample->time_ns + (key->clock == SAMPLE_WALL ? sample->amount : 1));
     }
     free(tracks);
     vector_sort(&timeline->entries, compare_entries);
@@ -87,6 +87,7 @@ static void write_tracks(struct text *json, const struct timeline *timeline)
         json_printable(json, "command", process->command ?: "");
         json_printable(json, "name", thread->name ?: "");
         json_flag(json, "isMain", thread->is_main);
+        json_integer(json, "end", (int64_t)thread->end_ns);
         json_integer(json, "count", (int64_t)track->count);
         json_close(json, '}');
     }
@@ -104,21 +105,50 @@ static int64_t value_of(const struct timeline *timeline, const struct entry *ent
         return (int64_t)(sample->time_ns / timeline->slot_ns - earlier_ns / timeline->slot_ns);
     case OFFSET:
         return key->clock == SAMPLE_WALL ? (int64_t)(sample->time_ns % timeline->slot_ns) : 0;
-    case WEIGHT: return (int64_t)sample->weight_ns;
+    case WEIGHT: return (int64_t)sample->amount;
     case STACK: return timeline->stacks->numbers[sample->tally] - 1;
     case KIND:
         return (key->clock == SAMPLE_WALL ? ENTRY_WAIT : 0) |
                (key->marks & MARK_OFF_WALL ? ENTRY_OFF_WALL : 0) |
-               (key->clock == SAMPLE_REST ? ENTRY_REST : 0);
+               (key->metric == METRIC_ALLOC && timeline->stacks->are_copies.items[timeline->stacks->numbers[sample->tally] - 1] ? ENTRY_COPY : 0);
+    case METRIC: return key->metric;
+    case SAMPLES: return key->clock == SAMPLE_WALL ? 0 : sample->samples;
     default: return key->region;
     }
+}
+
+/* A main thread's track gets its process's points: a time, R's bytes and the native ones. */
+static void write_live_memory(struct text *json, const struct timeline *timeline)
+{
+    const struct profile *profile = timeline->census->profile;
+    id_vector *points = heap_array(profile->counts[TABLE_PROCESS] + 1, sizeof *points);
+    for (uint32_t i = 1; i <= profile->counts[TABLE_LIVE_MEMORY]; i++)
+        vector_push(&points[profile->live_memory[i].process], i);
+    json_open(json, "liveMemory", '[');
+    vector_each (track, &timeline->tracks) {
+        if (track->count == 0)
+            continue;
+        const struct thread *thread = &profile->threads[track->thread];
+        json_open(json, NULL, '[');
+        vector_each (point, &points[thread->is_main ? thread->process : 0]) {
+            const struct live_memory *live = &profile->live_memory[*point];
+            json_integer(json, NULL, (int64_t)live->time_ns);
+            json_integer(json, NULL, (int64_t)live->r_bytes);
+            json_integer(json, NULL, (int64_t)live->native_bytes);
+        }
+        json_close(json, ']');
+    }
+    json_close(json, ']');
+    for (uint32_t i = 1; i <= profile->counts[TABLE_PROCESS]; i++)
+        vector_deinit(&points[i]);
+    free(points);
 }
 
 void html_add_samples(struct text *out, const struct census *census,
                       const struct html_stacks *stacks)
 {
     static const char *const names[COLUMN_COUNT] = {"slotSteps", "offsets", "weights",
-                                                    "stacks",    "kinds",   "regions"};
+                                                    "stacks",    "kinds", "regions", "metrics", "samples"};
     struct timeline timeline = {census, stacks};
     list_entries(&timeline);
     struct text json = {0};
@@ -127,6 +157,7 @@ void html_add_samples(struct text *out, const struct census *census,
     json_integer(&json, "look", WATCH_INTERVAL_NS);
     json_integer(&json, "end", (int64_t)timeline.end_ns);
     write_tracks(&json, &timeline);
+    write_live_memory(&json, &timeline);
     for (enum entry_column column = 0; column < COLUMN_COUNT; column++) {
         json_open(&json, names[column], '[');
         vector_each (entry, &timeline.entries)

@@ -20,6 +20,7 @@ static void find_stacks(struct html_stacks *stacks, struct table *keys, const st
         if (is_new) {
             vector_push(&stacks->tallies, tally_index(view, leaf));
             vector_push(&stacks->categories, leaf->category);
+            vector_push(&stacks->are_copies, leaf->is_copy);
         }
     }
 }
@@ -113,5 +114,6 @@ void html_stacks_deinit(struct html_stacks *stacks)
     free(stacks->numbers);
     vector_deinit(&stacks->tallies);
     vector_deinit(&stacks->categories);
+    vector_deinit(&stacks->are_copies);
     table_deinit(&stacks->places);
 }

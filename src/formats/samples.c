@@ -18,13 +18,15 @@ static struct fields fields_of(const struct view *view, const struct listed_samp
     const struct thread *thread = &view->profile->threads[leaf->tally->key.thread];
     return (struct fields){{
         {"time", FIELD_SECONDS, sample->time_ns},
-        {"weight", FIELD_SECONDS, sample->weight_ns},
+        field_amount("weight", view->metric, sample->amount),
         {"pid", FIELD_COUNT, view->profile->processes[thread->process].pid},
         {"tid", FIELD_COUNT, thread->tid},
         {"region", .text = view->profile->regions[leaf->tally->key.region].name},
         {"category", .text = category_names[leaf->category]},
         {"name", .text = view_function(view, leaf->node)->name},
         {"stack", .text = stack},
+        {metric_is_memory(view->metric) ? "type" : NULL, .text = block_type_names[leaf->tally->key.type]},
+        {"samples", FIELD_COUNT, sample->samples},
     }};
 }
 

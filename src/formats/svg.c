@@ -1,5 +1,6 @@
 #include "formats/svg.h"
 
+#include "report/rows_text.h"
 #include "report/summary.h"
 
 enum {
@@ -32,8 +33,8 @@ static const struct {
 struct box {
     uint32_t node;
     uint32_t depth;
-    uint64_t start_ns;
-    uint64_t ns;
+    uint64_t start;
+    uint64_t amount;
 };
 
 typedef VECTOR(struct box) boxes;
@@ -42,7 +43,7 @@ static int compare_boxes(const void *first, const void *second)
 {
     const struct box *a = first;
     const struct box *b = second;
-    return COMPARE(b->ns, a->ns) ?: COMPARE(a->node, b->node);
+    return COMPARE(b->amount, a->amount) ?: COMPARE(a->node, b->node);
 }
 
 /* Row by row from the root, with the widest callee first. Fails if it had to stop short. */
@@ -54,15 +55,15 @@ static bool lay_out(const struct view *view, double scale, boxes *all)
         struct box parent = all->items[next];
         size_t first = all->count;
         for (uint32_t i = nodes[parent.node].first_child; i != 0; i = nodes[i].next_sibling) {
-            if ((double)nodes[i].total.ns * scale < NARROWEST)
+            if ((double)nodes[i].total.amount * scale < NARROWEST)
                 continue;
             if (parent.depth == MOST_ROWS)
                 return false;
-            vector_push(all, (struct box){i, parent.depth + 1, 0, nodes[i].total.ns});
+            vector_push(all, (struct box){i, parent.depth + 1, 0, nodes[i].total.amount});
         }
         qsort(all->items + first, all->count - first, sizeof parent, compare_boxes);
-        for (size_t i = first; i < all->count; parent.start_ns += all->items[i++].ns)
-            all->items[i].start_ns = parent.start_ns;
+        for (size_t i = first; i < all->count; parent.start += all->items[i++].amount)
+            all->items[i].start = parent.start;
     }
     return true;
 }
@@ -94,10 +95,8 @@ static void write_header(FILE *out, struct page *page, const struct view *view, 
             "<text x=\"%d\" y=\"24\" font-size=\"16\" font-weight=\"bold\">",
             MARGIN);
     write_text(out, summary_subject(page, view->profile), TITLE_COLUMNS);
-    fprintf(out, "</text>\n<text x=\"%d\" y=\"44\" fill=\"#555\">%s of %s time in %s%s</text>\n",
-            MARGIN, page_duration(page, view->total.ns),
-            view->selection->metric == METRIC_CPU ? "CPU" : "wall",
-            page_count(page, view->total.samples, "sample"),
+    fprintf(out, "</text>\n<text x=\"%d\" y=\"44\" fill=\"#555\">%s%s</text>\n",
+            MARGIN, describe_view_total(page, view),
             is_whole
                 ? ""
                 : arena_format(&page->scratch, "; calls deeper than %d are cut off", MOST_ROWS));
@@ -118,13 +117,13 @@ static void write_box(FILE *out, const struct view *view, const struct box *box,
 {
     const struct named_function *function = view_function(view, box->node);
     struct page page = {0};
-    double x = MARGIN + (double)box->start_ns * scale;
-    double width = (double)box->ns * scale;
+    double x = MARGIN + (double)box->start * scale;
+    double width = (double)box->amount * scale;
     uint32_t y = height - MARGIN - box->depth * ROW_HEIGHT;
     fputs("<g><title>", out);
     write_text(out, function->label, SIZE_MAX);
-    fprintf(out, ": %s, ", page_duration(&page, box->ns));
-    write_text(out, page_percent(&page, box->ns, view->total.ns, 1), SIZE_MAX);
+    fprintf(out, ": %s, ", page_amount(&page, view->metric, box->amount));
+    write_text(out, page_percent(&page, box->amount, view->total.amount, 1), SIZE_MAX);
     fprintf(out, "</title><rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" fill=\"%s\"/>", x,
             y, width - MIN(width / 4, 1), ROW_HEIGHT - 1,
             families[function_family(function)].colour);
@@ -140,7 +139,7 @@ static void write_box(FILE *out, const struct view *view, const struct box *box,
 
 void svg_write(FILE *out, const struct view *view)
 {
-    double scale = (WIDTH - 2 * MARGIN) / (double)MAX(view->total.ns, 1);
+    double scale = (WIDTH - 2 * MARGIN) / (double)MAX(view->total.amount, 1);
     boxes all = {0};
     bool is_whole = lay_out(view, scale, &all);
     uint32_t height = HEADER_HEIGHT + vector_last(&all)->depth * ROW_HEIGHT + MARGIN;

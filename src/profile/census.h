@@ -1,27 +1,35 @@
 /* A profile's samples, counted once under a selection. Any number of views can be made from it. */
 #pragma once
 
+#include <math.h>
+
 #include "profile/matches.h"
 
 struct weight {
-    uint64_t ns;
+    uint64_t amount; /* in the metric's unit */
     uint64_t samples;
-    double variance; /* of `ns`, from sampling alone */
+    double variance; /* of `amount`, from sampling alone */
 };
 
 static inline void weight_add(struct weight *sum, struct weight more)
 {
-    sum->ns += more.ns;
+    sum->amount += more.amount;
     sum->samples += more.samples;
     sum->variance += more.variance;
+}
+
+static inline uint64_t weight_error(struct weight weight)
+{
+    return (uint64_t)llround(sqrt(weight.variance));
 }
 
 enum tally_mark {
     MARK_LAUNCHER = 1, /* all start-up, except in a raw view */
     MARK_OFF_WALL = 2, /* not part of the wall time; see selection.keeps_every_thread */
+    MARK_UNSELECTED = 4, /* memory from another thread or time; its stack says what it counts as */
 };
 
-/* The samples that share a raw stack, a thread, a clock and a region. */
+/* The samples that share a raw stack, a thread, a region, and a clock or a type of block. */
 struct tally {
     struct tally_key {
         struct fold_key {
@@ -32,14 +40,17 @@ struct tally {
         enum sample_clock clock;
         uint32_t region;
         uint32_t marks;
+        enum metric metric; /* METRIC_CPU for all time, and METRIC_ALLOC for copies too */
+        enum block_type type;
     } key;
     struct weight weight;
 };
 
 struct listed_sample {
     uint64_t time_ns;
-    uint64_t weight_ns;
+    uint64_t amount;
     uint32_t tally; /* an index */
+    uint32_t samples;
 };
 
 struct census {
@@ -50,13 +61,16 @@ struct census {
     /* Of the selected threads and times. Waits are here whichever the metric is. */
     VECTOR(struct tally) tallies;
     VECTOR(struct listed_sample) samples; /* if the selection lists them */
-    uint64_t unselected_ns;
+    uint64_t unselected_ns; /* of the selection's metric, if that is of time */
 
     /* In the whole profile. */
     uint64_t cpu_ns;
     uint64_t longest_thread_ns;
     struct sample crash; /* the last; its stack is 0 if nothing crashed */
 };
+
+/* Fails if the metric is of memory and the profile has none. */
+MUST_CHECK struct error *census_check_metric(const struct profile *profile, enum metric metric);
 
 /* The profile and the selection must outlive the census. Deinitialise it even after an error. */
 MUST_CHECK struct error *census_init(struct census *census, const struct profile *profile,

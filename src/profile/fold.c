@@ -12,6 +12,7 @@ const char *const category_names[CATEGORY_COUNT] = {
     [CATEGORY_SPINNING] = "threads spinning",
     [CATEGORY_WAITING] = "waiting",
     [CATEGORY_UNSAMPLED] = "not sampled",
+    [CATEGORY_OVERHEAD] = "mixprof",
 };
 
 /* A frame while it is being folded. */
@@ -32,7 +33,7 @@ static struct fold_step step_of(const struct folder *folder, const struct frame 
     static const enum runtime_function markers[] = {
         [FRAME_TOP_LEVEL] = RUNTIME_TOP_LEVEL, [FRAME_TRUNCATED] = RUNTIME_TRUNCATED,
         [FRAME_WAITING] = RUNTIME_WAITING,     [FRAME_UNSAMPLED] = RUNTIME_UNSAMPLED,
-        [FRAME_STARTUP] = RUNTIME_STARTUP,     [FRAME_PREEMPTED] = RUNTIME_PREEMPTED,
+        [FRAME_STARTUP] = RUNTIME_STARTUP,     [FRAME_PREEMPTED] = RUNTIME_PREEMPTED, [FRAME_OVERHEAD] = RUNTIME_OVERHEAD,
     };
     struct fold_step step = runtime_step(markers[frame->kind] ?: RUNTIME_TRUNCATED);
     if (frame->function != 0)
@@ -77,6 +78,8 @@ static uint32_t append_steps(struct folder *folder, uint32_t stack, bool follows
     uint32_t traits = 0;
     for (; stack != 0; stack = profile->stacks[stack].parent) {
         const struct frame *frame = &profile->frames[profile->stacks[stack].frame];
+        if (frame->kind == FRAME_ALLOCATION)
+            continue;
         if (frame->kind == FRAME_PROMISE) {
             if (follows_promises && !promise) {
                 promise = frame;
@@ -140,12 +143,12 @@ static size_t find_spinning(const struct folder *folder)
 }
 
 /* What the collector, the compiler and an idle pool do inside is no concern of the program's. */
-static void collapse(struct folder *folder, uint32_t traits)
+static void collapse(struct folder *folder, uint32_t traits, bool is_allocation)
 {
     if (folder->steps.count == 0)
         return;
     struct fold_step leaf = *vector_last(&folder->steps);
-    size_t spinning = find_spinning(folder);
+    size_t spinning = is_allocation ? folder->steps.count : find_spinning(folder);
     bool spins = spinning < folder->steps.count;
     folder->steps.count = spinning;
     size_t kept = 0;
@@ -158,10 +161,12 @@ static void collapse(struct folder *folder, uint32_t traits)
             function = folder->steps.items[kept].traits & TRAIT_JIT ? RUNTIME_JIT : RUNTIME_GC;
         folder->steps.count = kept;
         vector_push(&folder->steps, runtime_step(function));
-        if (is_wait(&leaf))
+        if (is_wait(&leaf) || is_runtime(&leaf, RUNTIME_OVERHEAD))
             vector_push(&folder->steps, leaf);
     }
-    if (spins)
+    if ((leaf.traits & TRAIT_AGENT) && !is_allocation)
+        vector_push(&folder->steps, runtime_step(RUNTIME_OVERHEAD));
+    else if (spins)
         vector_push(&folder->steps, runtime_step(RUNTIME_SPINNING));
 }
 
@@ -219,6 +224,8 @@ static enum category categorise(const struct folder *folder)
         return CATEGORY_WAITING;
     if (leaf == RUNTIME_SPINNING)
         return CATEGORY_SPINNING;
+    if (leaf == RUNTIME_OVERHEAD)
+        return CATEGORY_OVERHEAD;
     if (leaf == RUNTIME_UNSAMPLED)
         return CATEGORY_UNSAMPLED;
     if (leaf == RUNTIME_STARTUP || is_loading(folder))
@@ -252,15 +259,40 @@ static void keep_visible(struct folder *folder)
                                          : runtime_step(RUNTIME_TRUNCATED).frame);
 }
 
+/* Looks at the frames inside the innermost R function. R coerces vectors for itself all the time, so
+ * that is a copy only if a package asks for it. */
+static void judge_inner_frames(struct folder *folder)
+{
+    folder->inner_traits = 0;
+    folder->is_copy = false;
+    uint32_t callee = 0;
+    for (size_t i = folder->steps.count; i-- > 0 && folder->steps.items[i].kind != FUNCTION_R;) {
+        const struct fold_step *step = &folder->steps.items[i];
+        bool is_foreign = step->kind == FUNCTION_NATIVE && !(step->traits & (TRAIT_PLUMBING | TRAIT_HIDDEN));
+        folder->inner_traits |= step->traits;
+        folder->is_copy |= (step->traits & (TRAIT_COPIES | TRAIT_CONVERTS)) || (is_foreign && (callee & TRAIT_COERCES));
+        callee = step->traits;
+    }
+}
+
+/* Memory belongs to what asked for it. */
+static void drop_allocators(struct folder *folder)
+{
+    while (folder->steps.count > 1 && (vector_last(&folder->steps)->traits & (TRAIT_ALLOCATES | TRAIT_AGENT)))
+        folder->steps.count--;
+}
+
 void folder_fold(struct folder *folder, uint32_t anchor, uint32_t stack)
 {
+    const struct profile *profile = folder->profile;
+    bool is_allocation = profile->frames[profile->stacks[stack].frame].kind == FRAME_ALLOCATION;
     folder->frames.count = 0;
-    collapse(folder, list_steps(folder, anchor, stack, true));
+    collapse(folder, list_steps(folder, anchor, stack, true), is_allocation);
+    judge_inner_frames(folder);
+    if (is_allocation)
+        drop_allocators(folder);
     folder->is_idle = is_at_prompt(folder);
     folder->category = categorise(folder);
-    folder->inner_traits = 0;
-    for (size_t i = folder->steps.count; i-- > 0 && folder->steps.items[i].kind != FUNCTION_R;)
-        folder->inner_traits |= folder->steps.items[i].traits;
     if (!folder->is_raw) {
         keep_visible(folder);
         return;
@@ -275,7 +307,7 @@ void folder_fold_startup(struct folder *folder)
     folder->frames.count = 0;
     vector_push(&folder->frames, runtime_step(RUNTIME_STARTUP).frame);
     folder->category = CATEGORY_LOADING;
-    folder->is_idle = false;
+    folder->is_idle = folder->is_copy = false;
     folder->inner_traits = 0;
     folder->is_complete = true;
 }

@@ -15,15 +15,16 @@ enum category {
     CATEGORY_SPINNING,
     CATEGORY_WAITING,
     CATEGORY_UNSAMPLED,
+    CATEGORY_OVERHEAD,
     CATEGORY_COUNT,
 };
 
 extern const char *const category_names[CATEGORY_COUNT];
 
-/* Start-up, loading and compilation are not what a program is for. */
+/* Start-up, loading, compilation and being profiled are not what a program is for. */
 static inline bool category_is_work(enum category category)
 {
-    return category != CATEGORY_LOADING && category != CATEGORY_JIT;
+    return category != CATEGORY_LOADING && category != CATEGORY_JIT && category != CATEGORY_OVERHEAD;
 }
 
 struct folded_frame {
@@ -52,6 +53,7 @@ struct folder {
     uint32_t inner_traits;  /* of the frames inside the innermost R function */
     bool is_complete;
     bool is_idle; /* R is waiting at its prompt */
+    bool is_copy; /* what is allocated here is a copy of an R object */
 
     VECTOR(struct fold_step) steps;
 };

@@ -2,6 +2,7 @@
 
 struct copy {
     struct writer *writer;
+    enum profile_table table; /* whose rows are being visited */
     uint32_t *numbers[TABLE_COUNT]; /* for each of the profile's rows, the merged one */
 };
 
@@ -42,7 +43,7 @@ static void copy_table(struct copy *copy, const struct profile *profile, enum pr
         renumber(copy, table, row);
         uint32_t count = writer_count(copy->writer, table);
         uint32_t number = copy->numbers[table][i] =
-            (table < TABLE_LIBRARY || table == TABLE_REGION_TIME ? writer_add : writer_intern)(
+            (table < TABLE_LIBRARY || table >= TABLE_REGION_TIME ? writer_add : writer_intern)(
                 copy->writer, table, row);
         for (enum attachment kind = 0; kind < ATTACHMENT_COUNT && number > count; kind++)
             if (attachment_schema[kind].owner == table &&
@@ -53,12 +54,16 @@ static void copy_table(struct copy *copy, const struct profile *profile, enum pr
     free(row);
 }
 
-static void copy_sample(void *visitor, const struct sample *sample)
+static void copy_row(void *visitor, const void *original)
 {
     const struct copy *copy = visitor;
-    struct sample row = *sample;
-    renumber(copy, TABLE_SAMPLE, &row);
-    writer_add(copy->writer, TABLE_SAMPLE, &row);
+    union {
+        struct sample sample;
+        struct allocation allocation;
+    } row;
+    memcpy(&row, original, profile_schema[copy->table].row_size);
+    renumber(copy, copy->table, &row);
+    writer_add(copy->writer, copy->table, &row);
 }
 
 struct error *merger_add(struct merger *merger, const char *path)
@@ -71,8 +76,8 @@ struct error *merger_add(struct merger *merger, const char *path)
     struct copy copy = {merger->writer};
     for (enum profile_table table = 0; !error && table < TABLE_SAMPLE; table++)
         copy_table(&copy, profile, table);
-    if (!error)
-        error = profile_each_sample(profile, copy_sample, &copy);
+    for (copy.table = TABLE_SAMPLE; !error && copy.table < TABLE_COUNT; copy.table++)
+        error = profile_each_row(profile, copy.table, copy_row, &copy);
     for (enum profile_table table = 0; table < TABLE_COUNT; table++)
         free(copy.numbers[table]);
     profile_close(profile);

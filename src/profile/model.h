@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/block_type.h"
+
 enum perf_state {
     PERF_UNUSED, /* the rate asked for does not need it */
     PERF_USED,
@@ -32,6 +34,7 @@ struct run {
     uint64_t lost_samples;
     uint64_t lost_ns;
     uint64_t walk_ns; /* the median */
+    enum memory_mode memory;
 };
 
 /* A sentence about something that was not recorded. */
@@ -88,7 +91,8 @@ enum function_role {
     ROLE_NONE,
     ROLE_NAMESPACE, /* package:::name is this R function */
     ROLE_COLLECTOR, /* R's garbage collector */
-    ROLE_STUB,      /* the linker's jump to another function */
+    ROLE_DUPLICATOR, /* the function behind R's duplicate() */
+    ROLE_STUB, /* the linker's jump to another function */
 };
 
 enum language { LANGUAGE_UNKNOWN, LANGUAGE_C, LANGUAGE_CXX, LANGUAGE_FORTRAN, LANGUAGE_RUST };
@@ -117,6 +121,8 @@ enum frame_kind {
     FRAME_PREEMPTED, /* ready to run, but without a core */
     FRAME_UNSAMPLED,
     FRAME_STARTUP, /* time before the agent was loaded */
+    FRAME_OVERHEAD, /* time in mixprof's own work */
+    FRAME_ALLOCATION, /* ends the stack of a block of memory */
 };
 
 struct frame {
@@ -152,6 +158,14 @@ struct region_time {
     uint64_t wall_ns;
 };
 
+/* What a process held at one time. */
+struct live_memory {
+    uint32_t process;
+    uint64_t time_ns;
+    uint64_t r_bytes;
+    uint64_t native_bytes;
+};
+
 enum sample_clock {
     SAMPLE_TICK,
     SAMPLE_PERF,
@@ -169,4 +183,30 @@ struct sample {
     uint64_t weight_ns;
     enum sample_clock clock;
     uint32_t region;
+};
+
+/* Which of the blocks a row counts. */
+enum measure {
+    MEASURE_ALLOCATED, /* all but R's pages, whose small vectors are counted */
+    MEASURE_BRIEF,     /* native ones that were freed within a millisecond */
+    MEASURE_GROWN,     /* those that came late in a run of slightly larger ones from one stack */
+    MEASURE_PEAK,      /* those that were live when their process had the most */
+    MEASURE_LEAKED,    /* native ones that were live at its end */
+    MEASURE_COUNT,
+};
+
+/* Blocks from one stack, allocated from `time_ns` on for a short while. Unless the run's mode is
+ * exact, `count` and `bytes` are estimates from `samples` blocks, with these standard errors. */
+struct allocation {
+    uint64_t time_ns;
+    uint32_t thread;
+    uint32_t stack;
+    uint32_t region;
+    enum block_type type;
+    enum measure measure;
+    uint64_t samples;
+    uint64_t count;
+    uint64_t bytes;
+    uint64_t count_error;
+    uint64_t bytes_error;
 };

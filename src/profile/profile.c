@@ -209,6 +209,7 @@ static struct error *load(struct profile *profile)
     profile->frames = profile->rows[TABLE_FRAME];
     profile->regions = profile->rows[TABLE_REGION];
     profile->region_times = profile->rows[TABLE_REGION_TIME];
+    profile->live_memory = profile->rows[TABLE_LIVE_MEMORY];
     profile->stacks = profile->rows[TABLE_STACK];
     return NULL;
 }
@@ -237,22 +238,21 @@ void profile_close(struct profile *profile)
     free(profile);
 }
 
-struct error *profile_each_sample(const struct profile *profile,
-                                  void (*visit)(void *visitor, const struct sample *),
-                                  void *visitor)
+struct error *profile_each_row(const struct profile *profile, enum profile_table table, void (*visit)(void *visitor, const void *row), void *visitor)
 {
-    sqlite3_stmt *select = select_all(profile, TABLE_SAMPLE);
+    sqlite3_stmt *select = select_all(profile, table);
+    void *row = heap_array(1, profile_schema[table].row_size);
     uint64_t count = 0;
     struct error *error = NULL;
     int status = SQLITE_ERROR;
     while (select && !error && (status = sqlite3_step(select)) == SQLITE_ROW) {
-        struct sample sample;
-        error = read_row(profile, select, &profile_schema[TABLE_SAMPLE], NULL, &sample);
+        error = read_row(profile, select, &profile_schema[table], NULL, row);
         if (!error)
-            visit(visitor, &sample);
+            visit(visitor, row);
         if (++count % PROGRESS_STEP == 0 && profile->on_progress)
             profile->on_progress(count);
     }
+    free(row);
     return finish_select(profile, select, status, error);
 }
 
@@ -285,4 +285,12 @@ bool profile_is_finished(const struct profile *profile)
         if (!profile->runs[run].is_finished)
             return false;
     return true;
+}
+
+enum memory_mode profile_memory_mode(const struct profile *profile)
+{
+    enum memory_mode mode = MEMORY_OFF;
+    for (uint32_t i = 1; i <= profile->counts[TABLE_RUN] && mode != MEMORY_SAMPLED; i++)
+        mode = profile->runs[i].memory ?: mode;
+    return mode;
 }

@@ -1,6 +1,6 @@
 /* A profile that is open for reading.
  *
- * Every table but the samples is in memory, indexed by row number; row 0 is zeroed. The file is not
+ * Every table but the samples and the allocations is in memory, indexed by row number; row 0 is zeroed. The file is not
  * trusted: opening checks each reference, so readers can follow them without checks. */
 #pragma once
 
@@ -24,6 +24,7 @@ struct profile {
     const struct stack *stacks;
     const struct region *regions;
     const struct region_time *region_times;
+    const struct live_memory *live_memory;
     uint32_t counts[TABLE_COUNT]; /* the highest row number; there is at least one run */
 
     void (*on_progress)(uint64_t samples_read); /* may be set by whoever opened it */
@@ -39,13 +40,15 @@ bool profile_has_signature(const char *path);
 MUST_CHECK struct error *profile_open(const char *path, struct profile **profile);
 void profile_close(struct profile *profile);
 
-/* Visits the samples in the order they were recorded. */
-MUST_CHECK struct error *profile_each_sample(const struct profile *profile,
-                                             void (*visit)(void *visitor, const struct sample *),
-                                             void *visitor);
+/* Visits the samples or the allocations, in the order they were recorded. */
+MUST_CHECK struct error *profile_each_row(const struct profile *profile, enum profile_table table,
+                                          void (*visit)(void *visitor, const void *row), void *visitor);
 
 /* Replaces `text` with the bytes that are attached to a row. Fails if it has none. */
 bool profile_attachment(const struct profile *profile, enum attachment kind, uint32_t id,
                         struct text *text);
 
 bool profile_is_finished(const struct profile *profile);
+
+/* The least exact mode of the runs that recorded memory; MEMORY_OFF if none did. */
+enum memory_mode profile_memory_mode(const struct profile *profile);

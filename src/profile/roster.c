@@ -11,6 +11,7 @@ static const char *const runtime_names[RUNTIME_END] = {
     [RUNTIME_PREEMPTED] = "<preempted>",
     [RUNTIME_WORKER] = "<worker>",
     [RUNTIME_SPINNING] = "<spinning>",
+    [RUNTIME_OVERHEAD] = "<mixprof>",
     [RUNTIME_HIDDEN] = "<hidden>",
 };
 

@@ -19,6 +19,7 @@ enum runtime_function {
     RUNTIME_PREEMPTED,
     RUNTIME_WORKER,
     RUNTIME_SPINNING,
+    RUNTIME_OVERHEAD,
     RUNTIME_HIDDEN, /* all that is left of a stack after --hide */
     RUNTIME_END,
 };

@@ -3,13 +3,16 @@
 const char *const function_kind_names[] = {"r", "builtin", "native", "runtime", NULL};
 
 static const char *const perf_names[] = {"unused", "used", "refused", NULL};
-static const char *const role_names[] = {"", "namespace", "collector", "stub", NULL};
+static const char *const role_names[] = {"", "namespace", "collector", "duplicator", "stub", NULL};
 static const char *const language_names[] = {"", "c", "c++", "fortran", "rust", NULL};
 static const char *const clock_names[] = {"tick",  "perf",     "rest", "wall",
                                           "crash", "creation", NULL};
 static const char *const frame_kind_names[] = {"call",      "inlined", "top level", "promise",
                                                "truncated", "waiting", "preempted", "unsampled",
-                                               "startup",   NULL};
+                                               "startup", "overhead", "allocation", NULL};
+static const char *const memory_names[] = {"", "sampled", "exact", NULL};
+static const char *const measure_names[] = {"allocated", "brief", "grown", "peak", "leaked", NULL};
+const char *const block_type_names[] = {"malloc", "mmap", "R page", "R vector", "logical", "integer", "double", "complex", "character", "string", "raw", "list", NULL};
 
 #define FIELD(row, field) #field, offsetof(struct row, field)
 
@@ -31,6 +34,7 @@ static const struct column run_columns[] = {
     {FIELD(run, lost_samples), COLUMN_U64},
     {FIELD(run, lost_ns), COLUMN_U64},
     {FIELD(run, walk_ns), COLUMN_U64},
+    {FIELD(run, memory), COLUMN_WORD, .words = memory_names},
 };
 
 static const struct column note_columns[] = {
@@ -123,6 +127,27 @@ static const struct column sample_columns[] = {
     {FIELD(sample, region), COLUMN_REFERENCE, TABLE_REGION},
 };
 
+static const struct column live_memory_columns[] = {
+    {FIELD(live_memory, process), COLUMN_OWNER, TABLE_PROCESS},
+    {FIELD(live_memory, time_ns), COLUMN_U64},
+    {FIELD(live_memory, r_bytes), COLUMN_U64},
+    {FIELD(live_memory, native_bytes), COLUMN_U64},
+};
+
+static const struct column allocation_columns[] = {
+    {FIELD(allocation, time_ns), COLUMN_U64},
+    {FIELD(allocation, thread), COLUMN_OWNER, TABLE_THREAD},
+    {FIELD(allocation, stack), COLUMN_OWNER, TABLE_STACK},
+    {FIELD(allocation, region), COLUMN_REFERENCE, TABLE_REGION},
+    {FIELD(allocation, type), COLUMN_WORD, .words = block_type_names},
+    {FIELD(allocation, measure), COLUMN_WORD, .words = measure_names},
+    {FIELD(allocation, samples), COLUMN_U64},
+    {FIELD(allocation, count), COLUMN_U64},
+    {FIELD(allocation, bytes), COLUMN_U64},
+    {FIELD(allocation, count_error), COLUMN_U64},
+    {FIELD(allocation, bytes_error), COLUMN_U64},
+};
+
 #define SCHEMA(row) #row, sizeof(struct row), row##_columns, COUNT_OF(row##_columns)
 
 const struct table_schema profile_schema[TABLE_COUNT] = {
@@ -138,7 +163,9 @@ const struct table_schema profile_schema[TABLE_COUNT] = {
     [TABLE_STACK] = {SCHEMA(stack)},
     [TABLE_REGION] = {SCHEMA(region)},
     [TABLE_REGION_TIME] = {SCHEMA(region_time)},
+    [TABLE_LIVE_MEMORY] = {SCHEMA(live_memory)},
     [TABLE_SAMPLE] = {SCHEMA(sample)},
+    [TABLE_ALLOCATION] = {SCHEMA(allocation)},
 };
 
 const struct attachment_schema attachment_schema[ATTACHMENT_COUNT] = {

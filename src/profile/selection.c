@@ -1,7 +1,5 @@
 #include "profile/selection.h"
 
-const char *const metric_names[METRIC_COUNT] = {"cpu", "wall"};
-
 const char *const filter_names[FILTER_COUNT] = {
     "focus", "ignore", "hide", "function", "package", "library", "region", "thread", "process"};
 

@@ -2,10 +2,7 @@
 #pragma once
 
 #include "base/vector.h"
-
-enum metric { METRIC_CPU, METRIC_WALL, METRIC_COUNT };
-
-extern const char *const metric_names[METRIC_COUNT];
+#include "profile/metric.h"
 
 /* Each may be given several times, and then matches what any of its patterns does. */
 enum filter {
@@ -30,6 +27,7 @@ struct selection {
     uint64_t from_ns;
     uint64_t to_ns;            /* 0 for the end */
     bool focuses_on_functions; /* FILTER_FUNCTION keeps stacks too, as FILTER_FOCUS does */
+    bool reads_memory;         /* even if the metric is of time */
     bool lists_samples;
     bool keeps_every_thread; /* for a reader that chooses the metric and the threads itself */
     bool is_raw;

@@ -30,6 +30,7 @@ enum trait {
     TRAIT_COERCES = 1 << 21,
     TRAIT_R_ALLOCATES = 1 << 22, /* makes an R object, or keeps one from the collector */
     TRAIT_CXX_RUNTIME = 1 << 23,
+    TRAIT_CONVERTS = 1 << 24, /* makes a C++ value of an R object */
 };
 
 /* For each of the profile's functions. The caller frees them. */

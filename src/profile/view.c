@@ -10,6 +10,7 @@ struct outcome {
     bool is_selected;
     bool is_complete;
     bool is_idle;
+    bool is_copy;
 };
 
 struct builder {
@@ -80,7 +81,15 @@ static uint32_t add_path(struct builder *builder, const folded_frames *frames)
     return *vector_last(&builder->path);
 }
 
-/* A raw stack is of waiting or of CPU time, never of both, so `is_wanted` is the same each time. */
+/* What R, its builtins, the BLAS and the loader keep for themselves is no leak of the program's. */
+static bool counts(const struct outcome *outcome, enum metric metric)
+{
+    if (metric == METRIC_COPIED)
+        return outcome->is_copy;
+    return (metric != METRIC_LEAKED && metric != METRIC_BRIEF) || outcome->category == CATEGORY_NATIVE;
+}
+
+/* A raw stack is of waiting, of CPU time or of memory, so `is_wanted` is the same each time. */
 static struct outcome fold(struct builder *builder, struct fold_key key, bool is_wanted)
 {
     struct folder *folder = &builder->folder;
@@ -97,40 +106,51 @@ static struct outcome fold(struct builder *builder, struct fold_key key, bool is
                                 folder->category,
                                 folder->inner_traits,
                                 passes_filters(builder->view->census, &folder->frames),
-                                folder->is_complete,
-                                folder->is_idle};
-    if (is_wanted && outcome->is_selected && !outcome->is_idle) {
+                                folder->is_complete, folder->is_idle, folder->is_copy};
+    if (is_wanted && outcome->is_selected && !outcome->is_idle && counts(outcome, builder->view->metric)) {
         trim(builder->view, &folder->frames);
         outcome->node = add_path(builder, &folder->frames);
     }
     return *outcome;
 }
 
+static bool has_metric(const struct view *view, const struct tally *tally)
+{
+    if (view->selection->keeps_every_thread)
+        return tally->key.metric < METRIC_BRIEF && !(tally->key.marks & MARK_UNSELECTED);
+    if (!metric_is_memory(view->metric))
+        return tally->key.metric == METRIC_CPU;
+    return tally->key.metric == (view->metric == METRIC_COPIED ? METRIC_ALLOC : view->metric);
+}
+
 static void add_tally(struct builder *builder, const struct tally *tally)
 {
     struct view *view = builder->view;
     bool is_wait = tally->key.clock == SAMPLE_WALL;
-    bool is_wanted = !is_wait || view->selection->metric == METRIC_WALL;
+    bool is_wanted = !is_wait || view->metric == METRIC_WALL;
     bool is_startup = (tally->key.marks & MARK_LAUNCHER) && !builder->folder.is_raw;
-    if (!is_wanted && is_startup)
+    if ((!is_wanted && is_startup) || !has_metric(view, tally))
         return;
     struct outcome outcome =
         fold(builder, is_startup ? (struct fold_key){0} : tally->key.fold, is_wanted);
     struct weight weight = tally->weight;
+    outcome.is_selected &= !(tally->key.marks & MARK_UNSELECTED);
+    if (!counts(&outcome, view->metric) || !counts(&outcome, tally->key.metric))
+        return;
     if (outcome.is_idle) {
-        view->idle_ns += weight.ns;
+        view->idle_ns += weight.amount;
     } else if (!outcome.is_selected) {
-        view->unselected_ns += is_wanted ? weight.ns : 0;
+        view->unselected += is_wanted ? weight.amount : 0;
     } else if (outcome.category == CATEGORY_WAITING) {
-        view->waiting_ns += weight.ns;
+        view->waiting_ns += weight.amount;
         view->stackless_ns +=
-            view->profile->stacks[tally->key.fold.stack].parent == 0 ? weight.ns : 0;
+            view->profile->stacks[tally->key.fold.stack].parent == 0 ? weight.amount : 0;
     }
-    if (outcome.node == 0)
+    if (outcome.node == 0 || !outcome.is_selected)
         return;
     weight_add(&view->nodes.items[outcome.node].self, weight);
     vector_push(&view->leaves,
-                (struct view_leaf){outcome.node, outcome.category, outcome.inner_traits, tally});
+                (struct view_leaf){outcome.node, outcome.category, outcome.inner_traits, tally, outcome.is_copy});
     view->complete_samples += outcome.is_complete ? weight.samples : 0;
     view->named_samples += view_function(view, outcome.node)->has_real_name ? weight.samples : 0;
 }
@@ -150,6 +170,11 @@ static void link_nodes(struct view *view)
 
 struct view *view_create(const struct census *census, enum view_detail detail)
 {
+    return view_create_of(census, detail, census->selection->metric);
+}
+
+struct view *view_create_of(const struct census *census, enum view_detail detail, enum metric metric)
+{
     struct view *view = HEAP_NEW(struct view);
     const struct selection *selection = census->selection;
     *view =
@@ -158,7 +183,7 @@ struct view *view_create(const struct census *census, enum view_detail detail)
                       selection,
                       &census->roster,
                       detail | (selection->is_only_mine && !(detail & VIEW_WHOLE) ? VIEW_MINE : 0),
-                      .unselected_ns = census->unselected_ns};
+                      metric, .unselected = metric_is_memory(metric) ? 0 : census->unselected_ns};
     struct builder builder = {
         view,
         {view->profile, view->roster,
@@ -180,6 +205,14 @@ void view_destroy(struct view *view)
     vector_deinit(&view->nodes);
     vector_deinit(&view->leaves);
     free(view);
+}
+
+uint64_t view_work(const struct view *view)
+{
+    uint64_t amount = 0;
+    vector_each (leaf, &view->leaves)
+        amount += category_is_work(leaf->category) ? leaf->tally->weight.amount : 0;
+    return amount;
 }
 
 bool view_lists(const struct view *view, uint32_t function)

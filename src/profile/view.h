@@ -19,6 +19,7 @@ struct view_leaf {
     enum category category;
     uint32_t inner_traits; /* of the raw frames inside the innermost R function */
     const struct tally *tally;
+    bool is_copy;
 };
 
 enum view_detail {
@@ -36,11 +37,12 @@ struct view {
     const struct selection *selection;
     const struct roster *roster;
     enum view_detail detail;
+    enum metric metric;
     VECTOR(struct view_node) nodes;
     VECTOR(struct view_leaf) leaves;
 
     struct weight total;
-    uint64_t unselected_ns; /* what the selection left out */
+    uint64_t unselected; /* what the selection left out */
     uint64_t complete_samples;
     uint64_t named_samples;
     /* Of the threads that the wall metric follows, whichever the metric is. */
@@ -51,12 +53,17 @@ struct view {
 
 /* The census must outlive the view. */
 struct view *view_create(const struct census *census, enum view_detail detail);
+/* For CPU time, or a metric of memory if the census has read that, whatever the selection's is. */
+struct view *view_create_of(const struct census *census, enum view_detail detail, enum metric metric);
 void view_destroy(struct view *view);
 
 static inline const struct named_function *view_function(const struct view *view, uint32_t node)
 {
     return &view->roster->functions.items[view->nodes.items[node].frame.function];
 }
+
+/* The part of the total that is work. */
+uint64_t view_work(const struct view *view);
 
 /* Whether --package and --library let a function be listed. */
 bool view_lists(const struct view *view, uint32_t function);

@@ -97,8 +97,9 @@ static bool is_in_pool_thread(const struct workers *workers, uint32_t stack)
     return place->pool != 0 && place->pool == place->entry;
 }
 
-static void note_sample(void *visitor, const struct sample *sample)
+static void note_sample(void *visitor, const void *row)
 {
+    const struct sample *sample = row;
     struct workers *workers = visitor;
     struct crew_thread *thread = &workers->threads[sample->thread];
     uint64_t length_ns = sample->clock == SAMPLE_WALL ? sample->weight_ns : 0;
@@ -108,6 +109,15 @@ static void note_sample(void *visitor, const struct sample *sample)
         vector_push(&thread->sightings,
                     (struct sighting){sample->time_ns, sample->time_ns + length_ns, sample->stack,
                                       sample->region});
+}
+
+/* A thread may allocate and be gone before its first sample. */
+static void note_allocation(void *visitor, const void *row)
+{
+    const struct allocation *allocation = row;
+    struct workers *workers = visitor;
+    struct crew_thread *thread = &workers->threads[allocation->thread];
+    thread->is_pool |= thread->main != allocation->thread && is_in_pool_thread(workers, allocation->stack);
 }
 
 static int compare_sightings(const void *a, const void *b)
@@ -197,7 +207,9 @@ struct error *workers_create(const struct profile *profile, const struct roster 
         workers->places[node] = find_place(workers, &path_keys, node);
     table_deinit(&path_keys);
 
-    struct error *error = profile_each_sample(profile, note_sample, workers);
+    struct error *error = profile_each_row(profile, TABLE_SAMPLE, note_sample, workers);
+    if (!error)
+        error = profile_each_row(profile, TABLE_ALLOCATION, note_allocation, workers);
     for (uint32_t i = 1; i <= thread_count; i++)
         vector_sort(&workers->threads[i].sightings, compare_sightings);
     for (uint32_t i = 1; i <= thread_count; i++)

@@ -186,6 +186,15 @@ void writer_attach(struct writer *writer, enum attachment kind, uint32_t id, con
     free(packed);
 }
 
+void writer_truncate(struct writer *writer, enum profile_table table, uint32_t count)
+{
+    char *sql = heap_format("DELETE FROM %s WHERE id > %u", profile_schema[table].name, count);
+    if (count < writer->counts[table])
+        execute(writer, sql);
+    writer->counts[table] = count;
+    free(sql);
+}
+
 uint32_t writer_count(const struct writer *writer, enum profile_table table)
 {
     return writer->counts[table];

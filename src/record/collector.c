@@ -29,7 +29,7 @@ struct error *collector_init(struct collector *collector, struct settings settin
     settings.socket_id = clock_now();
     /* The time is unique enough if this fails: only the same user's processes are answered. */
     (void)!getrandom(&settings.socket_id, sizeof settings.socket_id, GRND_NONBLOCK);
-    *collector = (struct collector){settings, journal, .listener = channel_listen(&settings)};
+    *collector = (struct collector){settings, journal, .listener = channel_listen(&settings), .intake.plans_memory_hook = settings.flags & SETTINGS_MEMORY};
     if (collector->listener < 0)
         return error_failure("cannot make a socket for the program to report to: %s",
                              strerror(errno));
@@ -92,6 +92,9 @@ static void end_feed(struct collector *collector, struct feed *feed, uint64_t ti
     watcher_finish(&feed->watcher, time);
     drain_feed(collector, feed, is_gone);
     take_regions(collector, feed);
+    if (header->has_dropped_memory)
+        add_note(collector, "Memory was recorded for only part of the run, because the recorder "
+                            "stood still: the peak and the leaks may be wrong.");
     struct entry_process_end end = {time, header->lost_samples, header->lost_ns,
                                     header->perf_error};
     journal_put(collector->journal, ENTRY_PROCESS_END, feed->stream, &end, sizeof end);
@@ -106,6 +109,7 @@ static void describe_r(struct collector *collector, const struct message *hello,
     struct known_r r =
         intake_r(&collector->intake, hello->r_library, hello->r_home, hello->map.r_bias);
     feed->ring.header->r = r.internals;
+    feed->ring.header->vector_allocator = r.vector_allocator;
     feed->r_home = heap_string(hello->r_home);
     process->r_library = heap_string(hello->r_library);
     process->r_home = heap_string(hello->r_home);

@@ -1,7 +1,7 @@
 #include "record/decoder.h"
 
 #include "base/clock.h"
-#include "wire/events.h"
+#include "record/stream.h"
 #include "wire/ring.h"
 
 enum {
@@ -10,37 +10,11 @@ enum {
     REST_TICKS = 2,
 };
 
-struct live_thread {
-    uint32_t row; /* 0 until it has a sample: most forks and many threads never do */
-    struct thread thread;
-    char name[THREAD_NAME_SIZE];
-    id_vector path; /* for each item of the last stack, the stack that ends there */
-    uint64_t startup_ns;
-};
-
-struct stream {
-    struct entry_process facts;
-    uint32_t row;
-    struct process process;
-    struct dictionary dictionary;
-    /* The recorder's own walker numbers things apart from the agent's. */
-    struct dictionary outside_dictionary;
-    id_vector outside_path;
-    id_vector regions; /* the row for each of the agent's numbers */
-    struct table tids;
-    VECTOR(struct live_thread) threads;
-};
-
 void decoder_init(struct decoder *decoder, struct writer *writer, const struct run *run,
                   uint64_t start_time, const struct script *script)
 {
     *decoder = (struct decoder){writer, *run, start_time, script, {writer, THE_RUN}};
     writer_add(writer, TABLE_RUN, run);
-}
-
-static uint64_t since_start(const struct decoder *decoder, uint64_t time)
-{
-    return MAX(time, decoder->start_time) - decoder->start_time;
 }
 
 static uint64_t *counted_of(struct decoder *decoder, pid_t pid)
@@ -59,7 +33,7 @@ static void start_stream(struct decoder *decoder, struct entry *entry)
                                        facts->command,
                                        .has_r = facts->r_library != NULL,
                                        .is_sampled = true,
-                                       .start_ns = since_start(decoder, facts->time)};
+                                       .start_ns = decoder_time(decoder, facts->time)};
     stream->dictionary =
         (struct dictionary){&decoder->catalog, facts, facts->reads_script ? decoder->script : NULL};
     stream->outside_dictionary = stream->dictionary;
@@ -75,7 +49,7 @@ static void save_thread(struct decoder *decoder, struct live_thread *live)
         writer_replace(decoder->writer, TABLE_THREAD, live->row, &live->thread);
 }
 
-static struct live_thread *find_thread(struct stream *stream, int32_t tid)
+struct live_thread *stream_thread(struct stream *stream, int32_t tid)
 {
     struct live_thread *live =
         vector_at(&stream->threads, table_intern(&stream->tids, &tid, sizeof tid, NULL));
@@ -89,16 +63,11 @@ static uint32_t last_stack(const id_vector *path)
     return path->count > 0 ? *vector_last(path) : 0;
 }
 
-static uint32_t push_marker(struct decoder *decoder, uint32_t parent, enum frame_kind kind)
+uint32_t decoder_mark(struct decoder *decoder, uint32_t parent, enum frame_kind kind)
 {
     struct stack stack = {parent,
                           writer_intern(decoder->writer, TABLE_FRAME, &(struct frame){kind})};
     return writer_intern(decoder->writer, TABLE_STACK, &stack);
-}
-
-static uint32_t region_row(const struct stream *stream, uint32_t number)
-{
-    return number < stream->regions.count ? stream->regions.items[number] : 0;
 }
 
 static void take_region(struct decoder *decoder, struct stream *stream, struct cursor *body)
@@ -108,7 +77,7 @@ static void take_region(struct decoder *decoder, struct stream *stream, struct c
         event.number >= REGION_LIMIT)
         return;
     event.name[REGION_NAME_SIZE - 1] = '\0';
-    struct region region = {region_row(stream, event.parent), event.name};
+    struct region region = {stream_region(stream, event.parent), event.name};
     *vector_at(&stream->regions, event.number) =
         writer_intern(decoder->writer, TABLE_REGION, &region);
 }
@@ -119,13 +88,12 @@ static void take_region_time(struct decoder *decoder, const struct stream *strea
     struct region_time time;
     cursor_copy(body, &time, sizeof time);
     time.run = THE_RUN;
-    time.region = region_row(stream, time.region);
+    time.region = stream_region(stream, time.region);
     if (time.region != 0 && time.count > 0)
         writer_add(decoder->writer, TABLE_REGION_TIME, &time);
 }
 
-static void add_sample(struct decoder *decoder, struct stream *stream, struct live_thread *live,
-                       struct sample sample)
+uint32_t stream_thread_row(struct decoder *decoder, struct stream *stream, struct live_thread *live)
 {
     if (stream->row == 0)
         stream->row = writer_add(decoder->writer, TABLE_PROCESS, &stream->process);
@@ -134,10 +102,15 @@ static void add_sample(struct decoder *decoder, struct stream *stream, struct li
         live->thread.name = live->name;
         live->row = writer_add(decoder->writer, TABLE_THREAD, &live->thread);
     }
-    sample.thread = live->row;
+    return live->row;
+}
+
+void stream_add_sample(struct decoder *decoder, struct stream *stream, struct live_thread *live, struct sample sample)
+{
+    sample.thread = stream_thread_row(decoder, stream, live);
     if (live->startup_ns > 0) {
         struct sample startup = {live->thread.start_ns, live->row,
-                                 push_marker(decoder, 0, FRAME_STARTUP), live->startup_ns,
+                                 decoder_mark(decoder, 0, FRAME_STARTUP), live->startup_ns,
                                  SAMPLE_REST};
         writer_add(decoder->writer, TABLE_SAMPLE, &startup);
     }
@@ -153,19 +126,21 @@ static void take_thread(struct decoder *decoder, struct stream *stream, struct e
     struct event_thread event;
     if (!cursor_copy(&entry->body, &event, sizeof event))
         return;
-    struct live_thread *live = find_thread(stream, event.tid);
+    struct live_thread *live = stream_thread(stream, event.tid);
     if (entry->type == EVENT_THREAD_START) {
         live->row = 0;
         live->thread.creator_tid = (uint32_t)event.creator;
-        live->thread.start_ns = since_start(decoder, event.time);
+        live->thread.start_ns = decoder_time(decoder, event.time);
         live->thread.end_ns = 0;
         uint64_t *counted = live->thread.is_main ? counted_of(decoder, event.tid) : &event.cpu_ns;
         /* The count is ahead if this is a new process with an old id. */
         *counted = MIN(*counted, event.cpu_ns);
         live->startup_ns = stream->facts.is_late ? 0 : event.cpu_ns - *counted;
     } else if (entry->type == EVENT_THREAD_END) {
-        live->thread.end_ns = since_start(decoder, event.time);
+        live->thread.end_ns = decoder_time(decoder, event.time);
+        live->latest = 0;
         vector_deinit(&live->path);
+        vector_deinit(&live->sites);
     }
     memcpy(live->name, event.name, sizeof live->name - 1);
     save_thread(decoder, live);
@@ -192,21 +167,23 @@ static void take_sample(struct decoder *decoder, struct stream *stream, struct c
                                                [CAUSE_CRASH] = SAMPLE_CRASH,
                                                [CAUSE_CREATION] = SAMPLE_CREATION};
     struct event_sample event;
-    if (!cursor_copy(body, &event, sizeof event) || event.cause >= COUNT_OF(clocks))
+    if (!cursor_copy(body, &event, sizeof event) || event.cause > CAUSE_SITE)
         return;
-    struct live_thread *live = find_thread(stream, event.tid);
-    if (!follow(&live->path, &stream->dictionary, &event, body)) {
-        decoder->run.lost_samples++;
+    struct live_thread *live = stream_thread(stream, event.tid);
+    bool is_whole = follow(&live->path, &stream->dictionary, &event, body);
+    decoder->run.lost_samples += !is_whole;
+    if (event.cause == CAUSE_SITE)
+        *vector_at(&live->sites, event.site) = is_whole ? decoder_mark(decoder, last_stack(&live->path), FRAME_ALLOCATION) : 0;
+    if (!is_whole || event.cause == CAUSE_SITE)
         return;
-    }
+    live->latest = last_stack(&live->path);
     if (event.cause == CAUSE_CRASH)
         stream->process.crash_signal = event.signal;
     else if (event.cause != CAUSE_CREATION)
         decoder->walks[MIN(event.walk_ns / WALK_BUCKET_NS, WALK_BUCKET_COUNT - 1)]++;
-    add_sample(decoder, stream, live,
-               (struct sample){since_start(decoder, event.time), 0, last_stack(&live->path),
-                               event.weight_ns, clocks[event.cause],
-                               region_row(stream, event.region)});
+    stream_add_sample(decoder, stream, live,
+               (struct sample){decoder_time(decoder, event.time), 0, live->latest, event.weight_ns, clocks[event.cause],
+                               stream_region(stream, event.region)});
 }
 
 static void take_wait(struct decoder *decoder, struct stream *stream, struct cursor *body)
@@ -214,19 +191,19 @@ static void take_wait(struct decoder *decoder, struct stream *stream, struct cur
     struct event_sample event;
     if (!cursor_copy(body, &event, sizeof event))
         return;
-    struct live_thread *live = find_thread(stream, event.tid);
-    uint32_t stack = event.cause == CAUSE_WAIT ? 0 : last_stack(&live->path);
+    struct live_thread *live = stream_thread(stream, event.tid);
+    uint32_t stack = event.cause == CAUSE_WAIT ? 0 : live->latest;
     if (follow(&stream->outside_path, &stream->outside_dictionary, &event, body))
         stack = last_stack(&stream->outside_path);
     else if (stack == 0 && event.cause != CAUSE_WAIT)
-        stack = push_marker(decoder, 0, FRAME_UNSAMPLED);
-    stack = push_marker(decoder, stack,
+        stack = decoder_mark(decoder, 0, FRAME_UNSAMPLED);
+    stack = decoder_mark(decoder, stack,
                         event.cause == CAUSE_PREEMPTED ? FRAME_PREEMPTED : FRAME_WAITING);
-    uint64_t time_ns = since_start(decoder, event.time);
+    uint64_t time_ns = decoder_time(decoder, event.time);
     if (live->thread.end_ns == 0 || time_ns < live->thread.end_ns)
-        add_sample(decoder, stream, live,
+        stream_add_sample(decoder, stream, live,
                    (struct sample){time_ns, 0, stack, event.weight_ns, SAMPLE_WALL,
-                                   region_row(stream, event.region)});
+                                   stream_region(stream, event.region)});
 }
 
 static void take_unsampled(struct decoder *decoder, struct stream *stream, struct cursor *body)
@@ -234,15 +211,14 @@ static void take_unsampled(struct decoder *decoder, struct stream *stream, struc
     struct event_unsampled event;
     if (!cursor_copy(body, &event, sizeof event))
         return;
-    struct live_thread *live = find_thread(stream, event.tid);
+    struct live_thread *live = stream_thread(stream, event.tid);
     uint64_t period_ns =
         NS_PER_SECOND / MIN(decoder->run.tick_hz, decoder->run.asked_hz ?: UINT32_MAX);
-    uint32_t stack = live->path.count > 0 && event.cpu_ns <= REST_TICKS * period_ns
-                         ? last_stack(&live->path)
-                         : push_marker(decoder, 0, FRAME_UNSAMPLED);
-    add_sample(
+    uint32_t stack = live->latest != 0 && event.cpu_ns <= REST_TICKS * period_ns ? live->latest
+                         : decoder_mark(decoder, 0, FRAME_UNSAMPLED);
+    stream_add_sample(
         decoder, stream, live,
-        (struct sample){since_start(decoder, event.time), 0, stack, event.cpu_ns, SAMPLE_REST});
+        (struct sample){decoder_time(decoder, event.time), 0, stack, event.cpu_ns, SAMPLE_REST});
 }
 
 static void end_stream(struct decoder *decoder, struct stream *stream, struct cursor *body)
@@ -253,8 +229,8 @@ static void end_stream(struct decoder *decoder, struct stream *stream, struct cu
     decoder->run.lost_ns += end.lost_ns;
     decoder->perf_error = end.perf_error ? end.perf_error : decoder->perf_error;
     /* The collector notices an end a little late; a process that exits says when it did. */
-    const struct thread *main = &find_thread(stream, stream->facts.pid)->thread;
-    stream->process.end_ns = main->end_ns ? main->end_ns : since_start(decoder, end.time);
+    const struct thread *main = &stream_thread(stream, stream->facts.pid)->thread;
+    stream->process.end_ns = main->end_ns ? main->end_ns : decoder_time(decoder, end.time);
     if (stream->row != 0)
         writer_replace(decoder->writer, TABLE_PROCESS, stream->row, &stream->process);
     vector_each (live, &stream->threads) {
@@ -263,7 +239,11 @@ static void end_stream(struct decoder *decoder, struct stream *stream, struct cu
             save_thread(decoder, live);
         }
         vector_deinit(&live->path);
+        vector_deinit(&live->sites);
     }
+    ledger_write_past(&stream->ledger);
+    ledger_write_holdings(&stream->ledger);
+    ledger_deinit(&stream->ledger);
     dictionary_deinit(&stream->dictionary);
     dictionary_deinit(&stream->outside_dictionary);
     vector_deinit(&stream->outside_path);
@@ -284,7 +264,7 @@ static void take_command(struct decoder *decoder, struct cursor *body)
     cursor_copy(body, &command, sizeof command);
     uint64_t *counted = counted_of(decoder, command.pid);
     struct process process = {THE_RUN, (uint32_t)command.pid, .command = command.name,
-                              .end_ns = since_start(decoder, command.time),
+                              .end_ns = decoder_time(decoder, command.time),
                               .cpu_ns = command.cpu_ns - MIN(*counted, command.cpu_ns)};
     *counted = 0;
     writer_add(decoder->writer, TABLE_PROCESS, &process);
@@ -311,6 +291,10 @@ void decoder_take(struct decoder *decoder, struct entry *entry)
         break;
     case EVENT_UNSAMPLED: take_unsampled(decoder, stream, &entry->body); break;
     case EVENT_REGION: take_region(decoder, stream, &entry->body); break;
+    case EVENT_ALLOCATION: stream_take_allocation(decoder, stream, &entry->body); break;
+    case EVENT_RELEASE:
+    case EVENT_RELEASE_FAILED:
+    case EVENT_UNMAPPING: stream_take_release(decoder, stream, entry); break;
     case ENTRY_REGION_TIME: take_region_time(decoder, stream, &entry->body); break;
     case ENTRY_PROCESS: start_stream(decoder, entry); break;
     case ENTRY_PROCESS_END:
@@ -322,6 +306,7 @@ void decoder_take(struct decoder *decoder, struct entry *entry)
         cursor_copy(&entry->body, &library, sizeof library);
         catalog_offer(&decoder->catalog, &library);
         break;
+    case EVENT_NOTE:
     case ENTRY_NOTE:
         writer_intern(decoder->writer, TABLE_NOTE,
                       &(struct note){THE_RUN, cursor_string(&entry->body)});
@@ -340,11 +325,28 @@ static uint64_t median_walk_ns(const struct decoder *decoder)
     return bucket * WALK_BUCKET_NS;
 }
 
+/* What living processes hold is in the file in case this is the last commit, and is then taken out. */
+static void commit_with_holdings(struct decoder *decoder)
+{
+    vector_each (stream, &decoder->streams)
+        if (*stream)
+            ledger_write_past(&(*stream)->ledger);
+    uint32_t lasting = writer_count(decoder->writer, TABLE_ALLOCATION);
+    vector_each (stream, &decoder->streams)
+        if (*stream) {
+            ledger_write_holdings(&(*stream)->ledger);
+            (*stream)->committed_peak = (*stream)->ledger.peak_bytes;
+        }
+    writer_commit(decoder->writer);
+    writer_truncate(decoder->writer, TABLE_ALLOCATION, lasting);
+    decoder->has_much_new_memory = false;
+}
+
 void decoder_commit(struct decoder *decoder)
 {
     decoder->run.walk_ns = median_walk_ns(decoder);
     writer_replace(decoder->writer, TABLE_RUN, THE_RUN, &decoder->run);
-    writer_commit(decoder->writer);
+    commit_with_holdings(decoder);
     if (!writer_failure(decoder->writer))
         decoder->committed_count = decoder->sample_count;
 }

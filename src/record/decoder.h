@@ -18,6 +18,7 @@ struct decoder {
     struct arena arena;
     uint64_t sample_count;
     uint64_t committed_count; /* of the samples, how many are safe in the file */
+    bool has_much_new_memory; /* that the file does not tell of yet */
     int perf_error;
     uint64_t walks[WALK_BUCKET_COUNT];
 };

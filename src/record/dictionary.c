@@ -152,6 +152,8 @@ uint32_t dictionary_extend(struct dictionary *dictionary, uint32_t parent, struc
         frame = (struct frame){FRAME_CALL, look_up(dictionary, item.value).function};
     else if (item.kind == ITEM_TOP_LEVEL)
         frame = (struct frame){FRAME_TOP_LEVEL};
+    else if (item.kind == ITEM_OVERHEAD)
+        frame = (struct frame){FRAME_OVERHEAD};
     else if (item.kind == ITEM_PROMISE)
         frame = (struct frame){FRAME_PROMISE, .distance = (uint32_t)item.value};
     frame.expression = look_up(dictionary, item.where).expression;

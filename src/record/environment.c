@@ -40,16 +40,25 @@ PRINTF_LIKE(2) static void set(const char *name, const char *format, ...)
     text_deinit(&value);
 }
 
-/* The user's own libraries come first, as a sanitizer's must. Another mixprof's agent gives way. */
-static void preload(const char *agent)
+/* The user's own libraries come before the agent. The memory hooks must come before an allocator,
+ * but a sanitizer refuses to run unless it is first. Another mixprof's libraries give way. */
+static void preload(const char *folder, bool wants_memory)
 {
     struct text list = {0};
     char *existing = heap_string(getenv("LD_PRELOAD") ?: "");
     char *rest = existing;
-    for (const char *library; (library = strsep(&rest, ": "));)
-        if (library[0] && !string_equals(path_base(library), AGENT_FILE))
-            text_format(&list, "%s:", library);
-    set("LD_PRELOAD", "%s%s", text_string(&list), agent);
+    for (const char *library; (library = strsep(&rest, ": "));) {
+        if (!library[0] || string_starts_with(path_base(library), "libmixprof-"))
+            continue;
+        if (wants_memory && !string_in_words(path_base(library), "libasan* liblsan* libtsan* libclang_rt*")) {
+            text_format(&list, "%s" MEMORY_PLUGIN_FILE ":", folder);
+            wants_memory = false;
+        }
+        text_format(&list, "%s:", library);
+    }
+    if (wants_memory)
+        text_format(&list, "%s" MEMORY_PLUGIN_FILE ":", folder);
+    set("LD_PRELOAD", "%s%s" AGENT_FILE, text_string(&list), folder);
     free(existing);
     text_deinit(&list);
 }
@@ -57,12 +66,12 @@ static void preload(const char *agent)
 void environment_export(const char *folder, const struct settings *settings, bool keeps_source)
 {
     /* LD_PRELOAD splits at spaces, but the search path does not. */
-    char *agent = heap_format("%s/" AGENT_FILE, folder);
     const char *search_path = getenv("LD_LIBRARY_PATH") ?: "";
     if (strchr(folder, ' '))
         set("LD_LIBRARY_PATH", "%s%s%s", folder, search_path[0] ? ":" : "", search_path);
-    preload(strchr(folder, ' ') ? AGENT_FILE : agent);
-    free(agent);
+    char *prefix = strchr(folder, ' ') ? heap_string("") : heap_format("%s/", folder);
+    preload(prefix, settings->flags & SETTINGS_MEMORY);
+    free(prefix);
     set(SETTINGS_VARIABLE, "%lx:%lx:%lx:%lx", settings->recorder, settings->socket_id,
         settings->rate, settings->flags);
     if (keeps_source && getenv("R_TESTS"))

@@ -4,8 +4,6 @@
 #include "base/error.h"
 #include "wire/channel.h"
 
-#define AGENT_FILE "libmixprof-agent.so"
-
 /* The folder that holds the agent: lib/mixprof, beside this executable's. The caller frees it. */
 MUST_CHECK struct error *environment_find_support(char **folder);
 

@@ -19,7 +19,7 @@ static uint32_t intern_file(struct table *keys, int fd, const char *path, bool *
     return number;
 }
 
-static struct known_r probe_r(int fd, const char *library, const char *home)
+static struct known_r probe_r(const struct intake *intake, int fd, const char *library, const char *home)
 {
     struct known_r r = {r_probe_version(home)};
     struct image *image = image_open(fd, IMAGE_MAP);
@@ -28,6 +28,8 @@ static struct known_r probe_r(int fd, const char *library, const char *home)
     if (error)
         r.problem = heap_format("R functions are missing: %s.", error->message);
     error_destroy(error);
+    if (image && intake->plans_memory_hook)
+        r_probe_vector_allocator(image, &r.vector_allocator);
     if (image)
         image_close(image);
     return r;
@@ -41,7 +43,7 @@ struct known_r intake_r(struct intake *intake, const char *library, const char *
     struct known_r *known =
         vector_at(&intake->rs, intern_file(&intake->r_keys, fd, library, &is_new));
     if (is_new)
-        *known = probe_r(fd, library, home);
+        *known = probe_r(intake, fd, library, home);
     if (fd >= 0)
         close(fd);
     struct known_r r = *known;

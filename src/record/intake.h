@@ -4,9 +4,11 @@
 #include "base/table.h"
 #include "record/journal.h"
 #include "stack/r_layout.h"
+#include "wire/patch.h"
 
 /* A zeroed intake is ready. */
 struct intake {
+    bool plans_memory_hook;
     struct table r_keys;
     VECTOR(struct known_r) rs;
     struct table library_keys;
@@ -16,6 +18,7 @@ struct intake {
 struct known_r {
     char *version; /* may be NULL */
     struct r_internals internals;
+    struct patch vector_allocator;
     char *problem; /* why this R cannot be walked, or NULL */
 };
 

@@ -56,7 +56,8 @@ static void *decode(void *state)
         for (struct entry entry; journal_next(&entries, &entry);)
             decoder_take(decoder, &entry);
         uint64_t elapsed_ns = clock_now() - decoder->start_time;
-        if (elapsed_ns >= decoder->run.elapsed_ns + COMMIT_INTERVAL_NS) {
+        /* A job that runs out of memory may take this process with it. */
+        if (elapsed_ns >= decoder->run.elapsed_ns + COMMIT_INTERVAL_NS || decoder->has_much_new_memory) {
             decoder->run.elapsed_ns = elapsed_ns;
             decoder_commit(decoder);
         }
@@ -73,7 +74,7 @@ static void collect(struct recorder *recorder)
         uint64_t now = clock_now();
         if (now >= due) {
             collector_watch(&recorder->collector);
-            if (++looks % LOOKS_A_DRAIN == 0)
+            if (++looks % LOOKS_A_DRAIN == 0 || recorder->recording->memory == MEMORY_EXACT)
                 collector_drain(&recorder->collector);
             /* With hundreds of processes, the looks must not take a whole core. */
             due = now + MIN(MAX(WATCH_INTERVAL_NS, 4 * (clock_now() - now)), LONGEST_INTERVAL_NS);
@@ -161,7 +162,7 @@ static struct run describe_run(struct recorder *recorder)
                         recorder->started,
                         MIXPROF_VERSION,
                         .asked_hz = recorder->recording->rate_hz,
-                        .tick_hz = rate_tick_hz()};
+                        .tick_hz = rate_tick_hz(), .memory = recorder->recording->memory};
 }
 
 /* The parent is waiting, so here the rate is settled before it starts, and the clock starts late.
@@ -184,7 +185,7 @@ static struct error *record(struct recorder *recorder, struct writer *writer, co
     struct settings settings = {
         .rate = recording->rate_hz,
         .flags = (recording->samples_all_processes ? SETTINGS_ALL_PROCESSES : 0) |
-                 (recording->script ? SETTINGS_SCRIPT_LINES : 0),
+                 (recording->script ? SETTINGS_SCRIPT_LINES : 0) | (recording->memory != MEMORY_OFF ? SETTINGS_MEMORY : 0) | (recording->memory == MEMORY_EXACT ? SETTINGS_EXACT_MEMORY : 0),
     };
     struct error *error = collector_init(&recorder->collector, settings, &recorder->journal);
     if (error)

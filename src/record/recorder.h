@@ -1,6 +1,7 @@
 /* Records the profile of a command that it runs, or of the process that started this one. */
 #pragma once
 
+#include "base/block_type.h"
 #include "base/error.h"
 #include "record/script.h"
 
@@ -11,6 +12,7 @@ struct recording {
     void (*on_ready)(void);      /* for the parent: the environment has what its agent needs */
     const struct script *script; /* what the command's R reads; may be NULL */
     uint32_t rate_hz;            /* 0 for the default */
+    enum memory_mode memory;
     bool keeps_source;
     bool samples_all_processes;
     void (*on_finishing)(void); /* called often between the program's end and the profile's */

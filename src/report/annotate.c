@@ -1,5 +1,6 @@
 #include "report/annotate.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "report/assembly.h"
 #include "report/listing.h"
@@ -52,9 +53,30 @@ static uint64_t *score(const struct view *view, const bool *is_wanted, bool coun
     }
     vector_each (leaf, &view->leaves)
         if (counts_loading || category_is_work(leaf->category))
-            scores[owners[leaf->node]] += leaf->tally->weight.ns;
+            scores[owners[leaf->node]] += leaf->tally->weight.amount;
     free(owners);
     return scores;
+}
+
+/* A function's share of the allocated bytes counts as that share of the time would. */
+static void add_memory_scores(const struct view *view, const bool *is_wanted, bool counts_loading, uint64_t *scores)
+{
+    struct view *memory = view_create_of(view->census, view->detail, METRIC_ALLOC);
+    uint64_t *bytes = score(memory, is_wanted, counts_loading);
+    double scale = (double)MAX(view_work(view), NS_PER_MS) / (double)MAX(view_work(memory), 1);
+    for (size_t i = 0; i < view->roster->functions.count; i++)
+        scores[i] += (uint64_t)(scale * (double)bytes[i]);
+    free(bytes);
+    view_destroy(memory);
+}
+
+static void find_rows(struct rows *rows, const struct view *view, enum grouping grouping)
+{
+    rows_init(rows, view, grouping, ORDER_TOTAL);
+    if (!metric_is_memory(view->metric) && profile_memory_mode(view->profile) != MEMORY_OFF) {
+        rows_join(rows, METRIC_ALLOC);
+        rows_join(rows, METRIC_COPIED);
+    }
 }
 
 static int compare_choices(const void *first, const void *second)
@@ -96,6 +118,8 @@ static void choose(const struct rows *functions, choices *chosen)
                 has_owner ? !(traits & (TRAIT_SUPPORT | TRAIT_GLUE)) : traits & TRAIT_MINE;
         }
     uint64_t *scores = score(view, is_wanted, is_asked);
+    if (functions->beside[METRIC_ALLOC] > 0)
+        add_memory_scores(view, is_wanted, is_asked, scores);
     uint64_t sum = 0;
     vector_each (row, &functions->list)
         sum += scores[row->function];
@@ -135,10 +159,11 @@ static void write_function(struct listing *listing, const struct rows *lines, co
     const char *file = view->profile->sources[function->source].path;
     const char *home = file ? path_base(file) : function_home(view->profile, function);
     page_blank_line(page);
-    page_heading(page, "%s (%s%s%s): self %s, total %s", function->name,
+    page_heading(page, "%s (%s%s%s): self %s, total %s%s", function->name,
                  function_language(function), home[0] ? ", " : "", home,
-                 page_percent(page, row->self.ns, view->total.ns, 1),
-                 page_percent(page, row->total.ns, view->total.ns, 1));
+                 page_percent(page, row->self.amount, view->total.amount, 1),
+                 page_percent(page, row->total.amount, view->total.amount, 1),
+ row->beside[METRIC_ALLOC] ? arena_format(&page->scratch, ", %s", page_measure(page, METRIC_ALLOC, row->beside[METRIC_ALLOC])) : "");
     row_pointers own = {0};
     vector_each (line, &lines->list)
         if (line->function == row->function && (line->line != 0 || line->expression != 0))
@@ -156,27 +181,27 @@ void annotate_functions(struct page *page, const struct view *view, struct annot
 {
     struct rows functions;
     struct rows lines;
-    rows_init(&functions, view, BY_FUNCTION, ORDER_TOTAL);
-    rows_init(&lines, view, BY_LINE, ORDER_TOTAL);
+    find_rows(&functions, view, BY_FUNCTION);
+    find_rows(&lines, view, BY_LINE);
     choices chosen = {0};
     choose(&functions, &chosen);
     write_view_total(page, view);
-    struct listing listing = {page, {view}};
+    struct listing listing = {page, {view}, lines.beside};
     size_t shown = options.limit ? MIN(options.limit, chosen.count) : chosen.count;
     for (size_t i = 0; i < shown; i++) {
         write_function(&listing, &lines, chosen.items[i].row);
         if (options.shows_instructions)
             assembly_write(page, &listing.sources, chosen.items[i].row->function);
     }
-    if (shown < chosen.count || (shown == 0 && view->total.ns > 0))
+    if (shown < chosen.count || (shown == 0 && view->total.amount > 0))
         page_blank_line(page);
     if (shown < chosen.count)
         page_paragraph(page, "%s not shown; --limit 0 shows all.",
                        page_count(page, chosen.count - shown, "more function"));
-    else if (shown == 0 && view->total.ns > 0)
+    else if (shown == 0 && view->total.amount > 0)
         page_paragraph(
             page,
-            "None of your own code took any time. Name other code with --function or --package.");
+            "None of that is in your own code. Name other code with --function or --package.");
     listing_deinit(&listing);
     vector_deinit(&chosen);
     rows_deinit(&lines);
@@ -234,11 +259,11 @@ static void find_files(const struct rows *lines, const char *path, id_vector *so
 struct error *annotate_file(struct page *page, const struct view *view, const char *path)
 {
     struct rows lines;
-    rows_init(&lines, view, BY_LINE_ALONE, ORDER_TOTAL);
+    find_rows(&lines, view, BY_LINE_ALONE);
     id_vector sources = {0};
     find_files(&lines, path, &sources);
     struct error *error = sources.count == 0 ? explain_no_file(&lines, path) : NULL;
-    struct listing listing = {page, {view}};
+    struct listing listing = {page, {view}, lines.beside};
     write_view_total(page, view);
     vector_each (source, &sources) {
         row_pointers own = {0};

@@ -10,8 +10,8 @@ struct spot {
     uint64_t address;
     struct folded_frame place; /* in the function */
     uint32_t callee;           /* in the roster */
-    uint64_t self_ns;
-    uint64_t total_ns;
+    uint64_t self;
+    uint64_t total;
     const struct view_leaf *counted; /* the last, since a recursion counts once */
 };
 
@@ -33,13 +33,13 @@ static void add_leaf(const struct view *view, const struct view_leaf *leaf, uint
         if (own) {
             uint64_t key[] = {frame->function, frame->address};
             struct spot *spot = vector_at(found, table_intern(keys, key, sizeof key, NULL) - 1);
-            uint64_t ns = leaf->tally->weight.ns;
+            uint64_t amount = leaf->tally->weight.amount;
             *spot = (struct spot){frame->function,
                                   frame->address,
                                   {function, own->source, own->line},
                                   inner ? view->roster->numbers[inner->function] : 0,
-                                  spot->self_ns + (inner ? 0 : ns),
-                                  spot->total_ns + (spot->counted == leaf ? 0 : ns),
+                                  spot->self + (inner ? 0 : amount),
+                                  spot->total + (spot->counted == leaf ? 0 : amount),
                                   leaf};
         }
         own = NULL;
@@ -63,8 +63,8 @@ static struct spot *gather(const cs_insn *instructions, size_t count, const stru
         for (; spot < end && spot->address < instructions[i].address + instructions[i].size;
              spot++) {
             struct spot sum = *spot;
-            sum.self_ns += sums[i].self_ns;
-            sum.total_ns += sums[i].total_ns;
+            sum.self += sums[i].self;
+            sum.total += sums[i].total;
             sums[i] = sum;
         }
     return sums;
@@ -75,8 +75,8 @@ static void add_instruction(struct page *page, struct source_lines *sources, str
 {
     const struct view *view = sources->view;
     const char *callee = sum->callee ? view->roster->functions.items[sum->callee].name : NULL;
-    GRID_ROW(grid, sum->self_ns ? page_percent(page, sum->self_ns, view->total.ns, 1) : "",
-             sum->total_ns ? page_percent(page, sum->total_ns, view->total.ns, 1) : "",
+    GRID_ROW(grid, sum->self ? page_percent(page, sum->self, view->total.amount, 1) : "",
+             sum->total ? page_percent(page, sum->total, view->total.amount, 1) : "",
              arena_format(&page->scratch, "%lx", instruction->address),
              sum->place.line ? arena_format(&page->scratch, "%u", sum->place.line) : "",
              arena_format(&page->scratch, "%-7s %s%s%s", instruction->mnemonic, instruction->op_str,
@@ -84,7 +84,7 @@ static void add_instruction(struct page *page, struct source_lines *sources, str
 }
 
 static void write_body(struct page *page, struct source_lines *sources, csh decoder,
-                       const struct spot *first, const struct spot *end, uint64_t least_ns)
+                       const struct spot *first, const struct spot *end, uint64_t least_amount)
 {
     const struct view *view = sources->view;
     const struct function *body = &view->profile->functions[first->body];
@@ -103,7 +103,7 @@ static void write_body(struct page *page, struct source_lines *sources, csh deco
         bool is_near = false;
         for (size_t j = i - MIN(i, CONTEXT_INSTRUCTIONS);
              j < MIN(i + CONTEXT_INSTRUCTIONS + 1, count); j++)
-            is_near |= sums[j].total_ns > least_ns;
+            is_near |= sums[j].total > least_amount;
         if (is_near && last != 0 && last < i)
             GRID_ROW(&grid, "", "", "...");
         if (is_near)
@@ -137,15 +137,15 @@ void assembly_write(struct page *page, struct source_lines *sources, uint32_t fu
         if (!(leaf->tally->key.marks & MARK_LAUNCHER) || view->selection->is_raw)
             add_leaf(view, leaf, function, &keys, &found);
     vector_sort(&found, compare_spots);
-    uint64_t least_ns = 0;
+    uint64_t least_amount = 0;
     vector_each (spot, &found)
-        least_ns = MAX(least_ns, spot->total_ns / COLD_DIVISOR);
+        least_amount = MAX(least_amount, spot->total / COLD_DIVISOR);
     for (size_t start = 0, end = 0; start < found.count; start = end) {
         bool is_hot = false;
         for (; end < found.count && found.items[end].body == found.items[start].body; end++)
-            is_hot |= found.items[end].total_ns > least_ns;
+            is_hot |= found.items[end].total > least_amount;
         if (is_hot)
-            write_body(page, sources, decoder, &found.items[start], &found.items[end], least_ns);
+            write_body(page, sources, decoder, &found.items[start], &found.items[end], least_amount);
     }
     vector_deinit(&found);
     table_deinit(&keys);

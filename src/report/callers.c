@@ -17,13 +17,18 @@ struct sheet {
     id_vector *outgoing;
 };
 
-static void write_line(const struct sheet *sheet, const char *lead, uint64_t self_ns,
-                       uint64_t total_ns, const char *name, uint32_t index, int indent)
+static const char *figure_of(const struct sheet *sheet, uint64_t amount)
+{
+    if (metric_is_memory(sheet->view->metric))
+        return page_amount(sheet->page, sheet->view->metric, amount);
+    return arena_format(&sheet->page->scratch, "%.*f", sheet->decimals, clock_seconds(amount));
+}
+
+static void write_line(const struct sheet *sheet, const char *lead, uint64_t self,
+                       uint64_t total, const char *name, uint32_t index, int indent)
 {
     struct page *page = sheet->page;
-    const char *figures = arena_format(&page->scratch, "%-14s %9.*f %9.*f  %*s", lead,
-                                       sheet->decimals, clock_seconds(self_ns), sheet->decimals,
-                                       clock_seconds(total_ns - self_ns), indent, "");
+    const char *figures = arena_format(&page->scratch, "%-14s %9s %9s  %*s", lead, figure_of(sheet, self), figure_of(sheet, total - self), indent, "");
     const char *tag = index ? arena_format(&page->scratch, " [%u]", index) : "";
     struct text shown = {0};
     struct text fitted = {0};
@@ -41,15 +46,15 @@ static void write_line(const struct sheet *sheet, const char *lead, uint64_t sel
 
 /* As in gprof, the heaviest are next to the function itself. The slight ones share a line. */
 static void write_neighbours(const struct sheet *sheet, const id_vector *numbers, bool are_callers,
-                             uint64_t least_ns)
+                             uint64_t least_amount)
 {
     size_t shown = 0;
     struct edge rest = {0};
     vector_each (number, numbers) {
         const struct edge *edge = &sheet->calls.items[*number];
-        shown += edge->total_ns >= least_ns;
-        rest.self_ns += edge->total_ns >= least_ns ? 0 : edge->self_ns;
-        rest.total_ns += edge->total_ns >= least_ns ? 0 : edge->total_ns;
+        shown += edge->total >= least_amount;
+        rest.self += edge->total >= least_amount ? 0 : edge->self;
+        rest.total += edge->total >= least_amount ? 0 : edge->total;
     }
     shown += shown + 1 == numbers->count;
     size_t count = shown + (shown < numbers->count);
@@ -58,7 +63,7 @@ static void write_neighbours(const struct sheet *sheet, const id_vector *numbers
         const struct edge *edge = i < shown ? &sheet->calls.items[numbers->items[i]] : &rest;
         uint32_t other = are_callers ? edge->caller : edge->callee;
         write_line(
-            sheet, "", edge->self_ns, edge->total_ns,
+            sheet, "", edge->self, edge->total,
             i < shown ? sheet->view->roster->functions.items[other].distinct_name
                       : arena_format(&sheet->page->scratch, "(%zu others)", numbers->count - shown),
             sheet->indexes[other], CONTEXT_INDENT);
@@ -68,17 +73,17 @@ static void write_neighbours(const struct sheet *sheet, const id_vector *numbers
 static void write_entry(const struct sheet *sheet, const struct row *row, double least_share)
 {
     struct page *page = sheet->page;
-    uint64_t least_ns = (uint64_t)(least_share * (double)row->total.ns);
+    uint64_t least_amount = (uint64_t)(least_share * (double)row->total.amount);
     uint32_t index = sheet->indexes[row->function];
     if (sheet->incoming[row->function].count == 0)
         text_format(&page->text, "%*s<spontaneous>\n", FIGURES_WIDTH + CONTEXT_INDENT, "");
-    write_neighbours(sheet, &sheet->incoming[row->function], true, least_ns);
+    write_neighbours(sheet, &sheet->incoming[row->function], true, least_amount);
     const char *lead =
         arena_format(&page->scratch, "%-7s%7.1f", arena_format(&page->scratch, "[%u]", index),
-                     100.0 * (double)row->total.ns / (double)MAX(sheet->view->total.ns, 1));
-    write_line(sheet, lead, row->self.ns, row->total.ns,
+                     100.0 * (double)row->total.amount / (double)MAX(sheet->view->total.amount, 1));
+    write_line(sheet, lead, row->self.amount, row->total.amount,
                sheet->view->roster->functions.items[row->function].distinct_name, index, 0);
-    write_neighbours(sheet, &sheet->outgoing[row->function], false, least_ns);
+    write_neighbours(sheet, &sheet->outgoing[row->function], false, least_amount);
     text_repeat(&page->text, '-', MIN(RULE_WIDTH, page->width));
     page_blank_line(page);
 }
@@ -90,7 +95,7 @@ void callers_write_text(struct page *page, const struct view *view, double least
     struct sheet sheet = {page,
                           view,
                           heap_array(count, sizeof(uint32_t)),
-                          view->total.ns < 100 * NS_PER_SECOND ? 3 : 1,
+                          view->total.amount < 100 * NS_PER_SECOND ? 3 : 1,
                           .incoming = heap_array(count, sizeof(id_vector)),
                           .outgoing = heap_array(count, sizeof(id_vector))};
     calls_find(view, NULL, &sheet.calls);
@@ -104,15 +109,15 @@ void callers_write_text(struct page *page, const struct view *view, double least
     vector_each (row, &rows.list)
         if (matches->given & FILTER_BIT(FILTER_FUNCTION)
                 ? matches->functions[row->function] & FILTER_BIT(FILTER_FUNCTION)
-                : (double)row->total.ns >= least_share * (double)view->total.ns)
+                : (double)row->total.amount >= least_share * (double)view->total.amount)
             sheet.indexes[row->function] = ++entries;
 
     write_view_total(page, view);
     if (entries > 0) {
         page_paragraph(
-            page, "Callers are above each function and callees below it. Times are in seconds.");
+            page, "Callers are above each function and callees below it.%s", metric_is_memory(view->metric) ? "" : " Times are in seconds.");
         page_blank_line(page);
-        page_heading(page, "index   %% time      self  children  name");
+        page_heading(page, "index %8s      self  children  name", arena_format(&page->scratch, "%% %s", metrics[view->metric].heading));
     }
     vector_each (row, &rows.list)
         if (sheet.indexes[row->function] != 0)

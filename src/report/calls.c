@@ -15,7 +15,7 @@ static int compare_edges(const void *first, const void *second)
 {
     const struct edge *a = first;
     const struct edge *b = second;
-    return COMPARE(b->total_ns, a->total_ns) ?: COMPARE(a->caller, b->caller) ?: COMPARE(a->callee, b->callee);
+    return COMPARE(b->total, a->total) ?: COMPARE(a->caller, b->caller) ?: COMPARE(a->callee, b->callee);
 }
 
 void calls_find(const struct view *view, const bool *is_kept, edges *found)
@@ -35,9 +35,9 @@ void calls_find(const struct view *view, const bool *is_kept, edges *found)
         if (number == 0)
             continue;
         struct edge *edge = vector_at(found, number - 1);
-        uint64_t ns = is_outermost ? node->total.ns : 0;
-        *edge = (struct edge){key[0], key[1], edge->self_ns + node->self.ns, edge->total_ns + ns,
-                              edge->direct_ns + (above == node->parent ? ns : 0)};
+        uint64_t amount = is_outermost ? node->total.amount : 0;
+        *edge = (struct edge){key[0], key[1], edge->self + node->self.amount, edge->total + amount,
+                              edge->direct + (above == node->parent ? amount : 0)};
     }
     vector_sort(found, compare_edges);
     table_deinit(&keys);

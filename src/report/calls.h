@@ -6,9 +6,9 @@
 struct edge {
     uint32_t caller;
     uint32_t callee;
-    uint64_t self_ns;   /* in the callee itself, when called from there */
-    uint64_t total_ns;  /* a sample counts once, however often the pair is on its stack */
-    uint64_t direct_ns; /* the part of that with no function left out between the two */
+    uint64_t self;   /* in the callee itself, when called from there */
+    uint64_t total;  /* a sample counts once, however often the pair is on its stack */
+    uint64_t direct; /* the part of that with no function left out between the two */
 };
 
 /* Heaviest first. */

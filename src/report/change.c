@@ -10,6 +10,8 @@
 /* A common factor beyond this is no accident of the machine's. */
 #define LARGEST_DRIFT 1.4
 
+#define LEAST_CHANGE 0.01
+
 enum { TELLING_SAMPLES = 20, TELLING_ROWS = 3 };
 
 /* The z whose two tails hold `chance`. */
@@ -35,7 +37,7 @@ struct change_judge change_judge_create(const struct weight totals[2], const str
     VECTOR(double) ratios = {0};
     for (const struct change *part = parts; part < parts + part_count; part++)
         if (MIN(part->at[BEFORE].samples, part->at[AFTER].samples) >= TELLING_SAMPLES)
-            vector_push(&ratios, (double)part->at[AFTER].ns / (double)MAX(part->at[BEFORE].ns, 1));
+            vector_push(&ratios, (double)part->at[AFTER].amount / (double)MAX(part->at[BEFORE].amount, 1));
     vector_sort(&ratios, compare_doubles);
     if (ratios.count >= TELLING_ROWS)
         judge.factor = sqrt(ratios.items[(ratios.count - 1) / 2] * ratios.items[ratios.count / 2]);
@@ -43,20 +45,20 @@ struct change_judge change_judge_create(const struct weight totals[2], const str
     return judge;
 }
 
-static double mean_sample_ns(const struct weight *weight)
+static double mean_sample_amount(const struct weight *weight)
 {
-    return weight->variance / (double)MAX(weight->ns, 1);
+    return weight->variance / (double)MAX(weight->amount, 1);
 }
 
 /* What one sample of the row weighs on one side, where it may have none. Time in the kernel has
  * heavier samples than the profile's others. */
-static double sample_ns(const struct change_judge *judge, const struct change *change, int side)
+static double sample_amount(const struct change_judge *judge, const struct change *change, int side)
 {
     double heaviness = 1;
     for (int either = BEFORE; either <= AFTER; either++)
-        heaviness = MAX(heaviness, mean_sample_ns(&change->at[either]) /
-                                       MAX(mean_sample_ns(&judge->totals[either]), 1));
-    return heaviness * mean_sample_ns(&judge->totals[side]);
+        heaviness = MAX(heaviness, mean_sample_amount(&change->at[either]) /
+                                       MAX(mean_sample_amount(&judge->totals[either]), 1));
+    return heaviness * mean_sample_amount(&judge->totals[side]);
 }
 
 /* How many standard errors the row's later time lies above `factor` times its earlier one. The
@@ -64,9 +66,9 @@ static double sample_ns(const struct change_judge *judge, const struct change *c
 static double time_score(const struct change_judge *judge, const struct change *change,
                          double factor)
 {
-    double before = (double)change->at[BEFORE].ns * factor;
-    double after = (double)change->at[AFTER].ns;
-    double units[] = {sample_ns(judge, change, BEFORE) * factor, sample_ns(judge, change, AFTER)};
+    double before = (double)change->at[BEFORE].amount * factor;
+    double after = (double)change->at[AFTER].amount;
+    double units[] = {sample_amount(judge, change, BEFORE) * factor, sample_amount(judge, change, AFTER)};
     double common =
         (before * units[AFTER] + after * units[BEFORE]) / MAX(units[BEFORE] + units[AFTER], 1);
     double variance =
@@ -79,9 +81,9 @@ static double share_score(const struct change_judge *judge, const struct change 
     double shares[2];
     double counts[2]; /* of equal samples that would be as precise */
     for (int side = BEFORE; side <= AFTER; side++) {
-        double total = (double)MAX(judge->totals[side].ns, 1);
-        shares[side] = (double)change->at[side].ns / total;
-        counts[side] = total / MAX(sample_ns(judge, change, side), 1);
+        double total = (double)MAX(judge->totals[side].amount, 1);
+        shares[side] = (double)change->at[side].amount / total;
+        counts[side] = total / MAX(sample_amount(judge, change, side), 1);
     }
     double common = (shares[BEFORE] * counts[BEFORE] + shares[AFTER] * counts[AFTER]) /
                     (counts[BEFORE] + counts[AFTER]);
@@ -91,9 +93,20 @@ static double share_score(const struct change_judge *judge, const struct change 
     return variance > 0 ? (shares[AFTER] - shares[BEFORE]) / sqrt(variance) : 0;
 }
 
+/* Even an exact count moves a little with the length of a path, or the time of a collection. */
+static bool has_moved(const struct change_judge *judge, const struct change *change)
+{
+    double size = fabs(change_amount(change));
+    return size > judge->threshold * sqrt(change->at[BEFORE].variance + change->at[AFTER].variance) &&
+           size > LEAST_CHANGE * (double)change->at[BEFORE].amount &&
+           size > LEAST_CHANGE / 10 * (double)judge->totals[BEFORE].amount;
+}
+
 bool change_is_real(const struct change_judge *judge, const struct change *change)
 {
-    double sign = change_ns(change) < 0 ? -1 : 1;
+    if (judge->is_repeatable)
+        return has_moved(judge, change);
+    double sign = change_amount(change) < 0 ? -1 : 1;
     /* When one row grows much, the others' shares fall; they must not pass on the drift alone. */
     double drift = fabs(log(judge->factor)) < log(LARGEST_DRIFT) ? judge->factor : 1;
     return sign * time_score(judge, change, 1) > judge->threshold &&
@@ -101,12 +114,12 @@ bool change_is_real(const struct change_judge *judge, const struct change *chang
            sign * share_score(judge, change) > judge->threshold;
 }
 
-double change_ns(const struct change *change)
+double change_amount(const struct change *change)
 {
-    return (double)change->at[AFTER].ns - (double)change->at[BEFORE].ns;
+    return (double)change->at[AFTER].amount - (double)change->at[BEFORE].amount;
 }
 
-double change_error_ns(const struct change *change)
+double change_error_amount(const struct change *change)
 {
     return normal_threshold(0.05) * sqrt(change->at[BEFORE].variance + change->at[AFTER].variance);
 }

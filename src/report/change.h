@@ -19,6 +19,7 @@ struct change_judge {
     struct weight totals[2];
     double factor;    /* how much longer the typical row takes; 1 if too few rows can tell */
     double threshold; /* in standard errors */
+    bool is_repeatable; /* memory is: runs differ only by sampling error */
 };
 
 /* `parts` are times that do not overlap, and `test_count` is how many changes will be judged. */
@@ -27,7 +28,7 @@ struct change_judge change_judge_create(const struct weight totals[2], const str
 
 bool change_is_real(const struct change_judge *judge, const struct change *change);
 
-double change_ns(const struct change *change);
+double change_amount(const struct change *change);
 
 /* Half the width of its 95% interval, from sampling alone. */
-double change_error_ns(const struct change *change);
+double change_error_amount(const struct change *change);

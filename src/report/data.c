@@ -16,10 +16,26 @@ static void write_value(struct text *out, enum data_format format, const struct 
         text_format(out, "%lu", field->number);
 }
 
+void data_start(struct text *out, const char *by, enum metric metric)
+{
+    text_format(out, "{\"version\": %d,", DATA_JSON_VERSION);
+    if (by)
+        data_add(out, (struct field){"by", .text = by});
+    data_add(out, (struct field){"metric", .text = metrics[metric].name});
+    data_add(out, (struct field){"unit", .text = unit_names[metrics[metric].unit]});
+}
+
+void data_add(struct text *out, struct field field)
+{
+    text_format(out, " \"%s\": ", field.name);
+    write_value(out, DATA_JSON, &field);
+    text_append(out, ",");
+}
+
 void data_start_rows(struct text *out, enum data_format format, const struct fields *fields)
 {
     if (format == DATA_JSON)
-        text_append(out, " \"rows\": [");
+        text_append(out, "\n \"rows\": [");
     for (const struct field *field = fields->at; format == DATA_TSV && field->name; field++)
         text_format(out, "%s%c", field->name, field[1].name ? '\t' : '\n');
 }

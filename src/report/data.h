@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "profile/metric.h"
 
 enum data_format { DATA_TSV, DATA_JSON };
 
@@ -20,9 +21,20 @@ struct field {
     const char *text;
 };
 
+static inline struct field field_amount(const char *name, enum metric metric, uint64_t amount)
+{
+    return (struct field){name, metrics[metric].unit == UNIT_SECONDS ? FIELD_SECONDS : FIELD_COUNT, amount};
+}
+
 struct fields {
     struct field at[DATA_FIELD_LIMIT];
 };
+
+/* Opens the JSON object, with its version, metric and unit. `by` may be NULL. */
+void data_start(struct text *out, const char *by, enum metric metric);
+
+/* Another member of that object. */
+void data_add(struct text *out, struct field field);
 
 /* TSV's heading, or the start of the JSON field "rows". Only the names of `fields` are used. */
 void data_start_rows(struct text *out, enum data_format format, const struct fields *fields);

@@ -129,7 +129,7 @@ static int compare_rows(const void *first, const void *second)
     const struct diff_row *a = first;
     const struct diff_row *b = second;
     return COMPARE(diff_row_has_changed(b), diff_row_has_changed(a))
-               ?: COMPARE(fabs(change_ns(&b->total)) + fabs(change_ns(&b->self)), fabs(change_ns(&a->total)) + fabs(change_ns(&a->self)))
+               ?: COMPARE(fabs(change_amount(&b->total)) + fabs(change_amount(&b->self)), fabs(change_amount(&a->total)) + fabs(change_amount(&a->self)))
                ?: strcmp(a->function->name, b->function->name);
 }
 
@@ -164,6 +164,8 @@ void diff_init(struct diff *diff, const struct view *before, const struct view *
         vector_push(&parts, row->self);
     diff->judge = change_judge_create(diff->whole.at, parts.items, parts.count,
                                       count_tests(&diff->functions) + count_tests(&diff->lines));
+    diff->judge.is_repeatable = metric_is_memory(after->metric);
+    diff->judge.factor = diff->judge.is_repeatable ? 1 : diff->judge.factor;
     judge_rows(&diff->judge, &diff->functions);
     judge_rows(&diff->judge, &diff->lines);
     vector_deinit(&parts);

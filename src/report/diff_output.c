@@ -1,19 +1,22 @@
 #include <math.h>
 
-#include "base/clock.h"
 #include "report/diff.h"
 
 /* A change of speed that is worth a sentence. */
 #define NOTABLE_DRIFT 0.05
 
-static const char *signed_duration(struct page *page, double ns)
+static const char *signed_amount(struct page *page, enum metric metric, double amount)
 {
-    return arena_format(&page->scratch, "%c%s", ns < 0 ? '-' : '+',
-                        page_duration(page, (uint64_t)fabs(ns)));
+    return arena_format(&page->scratch, "%c%s", amount < 0 ? '-' : '+',
+                        page_amount(page, metric, (uint64_t)fabs(amount)));
 }
 
-static const char *describe_ratio(struct page *page, double ratio)
+static const char *describe_ratio(struct page *page, enum metric metric, double ratio)
 {
+    if (metric_is_memory(metric) && ratio >= 1.95)
+        return arena_format(&page->scratch, "%.1f times as much", ratio);
+    if (metric_is_memory(metric))
+        return arena_format(&page->scratch, "%.0f%% %s", 100 * fabs(ratio - 1), ratio < 1 ? "less" : "more");
     if (ratio >= 1.95 || ratio <= 1 / 1.95)
         return arena_format(&page->scratch, "%.1f times as %s", ratio > 1 ? ratio : 1 / ratio,
                             ratio > 1 ? "slow" : "fast");
@@ -41,17 +44,17 @@ static bool has_news(const diff_rows *rows)
 
 void diff_write_overview(struct page *page, const struct diff *diff)
 {
+    enum metric metric = diff->views[AFTER]->metric;
     bool has_changes = has_news(&diff->functions) || has_news(&diff->lines);
-    uint64_t before_ns = diff->whole.at[BEFORE].ns;
-    uint64_t after_ns = diff->whole.at[AFTER].ns;
-    bool has_ratio = before_ns > 0 && after_ns > 0;
-    double ratio = has_ratio ? (double)after_ns / (double)before_ns : 1;
-    page_heading(page, "%s time went from %s to %s%s",
-                 diff->views[AFTER]->selection->metric == METRIC_CPU ? "CPU" : "Wall",
-                 page_duration(page, before_ns), page_duration(page, after_ns),
-                 has_ratio ? arena_format(&page->scratch, " (%s)", describe_ratio(page, ratio))
+    uint64_t before_amount = diff->whole.at[BEFORE].amount;
+    uint64_t after_amount = diff->whole.at[AFTER].amount;
+    bool has_ratio = before_amount > 0 && after_amount > 0;
+    double ratio = has_ratio ? (double)after_amount / (double)before_amount : 1;
+    page_heading(page, "%s went from %s to %s%s", metrics[metric].title,
+                 page_amount(page, metric, before_amount), page_amount(page, metric, after_amount),
+                 has_ratio ? arena_format(&page->scratch, " (%s)", describe_ratio(page, metric, ratio))
                            : "");
-    if (!has_changes && fabs(ratio - 1) >= NOTABLE_DRIFT)
+    if (!has_changes && fabs(ratio - 1) >= NOTABLE_DRIFT && !metric_is_memory(metric))
         page_paragraph(
             page, "No function or line stands out from the rest. A uniform change comes from the "
                   "machine, the compiler or the size of the input.");
@@ -61,10 +64,10 @@ void diff_write_overview(struct page *page, const struct diff *diff)
         page_paragraph(
             page,
             "The typical function changed too (%s), which may be the machine. These stand out.",
-            describe_ratio(page, diff->judge.factor));
+            describe_ratio(page, metric, diff->judge.factor));
 }
 
-static void write_rows(struct page *page, const diff_rows *rows, enum diff_part part, size_t limit)
+static void write_rows(struct page *page, enum metric metric, const diff_rows *rows, enum diff_part part, size_t limit)
 {
     struct grid grid = {part == DIFF_LINES ? "oorrlsc" : "oorrlsl"};
     GRID_ROW(&grid, "before", "after", "change", "error", "of",
@@ -76,10 +79,10 @@ static void write_rows(struct page *page, const diff_rows *rows, enum diff_part 
             bool is_mine = row->function->traits & TRAIT_MINE;
             if (!change || is_mine != (pass == 0) || (++count > limit && limit != 0))
                 continue;
-            GRID_ROW(&grid, page_duration(page, change->at[BEFORE].ns),
-                     page_duration(page, change->at[AFTER].ns),
-                     signed_duration(page, change_ns(change)),
-                     page_duration(page, (uint64_t)change_error_ns(change)),
+            GRID_ROW(&grid, page_amount(page, metric, change->at[BEFORE].amount),
+                     page_amount(page, metric, change->at[AFTER].amount),
+                     signed_amount(page, metric, change_amount(change)),
+                     page_amount(page, metric, (uint64_t)change_error_amount(change)),
                      change == &row->self ? "self" : "total", row->place ?: row->function->name,
                      part == DIFF_LINES ? row->text : function_language(row->function));
         }
@@ -97,9 +100,9 @@ void diff_write_text(struct page *page, const struct diff *diff, unsigned parts,
 {
     struct page tables = {page->width, page->has_colour};
     if (parts & DIFF_FUNCTIONS)
-        write_rows(&tables, &diff->functions, DIFF_FUNCTIONS, limit);
+        write_rows(&tables, diff->views[AFTER]->metric, &diff->functions, DIFF_FUNCTIONS, limit);
     if (parts & DIFF_LINES)
-        write_rows(&tables, &diff->lines, DIFF_LINES, limit);
+        write_rows(&tables, diff->views[AFTER]->metric, &diff->lines, DIFF_LINES, limit);
     page_paragraph(page, "From %s to %s:", diff->views[BEFORE]->profile->path,
                    diff->views[AFTER]->profile->path);
     diff_write_overview(page, diff);
@@ -110,7 +113,7 @@ void diff_write_text(struct page *page, const struct diff *diff, unsigned parts,
     page_deinit(&tables);
 }
 
-static struct fields fields_of(const struct diff_row *row)
+static struct fields fields_of(enum metric metric, const struct diff_row *row)
 {
     return (struct fields){{
         {"name", .text = row->function->name},
@@ -119,12 +122,12 @@ static struct fields fields_of(const struct diff_row *row)
         {"library", .text = row->function->library},
         {"place", .text = row->place},
         {"text", .text = row->text},
-        {"self_before", FIELD_SECONDS, row->self.at[BEFORE].ns},
-        {"self_after", FIELD_SECONDS, row->self.at[AFTER].ns},
-        {"self_error", FIELD_SECONDS, (uint64_t)change_error_ns(&row->self)},
-        {"total_before", FIELD_SECONDS, row->total.at[BEFORE].ns},
-        {"total_after", FIELD_SECONDS, row->total.at[AFTER].ns},
-        {"total_error", FIELD_SECONDS, (uint64_t)change_error_ns(&row->total)},
+        field_amount("self_before", metric, row->self.at[BEFORE].amount),
+        field_amount("self_after", metric, row->self.at[AFTER].amount),
+        field_amount("self_error", metric, (uint64_t)change_error_amount(&row->self)),
+        field_amount("total_before", metric, row->total.at[BEFORE].amount),
+        field_amount("total_after", metric, row->total.at[AFTER].amount),
+        field_amount("total_error", metric, (uint64_t)change_error_amount(&row->total)),
         {"changed", FIELD_FLAG, diff_row_has_changed(row)},
     }};
 }
@@ -132,18 +135,17 @@ static struct fields fields_of(const struct diff_row *row)
 void diff_write_data(struct text *out, const struct diff *diff, enum diff_part part,
                      enum data_format format)
 {
-    if (format == DATA_JSON)
-        text_format(out,
-                    "{\"version\": %d, \"by\": \"%s\", \"metric\": \"%s\", \"unit\": \"seconds\",\n"
-                    " \"before\": %.6f, \"after\": %.6f, \"typical_ratio\": %.4f,\n",
-                    DATA_JSON_VERSION, part == DIFF_LINES ? "line" : "function",
-                    metric_names[diff->views[AFTER]->selection->metric],
-                    clock_seconds(diff->whole.at[BEFORE].ns),
-                    clock_seconds(diff->whole.at[AFTER].ns), diff->judge.factor);
-    struct fields fields = fields_of(&(struct diff_row){&(struct named_function){0}});
+    enum metric metric = diff->views[AFTER]->metric;
+    if (format == DATA_JSON) {
+        data_start(out, part == DIFF_LINES ? "line" : "function", metric);
+        data_add(out, field_amount("before", metric, diff->whole.at[BEFORE].amount));
+        data_add(out, field_amount("after", metric, diff->whole.at[AFTER].amount));
+        text_format(out, " \"typical_ratio\": %.4f,", diff->judge.factor);
+    }
+    struct fields fields = fields_of(metric, &(struct diff_row){&(struct named_function){0}});
     data_start_rows(out, format, &fields);
     vector_each (row, part == DIFF_LINES ? &diff->lines : &diff->functions) {
-        fields = fields_of(row);
+        fields = fields_of(metric, row);
         data_write_row(out, format, &fields);
     }
     data_end_rows(out, format);

@@ -1,8 +1,9 @@
 #include "report/findings.h"
 
 #include "report/listing.h"
+#include "report/memory.h"
 
-enum { FEWEST_SAMPLES = 25 };
+enum { FEWEST_SAMPLES = 25, MOST_FINDINGS = 3 };
 
 /* What is known of a node from its ancestors. Each is a node, or 0. */
 struct ancestry {
@@ -276,27 +277,27 @@ static struct ancestry *trace_ancestry(const struct view *view)
  */
 static bool has_reference_blas(const struct view *view)
 {
-    uint64_t ns[2] = {0};
+    uint64_t amount[2] = {0};
     for (uint32_t i = 1; i < view->nodes.count; i++)
         if (is_blas_proper(view_function(view, i)))
-            ns[view_function(view, i)->language == LANGUAGE_FORTRAN] +=
-                view->nodes.items[i].self.ns;
-    return ns[true] > 9 * ns[false];
+            amount[view_function(view, i)->language == LANGUAGE_FORTRAN] +=
+                view->nodes.items[i].self.amount;
+    return amount[true] > 9 * amount[false];
 }
 
 struct verdict {
-    uint64_t ns;
+    uint64_t amount;
     const char *text;
 };
 
 /* Adds up the finding's time, and finds the line that has most of it. */
 static struct verdict weigh(struct page *page, struct evidence *evidence,
-                            const struct finding *finding, uint64_t work_ns)
+                            const struct finding *finding, uint64_t work_amount)
 {
     const struct view *view = evidence->view;
     struct weight sum = {0};
     struct table places = {0};
-    VECTOR(uint64_t) place_ns = {0};
+    VECTOR(uint64_t) place_amount = {0};
     uint32_t hottest = 0;
     vector_each (leaf, &view->leaves) {
         evidence->leaf = leaf;
@@ -306,32 +307,32 @@ static struct verdict weigh(struct page *page, struct evidence *evidence,
         weight_add(&sum, leaf->tally->weight);
         uint32_t place = table_intern(&places, &view->nodes.items[node].frame,
                                       sizeof(struct folded_frame), NULL);
-        *vector_at(&place_ns, place) += leaf->tally->weight.ns;
-        hottest = place_ns.items[place] >= place_ns.items[hottest] ? place : hottest;
+        *vector_at(&place_amount, place) += leaf->tally->weight.amount;
+        hottest = place_amount.items[place] >= place_amount.items[hottest] ? place : hottest;
     }
-    struct verdict verdict = {sum.ns};
+    struct verdict verdict = {sum.amount};
     if (hottest != 0 && sum.samples >= FEWEST_SAMPLES &&
-        (double)sum.ns >= finding->least_share * (double)work_ns) {
+        (double)sum.amount >= finding->least_share * (double)work_amount) {
         const struct folded_frame *frame = table_key(&places, hottest);
         const struct named_function *function = &view->roster->functions.items[frame->function];
         const char *line = place_name(&page->scratch, &evidence->sources, frame);
         const char *place =
             arena_format(&page->scratch, " (%s from %s%s%s)",
-                         place_ns.items[hottest] > sum.ns / 4 * 3
+                         place_amount.items[hottest] > sum.amount / 4 * 3
                              ? "mostly"
-                             : page_percent(page, place_ns.items[hottest], view->total.ns, 0),
+                             : page_percent(page, place_amount.items[hottest], view->total.amount, 0),
                          function->name, line ? " at " : "", line ?: "");
         verdict.text = finding->tell(
-            (struct tale){page, page_percent(page, sum.ns, view->total.ns, 0), place, function});
+            (struct tale){page, page_percent(page, sum.amount, view->total.amount, 0), place, function});
     }
     table_deinit(&places);
-    vector_deinit(&place_ns);
+    vector_deinit(&place_amount);
     return verdict;
 }
 
 /* The compiler is not sampled, so its time is known only for the whole job. */
 static struct verdict weigh_preparation(struct page *page, const struct view *view,
-                                        uint64_t work_ns)
+                                        uint64_t work_amount)
 {
     const struct profile *profile = view->profile;
     uint64_t compiler_ns = 0;
@@ -339,13 +340,15 @@ static struct verdict weigh_preparation(struct page *page, const struct view *vi
          i <= profile->counts[TABLE_PROCESS] && !selection_is_narrow(view->selection); i++)
         if (string_in_words(profile->processes[i].command ?: "",
                             "cc1* f951 clang* flang* rustc as ld* lto1*"))
-            compiler_ns += view->selection->metric == METRIC_CPU ? profile->processes[i].cpu_ns : 0;
-    uint64_t ns = compiler_ns + view->total.ns - work_ns;
-    if (ns <= work_ns || view->total.samples == 0)
+            compiler_ns += view->metric == METRIC_CPU ? profile->processes[i].cpu_ns : 0;
+    uint64_t amount = compiler_ns + view->total.amount - work_amount;
+    vector_each (leaf, &view->leaves)
+        amount -= leaf->category == CATEGORY_OVERHEAD ? leaf->tally->weight.amount : 0;
+    if (amount <= work_amount || view->total.samples == 0)
         return (struct verdict){0};
-    const char *share = page_percent(page, ns, ns + work_ns, 0);
+    const char *share = page_percent(page, amount, amount + work_amount, 0);
     return (struct verdict){
-        0, compiler_ns > ns / 2
+        0, compiler_ns > amount / 2
                ? arena_format(
                      &page->scratch,
                      "%s of the job is compiling and start-up, of which the compiler took %s. "
@@ -359,24 +362,31 @@ static struct verdict weigh_preparation(struct page *page, const struct view *vi
 
 static int compare_verdicts(const void *a, const void *b)
 {
-    return COMPARE(((const struct verdict *)b)->ns, ((const struct verdict *)a)->ns);
+    return COMPARE(((const struct verdict *)b)->amount, ((const struct verdict *)a)->amount);
 }
 
-void findings_find(struct page *page, const struct view *view, string_vector *found)
+static void find_in_time(struct page *page, const struct view *view, bool knows_copies, string_vector *found)
 {
-    uint64_t work_ns = 0;
-    vector_each (leaf, &view->leaves)
-        work_ns += category_is_work(leaf->category) ? leaf->tally->weight.ns : 0;
-    struct evidence evidence = {
-        view, {view}, trace_ancestry(view), .has_reference_blas = has_reference_blas(view)};
-    struct verdict verdicts[COUNT_OF(findings) + 1];
+    uint64_t work = view_work(view);
+    struct evidence evidence = {view, {view}, trace_ancestry(view), .has_reference_blas = has_reference_blas(view)};
+    struct verdict verdicts[COUNT_OF(findings) + 1] = {0};
     for (size_t i = 0; i < COUNT_OF(findings); i++)
-        verdicts[i] = weigh(page, &evidence, &findings[i], work_ns);
+        if (!knows_copies || findings[i].find != find_copies)
+            verdicts[i] = weigh(page, &evidence, &findings[i], work);
     qsort(verdicts, COUNT_OF(findings), sizeof *verdicts, compare_verdicts);
-    verdicts[COUNT_OF(findings)] = weigh_preparation(page, view, work_ns);
+    verdicts[COUNT_OF(findings)] = weigh_preparation(page, view, work);
     for (size_t i = 0; i < COUNT_OF(verdicts); i++)
         if (verdicts[i].text)
             vector_push(found, verdicts[i].text);
     source_lines_deinit(&evidence.sources);
     free(evidence.ancestry);
+}
+
+void findings_find(struct page *page, const struct view *view, string_vector *found)
+{
+    bool knows_copies = memory_find(page, view->census, found);
+    size_t limit = MAX(found->count + 1, MOST_FINDINGS);
+    if (!metric_is_memory(view->metric))
+        find_in_time(page, view, knows_copies, found);
+    found->count = MIN(found->count, limit);
 }

@@ -5,6 +5,6 @@
 #include "profile/view.h"
 #include "report/page.h"
 
-/* Appends a few sentences, on the page's scratch, for each finding that matters here: the largest
- * first. The view must have lines and all frames. */
+/* Fills an empty `found` with a few sentences, on the page's scratch, for each finding that matters
+ * most: those of memory, then those of time by their size. The view must have lines and all frames. */
 void findings_find(struct page *page, const struct view *view, string_vector *found);

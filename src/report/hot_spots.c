@@ -18,11 +18,13 @@ static uint64_t *weigh_nodes(struct hot_spots *spots, const struct view *view)
     vector_each (leaf, &view->leaves)
         if (category_is_work(leaf->category))
             weight_add(&spots->work, leaf->tally->weight);
+        else if (leaf->category != CATEGORY_OVERHEAD)
+            spots->loading += leaf->tally->weight.amount;
     spots->leaves_out_loading = spots->work.samples > 0;
     uint64_t *weights = heap_array(view->nodes.count, sizeof *weights);
     vector_each (leaf, &view->leaves)
         if (category_is_work(leaf->category) || !spots->leaves_out_loading)
-            weights[leaf->node] += leaf->tally->weight.ns;
+            weights[leaf->node] += leaf->tally->weight.amount;
     return weights;
 }
 
@@ -111,7 +113,7 @@ void hot_spots_deinit(struct hot_spots *spots)
 
 static int compare_lines(const void *a, const void *b)
 {
-    return COMPARE(((const struct hot_line *)b)->ns, ((const struct hot_line *)a)->ns);
+    return COMPARE(((const struct hot_line *)b)->amount, ((const struct hot_line *)a)->amount);
 }
 
 /* Time in a function of the user's that has no lines is no line's: not even its caller's. */
@@ -122,21 +124,22 @@ void hot_spots_find_lines(const struct view *view, hot_lines *lines)
         mine[i] =
             view_function(view, i)->traits & TRAIT_MINE ? i : mine[view->nodes.items[i].parent];
     struct table places = {0};
-    uint64_t work_ns = 0;
+    uint64_t work_amount = 0;
     vector_each (leaf, &view->leaves) {
-        const struct folded_frame *place = &view->nodes.items[mine[leaf->node]].frame;
-        uint64_t ns = category_is_work(leaf->category) ? leaf->tally->weight.ns : 0;
-        work_ns += ns;
-        if (!frame_has_place(place) || !view_lists(view, place->function))
+        bool is_memory = metric_is_memory(view->metric);
+        const struct folded_frame *place = &view->nodes.items[mine[leaf->node] ?: is_memory ? leaf->node : 0].frame;
+        uint64_t amount = category_is_work(leaf->category) ? leaf->tally->weight.amount : 0;
+        work_amount += amount;
+        if (!(frame_has_place(place) || is_memory) || !view_lists(view, place->function))
             continue;
         /* A line is one row, however many functions are written on it. */
         struct folded_frame key = *place;
         key.function = place->line ? 0 : place->function;
         struct hot_line *line = vector_at(lines, table_intern(&places, &key, sizeof key, NULL) - 1);
-        *line = (struct hot_line){line->ns > ns ? line->place : *place, line->ns + ns};
+        *line = (struct hot_line){line->amount > amount ? line->place : *place, line->samples + (amount ? leaf->tally->weight.samples : 0), line->amount + amount};
     }
     vector_sort(lines, compare_lines);
-    while (lines->count > 0 && vector_last(lines)->ns <= work_ns / LINE_SHARE_DIVISOR)
+    while (lines->count > 0 && vector_last(lines)->amount <= work_amount / LINE_SHARE_DIVISOR)
         lines->count--;
     table_deinit(&places);
     free(mine);

@@ -8,6 +8,7 @@
 
 struct hot_spots {
     struct weight work;
+    uint64_t loading; /* the rest, but for mixprof's own */
     bool leaves_out_loading;
     id_vector path;   /* the nodes worth naming, outermost first; empty if there are no samples */
     uint32_t subject; /* the last function on the path that someone could change; or 0 */
@@ -21,11 +22,12 @@ void hot_spots_deinit(struct hot_spots *spots);
 
 struct hot_line {
     struct folded_frame place;
-    uint64_t ns; /* with that of the library code that it calls */
+    uint64_t samples;
+    uint64_t amount; /* with that of the library code that it calls */
 };
 
 typedef VECTOR(struct hot_line) hot_lines;
 
 /* The user's lines that have a notable share of the work, hottest first. The view must have lines.
- */
+ * For memory, a function stands in where there is no line of the user's. */
 void hot_spots_find_lines(const struct view *view, hot_lines *lines);

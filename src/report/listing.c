@@ -14,14 +14,14 @@ static struct folded_frame place_of(const struct row *row)
 
 struct callee {
     uint32_t function;
-    uint64_t ns;
+    uint64_t amount;
 };
 
 typedef VECTOR(struct callee) callees;
 
 static int compare_callees(const void *a, const void *b)
 {
-    return COMPARE(((const struct callee *)b)->ns, ((const struct callee *)a)->ns);
+    return COMPARE(((const struct callee *)b)->amount, ((const struct callee *)a)->amount);
 }
 
 /* Hottest first. */
@@ -35,7 +35,7 @@ static void find_callees(const struct view *view, uint32_t caller, callees *foun
             continue;
         struct callee *callee =
             vector_at(found, table_intern(&functions, &function, sizeof function, NULL) - 1);
-        *callee = (struct callee){function, callee->ns + node->total.ns};
+        *callee = (struct callee){function, callee->amount + node->total.amount};
     }
     vector_sort(found, compare_callees);
     table_deinit(&functions);
@@ -49,7 +49,7 @@ const char *listing_main_callee(const struct view *view, const struct folded_fra
     uint32_t start = 0;
     for (uint32_t i = 1; i < view->nodes.count; i++)
         if (memcmp(&nodes[i].frame, place, sizeof *place) == 0 &&
-            (start == 0 || nodes[i].total.ns > nodes[start].total.ns))
+            (start == 0 || nodes[i].total.amount > nodes[start].total.amount))
             start = i;
     uint64_t *sums = heap_array(view->roster->functions.count, sizeof *sums);
     id_vector level = {0};
@@ -63,11 +63,11 @@ const char *listing_main_callee(const struct view *view, const struct folded_fra
             for (uint32_t child = nodes[*node].first_child; child != 0;
                  child = nodes[child].next_sibling) {
                 uint32_t function = nodes[child].frame.function;
-                sums[function] += nodes[child].total.ns;
+                sums[function] += nodes[child].total.amount;
                 best = sums[function] > sums[best] ? function : best;
                 vector_push(&below, child);
             }
-        if (sums[best] <= (found ? nodes[start].total.ns / 3 * 2 : nodes[start].total.ns / 2))
+        if (sums[best] <= (found ? nodes[start].total.amount / 3 * 2 : nodes[start].total.amount / 2))
             break;
         found = &view->roster->functions.items[best];
         level.count = 0;
@@ -83,9 +83,25 @@ const char *listing_main_callee(const struct view *view, const struct folded_fra
     return found ? found->name : NULL;
 }
 
-static const char *share_of(const struct listing *listing, uint64_t ns)
+struct line_name listing_name_line(struct page *page, struct source_lines *sources, const struct folded_frame *place)
 {
-    return ns ? page_percent(listing->page, ns, listing->sources.view->total.ns, 1) : "";
+    const char *function = sources->view->roster->functions.items[place->function].name;
+    const char *text = place_text(sources, place);
+    const char *callee = text ? NULL : listing_main_callee(sources->view, place);
+    const char *name = place_name(&page->scratch, sources, place);
+    if (!text && !name && !callee)
+        return (struct line_name){function, ""};
+    return (struct line_name){name ?: function,
+                              text ? arena_string(&page->scratch, text)
+                                   : arena_format(&page->scratch, "(%s%s%s)", function, callee ? " > " : "", callee ?: "")};
+}
+
+static const char *share_of(const struct listing *listing, uint64_t amount)
+{
+    const struct view *view = listing->sources.view;
+    if (amount != 0 && metric_is_memory(view->metric))
+        return page_amount(listing->page, view->metric, amount);
+    return amount ? page_percent(listing->page, amount, view->total.amount, 1) : "";
 }
 
 void listing_write_callees(struct listing *listing, uint32_t function, size_t limit)
@@ -96,7 +112,7 @@ void listing_write_callees(struct listing *listing, uint32_t function, size_t li
     struct grid grid = {"rs"};
     GRID_ROW(&grid, " total", "it calls");
     for (size_t i = 0; i < MIN(found.count, limit); i++)
-        GRID_ROW(&grid, share_of(listing, found.items[i].ns),
+        GRID_ROW(&grid, share_of(listing, found.items[i].amount),
                  view->roster->functions.items[found.items[i].function].name);
     if (found.count > 0)
         page_grid(listing->page, &grid);
@@ -142,26 +158,41 @@ static void explain_missing(struct listing *listing, const struct row *row)
                        source->path);
 }
 
-static void add_line(const struct listing *listing, struct grid *grid, const struct row *row,
-                     uint32_t line, const char *text)
+/* A column that is empty throughout takes no room. */
+static struct grid start_grid(const struct listing *listing, const char *line, const char *text)
 {
-    GRID_ROW(grid, row ? share_of(listing, row->self.ns) : "",
-             row ? share_of(listing, row->total.ns) : "",
+    struct grid grid = {"rrrrrc"};
+    GRID_ROW(&grid, "  self", " total", listing->beside[METRIC_ALLOC] ? "alloc" : "",
+             listing->beside[METRIC_COPIED] ? "copied" : "", line, text);
+    return grid;
+}
+
+static void add_line(const struct listing *listing, struct grid *grid, const struct row *row, uint32_t line, const char *text)
+{
+    row = row ?: &(struct row){0};
+    const uint64_t *bytes = row->beside;
+    GRID_ROW(grid, share_of(listing, row->self.amount), share_of(listing, row->total.amount),
+             bytes[METRIC_ALLOC] ? page_bytes(listing->page, bytes[METRIC_ALLOC]) : "",
+             bytes[METRIC_COPIED] ? page_bytes(listing->page, bytes[METRIC_COPIED]) : "",
              line ? arena_format(&listing->page->scratch, "%u", line) : "", text);
 }
 
-static void write_without_text(struct listing *listing, const struct row *const *rows, size_t count,
-                               uint64_t least_ns)
+static bool is_hot(const struct listing *listing, const struct row *row, uint64_t least)
 {
-    struct grid grid = {"rrrc"};
-    GRID_ROW(&grid, "  self", " total", "line",
+    return row->total.amount > least || row->beside[METRIC_ALLOC] > listing->beside[METRIC_ALLOC] / COLD_DIVISOR;
+}
+
+static void write_without_text(struct listing *listing, const struct row *const *rows, size_t count,
+                               uint64_t least_amount)
+{
+    struct grid grid = start_grid(listing, "line",
              path_base(listing->sources.view->profile->sources[rows[0]->source].path));
     for (size_t i = 0; i < count; i++) {
         struct folded_frame place = place_of(rows[i]);
-        const char *callee = rows[i]->total.ns > least_ns
+        const char *callee = is_hot(listing, rows[i], least_amount)
                                  ? listing_main_callee(listing->sources.view, &place)
                                  : NULL;
-        if (rows[i]->total.ns > least_ns)
+        if (is_hot(listing, rows[i], least_amount))
             add_line(listing, &grid, rows[i], rows[i]->line,
                      callee ? arena_format(&listing->page->scratch, "(mostly in %s)", callee) : "");
     }
@@ -178,8 +209,7 @@ static void write_shown(struct listing *listing, const struct row *const *rows, 
     for (size_t line = 1; line <= lines->count; line++)
         if (is_shown[line] && lines->items[line - 1][0])
             indent = MIN(indent, strspn(lines->items[line - 1], " "));
-    struct grid grid = {"rrrc"};
-    GRID_ROW(&grid, "  self", " total", "line",
+    struct grid grid = start_grid(listing, "line",
              path_base(listing->sources.view->profile->sources[rows[0]->source].path));
     size_t next = 0;
     for (uint32_t line = 1, last = 0; line <= lines->count; line++) {
@@ -189,7 +219,7 @@ static void write_shown(struct listing *listing, const struct row *const *rows, 
         if (!is_shown[line] && !(is_shown[line - 1] && is_shown[line + 1]))
             continue;
         if (last != 0 && last + 1 < line)
-            GRID_ROW(&grid, "", "", "...");
+            GRID_ROW(&grid, "", "", "", "", "...");
         const char *text = lines->items[line - 1];
         add_line(listing, &grid, next < count && rows[next]->line == line ? rows[next] : NULL, line,
                  text + MIN(indent, strspn(text, " ")));
@@ -199,12 +229,12 @@ static void write_shown(struct listing *listing, const struct row *const *rows, 
 }
 
 static void write_file(struct listing *listing, const struct row *const *rows, size_t count,
-                       bool is_whole, uint64_t least_ns)
+                       bool is_whole, uint64_t least_amount)
 {
     const struct view *view = listing->sources.view;
     size_t length = source_file(&listing->sources, rows[0]->source)->lines.count;
     if (length < rows[count - 1]->line) {
-        write_without_text(listing, rows, count, least_ns);
+        write_without_text(listing, rows, count, least_amount);
         return;
     }
     bool *is_shown = heap_array(length + 2 + CONTEXT_LINES, sizeof *is_shown);
@@ -215,7 +245,7 @@ static void write_file(struct listing *listing, const struct row *const *rows, s
         uint32_t first = roster_first_line(view->roster, view->profile, rows[i]->function,
                                            rows[i]->source, line);
         uint32_t from = MAX(line - MIN(line - 1, CONTEXT_LINES), first);
-        if (rows[i]->total.ns <= least_ns)
+        if (!is_hot(listing, rows[i], least_amount))
             continue;
         is_shown[first] = first != 0;
         memset(is_shown + from, true, line + CONTEXT_LINES + 1 - from);
@@ -225,15 +255,14 @@ static void write_file(struct listing *listing, const struct row *const *rows, s
 }
 
 static void write_calls(struct listing *listing, const struct row *const *rows, size_t count,
-                        uint64_t least_ns)
+                        uint64_t least_amount)
 {
     const struct view *view = listing->sources.view;
     const char *package = view->roster->functions.items[rows[0]->function].package;
-    struct grid grid = {"rrc"};
-    GRID_ROW(&grid, "  self", " total", "call");
-    for (size_t i = 0; i < MIN(count, CALLS_LISTED) && rows[i]->total.ns > least_ns; i++)
-        GRID_ROW(&grid, share_of(listing, rows[i]->self.ns), share_of(listing, rows[i]->total.ns),
-                 view->profile->expressions[rows[i]->expression].text);
+    struct grid grid = start_grid(listing, "", "call");
+    for (size_t i = 0, listed = 0; i < count && listed < CALLS_LISTED; i++)
+        if (is_hot(listing, rows[i], least_amount) && ++listed)
+            add_line(listing, &grid, rows[i], 0, view->profile->expressions[rows[i]->expression].text);
     page_grid(listing->page, &grid);
     if (package && is_news(listing, package))
         page_paragraph(
@@ -254,18 +283,18 @@ static int compare_places(const void *first, const void *second)
 void listing_write_hot(struct listing *listing, row_pointers *rows)
 {
     vector_sort(rows, compare_places);
-    uint64_t hottest_ns = 0;
+    uint64_t hottest_amount = 0;
     vector_each (row, rows)
-        hottest_ns = MAX(hottest_ns, (*row)->total.ns);
-    uint64_t least_ns = hottest_ns / COLD_DIVISOR;
+        hottest_amount = MAX(hottest_amount, (*row)->total.amount);
+    uint64_t least_amount = hottest_amount / COLD_DIVISOR;
     for (size_t start = 0, end = 0; start < rows->count; start = end) {
-        bool is_hot = false;
+        bool has_hot = false;
         for (; end < rows->count && rows->items[end]->source == rows->items[start]->source; end++)
-            is_hot |= rows->items[end]->total.ns > least_ns;
-        if (is_hot && rows->items[start]->source == 0)
-            write_calls(listing, rows->items + start, end - start, least_ns);
-        else if (is_hot)
-            write_file(listing, rows->items + start, end - start, false, least_ns);
+            has_hot |= is_hot(listing, rows->items[end], least_amount);
+        if (has_hot && rows->items[start]->source == 0)
+            write_calls(listing, rows->items + start, end - start, least_amount);
+        else if (has_hot)
+            write_file(listing, rows->items + start, end - start, false, least_amount);
     }
 }
 

@@ -7,10 +7,11 @@
 
 typedef VECTOR(const struct row *) row_pointers;
 
-/* Set `page`, and the view of `sources`, in a zeroed one. */
+/* Set `page`, the view of `sources`, and `beside` in a zeroed one. */
 struct listing {
     struct page *page;
     struct source_lines sources;
+    const uint64_t *beside; /* the totals of the metrics that were joined to the rows */
     struct table explained; /* what has been said once is not said again */
 };
 
@@ -24,6 +25,13 @@ void listing_write_whole(struct listing *listing, row_pointers *rows);
 void listing_write_callees(struct listing *listing, uint32_t function, size_t limit);
 
 void listing_deinit(struct listing *listing);
+
+/* A line in a short table, on the page's scratch: where it is, and its text or what it mostly calls. */
+struct line_name {
+    const char *place;
+    const char *text;
+};
+struct line_name listing_name_line(struct page *page, struct source_lines *sources, const struct folded_frame *place);
 
 /* The R call that builds a package again, with lines. */
 const char *listing_reinstall_command(struct page *page, const char *package);

@@ -86,6 +86,15 @@ void page_paragraph(struct page *page, const char *format, ...)
     vector_deinit(&words);
 }
 
+void page_bold_paragraph(struct page *page, const char *text)
+{
+    set_style(page, BOLD);
+    page_paragraph(page, "%s", text);
+    text_truncate(&page->text, page->text.count - 1);
+    set_style(page, PLAIN);
+    page_blank_line(page);
+}
+
 void page_hanging(struct page *page, const char *label, const char *text)
 {
     int width = (int)strlen(label);
@@ -151,6 +160,30 @@ const char *page_duration(struct page *page, uint64_t ns)
     if (seconds < 0.9995)
         return arena_format(&page->scratch, "%.*f ms", ns > 0 && ns < NS_PER_MS, seconds * 1000);
     return arena_format(&page->scratch, "%.*f s", seconds < 100 ? 2 : 0, seconds);
+}
+
+const char *page_bytes(struct page *page, uint64_t bytes)
+{
+    static const char *const units[] = {"B", "kB", "MB", "GB", "TB", "PB", "EB"};
+    size_t unit = 0;
+    double value = (double)bytes;
+    for (; value >= 999.5; unit++)
+        value /= 1000;
+    return arena_format(&page->scratch, "%.*f %s", unit == 0 ? 0 : (value < 99.95) + (value < 9.995), value, units[unit]);
+}
+
+const char *page_amount(struct page *page, enum metric metric, uint64_t amount)
+{
+    if (metrics[metric].unit == UNIT_COUNT)
+        return page_number(page, amount);
+    return (metrics[metric].unit == UNIT_BYTES ? page_bytes : page_duration)(page, amount);
+}
+
+const char *page_measure(struct page *page, enum metric metric, uint64_t amount)
+{
+    const char *phrase = metrics[metric].phrase;
+    int length = (int)strlen(phrase) - (metric == METRIC_ALLOCS && amount == 1);
+    return arena_format(&page->scratch, "%s %.*s", page_amount(page, metric, amount), length, phrase);
 }
 
 const char *page_percent(struct page *page, uint64_t part, uint64_t whole, int decimals)

@@ -4,12 +4,13 @@
 #include "base/arena.h"
 #include "base/text.h"
 #include "base/vector.h"
+#include "profile/metric.h"
 
 enum {
     PAGE_DEFAULT_WIDTH = 80,
     PAGE_PIPE_WIDTH = 120,
     PAGE_LIST_INDENT = 2,
-    GRID_COLUMN_LIMIT = 8
+    GRID_COLUMN_LIMIT = 10
 };
 
 /* In a paragraph, a space that no line breaks at, so that a command can be pasted. */
@@ -31,6 +32,8 @@ PRINTF_LIKE(2) void page_heading(struct page *page, const char *format, ...);
 /* Lines that are broken at spaces. */
 PRINTF_LIKE(2) void page_paragraph(struct page *page, const char *format, ...);
 
+void page_bold_paragraph(struct page *page, const char *text);
+
 /* A paragraph after a label, with its other lines indented as far. */
 void page_hanging(struct page *page, const char *label, const char *text);
 
@@ -48,6 +51,15 @@ void page_deinit(struct page *page);
 
 /* "2.31 s" or "15 ms". */
 const char *page_duration(struct page *page, uint64_t ns);
+
+/* "1.25 GB" or "48 B", in powers of 1,000. */
+const char *page_bytes(struct page *page, uint64_t bytes);
+
+/* A duration, bytes or a number. */
+const char *page_amount(struct page *page, enum metric metric, uint64_t amount);
+
+/* "2.31 s of CPU time" or "48 B leaked". */
+const char *page_measure(struct page *page, enum metric metric, uint64_t amount);
 
 /* A share with `decimals`. What is not nothing never reads as 0%, nor what is not all as 100%. */
 const char *page_percent(struct page *page, uint64_t part, uint64_t whole, int decimals);

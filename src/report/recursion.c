@@ -37,13 +37,13 @@ uint32_t *recursion_collapse(const struct view *view, calls *tree)
             numbers[i] = table_intern(&keys, key, sizeof key, &is_new);
         if (is_new)
             vector_push(tree, (struct call){key[0], key[1]});
-        tree->items[numbers[i]].self_ns += node->self.ns;
+        tree->items[numbers[i]].self += node->self.amount;
     }
     for (uint32_t i = (uint32_t)tree->count - 1; i > 0; i--) {
         struct call *call = &tree->items[i];
         struct call *parent = &tree->items[call->parent];
-        call->total_ns += call->self_ns;
-        parent->total_ns += call->total_ns;
+        call->total += call->self;
+        parent->total += call->total;
         call->next_sibling = parent->first_child;
         parent->first_child = i;
     }

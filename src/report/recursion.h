@@ -7,8 +7,8 @@ struct call {
     uint32_t parent; /* has a lower number; 0 is the root, which is no call */
     uint32_t function;
     bool is_recursive;
-    uint64_t self_ns;
-    uint64_t total_ns;
+    uint64_t self;
+    uint64_t total;
     uint32_t first_child;
     uint32_t next_sibling;
 };

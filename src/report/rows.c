@@ -1,7 +1,7 @@
 #include "report/rows.h"
 
 const char *const grouping_names[GROUPING_COUNT] = {"function", "line",   "library", "package",
-                                                    "category", "thread", "process", "region"};
+                                                    "category", "thread", "process", "region", "type"};
 
 struct adder {
     struct rows *rows;
@@ -83,7 +83,7 @@ static void add_nodes(struct adder *adder)
         if (++*vector_at(&adder->depths, row) == 1 && row != 0)
             weight_add(&row_at(adder, row)->total, node->total);
         /* A stack with no line at all is listed under its innermost function. */
-        bool is_lineless = by_line && with_line[i] == 0 && node->self.ns + node->self.samples > 0;
+        bool is_lineless = by_line && with_line[i] == 0 && node->self.amount + node->self.samples > 0;
         if (by_line)
             row = is_lineless ? row_of_node(adder, i) : adder->node_rows[with_line[i]];
         if (row != 0)
@@ -100,6 +100,9 @@ static uint32_t row_of_leaf(struct adder *adder, const struct view_leaf *leaf)
 {
     const struct profile *profile = adder->rows->view->profile;
     enum grouping grouping = adder->rows->grouping;
+    const enum block_type *type = &leaf->tally->key.type;
+    if (grouping == BY_TYPE)
+        return find_row(adder, type, sizeof *type, (struct row){block_type_names[*type]});
     if (grouping == BY_CATEGORY)
         return find_row(adder, &leaf->category, sizeof leaf->category,
                         (struct row){category_names[leaf->category]});
@@ -150,9 +153,9 @@ static int compare_rows(const void *first, const void *second, void *order)
     const struct row *a = first;
     const struct row *b = second;
     int orders[] = {
-        *(enum row_order *)order == ORDER_SELF ? COMPARE(b->self.ns, a->self.ns) : 0,
-        COMPARE(b->total.ns, a->total.ns),
-        COMPARE(b->self.ns, a->self.ns),
+        *(enum row_order *)order == ORDER_SELF ? COMPARE(b->self.amount, a->self.amount) : 0,
+        COMPARE(b->total.amount, a->total.amount),
+        COMPARE(b->self.amount, a->self.amount),
         strcmp(a->name, b->name),
         COMPARE(a->line, b->line),
         COMPARE(a->expression, b->expression),
@@ -182,6 +185,40 @@ void rows_init(struct rows *rows, const struct view *view, enum grouping groupin
         qsort_r(rows->list.items, rows->list.count, sizeof(struct row), compare_rows, &order);
     table_deinit(&adder.keys);
     vector_deinit(&adder.depths);
+}
+
+static uint32_t intern_row(struct table *keys, enum grouping grouping, const struct row *row)
+{
+    bool is_line = grouping == BY_LINE_ALONE && row->line != 0;
+    char *key = heap_format("%u %u %u %u %u %u %s", is_line ? 0 : row->function, row->source, row->line,
+                            row->expression, row->pid, row->tid, row->function ? "" : row->name);
+    uint32_t number = table_intern_string(keys, key, NULL);
+    free(key);
+    return number;
+}
+
+void rows_join(struct rows *rows, enum metric metric)
+{
+    struct view *view = view_create_of(rows->view->census, rows->view->detail, metric);
+    struct rows others;
+    rows_init(&others, view, rows->grouping, ORDER_TOTAL);
+    struct table keys = {0};
+    id_vector places = {0};
+    for (uint32_t i = 0; i < rows->list.count; i++)
+        *vector_at(&places, intern_row(&keys, rows->grouping, &rows->list.items[i])) = i + 1;
+    vector_each (other, &others.list) {
+        uint32_t *place = vector_at(&places, intern_row(&keys, rows->grouping, other));
+        if (*place == 0) {
+            vector_push(&rows->list, (struct row){other->name, other->function, other->source, other->line, other->expression, other->pid, other->tid});
+            *place = (uint32_t)rows->list.count;
+        }
+        rows->list.items[*place - 1].beside[metric] += other->total.amount;
+    }
+    rows->beside[metric] = view->total.amount;
+    table_deinit(&keys);
+    vector_deinit(&places);
+    rows_deinit(&others);
+    view_destroy(view);
 }
 
 void rows_deinit(struct rows *rows)

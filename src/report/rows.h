@@ -12,6 +12,7 @@ enum grouping {
     BY_THREAD,
     BY_PROCESS,
     BY_REGION,
+    BY_TYPE,
     GROUPING_COUNT,
     BY_LINE_ALONE, /* one row for a line, whichever functions it is part of */
 };
@@ -29,12 +30,14 @@ struct row {
     struct region_time exact; /* in the whole profile, whatever is selected */
     struct weight self;
     struct weight total; /* a recursion counts once */
+    uint64_t beside[METRIC_CHOICES]; /* its totals of the metrics that were joined */
 };
 
 struct rows {
     const struct view *view;
     enum grouping grouping;
     VECTOR(struct row) list;
+    uint64_t beside[METRIC_CHOICES]; /* the view's totals of those */
 };
 
 enum row_order { ORDER_SELF, ORDER_TOTAL };
@@ -48,4 +51,7 @@ static inline enum view_detail grouping_detail(enum grouping grouping)
  * which it is the innermost known line, so it includes what it calls that has no lines. */
 void rows_init(struct rows *rows, const struct view *view, enum grouping grouping,
                enum row_order order);
+/* Puts a metric of memory beside each row's own. Rows that have only that are added at the end. */
+void rows_join(struct rows *rows, enum metric metric);
+
 void rows_deinit(struct rows *rows);

@@ -1,7 +1,5 @@
 #include "report/rows_data.h"
 
-#include "base/clock.h"
-
 static struct fields fields_of(const struct rows *rows, const struct row *row)
 {
     const struct named_function *function = &rows->view->roster->functions.items[row->function];
@@ -14,8 +12,8 @@ static struct fields fields_of(const struct rows *rows, const struct row *row)
         {"library", .text = function->library},
         {"file", .text = path ? path_base(path) : NULL},
         {"line", FIELD_NUMBER, row->line},
-        {"self", FIELD_SECONDS, row->self.ns},
-        {"total", FIELD_SECONDS, row->total.ns},
+        field_amount("self", rows->view->metric, row->self.amount),
+        field_amount("total", rows->view->metric, row->total.amount),
         {"samples", FIELD_COUNT, row->total.samples},
         {"calls", FIELD_NUMBER, row->exact.count},
         {"path", .text = path},
@@ -24,6 +22,7 @@ static struct fields fields_of(const struct rows *rows, const struct row *row)
         {"expression", .text = rows->view->profile->expressions[row->expression].text},
         {"exact_cpu", row->exact.count ? FIELD_SECONDS : FIELD_TEXT, row->exact.cpu_ns},
         {"exact_wall", row->exact.count ? FIELD_SECONDS : FIELD_TEXT, row->exact.wall_ns},
+        field_amount("standard_error", rows->view->metric, weight_error(row->total)),
     }};
 }
 
@@ -35,16 +34,14 @@ static double share(uint64_t part, uint64_t whole)
 static void write_heading(struct text *out, const struct rows *rows)
 {
     const struct view *view = rows->view;
-    text_format(out,
-                "{\"version\": %d, \"by\": \"%s\", \"metric\": \"%s\", \"unit\": \"seconds\", "
-                "\"total\": %.6f,\n \"samples\": %lu, \"complete\": %.6f, \"named\": %.6f, "
-                "\"kept\": %.6f, \"partial\": %s,\n",
-                DATA_JSON_VERSION, grouping_names[rows->grouping],
-                metric_names[view->selection->metric], clock_seconds(view->total.ns),
+    data_start(out, grouping_names[rows->grouping], view->metric);
+    data_add(out, field_amount("total", view->metric, view->total.amount));
+    data_add(out, field_amount("standard_error", view->metric, weight_error(view->total)));
+    text_format(out, "\n \"samples\": %lu, \"complete\": %.6f, \"named\": %.6f, \"kept\": %.6f,",
                 view->total.samples, share(view->complete_samples, view->total.samples),
                 share(view->named_samples, view->total.samples),
-                share(view->total.ns, view->total.ns + view->unselected_ns),
-                profile_is_finished(view->profile) ? "false" : "true");
+                share(view->total.amount, view->total.amount + view->unselected));
+    data_add(out, (struct field){"partial", FIELD_FLAG, !profile_is_finished(view->profile)});
 }
 
 void rows_write_data(struct text *out, const struct rows *rows, enum data_format format)

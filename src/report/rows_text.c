@@ -4,75 +4,110 @@
 
 void write_selection_share(struct page *page, const struct view *view)
 {
-    uint64_t whole_ns = view->total.ns + view->unselected_ns;
+    uint64_t whole_amount = view->total.amount + view->unselected;
     if (selection_is_narrow(view->selection))
         page_paragraph(page, "The selection keeps %s of %s (%s); shares are of what is kept.",
-                       page_duration(page, view->total.ns), page_duration(page, whole_ns),
-                       page_percent(page, view->total.ns, whole_ns, 1));
+                       page_amount(page, view->metric, view->total.amount), page_amount(page, view->metric, whole_amount),
+                       page_percent(page, view->total.amount, whole_amount, 1));
+}
+
+const char *describe_view_total(struct page *page, const struct view *view)
+{
+    const char *measure = page_measure(page, view->metric, view->total.amount);
+    const char *samples = page_count(page, view->total.samples, "sample");
+    if (!metric_is_memory(view->metric))
+        return arena_format(&page->scratch, "%s in %s", measure, samples);
+    if (view->total.variance == 0)
+        return measure;
+    return arena_format(&page->scratch, "%s, from %s (standard error %s)", measure, samples,
+                        page_amount(page, view->metric, weight_error(view->total)));
 }
 
 void write_view_total(struct page *page, const struct view *view)
 {
-    page_paragraph(page, "%s of %s time in %s.", page_duration(page, view->total.ns),
-                   view->selection->metric == METRIC_CPU ? "CPU" : "wall",
-                   page_count(page, view->total.samples, "sample"));
+    page_paragraph(page, "%s.", describe_view_total(page, view));
     write_selection_share(page, view);
 }
 
-static void start_grid(struct grid *grid, enum grouping grouping)
+enum column_kind {
+    NO_COLUMN,
+    SELF, SELF_SHARE, TOTAL, TOTAL_SHARE, ERROR, NAME, LANGUAGE, HOME, PLACE, SOURCE, PID, TID,
+    EXACT_COUNT, EXACT_CPU, EXACT_WALL, BLOCKS, BLOCK_SIZE,
+};
+
+/* A heading of NULL is the metric's. */
+static const struct text_column {
+    enum column_kind kind;
+    char layout;
+    const char *heading;
+} forms[GROUPING_COUNT][GRID_COLUMN_LIMIT] = {
+    [BY_FUNCTION] = {{SELF, 'o', "self"}, {SELF_SHARE, 'r', ""}, {TOTAL, 'o', "total"}, {TOTAL_SHARE, 'r', ""}, {ERROR, 'o', "error"}, {NAME, 's', "function"}, {LANGUAGE, 'l', "kind"}, {HOME, 's', "in"}},
+    [BY_LINE] = {{SELF, 'o', ""}, {SELF_SHARE, 'r', "self"}, {TOTAL_SHARE, 'r', "total"}, {PLACE, 's', "line"}, {NAME, 's', "function"}, {SOURCE, 'c', "source"}},
+    [BY_LIBRARY] = {{SELF, 'r', "self"}, {SELF_SHARE, 'r', ""}, {TOTAL, 'r', "total"}, {TOTAL_SHARE, 'r', ""}, {ERROR, 'o', "error"}, {NAME, 's', "library"}},
+    [BY_PACKAGE] = {{SELF, 'r', "self"}, {SELF_SHARE, 'r', ""}, {TOTAL, 'r', "total"}, {TOTAL_SHARE, 'r', ""}, {ERROR, 'o', "error"}, {NAME, 's', "package"}},
+    [BY_CATEGORY] = {{SELF, 'r'}, {SELF_SHARE, 'r', ""}, {ERROR, 'o', "error"}, {NAME, 's', "category"}},
+    [BY_THREAD] = {{SELF, 'r'}, {SELF_SHARE, 'r', ""}, {PID, 'r', "process"}, {TID, 'r', "thread"}, {NAME, 's', "name"}},
+    [BY_PROCESS] = {{SELF, 'r'}, {SELF_SHARE, 'r', ""}, {PID, 'r', "process"}, {NAME, 's', "command"}},
+    [BY_REGION] = {{SELF, 'o', "self"}, {SELF_SHARE, 'r', ""}, {TOTAL, 'o', "total"}, {TOTAL_SHARE, 'r', ""}, {EXACT_COUNT, 'r', "count"}, {EXACT_CPU, 'r', "exact CPU"}, {EXACT_WALL, 'r', "exact wall"}, {NAME, 's', "region"}},
+    [BY_TYPE] = {{SELF, 'r'}, {SELF_SHARE, 'r', ""}, {ERROR, 'o', "error"}, {BLOCKS, 'r', "count"}, {BLOCK_SIZE, 'r', "mean size"}, {NAME, 's', "type"}},
+};
+
+static bool is_shown(const struct rows *rows, enum column_kind kind)
 {
-    static const struct {
-        const char *layout;
-        const char *headings[GRID_COLUMN_LIMIT];
-    } forms[GROUPING_COUNT] = {
-        [BY_FUNCTION] = {"ororsls", {"self", "", "total", "", "function", "kind", "in"}},
-        [BY_LINE] = {"rrssc", {"self", "total", "line", "function", "source"}},
-        [BY_LIBRARY] = {"rrrrs", {"self", "", "total", "", "library"}},
-        [BY_PACKAGE] = {"rrrrs", {"self", "", "total", "", "package"}},
-        [BY_CATEGORY] = {"rrs", {"time", "", "category"}},
-        [BY_THREAD] = {"rrrrs", {"time", "", "process", "thread", "name"}},
-        [BY_PROCESS] = {"rrrs", {"time", "", "process", "command"}},
-        [BY_REGION] = {"ororrrrs",
-                       {"self", "", "total", "", "count", "exact CPU", "exact wall", "region"}},
-    };
-    *grid = (struct grid){forms[grouping].layout};
-    grid_add_row(grid, forms[grouping].headings);
+    bool is_memory = metric_is_memory(rows->view->metric);
+    if (kind == ERROR)
+        return is_memory && rows->view->total.variance > 0;
+    if (kind == BLOCKS || kind == BLOCK_SIZE)
+        return rows->beside[METRIC_ALLOCS] > 0;
+    return kind != NO_COLUMN && (kind != SELF || rows->grouping != BY_LINE || is_memory);
 }
 
-static void add_row(struct page *page, struct grid *grid, const struct rows *rows,
-                    const struct row *row, struct source_lines *sources)
+static const char *cell_of(struct page *page, struct source_lines *sources, const struct row *row, enum column_kind kind)
 {
-    const struct view *view = rows->view;
+    const struct view *view = sources->view;
     const struct named_function *function = &view->roster->functions.items[row->function];
-    const char *self = page_duration(page, row->self.ns);
-    const char *self_share = page_percent(page, row->self.ns, view->total.ns, 1);
-    const char *total = page_duration(page, row->total.ns);
-    const char *total_share = page_percent(page, row->total.ns, view->total.ns, 1);
     struct folded_frame place = {row->function, row->source, row->line, row->expression};
-    const char *pid = arena_format(&page->scratch, "%u", row->pid);
-    switch (rows->grouping) {
-    case BY_FUNCTION:
-        GRID_ROW(grid, self, self_share, total, total_share, row->name, function_language(function),
-                 function_home(view->profile, function));
-        break;
-    case BY_LINE:
-        GRID_ROW(grid, self_share, total_share, place_name(&page->scratch, sources, &place) ?: "-",
-                 row->name, place_text(sources, &place));
-        break;
-    case BY_CATEGORY: GRID_ROW(grid, self, self_share, row->name); break;
-    case BY_THREAD:
-        GRID_ROW(grid, self, self_share, pid, arena_format(&page->scratch, "%u", row->tid),
-                 row->name);
-        break;
-    case BY_REGION:
-        GRID_ROW(grid, self, self_share, total, total_share,
-                 row->exact.count ? page_number(page, row->exact.count) : "",
-                 row->exact.count ? page_duration(page, row->exact.cpu_ns) : "",
-                 row->exact.count ? page_duration(page, row->exact.wall_ns) : "", row->name);
-        break;
-    case BY_PROCESS: GRID_ROW(grid, self, self_share, pid, row->name); break;
-    default: GRID_ROW(grid, self, self_share, total, total_share, row->name);
+    uint64_t blocks = row->beside[METRIC_ALLOCS];
+    switch (kind) {
+    case SELF: return page_amount(page, view->metric, row->self.amount);
+    case SELF_SHARE: return page_percent(page, row->self.amount, view->total.amount, 1);
+    case TOTAL: return page_amount(page, view->metric, row->total.amount);
+    case TOTAL_SHARE: return page_percent(page, row->total.amount, view->total.amount, 1);
+    case ERROR: return page_amount(page, view->metric, weight_error(row->total));
+    case LANGUAGE: return function_language(function);
+    case HOME: return function_home(view->profile, function);
+    case PLACE: return place_name(&page->scratch, sources, &place) ?: "-";
+    case SOURCE: return place_text(sources, &place);
+    case PID: return arena_format(&page->scratch, "%u", row->pid);
+    case TID: return arena_format(&page->scratch, "%u", row->tid);
+    case EXACT_COUNT: return row->exact.count ? page_number(page, row->exact.count) : "";
+    case EXACT_CPU: return row->exact.count ? page_duration(page, row->exact.cpu_ns) : "";
+    case EXACT_WALL: return row->exact.count ? page_duration(page, row->exact.wall_ns) : "";
+    case BLOCKS: return page_number(page, blocks);
+    case BLOCK_SIZE: return page_bytes(page, row->total.amount / MAX(blocks, 1));
+    default: return row->name;
     }
+}
+
+static void write_grid(struct page *page, const struct rows *rows, size_t count)
+{
+    char layout[GRID_COLUMN_LIMIT + 1] = "";
+    enum column_kind kinds[GRID_COLUMN_LIMIT];
+    size_t width = 0;
+    struct grid grid = {layout};
+    for (size_t i = 0; i < GRID_COLUMN_LIMIT; i++) {
+        const struct text_column *column = &forms[rows->grouping][i];
+        if (!is_shown(rows, column->kind))
+            continue;
+        layout[width] = column->layout;
+        kinds[width++] = column->kind;
+        vector_push(&grid.cells, column->heading ?: metrics[rows->view->metric].heading);
+    }
+    struct source_lines sources = {rows->view};
+    for (size_t i = 0; i < count * width; i++)
+        vector_push(&grid.cells, cell_of(page, &sources, &rows->list.items[i / width], kinds[i % width]) ?: "");
+    page_grid(page, &grid);
+    source_lines_deinit(&sources);
 }
 
 void rows_write_text(struct page *page, const struct rows *rows, size_t limit)
@@ -83,13 +118,7 @@ void rows_write_text(struct page *page, const struct rows *rows, size_t limit)
         return;
     page_blank_line(page);
     size_t shown = limit ? MIN(limit, rows->list.count) : rows->list.count;
-    struct source_lines sources = {view};
-    struct grid grid;
-    start_grid(&grid, rows->grouping);
-    for (size_t i = 0; i < shown; i++)
-        add_row(page, &grid, rows, &rows->list.items[i], &sources);
-    page_grid(page, &grid);
-    source_lines_deinit(&sources);
+    write_grid(page, rows, shown);
     if (shown < rows->list.count) {
         page_blank_line(page);
         page_paragraph(page, "%s not shown; --limit 0 shows all.",

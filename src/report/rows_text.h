@@ -10,5 +10,8 @@ void rows_write_text(struct page *page, const struct rows *rows, size_t limit);
 /* Says how much of the profile the view's selection kept, if it is a narrow one. */
 void write_selection_share(struct page *page, const struct view *view);
 
-/* Says how much time the view has, and that. */
+/* "2.31 s of CPU time in 2,046 samples". */
+const char *describe_view_total(struct page *page, const struct view *view);
+
+/* Says both. */
 void write_view_total(struct page *page, const struct view *view);

@@ -5,6 +5,7 @@
 #include "report/findings.h"
 #include "report/hot_spots.h"
 #include "report/listing.h"
+#include "report/memory.h"
 #include "report/rows_text.h"
 #include "report/trust.h"
 
@@ -59,12 +60,12 @@ static void write_categories(struct page *page, const struct view *view)
     rows_init(&rows, view, BY_CATEGORY, ORDER_SELF);
     string_vector items = {0};
     vector_each (row, &rows.list)
-        if (row->self.ns * 200 >= view->total.ns)
+        if (row->self.amount * 200 >= view->total.amount)
             vector_push(&items, arena_format(&page->scratch, "%s %s", row->name,
-                                             page_percent(page, row->self.ns, view->total.ns, 0)));
+                                             page_percent(page, row->self.amount, view->total.amount, 0)));
     page_blank_line(page);
-    if (view->selection->metric == METRIC_WALL)
-        page_heading(page, "Wall time (%s)", page_duration(page, view->total.ns));
+    if (view->metric != METRIC_CPU)
+        page_heading(page, "%s (%s)", metrics[view->metric].title, page_amount(page, view->metric, view->total.amount));
     page_list(page, &items, "   ");
     vector_deinit(&items);
     rows_deinit(&rows);
@@ -73,11 +74,11 @@ static void write_categories(struct page *page, const struct view *view)
 const char *summary_path_heading(struct page *page, const struct view *view,
                                  const struct hot_spots *spots)
 {
-    uint64_t ns = view->nodes.items[*vector_last(&spots->path)].total.ns;
-    bool is_mostly_loading = spots->leaves_out_loading && spots->work.ns < view->total.ns / 2;
+    uint64_t amount = view->nodes.items[*vector_last(&spots->path)].total.amount;
+    bool is_mostly_loading = spots->leaves_out_loading && spots->work.amount < spots->loading;
     return arena_format(&page->scratch, "Hottest path%s (%s)",
                         is_mostly_loading ? " outside start-up and loading" : "",
-                        page_percent(page, ns, view->total.ns, 0));
+                        page_percent(page, amount, view->total.amount, 0));
 }
 
 static void write_path(struct page *page, const struct view *view, const struct hot_spots *spots)
@@ -108,7 +109,7 @@ static void write_functions(struct page *page, const struct view *view,
     vector_each (row, &rows.list)
         vector_push(&scores, spots->scores[row->function]);
     vector_sort(&scores, compare_scores);
-    uint64_t least = MAX(*vector_at(&scores, limit - 1), spots->work.ns / 100 + 1);
+    uint64_t least = MAX(*vector_at(&scores, limit - 1), spots->work.amount / 100 + 1);
     size_t ties = 0;
     for (size_t i = 0; i < limit; i++)
         ties += scores.items[i] == least;
@@ -123,8 +124,8 @@ static void write_functions(struct page *page, const struct view *view,
         ties -= score == least;
         GRID_ROW(&grid, row->name, function_language(function),
                  function_home(view->profile, function),
-                 page_percent(page, row->self.ns, view->total.ns, 0),
-                 page_percent(page, row->total.ns, view->total.ns, 0));
+                 page_percent(page, row->self.amount, view->total.amount, 0),
+                 page_percent(page, row->total.amount, view->total.amount, 0));
     }
     page_blank_line(page);
     page_grid(page, &grid);
@@ -139,17 +140,13 @@ static void write_lines(struct page *page, const struct view *view, const hot_li
         return;
     struct source_lines sources = {view};
     struct grid grid = {"scr", "  "};
-    GRID_ROW(&grid, "Your hottest lines", "", "time");
+    GRID_ROW(&grid, "Your hottest lines", "", metrics[view->metric].heading);
     for (const struct hot_line *line = lines->items; line < lines->items + MIN(lines->count, limit);
          line++) {
-        const char *name = view->roster->functions.items[line->place.function].name;
-        const char *text = place_text(&sources, &line->place);
-        const char *callee = text ? NULL : listing_main_callee(view, &line->place);
-        GRID_ROW(&grid, place_name(&page->scratch, &sources, &line->place) ?: name,
-                 text
-                     ?: arena_format(&page->scratch, "(%s%s%s)", name, callee ? " > " : "",
-                                     callee ?: ""),
-                 page_percent(page, line->ns, view->total.ns, 0));
+        struct line_name name = listing_name_line(page, &sources, &line->place);
+        GRID_ROW(&grid, name.place, name.text,
+                 metric_is_memory(view->metric) ? page_amount(page, view->metric, line->amount)
+                                                : page_percent(page, line->amount, view->total.amount, 0));
     }
     page_blank_line(page);
     page_grid(page, &grid);
@@ -162,8 +159,8 @@ static void write_findings(struct page *page, const struct view *view)
     findings_find(page, view, &found);
     if (found.count > 0)
         page_blank_line(page);
-    for (size_t i = 0; i < MIN(found.count, SUMMARY_FINDINGS); i++)
-        page_hanging(page, "- ", found.items[i]);
+    vector_each (finding, &found)
+        page_hanging(page, "- ", *finding);
     vector_deinit(&found);
 }
 
@@ -178,8 +175,8 @@ static void write_next(struct page *page, const struct view *view, const struct 
     text_format(&command, "mixprof %s", has_lines ? "annotate" : "tree");
     if (!string_equals(path, PROFILE_DEFAULT_PATH))
         text_format(&command, " %s%s", path[0] == '-' ? "./" : "", page_shell_word(page, path));
-    if (view->selection->metric == METRIC_WALL)
-        text_append(&command, " --metric wall");
+    if (view->metric != METRIC_CPU)
+        text_format(&command, " --metric %s", metrics[view->metric].name);
     if (has_lines && (subject->traits & TRAIT_MINE) && subject->source != 0)
         text_format(&command, " --function %s", page_shell_word(page, subject->name));
     /* A command must stay on one line to be pasted. */
@@ -213,6 +210,7 @@ void summary_write(struct page *page, const struct view *view, enum summary_occa
     hot_lines lines = {0};
     hot_spots_find_lines(whole, &lines);
     struct page foot = {page->width, page->has_colour, .speaks_r = page->speaks_r};
+    memory_write_summary(&foot, view->census);
     write_findings(&foot, whole);
     page_blank_line(&foot);
     const char *saved = arena_format(&foot.scratch, " Saved to %s.", view->profile->path);

@@ -6,8 +6,6 @@
 
 enum summary_occasion { SUMMARY_AFTER_RUN, SUMMARY_ON_REQUEST };
 
-enum { SUMMARY_FINDINGS = 3 };
-
 /* The view's detail must be VIEW_FUNCTIONS. */
 void summary_write(struct page *page, const struct view *view, enum summary_occasion occasion);
 

@@ -6,7 +6,7 @@
 struct climber {
     uint32_t call;
     uint32_t function; /* the call's */
-    uint64_t ns;
+    uint64_t amount;
 };
 
 /* A node that is still to be listed: one call, or bottom-up the climbers that are at one function.
@@ -19,14 +19,14 @@ struct pending {
 
 struct lister {
     calls tree;
-    uint64_t least_ns;
+    uint64_t least_amount;
     VECTOR(struct climber) climbers;
     VECTOR(struct pending) pending;
 };
 
 static void offer(struct lister *lister, struct pending pending)
 {
-    if (pending.node.total_ns >= MAX(lister->least_ns, 1))
+    if (pending.node.total >= MAX(lister->least_amount, 1))
         vector_push(&lister->pending, pending);
 }
 
@@ -35,7 +35,7 @@ static void offer_callees(struct lister *lister, uint32_t parent, uint32_t depth
     const struct call *tree = lister->tree.items;
     for (uint32_t i = tree[parent].first_child; i != 0; i = tree[i].next_sibling)
         offer(lister, (struct pending){{tree[i].function, depth, tree[i].is_recursive,
-                                        tree[i].self_ns, tree[i].total_ns},
+                                        tree[i].self, tree[i].total},
                                        i});
 }
 
@@ -61,10 +61,10 @@ static void offer_callers(struct lister *lister, uint32_t first, uint32_t end, u
         struct pending group = {{climbers[first].function, depth}, first, first};
         for (; group.end < end && climbers[group.end].function == group.node.function;
              group.end++) {
-            group.node.total_ns += climbers[group.end].ns;
+            group.node.total += climbers[group.end].amount;
             group.node.is_recursive |= lister->tree.items[climbers[group.end].call].is_recursive;
         }
-        group.node.self_ns = depth == 0 ? group.node.total_ns : 0;
+        group.node.self = depth == 0 ? group.node.total : 0;
         if (group.node.function != 0)
             offer(lister, group);
         first = group.end;
@@ -75,7 +75,7 @@ static int compare_pending(const void *first, const void *second)
 {
     const struct tree_node *a = &((const struct pending *)first)->node;
     const struct tree_node *b = &((const struct pending *)second)->node;
-    return COMPARE(a->total_ns, b->total_ns) ?: COMPARE(b->function, a->function);
+    return COMPARE(a->total, b->total) ?: COMPARE(b->function, a->function);
 }
 
 static void expand(struct lister *lister, enum tree_direction direction, uint32_t first,
@@ -94,11 +94,11 @@ static void expand(struct lister *lister, enum tree_direction direction, uint32_
 void tree_find(const struct view *view, enum tree_direction direction, double least_share,
                tree_nodes *nodes)
 {
-    struct lister lister = {.least_ns = (uint64_t)(least_share * (double)view->total.ns)};
+    struct lister lister = {.least_amount = (uint64_t)(least_share * (double)view->total.amount)};
     free(recursion_collapse(view, &lister.tree));
     for (uint32_t i = 1; direction == TREE_BOTTOM_UP && i < lister.tree.count; i++)
-        if (lister.tree.items[i].self_ns > 0)
-            vector_push(&lister.climbers, (struct climber){i, .ns = lister.tree.items[i].self_ns});
+        if (lister.tree.items[i].self > 0)
+            vector_push(&lister.climbers, (struct climber){i, .amount = lister.tree.items[i].self});
     expand(&lister, direction, 0, (uint32_t)lister.climbers.count, 0);
     while (lister.pending.count > 0) {
         struct pending next = lister.pending.items[--lister.pending.count];

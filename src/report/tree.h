@@ -11,8 +11,8 @@ struct tree_node {
     uint32_t function;
     uint32_t depth; /* 0 for a root */
     bool is_recursive;
-    uint64_t self_ns; /* bottom-up, only a root has any */
-    uint64_t total_ns;
+    uint64_t self; /* bottom-up, only a root has any */
+    uint64_t total;
 };
 
 /* Parents come before their children, and heavier children first. */

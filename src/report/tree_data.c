@@ -1,4 +1,3 @@
-#include "base/clock.h"
 #include "report/tree.h"
 
 static struct fields fields_of(const struct view *view, const struct tree_node *node)
@@ -10,8 +9,8 @@ static struct fields fields_of(const struct view *view, const struct tree_node *
         {"kind", .text = function_kind_names[function->kind]},
         {"package", .text = function->package},
         {"library", .text = function->library},
-        {"self", FIELD_SECONDS, node->self_ns},
-        {"total", FIELD_SECONDS, node->total_ns},
+        field_amount("self", view->metric, node->self),
+        field_amount("total", view->metric, node->total),
         {"recursive", FIELD_FLAG, node->is_recursive},
     }};
 }
@@ -19,11 +18,10 @@ static struct fields fields_of(const struct view *view, const struct tree_node *
 void tree_write_data(struct text *out, const struct view *view, const tree_nodes *nodes,
                      enum data_format format)
 {
-    if (format == DATA_JSON)
-        text_format(
-            out, "{\"version\": %d, \"metric\": \"%s\", \"unit\": \"seconds\", \"total\": %.6f,\n",
-            DATA_JSON_VERSION, metric_names[view->selection->metric],
-            clock_seconds(view->total.ns));
+    if (format == DATA_JSON) {
+        data_start(out, NULL, view->metric);
+        data_add(out, field_amount("total", view->metric, view->total.amount));
+    }
     struct fields fields = fields_of(view, &(struct tree_node){0});
     data_start_rows(out, format, &fields);
     vector_each (node, nodes) {

@@ -28,10 +28,10 @@ static bool *find_followed(const tree_nodes *nodes)
 
 static size_t chain_end(const tree_nodes *nodes, const bool *is_followed, size_t first)
 {
-    uint64_t total_ns = nodes->items[first].total_ns;
+    uint64_t total = nodes->items[first].total;
     size_t end = first + 1;
     while (end < nodes->count && nodes->items[end].depth > nodes->items[end - 1].depth &&
-           !is_followed[end] && nodes->items[end].total_ns >= total_ns - total_ns / LEAK_DIVISOR)
+           !is_followed[end] && nodes->items[end].total >= total - total / LEAK_DIVISOR)
         end++;
     return end;
 }
@@ -65,8 +65,10 @@ void tree_write_text(struct page *page, const struct view *view, enum tree_direc
     if (nodes->count == 0)
         return;
     page_blank_line(page);
-    page_heading(page, direction == TREE_TOP_DOWN ? " total    self  function > what it calls"
-                                                  : "  time    self  function < what called it");
+    if (direction == TREE_TOP_DOWN)
+        page_heading(page, " total    self  function > what it calls");
+    else
+        page_heading(page, "%6s    self  function < what called it", metrics[view->metric].heading);
     bool *is_followed = find_followed(nodes);
     struct text lines = {0};      /* the branches that are still open */
     VECTOR(size_t) lengths = {0}; /* of those, for each depth */
@@ -83,16 +85,16 @@ void tree_write_text(struct page *page, const struct view *view, enum tree_direc
         text_append(&lines, node->depth == 0 || is_deep ? "" : is_followed[first] ? "|  " : "   ");
         *vector_at(&lengths, nodes->items[end - 1].depth + 1) = lines.count;
 
-        uint64_t self_ns = 0;
+        uint64_t self = 0;
         for (size_t i = first; i < end; i++)
-            self_ns += nodes->items[i].self_ns;
+            self += nodes->items[i].self;
         struct page wrapped = {page->width -
                                MIN(FIGURES_WIDTH + strlen(branch), page->width - FIGURES_WIDTH)};
         wrap_chain(&wrapped, view, node, end - first, direction == TREE_TOP_DOWN ? " > " : " < ");
         write_entry(page,
                     arena_format(&page->scratch, "%6s  %6s",
-                                 page_percent(page, node->total_ns, view->total.ns, 1),
-                                 self_ns ? page_percent(page, self_ns, view->total.ns, 1) : ""),
+                                 page_percent(page, node->total, view->total.amount, 1),
+                                 self ? page_percent(page, self, view->total.amount, 1) : ""),
                     branch, text_string(&lines), wrapped.text.items);
         page_deinit(&wrapped);
     }

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/rates.h"
+#include "report/rows_text.h"
 
 enum {
     /* A share of a half is then good to 10 points, 19 times out of 20. */
@@ -63,10 +64,10 @@ static struct rate measure_rate(const struct view *view)
         bool is_work = leaf->category != CATEGORY_LOADING;
         if (leaf->tally->key.clock == SAMPLE_TICK || leaf->tally->key.clock == SAMPLE_PERF)
             weight_add(&sampled[is_work], leaf->tally->weight);
-        tick_ns[is_work] += leaf->tally->key.clock == SAMPLE_TICK ? leaf->tally->weight.ns : 0;
+        tick_ns[is_work] += leaf->tally->key.clock == SAMPLE_TICK ? leaf->tally->weight.amount : 0;
     }
     bool has_work = sampled[true].samples > 0;
-    uint64_t ns = MAX(sampled[has_work].ns, 1);
+    uint64_t ns = MAX(sampled[has_work].amount, 1);
     return (struct rate){(double)sampled[has_work].samples / clock_seconds(ns),
                          (double)tick_ns[has_work] / (double)ns};
 }
@@ -94,12 +95,15 @@ static const char *explain_rate(struct page *page, const struct view *view, stru
 
 const char *trust_describe_samples(struct page *page, const struct view *view)
 {
+    if (metric_is_memory(view->metric))
+        return arena_format(&page->scratch, "%s%s.", describe_view_total(page, view),
+                            profile_memory_mode(view->profile) == MEMORY_EXACT ? ", from every block" : "");
     if (view->total.samples == 0)
         return "No samples.";
     struct rate rate = measure_rate(view);
     const char *cause = explain_rate(page, view, rate);
-    if (view->selection->metric == METRIC_WALL) {
-        rate.hz = (double)view->total.samples / clock_seconds(MAX(view->total.ns, 1));
+    if (view->metric == METRIC_WALL) {
+        rate.hz = (double)view->total.samples / clock_seconds(MAX(view->total.amount, 1));
         cause = NULL;
     }
     return arena_format(&page->scratch, "%s at %s%s, %s complete, %s named.",
@@ -175,9 +179,9 @@ static void write_losses(struct page *page, const struct profile *profile)
     struct weight lost = {0};
     for (uint32_t i = 1; i <= profile->counts[TABLE_RUN]; i++)
         weight_add(&lost, (struct weight){profile->runs[i].lost_ns, profile->runs[i].lost_samples});
-    if (lost.samples > 0 || lost.ns > 0)
+    if (lost.samples > 0 || lost.amount > 0)
         page_paragraph(page, "Lost: %s (%s of CPU time), because the recorder fell behind.",
-                       page_count(page, lost.samples, "sample"), page_duration(page, lost.ns));
+                       page_count(page, lost.samples, "sample"), page_duration(page, lost.amount));
     uint32_t count = profile->counts[TABLE_NOTE];
     for (uint32_t i = 1; i <= MIN(count, NOTES_LISTED); i++)
         page_paragraph(page, "%s", profile->notes[i].text ? profile->notes[i].text : "");
@@ -198,8 +202,8 @@ static void write_remainder(struct page *page, const struct view *view)
 
 static void write_waiting(struct page *page, const struct view *view)
 {
-    bool wants_wall = view->selection->metric == METRIC_WALL;
-    bool waits_much = view->waiting_ns > MAX(view->total.ns / 4, 2 * NOTABLE_NS);
+    bool wants_wall = view->metric == METRIC_WALL;
+    bool waits_much = view->waiting_ns > MAX(view->total.amount / 4, 2 * NOTABLE_NS);
     if (!wants_wall && waits_much)
         page_paragraph(page, "It waited for %s; %s shows where.",
                        page_duration(page, view->waiting_ns),
@@ -208,7 +212,7 @@ static void write_waiting(struct page *page, const struct view *view)
         page_paragraph(page,
                        "The stacks of the waits are missing: this system forbids reading another "
                        "process. See `mixprof doctor`.");
-    if (wants_wall && is_notable(view->idle_ns, view->total.ns))
+    if (wants_wall && is_notable(view->idle_ns, view->total.amount))
         page_paragraph(page, "Left out: %s at R's prompt.", page_duration(page, view->idle_ns));
 }
 
@@ -216,6 +220,8 @@ void trust_write_warnings(struct page *page, const struct view *view, uint64_t w
 {
     write_losses(page, view->profile);
     write_other_commands(page, view);
+    if (metric_is_memory(view->metric))
+        return;
     write_remainder(page, view);
     write_waiting(page, view);
     if (view->census->cpu_ns > 0 || view->profile->counts[TABLE_NOTE] == 0)

@@ -35,16 +35,17 @@ static SEXP failure_of(const char *sentence)
     return sentence ? Rf_mkString(sentence) : R_NilValue;
 }
 
-static SEXP start_recording(SEXP output, SEXP title, SEXP rate, SEXP all_processes, SEXP trimmed)
+static SEXP start_recording(SEXP options, SEXP title, SEXP trimmed)
 {
     struct control_request request = {
-        .output = string_of(output),
-        .title = Rf_translateCharUTF8(STRING_ELT(title, 0)),
-        .rate_hz = (uint32_t)Rf_asInteger(rate),
-        .samples_all_processes = Rf_asLogical(all_processes) == TRUE,
+        .options = {"--title", Rf_translateCharUTF8(STRING_ELT(title, 0))},
         .trimmed_frames = (uint32_t)INTEGER(trimmed)[0],
         .trimmed_later = (uint32_t)INTEGER(trimmed)[1],
     };
+    if (Rf_length(options) + 2 > CONTROL_OPTION_LIMIT)
+        return failure_of("there are too many options");
+    for (int i = 0; i < Rf_length(options); i++)
+        request.options[i + 2] = Rf_translateChar(STRING_ELT(options, i));
     return failure_of(control->start(&request));
 }
 
@@ -105,7 +106,7 @@ attribute_visible void R_init_mixprof(DllInfo *library);
 void R_init_mixprof(DllInfo *library)
 {
     static const R_CallMethodDef routines[] = {
-        ROUTINE(load_agent, 1),     ROUTINE(start_recording, 5),
+        ROUTINE(load_agent, 1),     ROUTINE(start_recording, 3),
         ROUTINE(stop_recording, 0), ROUTINE(is_recording, 0),
         ROUTINE(begin_region, 1),   ROUTINE(end_region, 1),
         ROUTINE(read_clock, 0),     {NULL, NULL, 0},

@@ -10,6 +10,7 @@ enum item_kind {
     ITEM_PROMISE,   /* an argument being evaluated; where, line: as above; value: how many closures
                      * lie between this and the closure or top level that wrote it */
     ITEM_TRUNCATED, /* frames are missing here */
+    ITEM_OVERHEAD,  /* the thread was in a stub of the agent's */
 };
 
 /* Source numbers. Others are defined by the walker. */

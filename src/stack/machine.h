@@ -50,6 +50,18 @@ static inline void registers_set(struct registers *registers, unsigned number, u
 
 void registers_from_context(struct registers *registers, const ucontext_t *context);
 
+/* Those of the function that this is inlined into, which must not return before they are used. */
+__attribute__((always_inline)) static inline void registers_from_here(struct registers *registers)
+{
+    __asm__ volatile("lea 0(%%rip), %%rax; mov %%rax, 16*8(%0); mov %%rsp, 7*8(%0);"
+                     "mov %%rbx, 3*8(%0); mov %%rbp, 6*8(%0); mov %%r12, 12*8(%0);"
+                     "mov %%r13, 13*8(%0); mov %%r14, 14*8(%0); mov %%r15, 15*8(%0)"
+                     :
+                     : "r"(registers->value)
+                     : "rax", "memory");
+    registers->known = CALLEE_SAVED_BITS | REGISTER_BIT(REGISTER_SP) | REGISTER_BIT(REGISTER_PC);
+}
+
 enum call_kind { CALL_NONE, CALL_DIRECT, CALL_INDIRECT };
 
 /* Whether the bytes before `return_address` can be a call, and the target of a direct one.

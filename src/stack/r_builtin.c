@@ -1,6 +1,7 @@
 /* Signal-safe. */
 #include "stack/r_builtin.h"
 
+#include "base/hash.h"
 #include "base/macros.h"
 
 #include "base/guest.h"
@@ -138,4 +139,15 @@ size_t r_builtins_find(struct r_reader *reader, const struct r_gap *gap,
         place_from_protected(&search,
                              interpreter < bytecode ? callee_of(&search, interpreter) : NO_FRAME);
     return search.count;
+}
+
+uint64_t r_builtins_fingerprint(const struct r_reader *reader, int32_t start, int32_t end)
+{
+    uintptr_t stack = r_global(reader, R_EXPORT_PROTECT_STACK);
+    uint64_t hash = 0;
+    for (int32_t i = MAX(MAX(start, 0), end - PROTECTED_LIMIT); stack && i < end; i++) {
+        r_object object = memory_word(reader->memory, stack + (uintptr_t)i * sizeof object);
+        hash = is_primitive(reader->memory, object) ? hash_word(hash, object) : hash;
+    }
+    return hash;
 }

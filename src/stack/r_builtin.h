@@ -28,3 +28,6 @@ struct r_builtin {
 /* Returns how many were found. */
 size_t r_builtins_find(struct r_reader *reader, const struct r_gap *gap,
                        struct r_builtin found[R_BUILTIN_LIMIT]);
+
+/* Stands for the builtins that are protected between two heights of the protect stack. */
+uint64_t r_builtins_fingerprint(const struct r_reader *reader, int32_t start, int32_t end);

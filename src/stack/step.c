@@ -5,20 +5,7 @@
 
 #include "base/guest.h"
 
-enum {
-    WORD = sizeof(uintptr_t),
-    EXPRESSION_DEPTH = 16,
-    /* A packed rule, from its lowest bit: a slot for each callee-saved register (its distance
-     * below the CFA in words, 0 if unchanged), the CFA's register, and the CFA's offset. */
-    SLOT_BITS = 5,
-    SLOT_MASK = (1 << SLOT_BITS) - 1,
-    CFA_REGISTER_SHIFT = CALLEE_SAVED_COUNT * SLOT_BITS,
-    CFA_REGISTER_MASK = 15,
-    CFA_OFFSET_SHIFT = CFA_REGISTER_SHIFT + 4,
-    CFA_OFFSET_LIMIT = 1 << (63 - CFA_OFFSET_SHIFT),
-};
-
-#define PACKED_ROOT (UINT64_C(1) << 63)
+enum { WORD = sizeof(uintptr_t), EXPRESSION_DEPTH = 16 };
 
 static inline bool read_stack(const struct stack_reader *reader, const struct registers *registers,
                               uintptr_t address, uintptr_t *value)
@@ -161,22 +148,22 @@ uint64_t step_pack(const struct cfi_rule *rule)
     const struct cfi_recipe *return_address = &rule->registers[REGISTER_PC];
     if (return_address->method == CFI_UNDEFINED)
         return PACKED_ROOT;
-    if (rule->cfa_expression.at || rule->cfa_register > CFA_REGISTER_MASK ||
-        rule->cfa_offset < WORD || rule->cfa_offset >= CFA_OFFSET_LIMIT ||
+    if (rule->cfa_expression.at || rule->cfa_register > PACKED_CFA_REGISTER_MASK ||
+        rule->cfa_offset < WORD || rule->cfa_offset >= PACKED_CFA_OFFSET_LIMIT ||
         return_address->method != CFI_AT_OFFSET || return_address->operand != -WORD ||
         rule->registers[REGISTER_SP].method != CFI_UNCHANGED)
         return 0;
-    uint64_t packed = (uint64_t)rule->cfa_offset << CFA_OFFSET_SHIFT | rule->cfa_register
-                                                                           << CFA_REGISTER_SHIFT;
+    uint64_t packed = (uint64_t)rule->cfa_offset << PACKED_CFA_OFFSET_SHIFT | rule->cfa_register
+                                                                           << PACKED_CFA_REGISTER_SHIFT;
     for (unsigned i = 0; i < CALLEE_SAVED_COUNT; i++) {
         const struct cfi_recipe *recipe = &rule->registers[callee_saved_registers[i]];
         if (recipe->method == CFI_UNCHANGED)
             continue;
         int32_t slot = -(recipe->operand / WORD);
         if (recipe->method != CFI_AT_OFFSET || recipe->operand % WORD != 0 || slot < 1 ||
-            slot > SLOT_MASK)
+            slot > PACKED_SLOT_MASK)
             return 0;
-        packed |= (uint64_t)slot << (i * SLOT_BITS);
+        packed |= (uint64_t)slot << (i * PACKED_SLOT_BITS);
     }
     return packed;
 }
@@ -186,15 +173,15 @@ enum step_result step_apply_packed(const struct stack_reader *reader, uint64_t p
 {
     if (packed == PACKED_ROOT)
         return STEP_ROOT;
-    uint64_t base = packed >> CFA_REGISTER_SHIFT & CFA_REGISTER_MASK;
-    uintptr_t cfa = registers->value[base] + (packed >> CFA_OFFSET_SHIFT);
+    uint64_t base = packed >> PACKED_CFA_REGISTER_SHIFT & PACKED_CFA_REGISTER_MASK;
+    uintptr_t cfa = registers->value[base] + (packed >> PACKED_CFA_OFFSET_SHIFT);
     uintptr_t pc;
     if (!registers_know(registers, base) || cfa <= registers->value[REGISTER_SP] ||
         !read_stack(reader, registers, cfa - WORD, &pc))
         return STEP_FAILED;
     registers->known &= CALLEE_SAVED_BITS;
-    for (unsigned i = 0; i < CALLEE_SAVED_COUNT; i++, packed >>= SLOT_BITS) {
-        uintptr_t slot = packed & SLOT_MASK;
+    for (unsigned i = 0; i < CALLEE_SAVED_COUNT; i++, packed >>= PACKED_SLOT_BITS) {
+        uintptr_t slot = packed & PACKED_SLOT_MASK;
         if (slot)
             registers_set(registers, callee_saved_registers[i],
                           memory_word(reader->memory, cfa - slot * WORD));

@@ -34,6 +34,19 @@ uintptr_t step_find_cfa(const struct stack_reader *reader, const struct cfi_rule
 enum step_result step_apply(const struct stack_reader *reader, const struct cfi_rule *rule,
                             uintptr_t cfa, struct registers *registers);
 
+enum {
+    /* A packed rule, from its lowest bit: a slot for each callee-saved register (its distance
+     * below the CFA in words, 0 if unchanged), the CFA's register, and the CFA's offset. */
+    PACKED_SLOT_BITS = 5,
+    PACKED_SLOT_MASK = (1 << PACKED_SLOT_BITS) - 1,
+    PACKED_RBP_SHIFT = PACKED_SLOT_BITS, /* it is the second of callee_saved_registers */
+    PACKED_CFA_REGISTER_SHIFT = CALLEE_SAVED_COUNT * PACKED_SLOT_BITS,
+    PACKED_CFA_REGISTER_MASK = 15,
+    PACKED_CFA_OFFSET_SHIFT = PACKED_CFA_REGISTER_SHIFT + 4,
+    PACKED_CFA_OFFSET_LIMIT = 1 << (63 - PACKED_CFA_OFFSET_SHIFT),
+};
+#define PACKED_ROOT (UINT64_C(1) << 63)
+
 /* Nearly every rule is "the CFA is a register plus a constant, and saved registers lie just
  * below it", which fits in a word. Returns 0 for any other rule. */
 uint64_t step_pack(const struct cfi_rule *rule);

@@ -1,7 +1,6 @@
 /* Signal-safe. */
 #include "stack/unwind.h"
 
-#include "base/hash.h"
 #include "base/macros.h"
 
 #include "base/guest.h"
@@ -55,11 +54,18 @@ static uint32_t find_module(struct unwinder *unwinder, uintptr_t pc)
 
 static struct cached_rule *cache_entry(const struct unwinder *unwinder, uintptr_t pc)
 {
-    return &unwinder->space->rules[hash_word(0, pc) % RULE_CACHE_SIZE];
+    return &unwinder->space->rules[pc * 0x9e3779b97f4a7c15U >> (64 - RULE_CACHE_BITS)];
 }
 
 #define LOAD(field) atomic_load_explicit(&(field), memory_order_relaxed)
 #define STORE(field, value) atomic_store_explicit(&(field), value, memory_order_relaxed)
+
+/* Whether the library that a cached rule is from is still there. */
+static inline bool is_current(struct unwinder *unwinder, uint64_t place)
+{
+    const struct module *module = &unwinder->space->modules.slots[place % MODULE_LIMIT];
+    return module->serial == place >> SLOT_BITS && (module->is_permanent || check_module(unwinder, place % MODULE_LIMIT));
+}
 
 /* The packed rule for the frame's pc, with its module and function filled in; or 0. */
 static uint64_t cache_get(struct unwinder *unwinder, struct native_frame *frame)
@@ -68,12 +74,9 @@ static uint64_t cache_get(struct unwinder *unwinder, struct native_frame *frame)
     uint64_t packed = LOAD(entry->packed);
     uint64_t place = LOAD(entry->place);
     uint64_t function = LOAD(entry->function);
-    uint32_t slot = (uint32_t)place;
-    if (packed == 0 || (LOAD(entry->check) ^ packed ^ place ^ function) != frame->pc ||
-        unwinder->space->modules.slots[slot].serial != place >> SLOT_BITS ||
-        !check_module(unwinder, slot))
+    if (packed == 0 || (LOAD(entry->check) ^ packed ^ place ^ function) != frame->pc || !is_current(unwinder, place))
         return 0;
-    frame->module = slot;
+    frame->module = (uint32_t)place;
     frame->function = function;
     return packed;
 }
@@ -102,6 +105,7 @@ static bool find_entry(const struct unwinder *unwinder, uint32_t slot, uintptr_t
 struct position {
     struct registers registers;
     bool is_interrupted;
+    bool is_hurried; /* registers may be dropped, and so a step that fails is no cause for a search */
 };
 
 __attribute__((noinline)) static enum step_result
@@ -221,6 +225,47 @@ static bool search(struct unwinder *unwinder, const struct registers *registers,
     return false;
 }
 
+/* Most of a walk in this process is a run of cached rules that need no register but %rsp and %rbp.
+ * This takes such a run, and drops the other registers. Returns the new count. */
+static size_t hurry(struct unwinder *unwinder, struct registers *registers, size_t count, size_t limit)
+{
+    uintptr_t pc = registers->value[REGISTER_PC] - 1;
+    uintptr_t sp = registers->value[REGISTER_SP];
+    uintptr_t rbp = registers_know(registers, REGISTER_RBP) ? registers->value[REGISTER_RBP] : 0;
+    uintptr_t high = unwinder->bounds.high;
+    struct native_frame *frames = unwinder->frames;
+    size_t first = count;
+    for (uint64_t checked = 0; count < limit; count++) {
+        struct cached_rule *entry = cache_entry(unwinder, pc);
+        uint64_t packed = LOAD(entry->packed);
+        uint64_t place = LOAD(entry->place);
+        uint64_t function = LOAD(entry->function);
+        uint64_t base = packed >> PACKED_CFA_REGISTER_SHIFT & PACKED_CFA_REGISTER_MASK;
+        if ((LOAD(entry->check) ^ packed ^ place ^ function) != pc || (place != checked && !is_current(unwinder, place)))
+            break;
+        checked = place;
+        uintptr_t cfa = sp + (packed >> PACKED_CFA_OFFSET_SHIFT);
+        if (__builtin_expect(base != REGISTER_SP, false))
+            cfa = base == REGISTER_RBP ? rbp + (packed >> PACKED_CFA_OFFSET_SHIFT) : 0;
+        if (cfa <= sp || cfa > high)
+            break;
+        frames[count] = (struct native_frame){pc, sp, function, (uint32_t)place};
+        uintptr_t slot = packed >> PACKED_RBP_SHIFT & PACKED_SLOT_MASK;
+        uintptr_t saved = *(const uintptr_t *)(cfa - MAX(slot, 1) * WORD);
+        rbp = slot ? saved : rbp;
+        pc = *(const uintptr_t *)(cfa - WORD) - 1;
+        sp = cfa;
+    }
+    if (count > first) {
+        registers->known = 0;
+        registers_set(registers, REGISTER_PC, pc + 1);
+        registers_set(registers, REGISTER_SP, sp);
+        if (rbp != 0)
+            registers_set(registers, REGISTER_RBP, rbp);
+    }
+    return count;
+}
+
 /* Appends frames from index `count` on, and says whether it got to the root or the limit. Frames
  * that rest on a guess (`nesting` > 0) are counted only then. */
 static bool walk(struct unwinder *unwinder, struct position position, size_t count, size_t limit,
@@ -230,6 +275,8 @@ static bool walk(struct unwinder *unwinder, struct position position, size_t cou
     struct registers *registers = &position.registers;
     enum step_result result = STEP_DONE;
     while (result == STEP_DONE && count < limit) {
+        if (position.is_hurried && !position.is_interrupted && stack_holds(unwinder->bounds, registers->value[REGISTER_SP]))
+            unwinder->count = count = hurry(unwinder, registers, count, limit - 1);
         struct native_frame *frame = &unwinder->frames[count];
         *frame = (struct native_frame){
             .pc = registers->value[REGISTER_PC] - !position.is_interrupted,
@@ -250,15 +297,13 @@ static bool walk(struct unwinder *unwinder, struct position position, size_t cou
             result = STEP_ROOT;
     }
     if (result == STEP_FAILED)
-        return search(unwinder, registers, count, limit, nesting);
+        return !position.is_hurried && search(unwinder, registers, count, limit, nesting);
     unwinder->count = count;
     unwinder->reached_root = result == STEP_ROOT;
     return true;
 }
 
-/* A walk is a chain of cache misses, each waiting for the last. Most of the stack is as it was, so
- * asking for what the last walk read lets them overlap. */
-static void prefetch_last_walk(const struct unwinder *unwinder)
+void unwinder_warm(const struct unwinder *unwinder)
 {
     for (size_t i = 0; i < MIN(unwinder->count, PREFETCHED_FRAMES); i++) {
         __builtin_prefetch((const void *)(unwinder->frames[i].sp - WORD));
@@ -269,7 +314,6 @@ static void prefetch_last_walk(const struct unwinder *unwinder)
 void unwinder_run(struct unwinder *unwinder, const struct registers *registers, size_t limit)
 {
     struct address_space *space = unwinder->space;
-    prefetch_last_walk(unwinder);
     unwinder->count = 0;
     unwinder->reached_root = false;
     unwinder->guesses_left = GUESSES_A_WALK;
@@ -277,5 +321,7 @@ void unwinder_run(struct unwinder *unwinder, const struct registers *registers, 
     memset(unwinder->checked, 0, sizeof unwinder->checked);
     if (space->modules.is_stale)
         modules_refresh(&space->modules, &space->memory, unwinder);
-    walk(unwinder, (struct position){*registers, true}, 0, MIN(limit, unwinder->capacity), 0);
+    limit = MIN(limit, unwinder->capacity);
+    if (space->memory.view || !walk(unwinder, (struct position){*registers, true, true}, 0, limit, 0))
+        walk(unwinder, (struct position){*registers, true}, 0, limit, 0);
 }

@@ -9,7 +9,7 @@
 #include "stack/module.h"
 #include "stack/step.h"
 
-enum { RULE_CACHE_SIZE = 4096 };
+enum { RULE_CACHE_BITS = 12 };
 
 /* Threads share the cache without a lock: `check` exposes an entry that is half written. */
 struct cached_rule {
@@ -23,7 +23,7 @@ struct cached_rule {
 struct address_space {
     struct memory memory;
     struct module_table modules;
-    _Alignas(64) struct cached_rule rules[RULE_CACHE_SIZE];
+    _Alignas(64) struct cached_rule rules[1 << RULE_CACHE_BITS];
 };
 
 struct native_frame {
@@ -49,3 +49,7 @@ struct unwinder {
 
 /* Fills `frames` with up to `limit` frames. If it faults, those counted so far are good. */
 void unwinder_run(struct unwinder *unwinder, const struct registers *registers, size_t limit);
+
+/* A walk after a pause is a chain of cache misses, each waiting for the last. Most of the stack is
+ * as it was, so this asks for what the last walk read, and lets them overlap. */
+void unwinder_warm(const struct unwinder *unwinder);

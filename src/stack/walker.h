@@ -58,6 +58,9 @@ struct item_buffer {
 bool walker_merge(const struct unwinder *unwinder, struct r_walker *r,
                   const struct definition_sink *sink, struct item_buffer *out);
 
+/* Never 0. If two walks of one thread have the same, they would merge to the same stack. */
+uint64_t walker_fingerprint(const struct unwinder *unwinder, const struct r_walker *r);
+
 /* Whether the frames that `unwinder` found are from before the end of R's own start-up. */
 bool walker_finds_startup(const struct unwinder *unwinder, const struct r_walker *r);
 

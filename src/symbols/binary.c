@@ -19,6 +19,7 @@ struct binary {
     bool has_symbols;
     struct symbol_table symbols;
     uint64_t collector;
+    uint64_t duplicator;
     bool has_tried_debug_info;
     struct debug_info *debug_info;
     Dwarf_Addr debug_bias;
@@ -157,6 +158,7 @@ void binary_locate(struct binary *binary, uint64_t address, struct code_location
     if (!binary->has_symbols) {
         symbol_table_init(&binary->symbols, binary->image, binary->module, binary->path);
         binary->collector = r_probe_collector(binary->image);
+        binary->duplicator = r_probe_duplicator(binary->image);
         binary->has_symbols = true;
     }
     struct cfi_entry entry;
@@ -173,6 +175,8 @@ void binary_locate(struct binary *binary, uint64_t address, struct code_location
     location->role = ROLE_NONE;
     if (location->start != 0 && location->start == binary->collector)
         location->role = ROLE_COLLECTOR;
+    else if (location->start != 0 && location->start == binary->duplicator)
+        location->role = ROLE_DUPLICATOR;
     else if (!symbol && string_starts_with(image_section_at(binary->image, address), ".plt"))
         location->role = ROLE_STUB;
 

@@ -1,6 +1,7 @@
 #include "symbols/r_probe.h"
 
 #include "base/description.h"
+#include "symbols/prologue.h"
 #include "symbols/tracer.h"
 
 enum {
@@ -75,13 +76,33 @@ static void note_first_call(void *context, const struct traced_call *call)
         *first = call->target;
 }
 
+static uint64_t first_callee(struct image *image, const char *name)
+{
+    uint64_t callee = 0;
+    trace_function(image, image_export(image, name),
+                   &(struct trace_observer){.call = note_first_call, .context = &callee});
+    return callee;
+}
+
 /* R_gc sets a counter, calls the collector and runs finalizers. */
 uint64_t r_probe_collector(struct image *image)
 {
-    uint64_t collector = 0;
-    trace_function(image, image_export(image, "R_gc"),
-                   &(struct trace_observer){.call = note_first_call, .context = &collector});
-    return collector;
+    return first_callee(image, "R_gc");
+}
+
+uint64_t r_probe_duplicator(struct image *image)
+{
+    return first_callee(image, "Rf_duplicate");
+}
+
+void r_probe_vector_allocator(struct image *image, struct patch *patch)
+{
+    struct cfi_entry entry;
+    struct disassembler disassembler;
+    disassembler_init(&disassembler, image);
+    if (image_function_at(image, image_export(image, "Rf_allocVector3"), &entry))
+        prologue_plan(&disassembler, entry.start, entry.end, patch);
+    disassembler_deinit(&disassembler);
 }
 
 struct routine_search {

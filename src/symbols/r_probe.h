@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "stack/r_layout.h"
 #include "symbols/image.h"
+#include "wire/patch.h"
 
 /* The version of the R in `r_home`, such as "4.4.3", or NULL. The caller frees it. */
 char *r_probe_version(const char *r_home);
@@ -15,6 +16,12 @@ MUST_CHECK struct error *r_probe_internals(struct image *image, const char *vers
 
 /* Where the garbage collector starts, or 0. */
 uint64_t r_probe_collector(struct image *image);
+
+/* Where duplicate1 starts, or 0. In most builds, the exported functions only jump to it. */
+uint64_t r_probe_duplicator(struct image *image);
+
+/* Plans the patch of the function that makes every vector, in a zeroed `patch`. */
+void r_probe_vector_allocator(struct image *image, struct patch *patch);
 
 /* Visits the routines that a library's R_init function registers with R. */
 void r_probe_routines(struct image *image,

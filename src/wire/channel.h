@@ -11,12 +11,18 @@
 
 #include "stack/walker.h"
 
+/* In one folder. */
+#define AGENT_FILE "libmixprof-agent.so"
+#define MEMORY_PLUGIN_FILE "libmixprof-memory.so"
+
 /* Holds "RECORDER_PID:SOCKET_ID:RATE:FLAGS", in hexadecimal. */
 #define SETTINGS_VARIABLE "MIXPROF_SESSION"
 
 enum settings_flag {
     SETTINGS_ALL_PROCESSES = 1,
     SETTINGS_SCRIPT_LINES = 2, /* the command's R reads the script that the recorder has */
+    SETTINGS_MEMORY = 4,
+    SETTINGS_EXACT_MEMORY = 8, /* with the one before */
 };
 
 struct settings {

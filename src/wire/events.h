@@ -2,6 +2,7 @@
  * a NUL. Agent and recorder come from one build, so this is not a stable format. */
 #pragma once
 
+#include "base/block_type.h"
 #include "stack/item.h"
 #include "stack/step.h"
 
@@ -15,11 +16,16 @@ enum event_type {
     EVENT_SAMPLE,
     EVENT_UNSAMPLED,
     EVENT_REGION,
+    EVENT_NOTE, /* a sentence */
+    EVENT_ALLOCATION,
+    EVENT_RELEASE,
+    EVENT_RELEASE_FAILED, /* the thread's last release did not happen after all */
+    EVENT_UNMAPPING,
     /* A flag: the recorder wrote it, and its numbers are those of the recorder's own walker. */
     EVENT_FROM_OUTSIDE = 32,
 };
 
-enum { THREAD_NAME_SIZE = 16, REGION_NAME_SIZE = 64 };
+enum { THREAD_NAME_SIZE = 16, REGION_NAME_SIZE = 64, SITE_LIMIT = 8192 };
 
 /* Followed by the path, which is empty for the executable. */
 struct event_module {
@@ -57,7 +63,8 @@ enum sample_cause {
     CAUSE_PERF,
     CAUSE_CRASH,       /* weighs nothing: the stack at a fatal signal */
     CAUSE_CREATION,    /* weighs nothing: the main thread's stack as it creates another */
-    CAUSE_WAIT,        /* has no stack if reading it is forbidden */
+    CAUSE_SITE,        /* weighs nothing: the stack that `site` means from now on, in this thread */
+    CAUSE_WAIT, /* has no stack if reading it is forbidden */
     CAUSE_WAIT_UNSEEN, /* has no stack, and belongs where the thread last ran */
     CAUSE_PREEMPTED,   /* likewise */
 };
@@ -66,7 +73,10 @@ enum sample_cause {
 struct event_sample {
     int32_t tid;
     uint16_t cause;
-    uint16_t signal;
+    union {
+        uint16_t signal;
+        uint16_t site;
+    };
     uint64_t time;
     uint64_t weight_ns;
     uint32_t walk_ns;
@@ -86,4 +96,27 @@ struct event_region {
     uint32_t number;
     uint32_t parent;
     char name[REGION_NAME_SIZE];
+};
+
+/* A block is sampled as if it were this much larger, so that small ones are counted well too. */
+enum { BLOCK_SURCHARGE = 128 };
+
+struct event_allocation {
+    uintptr_t address; /* 0 for a small vector, whose end is never seen */
+    uint64_t size;
+    /* The mean distance between samples, in bytes; 0 if this block was sure to be recorded. */
+    uint32_t interval;
+    uint16_t type;
+    uint16_t site;
+    int32_t tid;
+    uint32_t region;
+    uint64_t time;
+    uint64_t overhead_ns; /* CPU time that recording has taken since the thread's last one */
+};
+
+struct event_release {
+    uintptr_t address;
+    uint64_t size; /* of an unmapping */
+    uint64_t time;
+    int32_t tid; /* 0 if the thread is not sampled */
 };

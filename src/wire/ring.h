@@ -9,6 +9,7 @@
 #include <stdbool.h>
 
 #include "stack/r_layout.h"
+#include "wire/patch.h"
 
 enum { RING_HEADER_SIZE = 32768, RING_DATA_SIZE = 4 << 20, REGION_LIMIT = 1024 };
 
@@ -23,12 +24,14 @@ struct ring_header {
     _Atomic uint64_t lost_samples;
     _Atomic uint64_t lost_ns;
     atomic_int perf_error; /* the errno of a thread that could not have the perf clock */
+    atomic_bool has_dropped_memory; /* the ring stayed full, so memory is recorded no more */
 
     /* Written by the recorder. */
     _Alignas(64) _Atomic uint64_t tail; /* bytes ever consumed */
     _Atomic uint64_t perf_period_ns;    /* 0 until the perf clock is known to work */
     atomic_bool is_closed;              /* nobody will read any more */
     struct r_internals r;               /* valid once the greeting is answered */
+    struct patch vector_allocator;      /* likewise, if memory is recorded */
 
     /* Written by the agent. Region 0 counts those that were beyond a limit. */
     _Alignas(64) _Atomic uint32_t main_region;

@@ -109,20 +109,20 @@ TEST(edges_and_trees_agree_with_counting_each_stack)
     assert_int_equal(calls.count, 16);
     vector_each (edge, &calls)
         assert_int_equal(
-            edge->total_ns / NS_PER_MS,
+            edge->total / NS_PER_MS,
             pair_counts[*functions[edge->caller].name - 'A'][*functions[edge->callee].name - 'A']);
     vector_deinit(&calls);
     for (enum tree_direction direction = TREE_TOP_DOWN; direction <= TREE_BOTTOM_UP; direction++) {
         tree_nodes nodes = {0};
         tree_find(view, direction, 0, &nodes);
         uint64_t root_ns = 0;
-        uint64_t self_ns = 0;
+        uint64_t self = 0;
         vector_each (node, &nodes) {
-            root_ns += node->depth == 0 ? node->total_ns : 0;
-            self_ns += node->self_ns;
+            root_ns += node->depth == 0 ? node->total : 0;
+            self += node->self;
         }
-        assert_int_equal(root_ns, view->total.ns);
-        assert_int_equal(self_ns, view->total.ns);
+        assert_int_equal(root_ns, view->total.amount);
+        assert_int_equal(self, view->total.amount);
         vector_deinit(&nodes);
     }
     sketch_deinit(&sketch);

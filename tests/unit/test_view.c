@@ -87,7 +87,7 @@ TEST(rows_agree_with_counting_each_stack)
     rows_init(&rows, sketch_view(&sketch, VIEW_FUNCTIONS), BY_FUNCTION, ORDER_SELF);
     assert_int_equal(rows.list.count, FUNCTIONS);
     vector_each (row, &rows.list) {
-        assert_int_equal(row->self.ns, self[row->name[0] - 'A'] * NS_PER_MS);
+        assert_int_equal(row->self.amount, self[row->name[0] - 'A'] * NS_PER_MS);
         assert_int_equal(row->total.samples, total[row->name[0] - 'A']);
     }
     rows_deinit(&rows);

@@ -1,0 +1,81 @@
+#include "agent/plugins.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+
+#include "agent/agent.h"
+#include "agent/allocations.h"
+#include "agent/output.h"
+#include "base/macros.h"
+
+static const struct plugin_host host = {
+    &agent.settings, &agent.hello, &agent.ring, output_note, allocations_send, allocations_send_release,
+    imports_resolve, imports_redirect_all, detours_install, detours_remove,
+};
+
+static struct slot {
+    enum settings_flag flag;
+    const char *file;
+    const char *symbol;
+    const char *absence;
+    const struct plugin *running;
+} slots[] = {
+    {SETTINGS_MEMORY, MEMORY_PLUGIN_FILE, MEMORY_PLUGIN_SYMBOL,
+     "Memory was not measured: " MEMORY_PLUGIN_FILE " cannot be loaded; install mixprof again."},
+};
+
+#define EACH_RUNNING(slot)                                                                         \
+    for (struct slot * (slot) = slots; (slot) < slots + COUNT_OF(slots); (slot)++)                 \
+        if ((slot)->running)
+
+bool plugins_find_file(const char *name, char path[PATH_MAX])
+{
+    Dl_info self;
+    return dladdr(&host, &self) &&
+           snprintf(path, PATH_MAX, "%.*s%s", (int)(path_base(self.dli_fname) - self.dli_fname),
+                    self.dli_fname, name) < PATH_MAX;
+}
+
+/* It may have been preloaded. */
+static const struct plugin *load(const struct slot *slot)
+{
+    char path[PATH_MAX];
+    const struct plugin *plugin = dlsym(RTLD_DEFAULT, slot->symbol);
+    void *library = !plugin && plugins_find_file(slot->file, path) ? dlopen(path, RTLD_NOW) : NULL;
+    plugin = library ? dlsym(library, slot->symbol) : plugin;
+    dlerror(); /* the program must not see a failed lookup */
+    return plugin;
+}
+
+void plugins_start(void)
+{
+    for (struct slot *slot = slots; slot < slots + COUNT_OF(slots); slot++) {
+        if (!(agent.settings.flags & slot->flag))
+            continue;
+        slot->running = load(slot);
+        if (slot->running)
+            slot->running->start(&host);
+        else
+            output_note(slot->absence);
+    }
+}
+
+void plugins_notice_libraries(void)
+{
+    EACH_RUNNING(slot)
+        slot->running->notice_libraries();
+}
+
+void plugins_resume_after_fork(bool is_recorded)
+{
+    EACH_RUNNING(slot)
+        slot->running->resume_after_fork(is_recorded);
+}
+
+void plugins_stop(void)
+{
+    EACH_RUNNING(slot) {
+        slot->running->stop();
+        slot->running = NULL;
+    }
+}

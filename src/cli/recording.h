@@ -1,0 +1,20 @@
+/* The options that say what to record, which `run` and `serve` share. */
+#pragma once
+
+#include "cli/options.h"
+#include "record/recorder.h"
+
+struct recording_texts {
+    const char *rate;
+    bool wants_memory;
+    const char *memory;
+};
+
+#define RECORDING_RULES(recording, texts)                                                          \
+    {"output", 'o', .text = &(recording).output}, {"rate", .text = &(texts).rate},                 \
+        {"memory", .flag = &(texts).wants_memory, .text = &(texts).memory},                        \
+    {                                                                                              \
+        "all-processes", .flag = &(recording).samples_all_processes                                \
+    }
+
+MUST_CHECK struct error *recording_finish(struct recording *recording, const struct recording_texts *texts);

@@ -1,0 +1,15 @@
+#include "profile/metric.h"
+
+const char *const unit_names[] = {"seconds", "bytes", "count"};
+
+const struct metric_form metrics[METRIC_COUNT] = {
+    [METRIC_CPU] = {"cpu", UNIT_SECONDS, "CPU time", "of CPU time", "time"},
+    [METRIC_WALL] = {"wall", UNIT_SECONDS, "Wall time", "of wall time", "time"},
+    [METRIC_ALLOC] = {"alloc", UNIT_BYTES, "Allocated memory", "allocated", "bytes"},
+    [METRIC_ALLOCS] = {"allocs", UNIT_COUNT, "Allocations", "allocations", "count"},
+    [METRIC_PEAK] = {"peak", UNIT_BYTES, "Peak memory", "live at the peak", "bytes"},
+    [METRIC_LEAKED] = {"leaked", UNIT_BYTES, "Leaked memory", "leaked", "bytes"},
+    [METRIC_COPIED] = {"copied", UNIT_BYTES, "Copied memory", "copied", "bytes"},
+    [METRIC_BRIEF] = {"brief", UNIT_COUNT, "Temporaries", "temporaries", "count"},
+    [METRIC_GROWN] = {"grown", UNIT_BYTES, "Growing blocks", "in growing blocks", "bytes"},
+};

@@ -1,0 +1,29 @@
+/* One process's recorded blocks that are live, by address. A zeroed set is empty.
+ *
+ * The usual table cannot delete, and here nearly every key is deleted soon. */
+#pragma once
+
+#include "base/macros.h"
+
+struct block {
+    uintptr_t address; /* never 0 */
+    uint64_t size;
+    uint64_t time_ns;
+    uint32_t interval; /* as in its event */
+    uint32_t count;    /* of the blocks that it stands for */
+    uint32_t batch;
+};
+
+struct blocks {
+    struct block *slots;
+    size_t capacity;
+    size_t count;
+};
+
+/* No block may have its address. */
+void blocks_add(struct blocks *blocks, const struct block *block);
+
+/* Takes out the block at `address`, if there is one. */
+bool blocks_take(struct blocks *blocks, uintptr_t address, struct block *block);
+
+void blocks_deinit(struct blocks *blocks);

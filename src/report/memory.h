@@ -1,0 +1,14 @@
+/* What the summary says of memory. The census must have read it. */
+#pragma once
+
+#include "profile/view.h"
+#include "report/page.h"
+
+/* "134 MB at the peak, 520 MB allocated, 400 MB copied, 100 MB leaked". */
+const char *memory_describe(struct page *page, const struct census *census);
+
+/* That, and the lines with the most of each. Writes nothing if memory was not recorded. */
+void memory_write_summary(struct page *page, const struct census *census);
+
+/* Appends a few sentences, on the page's scratch, for each finding. Says whether one is of copies. */
+bool memory_find(struct page *page, const struct census *census, string_vector *found);

@@ -1,0 +1,37 @@
+/* Moving a function's first instructions, to make room for a jump. x86-64.
+ *
+ * No return address ever points into the moved code, so exceptions and unwinders never meet it. */
+#pragma once
+
+#include <capstone/capstone.h>
+
+#include "symbols/image.h"
+#include "wire/patch.h"
+
+/* Why a function must be left alone. */
+enum obstacle {
+    OBSTACLE_NONE,
+    OBSTACLE_SHORT,     /* there is no room for a jump */
+    OBSTACLE_JUMPED_TO, /* the code jumps to an instruction that would have to move */
+    OBSTACLE_UNUSUAL,   /* an instruction cannot be decoded, or cannot move */
+};
+
+struct disassembler {
+    const struct image *image;
+    csh handle;
+    cs_insn *instruction; /* the last that was decoded */
+};
+
+void disassembler_init(struct disassembler *disassembler, const struct image *image);
+void disassembler_deinit(struct disassembler *disassembler);
+
+/* Fails unless a whole instruction starts at `address` and ends by `end`. */
+bool disassembler_read(struct disassembler *disassembler, uint64_t address, uint64_t end);
+
+/* Where the last instruction jumps to or calls, if it says so itself; else 0. */
+uint64_t disassembler_target(const struct disassembler *disassembler);
+
+/* Plans the patch of the function from `start` to `end`. Jumps from other functions into its first
+ * PATCH_JUMP_SIZE bytes are not looked for. */
+enum obstacle prologue_plan(struct disassembler *disassembler, uint64_t start, uint64_t end,
+                            struct patch *patch);
