@@ -94,7 +94,8 @@ static bool define_site(struct walk *walk, bool is_walked, uint16_t site, uintpt
         thread->stack.count = 1;
         bool is_whole = !is_walked || walk_finish(walk);
         drop_own_frames(&thread->stack, caller);
-        if (is_whole && output_sample(thread, (struct event_sample){.cause = CAUSE_SITE, .site = site}))
+        if (is_whole &&
+            output_sample(thread, (struct event_sample){.cause = CAUSE_SITE, .site = site}))
             return true;
         is_walked &= waited_ns < PATIENCE_NS / 2;
         if (!pause_for_recorder(&waited_ns))
@@ -111,8 +112,10 @@ static bool find_site(struct walk *walk, uintptr_t caller, uint16_t *site)
     bool is_walked = walk_fits(thread);
     bool has_mask = !is_exact();
     sigset_t mask;
-    if (has_mask)
+    if (has_mask) {
+        unwinder_warm(&thread->unwinder);
         walk_allow_faults(&mask);
+    }
     if (is_walked)
         walk_quickly(walk);
     uint64_t key = walk->fingerprint + thread->site_salt;
@@ -142,7 +145,9 @@ size_t allocations_send(struct event_allocation *event, uintptr_t caller)
         event->tid = thread->tid;
         event->region = thread->regions.current;
         event->time = clock_now();
-        event->overhead_ns = thread->overhead_ns ? __atomic_exchange_n(&thread->overhead_ns, 0, __ATOMIC_RELAXED) : 0;
+        event->overhead_ns = thread->overhead_ns
+                                 ? __atomic_exchange_n(&thread->overhead_ns, 0, __ATOMIC_RELAXED)
+                                 : 0;
         depth = send(EVENT_ALLOCATION, event, sizeof *event) ? MAX(thread->unwinder.count, 1) : 0;
     }
     errno = saved_errno;
@@ -155,7 +160,8 @@ void allocations_send_release(enum event_type type, uintptr_t address, size_t si
     if (!enter())
         return;
     int saved_errno = errno;
-    struct event_release event = {address, size, clock_now(), current_thread ? current_thread->tid : 0};
+    struct event_release event = {address, size, clock_now(),
+                                  current_thread ? current_thread->tid : 0};
     send(type, &event, sizeof event);
     errno = saved_errno;
     leave();

@@ -55,7 +55,8 @@ static void write_stub(const struct detours *detours, const struct detour_reques
     unsigned char *code = detours->stubs + index * detours->stub_size + detours->prelude_size;
     request->write_prelude(request->state, index, code - detours->prelude_size);
     memcpy(code, patch->code, PATCH_CODE_LIMIT);
-    for (const struct patch_step *step = patch->steps; step < patch->steps + patch->step_count; step++)
+    for (const struct patch_step *step = patch->steps; step < patch->steps + patch->step_count;
+         step++)
         if (step->field != 0)
             write_distance(code + step->field, (uintptr_t)(code + step->end),
                            detours->bias + patch->address + (uintptr_t)(intptr_t)step->target);
@@ -65,7 +66,8 @@ static void write_stub(const struct detours *detours, const struct detour_reques
 static void write_entry(uintptr_t address, const unsigned char bytes[PATCH_JUMP_SIZE])
 {
     size_t offset = address % STUB_ALIGNMENT;
-    size_t before = offset + sizeof(uint64_t) > STUB_ALIGNMENT ? sizeof(uint64_t) - PATCH_JUMP_SIZE : 0;
+    size_t before =
+        offset + sizeof(uint64_t) > STUB_ALIGNMENT ? sizeof(uint64_t) - PATCH_JUMP_SIZE : 0;
     uint64_t word;
     memcpy(&word, (const void *)(address - before), sizeof word);
     memcpy((unsigned char *)&word + before, bytes, PATCH_JUMP_SIZE);
@@ -83,9 +85,10 @@ static bool protect(const struct detours *detours, int access)
 /* A debugger's breakpoint, or another tool's hook, may be there already. */
 static bool is_as_planned(const struct detour_request *request)
 {
-    for (const struct patch *patch = request->patches; patch < request->patches + request->count; patch++)
-        if (patch->address == 0 ||
-            memcmp((const void *)(request->bias + patch->address), patch->original, PATCH_JUMP_SIZE) != 0)
+    for (const struct patch *patch = request->patches; patch < request->patches + request->count;
+         patch++)
+        if (patch->address == 0 || memcmp((const void *)(request->bias + patch->address),
+                                          patch->original, PATCH_JUMP_SIZE) != 0)
             return false;
     return request->count > 0;
 }
@@ -111,7 +114,8 @@ struct detours *detours_install(const struct detour_request *request)
     if (!area)
         return NULL;
     struct detours *detours = (struct detours *)(area + code_size);
-    *detours = (struct detours){all_detours, request->bias, area, request->prelude_size, stub_size, request->count};
+    *detours = (struct detours){all_detours,           request->bias, area,
+                                request->prelude_size, stub_size,     request->count};
     memcpy(detours->patches, request->patches, request->count * sizeof(struct patch));
     for (size_t i = 0; i < request->count; i++)
         write_stub(detours, request, i);

@@ -112,8 +112,11 @@ void imports_redirect_all(struct redirector *redirector)
         }
         if (!is_listed)
             break;
-        bool is_wanted = listing.has_imports && !string_starts_with(path_base(listing.name), "libmixprof-");
-        void *handle = is_wanted ? dlopen(listing.name[0] ? listing.name : NULL, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+        bool is_wanted =
+            listing.has_imports && !string_starts_with(path_base(listing.name), "libmixprof-");
+        void *handle = is_wanted
+                           ? dlopen(listing.name[0] ? listing.name : NULL, RTLD_LAZY | RTLD_NOLOAD)
+                           : NULL;
         struct link_map *library;
         if (handle && dlinfo(handle, RTLD_DI_LINKMAP, &library) == 0)
             imports_redirect(library, redirector);
@@ -129,7 +132,8 @@ static struct link_map *find_definer(void *address)
     Dl_info info;
     const Elf64_Sym *symbol = NULL;
     struct link_map *library = NULL;
-    if (dladdr1(address, &info, (void **)&symbol, RTLD_DL_SYMENT) && (!symbol || symbol->st_shndx != SHN_UNDEF))
+    if (dladdr1(address, &info, (void **)&symbol, RTLD_DL_SYMENT) &&
+        (!symbol || symbol->st_shndx != SHN_UNDEF))
         dladdr1(address, &info, (void **)&library, RTLD_DL_LINKMAP);
     return library;
 }
@@ -139,7 +143,8 @@ static struct link_map *find_definer(void *address)
 void *imports_resolve(const char *name)
 {
     void *function = dlsym(RTLD_DEFAULT, name);
-    for (struct link_map *library = function && !find_definer(function) ? _r_debug.r_map->l_next : NULL;
+    for (struct link_map *library = function && !find_definer(function) ? _r_debug.r_map->l_next
+                                                                        : NULL;
          library; library = library->l_next) {
         void *handle = dlopen(library->l_name, RTLD_LAZY | RTLD_NOLOAD);
         function = handle ? dlsym(handle, name) : NULL;

@@ -9,8 +9,10 @@
 #include "base/macros.h"
 
 static const struct plugin_host host = {
-    &agent.settings, &agent.hello, &agent.ring, output_note, allocations_send, allocations_send_release,
-    imports_resolve, imports_redirect_all, detours_install, detours_remove,
+    &agent.settings, &agent.hello,         &agent.ring,
+    output_note,     allocations_send,     allocations_send_release,
+    imports_resolve, imports_redirect_all, detours_install,
+    detours_remove,
 };
 
 static struct slot {
@@ -62,19 +64,19 @@ void plugins_start(void)
 
 void plugins_notice_libraries(void)
 {
-    EACH_RUNNING(slot)
+    EACH_RUNNING (slot)
         slot->running->notice_libraries();
 }
 
 void plugins_resume_after_fork(bool is_recorded)
 {
-    EACH_RUNNING(slot)
+    EACH_RUNNING (slot)
         slot->running->resume_after_fork(is_recorded);
 }
 
 void plugins_stop(void)
 {
-    EACH_RUNNING(slot) {
+    EACH_RUNNING (slot) {
         slot->running->stop();
         slot->running = NULL;
     }

@@ -14,7 +14,8 @@
 
 #include "base/guest.h"
 
-/* A deep stack is walked at most one part in this of the time: at 5 kHz R would make no progress. */
+/* A deep stack is walked at most one part in this of the time: at 5 kHz R would make no progress.
+ */
 enum { REST_FACTOR = 20 };
 #define LONGEST_STARTUP_NS (500 * NS_PER_MS)
 
@@ -79,7 +80,8 @@ static void take_sample(struct thread *thread, struct clock_reading reading,
 static bool is_starting_r(const struct thread *thread)
 {
     return thread->is_main && agent.r && agent.settings.rate == 0 &&
-           !thread->clocks.has_tried_perf && thread->clocks.cpu_ns < LONGEST_STARTUP_NS && walker_finds_startup(&thread->unwinder, agent.r);
+           !thread->clocks.has_tried_perf && thread->clocks.cpu_ns < LONGEST_STARTUP_NS &&
+           walker_finds_startup(&thread->unwinder, agent.r);
 }
 
 static void handle(struct thread *thread, const siginfo_t *signal, const ucontext_t *context)
@@ -141,7 +143,9 @@ void sampler_record_crash(int signal, const ucontext_t *context)
     registers_from_context(&walk.registers, context);
     detours_resolve(&walk.registers);
     walk_allow_faults(NULL);
-    record_moment(&walk, (struct event_sample){.cause = CAUSE_CRASH, .signal = (uint16_t)signal, .time = clock_now()});
+    record_moment(&walk, (struct event_sample){.cause = CAUSE_CRASH,
+                                               .signal = (uint16_t)signal,
+                                               .time = clock_now()});
 }
 
 void sampler_record_creation(uint64_t time)

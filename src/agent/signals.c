@@ -23,7 +23,8 @@ enum { FIRST_PROCESS_SIGNAL = 6 };
 
 static __thread volatile bool is_sampling_here;
 static __thread volatile bool is_holding;
-static __thread volatile uint32_t put_off; /* a bit for each signal that is blocked until the release */
+static __thread volatile uint32_t
+    put_off; /* a bit for each signal that is blocked until the release */
 
 static struct sigaction program_actions[NSIG];
 static struct sigaction displaced_actions[NSIG];

@@ -101,7 +101,8 @@ static void thread_halt(struct thread *thread)
         return;
     thread->is_running = false;
     atomic_signal_fence(memory_order_seq_cst);
-    output_unsampled(thread, clocks_stop(&thread->clocks) + thread->owed_ns + thread->owed_deep_ns + thread->overhead_ns);
+    output_unsampled(thread, clocks_stop(&thread->clocks) + thread->owed_ns + thread->owed_deep_ns +
+                                 thread->overhead_ns);
     output_thread(thread, EVENT_THREAD_END);
 }
 

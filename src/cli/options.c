@@ -130,7 +130,8 @@ static struct error *finish_selection(struct selection *selection,
     const char *names[METRIC_CHOICES];
     for (int i = 0; i < METRIC_CHOICES; i++)
         names[i] = metrics[i].name;
-    struct error *error = option_choice("--metric", texts->metric, names, METRIC_CHOICES, &selection->metric);
+    struct error *error =
+        option_choice("--metric", texts->metric, names, METRIC_CHOICES, &selection->metric);
     if (!error)
         error = option_seconds("--from", texts->from, &selection->from_ns);
     if (!error)
@@ -177,7 +178,8 @@ static struct error *read_options(const struct command *command, char **argument
         const struct option_rule *rule = &rules->items[i];
         if (rule->name)
             names[named++] = (struct option){
-                rule->name, rule->flag && (rule->list || rule->text) ? optional_argument : !rule->flag, NULL,
+                rule->name,
+                rule->flag && (rule->list || rule->text) ? optional_argument : !rule->flag, NULL,
                 FIRST_LONG_CODE + (int)i};
         if (rule->letter)
             text_format(&letters, "%c%s", rule->letter, rule->flag ? "" : ":");

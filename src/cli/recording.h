@@ -17,4 +17,5 @@ struct recording_texts {
         "all-processes", .flag = &(recording).samples_all_processes                                \
     }
 
-MUST_CHECK struct error *recording_finish(struct recording *recording, const struct recording_texts *texts);
+MUST_CHECK struct error *recording_finish(struct recording *recording,
+                                          const struct recording_texts *texts);

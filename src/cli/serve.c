@@ -38,8 +38,8 @@ static struct error *execute(const struct command *command, char **arguments)
 {
     struct recording recording = {"", .on_ready = send_variables, .on_finishing = do_nothing};
     struct recording_texts texts = {0};
-    const struct option_rule rules[] = {RECORDING_RULES(recording, texts), {"title", .text = &recording.title},
-                                        {0}};
+    const struct option_rule rules[] = {
+        RECORDING_RULES(recording, texts), {"title", .text = &recording.title}, {0}};
     struct recording_result result = {0};
     struct error *error = options_parse(command, arguments, rules, NULL, &(struct operands){0});
     if (!error)

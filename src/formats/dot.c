@@ -56,10 +56,12 @@ static bool *choose(const struct rows *rows, uint64_t least_amount, size_t limit
     VECTOR(struct candidate) candidates = {0};
     vector_each (row, &rows->list) {
         uint32_t traits = functions[row->function].traits;
-        uint64_t passing_amount =
-            traits & TRAIT_MINE ? row->total.amount : MIN(entered_amount[row->function], row->total.amount) / 2;
-        double worth = (double)MAX(spots.scores[row->function], row->self.amount) +
-                       (traits & (TRAIT_GLUE | TRAIT_CALLS_NATIVE) ? 0 : (double)passing_amount / 2);
+        uint64_t passing_amount = traits & TRAIT_MINE
+                                      ? row->total.amount
+                                      : MIN(entered_amount[row->function], row->total.amount) / 2;
+        double worth =
+            (double)MAX(spots.scores[row->function], row->self.amount) +
+            (traits & (TRAIT_GLUE | TRAIT_CALLS_NATIVE) ? 0 : (double)passing_amount / 2);
         if (row->total.amount >= MAX(least_amount, 1) && worth >= (double)least_amount / 2)
             vector_push(&candidates, (struct candidate){row->function, worth});
     }
@@ -115,7 +117,8 @@ static void write_edges(struct text *out, struct page *page, const struct view *
     calls_find(view, is_kept, &calls);
     bool *is_reached = heap_array(view->roster->functions.count, sizeof *is_reached);
     vector_each (edge, &calls) {
-        if (edge->total < least_amount && (is_reached[edge->callee] || edge->caller == edge->callee))
+        if (edge->total < least_amount &&
+            (is_reached[edge->callee] || edge->caller == edge->callee))
             continue;
         is_reached[edge->callee] |= edge->caller != edge->callee;
         double share = (double)edge->total / (double)view->total.amount;

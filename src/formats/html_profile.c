@@ -27,7 +27,8 @@ static void write_path(struct text *json, struct page *page, const struct view *
     json_integer(json, "subject", spots->subject);
 }
 
-static void write_findings(struct text *json, struct page *page, const struct census *census, enum metric metric)
+static void write_findings(struct text *json, struct page *page, const struct census *census,
+                           enum metric metric)
 {
     struct view *view = view_create_of(census, VIEW_LINES, metric);
     string_vector found = {0};
@@ -39,7 +40,8 @@ static void write_findings(struct text *json, struct page *page, const struct ce
     view_destroy(view);
 }
 
-static void write_summary(struct text *json, struct page *page, const struct census *census, enum metric metric)
+static void write_summary(struct text *json, struct page *page, const struct census *census,
+                          enum metric metric)
 {
     struct view *view = view_create_of(census, VIEW_FUNCTIONS, metric);
     struct hot_spots spots;
@@ -71,10 +73,13 @@ static struct error *write_metrics(struct text *json, struct page *page,
     selection.is_raw = selection.is_only_mine = false;
     json_open(json, "metrics", '[');
     selection.reads_memory = profile_memory_mode(profile) != MEMORY_OFF;
-    for (selection.metric = METRIC_CPU; selection.metric <= METRIC_WALL && !error; selection.metric++) {
+    for (selection.metric = METRIC_CPU; selection.metric <= METRIC_WALL && !error;
+         selection.metric++) {
         struct census census;
         error = census_init(&census, profile, &selection);
-        int last = selection.metric == METRIC_WALL && selection.reads_memory ? METRIC_CHOICES - 1 : (int)selection.metric;
+        int last = selection.metric == METRIC_WALL && selection.reads_memory
+                       ? METRIC_CHOICES - 1
+                       : (int)selection.metric;
         for (int metric = selection.metric; metric <= last && !error; metric++)
             write_summary(json, page, &census, metric);
         if (!error && last >= METRIC_ALLOC)

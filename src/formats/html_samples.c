@@ -61,9 +61,8 @@ static void list_entries(struct timeline *timeline)
         struct track *track = vector_at(&timeline->tracks, tracks[key->thread]);
         *track = (struct track){MAX(track->thread, key->thread), track->count + 1};
         vector_push(&timeline->entries, (struct entry){tracks[key->thread], *sample});
-        timeline->end_ns =
-            MAX(timeline->end_ns,
-                sample->time_ns + (key->clock == SAMPLE_WALL ? sample->amount : 1));
+        timeline->end_ns = MAX(timeline->end_ns,
+                               sample->time_ns + (key->clock == SAMPLE_WALL ? sample->amount : 1));
     }
     free(tracks);
     vector_sort(&timeline->entries, compare_entries);
@@ -110,7 +109,11 @@ static int64_t value_of(const struct timeline *timeline, const struct entry *ent
     case KIND:
         return (key->clock == SAMPLE_WALL ? ENTRY_WAIT : 0) |
                (key->marks & MARK_OFF_WALL ? ENTRY_OFF_WALL : 0) |
-               (key->metric == METRIC_ALLOC && timeline->stacks->are_copies.items[timeline->stacks->numbers[sample->tally] - 1] ? ENTRY_COPY : 0);
+               (key->metric == METRIC_ALLOC &&
+                        timeline->stacks->are_copies
+                            .items[timeline->stacks->numbers[sample->tally] - 1]
+                    ? ENTRY_COPY
+                    : 0);
     case METRIC: return key->metric;
     case SAMPLES: return key->clock == SAMPLE_WALL ? 0 : sample->samples;
     default: return key->region;
@@ -147,8 +150,8 @@ static void write_live_memory(struct text *json, const struct timeline *timeline
 void html_add_samples(struct text *out, const struct census *census,
                       const struct html_stacks *stacks)
 {
-    static const char *const names[COLUMN_COUNT] = {"slotSteps", "offsets", "weights",
-                                                    "stacks",    "kinds", "regions", "metrics", "samples"};
+    static const char *const names[COLUMN_COUNT] = {"slotSteps", "offsets", "weights", "stacks",
+                                                    "kinds",     "regions", "metrics", "samples"};
     struct timeline timeline = {census, stacks};
     list_entries(&timeline);
     struct text json = {0};

@@ -25,7 +25,8 @@ static struct fields fields_of(const struct view *view, const struct listed_samp
         {"category", .text = category_names[leaf->category]},
         {"name", .text = view_function(view, leaf->node)->name},
         {"stack", .text = stack},
-        {metric_is_memory(view->metric) ? "type" : NULL, .text = block_type_names[leaf->tally->key.type]},
+        {metric_is_memory(view->metric) ? "type" : NULL,
+         .text = block_type_names[leaf->tally->key.type]},
         {"samples", FIELD_COUNT, sample->samples},
     }};
 }

@@ -95,8 +95,8 @@ static void write_header(FILE *out, struct page *page, const struct view *view, 
             "<text x=\"%d\" y=\"24\" font-size=\"16\" font-weight=\"bold\">",
             MARGIN);
     write_text(out, summary_subject(page, view->profile), TITLE_COLUMNS);
-    fprintf(out, "</text>\n<text x=\"%d\" y=\"44\" fill=\"#555\">%s%s</text>\n",
-            MARGIN, describe_view_total(page, view),
+    fprintf(out, "</text>\n<text x=\"%d\" y=\"44\" fill=\"#555\">%s%s</text>\n", MARGIN,
+            describe_view_total(page, view),
             is_whole
                 ? ""
                 : arena_format(&page->scratch, "; calls deeper than %d are cut off", MOST_ROWS));

@@ -48,28 +48,38 @@ static struct weight weight_of(const struct sample *sample)
                            ns * ns / (double)count};
 }
 
-static void add_weight(struct counter *counter, struct tally_key key, uint64_t time_ns, struct weight weight)
+static void add_weight(struct counter *counter, struct tally_key key, uint64_t time_ns,
+                       struct weight weight)
 {
     struct census *census = counter->census;
-    struct tally *tally = vector_at(&census->tallies, table_intern(&counter->tally_keys, &key, sizeof key, NULL) - 1);
+    struct tally *tally =
+        vector_at(&census->tallies, table_intern(&counter->tally_keys, &key, sizeof key, NULL) - 1);
     tally->key = key;
     weight_add(&tally->weight, weight);
     if (census->selection->lists_samples)
-        vector_push(&census->samples, (struct listed_sample){time_ns, weight.amount, (uint32_t)(tally - census->tallies.items), (uint32_t)MIN(weight.samples, UINT32_MAX)});
+        vector_push(&census->samples,
+                    (struct listed_sample){time_ns, weight.amount,
+                                           (uint32_t)(tally - census->tallies.items),
+                                           (uint32_t)MIN(weight.samples, UINT32_MAX)});
 }
 
 static struct tally_key key_of(const struct counter *counter, const struct sample *sample)
 {
     const struct profile *profile = counter->census->profile;
     bool is_launcher = counter->roles[profile->threads[sample->thread].process].is_launcher;
-    struct tally_key key = {{workers_anchor(counter->workers, sample), sample->stack}, sample->thread, sample->clock, sample->region, is_launcher ? MARK_LAUNCHER : 0};
+    struct tally_key key = {{workers_anchor(counter->workers, sample), sample->stack},
+                            sample->thread,
+                            sample->clock,
+                            sample->region,
+                            is_launcher ? MARK_LAUNCHER : 0};
     if (key.fold.anchor != 0 && key.region == 0)
         key.region = workers_region(counter->workers, sample);
     return key;
 }
 
 /* It may cut the sample short. */
-static bool is_selected(const struct census *census, const struct tally_key *key, struct sample *sample)
+static bool is_selected(const struct census *census, const struct tally_key *key,
+                        struct sample *sample)
 {
     const struct matches *matches = &census->matches;
     return clip(census->selection, sample) &&
@@ -110,11 +120,16 @@ static void tally_sample(void *visitor, const void *row)
 /* What the scripts that start R allocate is gone when it starts. */
 static void tally_allocation(void *visitor, const void *row)
 {
-    static const enum metric of_bytes[MEASURE_COUNT] = {[MEASURE_ALLOCATED] = METRIC_ALLOC, [MEASURE_GROWN] = METRIC_GROWN, [MEASURE_PEAK] = METRIC_PEAK, [MEASURE_LEAKED] = METRIC_LEAKED};
-    static const enum metric of_counts[MEASURE_COUNT] = {[MEASURE_ALLOCATED] = METRIC_ALLOCS, [MEASURE_BRIEF] = METRIC_BRIEF};
+    static const enum metric of_bytes[MEASURE_COUNT] = {[MEASURE_ALLOCATED] = METRIC_ALLOC,
+                                                        [MEASURE_GROWN] = METRIC_GROWN,
+                                                        [MEASURE_PEAK] = METRIC_PEAK,
+                                                        [MEASURE_LEAKED] = METRIC_LEAKED};
+    static const enum metric of_counts[MEASURE_COUNT] = {
+        [MEASURE_ALLOCATED] = METRIC_ALLOCS, [MEASURE_BRIEF] = METRIC_BRIEF};
     struct counter *counter = visitor;
     const struct allocation *blocks = row;
-    struct sample moment = {blocks->time_ns, blocks->thread, blocks->stack, .region = blocks->region};
+    struct sample moment = {blocks->time_ns, blocks->thread, blocks->stack,
+                            .region = blocks->region};
     struct tally_key key = key_of(counter, &moment);
     if (key.marks & MARK_LAUNCHER)
         return;
@@ -122,17 +137,20 @@ static void tally_allocation(void *visitor, const void *row)
     key.marks = is_selected(counter->census, &key, &moment) ? 0 : MARK_UNSELECTED;
     double errors[] = {(double)blocks->bytes_error, (double)blocks->count_error};
     if ((key.metric = of_bytes[blocks->measure]))
-        add_weight(counter, key, blocks->time_ns, (struct weight){blocks->bytes, blocks->samples, errors[0] * errors[0]});
+        add_weight(counter, key, blocks->time_ns,
+                   (struct weight){blocks->bytes, blocks->samples, errors[0] * errors[0]});
     if ((key.metric = of_counts[blocks->measure]))
-        add_weight(counter, key, blocks->time_ns, (struct weight){blocks->count, blocks->samples, errors[1] * errors[1]});
+        add_weight(counter, key, blocks->time_ns,
+                   (struct weight){blocks->count, blocks->samples, errors[1] * errors[1]});
 }
 
 struct error *census_check_metric(const struct profile *profile, enum metric metric)
 {
     if (!metric_is_memory(metric) || profile_memory_mode(profile) != MEMORY_OFF)
         return NULL;
-    return error_failure("this profile has no record of memory; make one with mixprof run --memory, "
-                         "or in R with memory = TRUE");
+    return error_failure(
+        "this profile has no record of memory; make one with mixprof run --memory, "
+        "or in R with memory = TRUE");
 }
 
 struct error *census_init(struct census *census, const struct profile *profile,
@@ -140,7 +158,9 @@ struct error *census_init(struct census *census, const struct profile *profile,
 {
     *census = (struct census){profile, selection};
     roster_init(&census->roster, profile, selection);
-    struct error *error = census_check_metric(profile, selection->metric) ?: matches_init(&census->matches, profile, &census->roster, selection);
+    struct error *error =
+        census_check_metric(profile, selection->metric)
+            ?: matches_init(&census->matches, profile, &census->roster, selection);
     if (error)
         return error;
     struct counter counter = {

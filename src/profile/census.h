@@ -24,8 +24,8 @@ static inline uint64_t weight_error(struct weight weight)
 }
 
 enum tally_mark {
-    MARK_LAUNCHER = 1, /* all start-up, except in a raw view */
-    MARK_OFF_WALL = 2, /* not part of the wall time; see selection.keeps_every_thread */
+    MARK_LAUNCHER = 1,   /* all start-up, except in a raw view */
+    MARK_OFF_WALL = 2,   /* not part of the wall time; see selection.keeps_every_thread */
     MARK_UNSELECTED = 4, /* memory from another thread or time; its stack says what it counts as */
 };
 
@@ -61,7 +61,7 @@ struct census {
     /* Of the selected threads and times. Waits are here whichever the metric is. */
     VECTOR(struct tally) tallies;
     VECTOR(struct listed_sample) samples; /* if the selection lists them */
-    uint64_t unselected_ns; /* of the selection's metric, if that is of time */
+    uint64_t unselected_ns;               /* of the selection's metric, if that is of time */
 
     /* In the whole profile. */
     uint64_t cpu_ns;

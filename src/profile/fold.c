@@ -33,7 +33,8 @@ static struct fold_step step_of(const struct folder *folder, const struct frame 
     static const enum runtime_function markers[] = {
         [FRAME_TOP_LEVEL] = RUNTIME_TOP_LEVEL, [FRAME_TRUNCATED] = RUNTIME_TRUNCATED,
         [FRAME_WAITING] = RUNTIME_WAITING,     [FRAME_UNSAMPLED] = RUNTIME_UNSAMPLED,
-        [FRAME_STARTUP] = RUNTIME_STARTUP,     [FRAME_PREEMPTED] = RUNTIME_PREEMPTED, [FRAME_OVERHEAD] = RUNTIME_OVERHEAD,
+        [FRAME_STARTUP] = RUNTIME_STARTUP,     [FRAME_PREEMPTED] = RUNTIME_PREEMPTED,
+        [FRAME_OVERHEAD] = RUNTIME_OVERHEAD,
     };
     struct fold_step step = runtime_step(markers[frame->kind] ?: RUNTIME_TRUNCATED);
     if (frame->function != 0)
@@ -259,8 +260,8 @@ static void keep_visible(struct folder *folder)
                                          : runtime_step(RUNTIME_TRUNCATED).frame);
 }
 
-/* Looks at the frames inside the innermost R function. R coerces vectors for itself all the time, so
- * that is a copy only if a package asks for it. */
+/* Looks at the frames inside the innermost R function. R coerces vectors for itself all the time,
+ * so that is a copy only if a package asks for it. */
 static void judge_inner_frames(struct folder *folder)
 {
     folder->inner_traits = 0;
@@ -268,9 +269,11 @@ static void judge_inner_frames(struct folder *folder)
     uint32_t callee = 0;
     for (size_t i = folder->steps.count; i-- > 0 && folder->steps.items[i].kind != FUNCTION_R;) {
         const struct fold_step *step = &folder->steps.items[i];
-        bool is_foreign = step->kind == FUNCTION_NATIVE && !(step->traits & (TRAIT_PLUMBING | TRAIT_HIDDEN));
+        bool is_foreign =
+            step->kind == FUNCTION_NATIVE && !(step->traits & (TRAIT_PLUMBING | TRAIT_HIDDEN));
         folder->inner_traits |= step->traits;
-        folder->is_copy |= (step->traits & (TRAIT_COPIES | TRAIT_CONVERTS)) || (is_foreign && (callee & TRAIT_COERCES));
+        folder->is_copy |= (step->traits & (TRAIT_COPIES | TRAIT_CONVERTS)) ||
+                           (is_foreign && (callee & TRAIT_COERCES));
         callee = step->traits;
     }
 }
@@ -278,7 +281,8 @@ static void judge_inner_frames(struct folder *folder)
 /* Memory belongs to what asked for it. */
 static void drop_allocators(struct folder *folder)
 {
-    while (folder->steps.count > 1 && (vector_last(&folder->steps)->traits & (TRAIT_ALLOCATES | TRAIT_AGENT)))
+    while (folder->steps.count > 1 &&
+           (vector_last(&folder->steps)->traits & (TRAIT_ALLOCATES | TRAIT_AGENT)))
         folder->steps.count--;
 }
 

@@ -24,7 +24,8 @@ extern const char *const category_names[CATEGORY_COUNT];
 /* Start-up, loading, compilation and being profiled are not what a program is for. */
 static inline bool category_is_work(enum category category)
 {
-    return category != CATEGORY_LOADING && category != CATEGORY_JIT && category != CATEGORY_OVERHEAD;
+    return category != CATEGORY_LOADING && category != CATEGORY_JIT &&
+           category != CATEGORY_OVERHEAD;
 }
 
 struct folded_frame {

@@ -2,7 +2,7 @@
 
 struct copy {
     struct writer *writer;
-    enum profile_table table; /* whose rows are being visited */
+    enum profile_table table;       /* whose rows are being visited */
     uint32_t *numbers[TABLE_COUNT]; /* for each of the profile's rows, the merged one */
 };
 

@@ -89,10 +89,10 @@ enum function_kind { FUNCTION_R, FUNCTION_BUILTIN, FUNCTION_NATIVE, FUNCTION_RUN
 
 enum function_role {
     ROLE_NONE,
-    ROLE_NAMESPACE, /* package:::name is this R function */
-    ROLE_COLLECTOR, /* R's garbage collector */
+    ROLE_NAMESPACE,  /* package:::name is this R function */
+    ROLE_COLLECTOR,  /* R's garbage collector */
     ROLE_DUPLICATOR, /* the function behind R's duplicate() */
-    ROLE_STUB, /* the linker's jump to another function */
+    ROLE_STUB,       /* the linker's jump to another function */
 };
 
 enum language { LANGUAGE_UNKNOWN, LANGUAGE_C, LANGUAGE_CXX, LANGUAGE_FORTRAN, LANGUAGE_RUST };
@@ -120,8 +120,8 @@ enum frame_kind {
     FRAME_WAITING,
     FRAME_PREEMPTED, /* ready to run, but without a core */
     FRAME_UNSAMPLED,
-    FRAME_STARTUP, /* time before the agent was loaded */
-    FRAME_OVERHEAD, /* time in mixprof's own work */
+    FRAME_STARTUP,    /* time before the agent was loaded */
+    FRAME_OVERHEAD,   /* time in mixprof's own work */
     FRAME_ALLOCATION, /* ends the stack of a block of memory */
 };
 

@@ -238,7 +238,8 @@ void profile_close(struct profile *profile)
     free(profile);
 }
 
-struct error *profile_each_row(const struct profile *profile, enum profile_table table, void (*visit)(void *visitor, const void *row), void *visitor)
+struct error *profile_each_row(const struct profile *profile, enum profile_table table,
+                               void (*visit)(void *visitor, const void *row), void *visitor)
 {
     sqlite3_stmt *select = select_all(profile, table);
     void *row = heap_array(1, profile_schema[table].row_size);

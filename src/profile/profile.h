@@ -1,7 +1,8 @@
 /* A profile that is open for reading.
  *
- * Every table but the samples and the allocations is in memory, indexed by row number; row 0 is zeroed. The file is not
- * trusted: opening checks each reference, so readers can follow them without checks. */
+ * Every table but the samples and the allocations is in memory, indexed by row number; row 0 is
+ * zeroed. The file is not trusted: opening checks each reference, so readers can follow them
+ * without checks. */
 #pragma once
 
 #include "base/arena.h"
@@ -42,7 +43,8 @@ void profile_close(struct profile *profile);
 
 /* Visits the samples or the allocations, in the order they were recorded. */
 MUST_CHECK struct error *profile_each_row(const struct profile *profile, enum profile_table table,
-                                          void (*visit)(void *visitor, const void *row), void *visitor);
+                                          void (*visit)(void *visitor, const void *row),
+                                          void *visitor);
 
 /* Replaces `text` with the bytes that are attached to a row. Fails if it has none. */
 bool profile_attachment(const struct profile *profile, enum attachment kind, uint32_t id,

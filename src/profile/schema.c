@@ -7,12 +7,14 @@ static const char *const role_names[] = {"", "namespace", "collector", "duplicat
 static const char *const language_names[] = {"", "c", "c++", "fortran", "rust", NULL};
 static const char *const clock_names[] = {"tick",  "perf",     "rest", "wall",
                                           "crash", "creation", NULL};
-static const char *const frame_kind_names[] = {"call",      "inlined", "top level", "promise",
-                                               "truncated", "waiting", "preempted", "unsampled",
-                                               "startup", "overhead", "allocation", NULL};
+static const char *const frame_kind_names[] = {"call",      "inlined",  "top level",  "promise",
+                                               "truncated", "waiting",  "preempted",  "unsampled",
+                                               "startup",   "overhead", "allocation", NULL};
 static const char *const memory_names[] = {"", "sampled", "exact", NULL};
 static const char *const measure_names[] = {"allocated", "brief", "grown", "peak", "leaked", NULL};
-const char *const block_type_names[] = {"malloc", "mmap", "R page", "R vector", "logical", "integer", "double", "complex", "character", "string", "raw", "list", NULL};
+const char *const block_type_names[] = {"malloc",  "mmap",   "R page",  "R vector",  "logical",
+                                        "integer", "double", "complex", "character", "string",
+                                        "raw",     "list",   NULL};
 
 #define FIELD(row, field) #field, offsetof(struct row, field)
 

@@ -28,7 +28,8 @@ static const struct known_functions {
      TRAIT_CALLS_NATIVE},
     {FUNCTION_NATIVE, NULL, "Rf_initialize_R setup_Rmainloop", TRAIT_STARTUP},
     {FUNCTION_NATIVE, NULL,
-     "malloc calloc realloc free posix_memalign aligned_alloc memalign reallocarray Rf_alloc* Rf_cons CONS_NR "
+     "malloc calloc realloc free posix_memalign aligned_alloc memalign reallocarray Rf_alloc* "
+     "Rf_cons CONS_NR "
      "R_alloc R_chk_calloc R_chk_realloc R_chk_free",
      TRAIT_ALLOCATES},
     {FUNCTION_NATIVE, NULL,
@@ -87,7 +88,9 @@ static uint32_t traits_of(const struct function *function, uint32_t traits)
     traits |= author_traits(function, name);
     if (string_starts_with(name, "Rcpp::Rcpp_precious_"))
         traits |= TRAIT_R_ALLOCATES;
-    if (string_in_words(name, "Rcpp::as Rcpp::internal::as Rcpp::r_cast Rcpp::internal::r_true_cast cpp11::as_cpp"))
+    if (string_in_words(
+            name,
+            "Rcpp::as Rcpp::internal::as Rcpp::r_cast Rcpp::internal::r_true_cast cpp11::as_cpp"))
         traits |= TRAIT_CONVERTS;
     if (function->role == ROLE_DUPLICATOR && (traits & TRAIT_EVALUATOR))
         traits |= TRAIT_COPIES;

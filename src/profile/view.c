@@ -86,7 +86,8 @@ static bool counts(const struct outcome *outcome, enum metric metric)
 {
     if (metric == METRIC_COPIED)
         return outcome->is_copy;
-    return (metric != METRIC_LEAKED && metric != METRIC_BRIEF) || outcome->category == CATEGORY_NATIVE;
+    return (metric != METRIC_LEAKED && metric != METRIC_BRIEF) ||
+           outcome->category == CATEGORY_NATIVE;
 }
 
 /* A raw stack is of waiting, of CPU time or of memory, so `is_wanted` is the same each time. */
@@ -106,8 +107,11 @@ static struct outcome fold(struct builder *builder, struct fold_key key, bool is
                                 folder->category,
                                 folder->inner_traits,
                                 passes_filters(builder->view->census, &folder->frames),
-                                folder->is_complete, folder->is_idle, folder->is_copy};
-    if (is_wanted && outcome->is_selected && !outcome->is_idle && counts(outcome, builder->view->metric)) {
+                                folder->is_complete,
+                                folder->is_idle,
+                                folder->is_copy};
+    if (is_wanted && outcome->is_selected && !outcome->is_idle &&
+        counts(outcome, builder->view->metric)) {
         trim(builder->view, &folder->frames);
         outcome->node = add_path(builder, &folder->frames);
     }
@@ -149,8 +153,8 @@ static void add_tally(struct builder *builder, const struct tally *tally)
     if (outcome.node == 0 || !outcome.is_selected)
         return;
     weight_add(&view->nodes.items[outcome.node].self, weight);
-    vector_push(&view->leaves,
-                (struct view_leaf){outcome.node, outcome.category, outcome.inner_traits, tally, outcome.is_copy});
+    vector_push(&view->leaves, (struct view_leaf){outcome.node, outcome.category,
+                                                  outcome.inner_traits, tally, outcome.is_copy});
     view->complete_samples += outcome.is_complete ? weight.samples : 0;
     view->named_samples += view_function(view, outcome.node)->has_real_name ? weight.samples : 0;
 }
@@ -173,7 +177,8 @@ struct view *view_create(const struct census *census, enum view_detail detail)
     return view_create_of(census, detail, census->selection->metric);
 }
 
-struct view *view_create_of(const struct census *census, enum view_detail detail, enum metric metric)
+struct view *view_create_of(const struct census *census, enum view_detail detail,
+                            enum metric metric)
 {
     struct view *view = HEAP_NEW(struct view);
     const struct selection *selection = census->selection;
@@ -183,7 +188,8 @@ struct view *view_create_of(const struct census *census, enum view_detail detail
                       selection,
                       &census->roster,
                       detail | (selection->is_only_mine && !(detail & VIEW_WHOLE) ? VIEW_MINE : 0),
-                      metric, .unselected = metric_is_memory(metric) ? 0 : census->unselected_ns};
+                      metric,
+                      .unselected = metric_is_memory(metric) ? 0 : census->unselected_ns};
     struct builder builder = {
         view,
         {view->profile, view->roster,

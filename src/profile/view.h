@@ -54,7 +54,8 @@ struct view {
 /* The census must outlive the view. */
 struct view *view_create(const struct census *census, enum view_detail detail);
 /* For CPU time, or a metric of memory if the census has read that, whatever the selection's is. */
-struct view *view_create_of(const struct census *census, enum view_detail detail, enum metric metric);
+struct view *view_create_of(const struct census *census, enum view_detail detail,
+                            enum metric metric);
 void view_destroy(struct view *view);
 
 static inline const struct named_function *view_function(const struct view *view, uint32_t node)

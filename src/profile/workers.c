@@ -117,7 +117,8 @@ static void note_allocation(void *visitor, const void *row)
     const struct allocation *allocation = row;
     struct workers *workers = visitor;
     struct crew_thread *thread = &workers->threads[allocation->thread];
-    thread->is_pool |= thread->main != allocation->thread && is_in_pool_thread(workers, allocation->stack);
+    thread->is_pool |=
+        thread->main != allocation->thread && is_in_pool_thread(workers, allocation->stack);
 }
 
 static int compare_sightings(const void *a, const void *b)

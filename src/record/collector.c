@@ -29,7 +29,8 @@ struct error *collector_init(struct collector *collector, struct settings settin
     settings.socket_id = clock_now();
     /* The time is unique enough if this fails: only the same user's processes are answered. */
     (void)!getrandom(&settings.socket_id, sizeof settings.socket_id, GRND_NONBLOCK);
-    *collector = (struct collector){settings, journal, .listener = channel_listen(&settings), .intake.plans_memory_hook = settings.flags & SETTINGS_MEMORY};
+    *collector = (struct collector){settings, journal, .listener = channel_listen(&settings),
+                                    .intake.plans_memory_hook = settings.flags & SETTINGS_MEMORY};
     if (collector->listener < 0)
         return error_failure("cannot make a socket for the program to report to: %s",
                              strerror(errno));

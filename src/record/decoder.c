@@ -105,7 +105,8 @@ uint32_t stream_thread_row(struct decoder *decoder, struct stream *stream, struc
     return live->row;
 }
 
-void stream_add_sample(struct decoder *decoder, struct stream *stream, struct live_thread *live, struct sample sample)
+void stream_add_sample(struct decoder *decoder, struct stream *stream, struct live_thread *live,
+                       struct sample sample)
 {
     sample.thread = stream_thread_row(decoder, stream, live);
     if (live->startup_ns > 0) {
@@ -173,7 +174,8 @@ static void take_sample(struct decoder *decoder, struct stream *stream, struct c
     bool is_whole = follow(&live->path, &stream->dictionary, &event, body);
     decoder->run.lost_samples += !is_whole;
     if (event.cause == CAUSE_SITE)
-        *vector_at(&live->sites, event.site) = is_whole ? decoder_mark(decoder, last_stack(&live->path), FRAME_ALLOCATION) : 0;
+        *vector_at(&live->sites, event.site) =
+            is_whole ? decoder_mark(decoder, last_stack(&live->path), FRAME_ALLOCATION) : 0;
     if (!is_whole || event.cause == CAUSE_SITE)
         return;
     live->latest = last_stack(&live->path);
@@ -182,8 +184,9 @@ static void take_sample(struct decoder *decoder, struct stream *stream, struct c
     else if (event.cause != CAUSE_CREATION)
         decoder->walks[MIN(event.walk_ns / WALK_BUCKET_NS, WALK_BUCKET_COUNT - 1)]++;
     stream_add_sample(decoder, stream, live,
-               (struct sample){decoder_time(decoder, event.time), 0, live->latest, event.weight_ns, clocks[event.cause],
-                               stream_region(stream, event.region)});
+                      (struct sample){decoder_time(decoder, event.time), 0, live->latest,
+                                      event.weight_ns, clocks[event.cause],
+                                      stream_region(stream, event.region)});
 }
 
 static void take_wait(struct decoder *decoder, struct stream *stream, struct cursor *body)
@@ -198,12 +201,12 @@ static void take_wait(struct decoder *decoder, struct stream *stream, struct cur
     else if (stack == 0 && event.cause != CAUSE_WAIT)
         stack = decoder_mark(decoder, 0, FRAME_UNSAMPLED);
     stack = decoder_mark(decoder, stack,
-                        event.cause == CAUSE_PREEMPTED ? FRAME_PREEMPTED : FRAME_WAITING);
+                         event.cause == CAUSE_PREEMPTED ? FRAME_PREEMPTED : FRAME_WAITING);
     uint64_t time_ns = decoder_time(decoder, event.time);
     if (live->thread.end_ns == 0 || time_ns < live->thread.end_ns)
         stream_add_sample(decoder, stream, live,
-                   (struct sample){time_ns, 0, stack, event.weight_ns, SAMPLE_WALL,
-                                   stream_region(stream, event.region)});
+                          (struct sample){time_ns, 0, stack, event.weight_ns, SAMPLE_WALL,
+                                          stream_region(stream, event.region)});
 }
 
 static void take_unsampled(struct decoder *decoder, struct stream *stream, struct cursor *body)
@@ -214,7 +217,8 @@ static void take_unsampled(struct decoder *decoder, struct stream *stream, struc
     struct live_thread *live = stream_thread(stream, event.tid);
     uint64_t period_ns =
         NS_PER_SECOND / MIN(decoder->run.tick_hz, decoder->run.asked_hz ?: UINT32_MAX);
-    uint32_t stack = live->latest != 0 && event.cpu_ns <= REST_TICKS * period_ns ? live->latest
+    uint32_t stack = live->latest != 0 && event.cpu_ns <= REST_TICKS * period_ns
+                         ? live->latest
                          : decoder_mark(decoder, 0, FRAME_UNSAMPLED);
     stream_add_sample(
         decoder, stream, live,
@@ -325,7 +329,8 @@ static uint64_t median_walk_ns(const struct decoder *decoder)
     return bucket * WALK_BUCKET_NS;
 }
 
-/* What living processes hold is in the file in case this is the last commit, and is then taken out. */
+/* What living processes hold is in the file in case this is the last commit, and is then taken out.
+ */
 static void commit_with_holdings(struct decoder *decoder)
 {
     vector_each (stream, &decoder->streams)

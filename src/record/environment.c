@@ -50,7 +50,8 @@ static void preload(const char *folder, bool wants_memory)
     for (const char *library; (library = strsep(&rest, ": "));) {
         if (!library[0] || string_starts_with(path_base(library), "libmixprof-"))
             continue;
-        if (wants_memory && !string_in_words(path_base(library), "libasan* liblsan* libtsan* libclang_rt*")) {
+        if (wants_memory &&
+            !string_in_words(path_base(library), "libasan* liblsan* libtsan* libclang_rt*")) {
             text_format(&list, "%s" MEMORY_PLUGIN_FILE ":", folder);
             wants_memory = false;
         }

@@ -19,7 +19,8 @@ static uint32_t intern_file(struct table *keys, int fd, const char *path, bool *
     return number;
 }
 
-static struct known_r probe_r(const struct intake *intake, int fd, const char *library, const char *home)
+static struct known_r probe_r(const struct intake *intake, int fd, const char *library,
+                              const char *home)
 {
     struct known_r r = {r_probe_version(home)};
     struct image *image = image_open(fd, IMAGE_MAP);

@@ -26,7 +26,8 @@ struct sum {
 
 struct batch {
     struct allocation place; /* its thread is 0 while it is unused */
-    /* The leaks are what is live. The peak is that too, if a new one has come since `peak_number`. */
+    /* The leaks are what is live. The peak is that too, if a new one has come since `peak_number`.
+     */
     struct sum sums[MEASURE_COUNT];
     uint64_t peak_number;
     uint64_t used_until_ns;
@@ -116,25 +117,30 @@ static uint32_t find_batch(struct ledger *ledger, const struct allocation *place
     uint64_t key[] = {(uint64_t)place->thread << 32 | place->stack,
                       (uint64_t)place->region << 32 | place->type, size >= LARGE_BLOCK ? size : 0};
     bool is_new;
-    uint32_t *number = vector_at(&ledger->period_batches, table_intern(&ledger->period_keys, key, sizeof key, &is_new));
+    uint32_t *number = vector_at(&ledger->period_batches,
+                                 table_intern(&ledger->period_keys, key, sizeof key, &is_new));
     if (is_new) {
         id_vector *unused = &ledger->unused_batches;
-        *number = unused->count > 0 ? unused->items[--unused->count] : (uint32_t)ledger->batches.count;
-        *vector_at(&ledger->batches, *number) = (struct batch){*place, .used_until_ns = ledger->period_end_ns};
+        *number =
+            unused->count > 0 ? unused->items[--unused->count] : (uint32_t)ledger->batches.count;
+        *vector_at(&ledger->batches, *number) =
+            (struct batch){*place, .used_until_ns = ledger->period_end_ns};
     }
     return *number;
 }
 
 static bool is_growth(struct ledger *ledger, uint32_t stack, uint64_t size)
 {
-    struct growth *growth = vector_at(&ledger->growths, table_intern(&ledger->stacks, &stack, sizeof stack, NULL));
+    struct growth *growth =
+        vector_at(&ledger->growths, table_intern(&ledger->stacks, &stack, sizeof stack, NULL));
     uint64_t before = growth->size;
     *growth = (struct growth){size, size < before ? 0 : growth->run + (size > before)};
     bool is_slight = size - before < before / GROWTH_DIVISOR;
     return growth->run >= GROWTH_RUN && size > before && is_slight;
 }
 
-void ledger_allocate(struct ledger *ledger, const struct event_allocation *event, struct allocation place)
+void ledger_allocate(struct ledger *ledger, const struct event_allocation *event,
+                     struct allocation place)
 {
     struct block block;
     /* Its last tenant may have been freed where no hook saw it. */
@@ -142,8 +148,8 @@ void ledger_allocate(struct ledger *ledger, const struct event_allocation *event
         ledger_release(ledger, event->address, UINT64_MAX, &block);
     advance(ledger, place.time_ns);
     place.type = event->type;
-    block = (struct block){event->address, event->size, place.time_ns, event->interval, 1,
-                           find_batch(ledger, &place, event->size)};
+    block = (struct block){event->address,  event->size, place.time_ns,
+                           event->interval, 1,           find_batch(ledger, &place, event->size)};
     if (block.interval != 0) {
         double count = 1 / chance_of(&block) + ledger->count_carry;
         block.count = (uint32_t)count;

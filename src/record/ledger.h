@@ -32,10 +32,12 @@ struct ledger {
 };
 
 /* `place` has the time, the thread, the stack and the region. */
-void ledger_allocate(struct ledger *ledger, const struct event_allocation *event, struct allocation place);
+void ledger_allocate(struct ledger *ledger, const struct event_allocation *event,
+                     struct allocation place);
 
 /* `block` gets what was released; its address is 0 if nothing was. */
-void ledger_release(struct ledger *ledger, uintptr_t address, uint64_t time_ns, struct block *block);
+void ledger_release(struct ledger *ledger, uintptr_t address, uint64_t time_ns,
+                    struct block *block);
 
 /* Undoes that. */
 void ledger_restore(struct ledger *ledger, const struct block *block);

@@ -13,11 +13,13 @@ void stream_take_allocation(struct decoder *decoder, struct stream *stream, stru
     uint32_t *site = vector_at(&live->sites, event.site);
     if (*site == 0)
         *site = decoder_mark(decoder, decoder_mark(decoder, 0, FRAME_TRUNCATED), FRAME_ALLOCATION);
-    struct allocation place = {decoder_time(decoder, event.time), stream_thread_row(decoder, stream, live),
-                               *site, stream_region(stream, event.region)};
+    struct allocation place = {decoder_time(decoder, event.time),
+                               stream_thread_row(decoder, stream, live), *site,
+                               stream_region(stream, event.region)};
     if (event.overhead_ns > 0)
         stream_add_sample(decoder, stream, live,
-                          (struct sample){place.time_ns, 0, decoder_mark(decoder, *site, FRAME_OVERHEAD),
+                          (struct sample){place.time_ns, 0,
+                                          decoder_mark(decoder, *site, FRAME_OVERHEAD),
                                           event.overhead_ns, SAMPLE_REST, place.region});
     stream->ledger.writer = decoder->writer;
     stream->ledger.process = stream->row;

@@ -57,7 +57,8 @@ static void *decode(void *state)
             decoder_take(decoder, &entry);
         uint64_t elapsed_ns = clock_now() - decoder->start_time;
         /* A job that runs out of memory may take this process with it. */
-        if (elapsed_ns >= decoder->run.elapsed_ns + COMMIT_INTERVAL_NS || decoder->has_much_new_memory) {
+        if (elapsed_ns >= decoder->run.elapsed_ns + COMMIT_INTERVAL_NS ||
+            decoder->has_much_new_memory) {
             decoder->run.elapsed_ns = elapsed_ns;
             decoder_commit(decoder);
         }
@@ -162,7 +163,8 @@ static struct run describe_run(struct recorder *recorder)
                         recorder->started,
                         MIXPROF_VERSION,
                         .asked_hz = recorder->recording->rate_hz,
-                        .tick_hz = rate_tick_hz(), .memory = recorder->recording->memory};
+                        .tick_hz = rate_tick_hz(),
+                        .memory = recorder->recording->memory};
 }
 
 /* The parent is waiting, so here the rate is settled before it starts, and the clock starts late.
@@ -185,7 +187,9 @@ static struct error *record(struct recorder *recorder, struct writer *writer, co
     struct settings settings = {
         .rate = recording->rate_hz,
         .flags = (recording->samples_all_processes ? SETTINGS_ALL_PROCESSES : 0) |
-                 (recording->script ? SETTINGS_SCRIPT_LINES : 0) | (recording->memory != MEMORY_OFF ? SETTINGS_MEMORY : 0) | (recording->memory == MEMORY_EXACT ? SETTINGS_EXACT_MEMORY : 0),
+                 (recording->script ? SETTINGS_SCRIPT_LINES : 0) |
+                 (recording->memory != MEMORY_OFF ? SETTINGS_MEMORY : 0) |
+                 (recording->memory == MEMORY_EXACT ? SETTINGS_EXACT_MEMORY : 0),
     };
     struct error *error = collector_init(&recorder->collector, settings, &recorder->journal);
     if (error)

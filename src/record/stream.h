@@ -34,9 +34,11 @@ struct stream {
 struct live_thread *stream_thread(struct stream *stream, int32_t tid);
 
 /* Gives the thread and its process rows, if they have none. */
-uint32_t stream_thread_row(struct decoder *decoder, struct stream *stream, struct live_thread *live);
+uint32_t stream_thread_row(struct decoder *decoder, struct stream *stream,
+                           struct live_thread *live);
 
-void stream_add_sample(struct decoder *decoder, struct stream *stream, struct live_thread *live, struct sample sample);
+void stream_add_sample(struct decoder *decoder, struct stream *stream, struct live_thread *live,
+                       struct sample sample);
 
 static inline uint32_t stream_region(const struct stream *stream, uint32_t number)
 {

@@ -59,7 +59,8 @@ static uint64_t *score(const struct view *view, const bool *is_wanted, bool coun
 }
 
 /* A function's share of the allocated bytes counts as that share of the time would. */
-static void add_memory_scores(const struct view *view, const bool *is_wanted, bool counts_loading, uint64_t *scores)
+static void add_memory_scores(const struct view *view, const bool *is_wanted, bool counts_loading,
+                              uint64_t *scores)
 {
     struct view *memory = view_create_of(view->census, view->detail, METRIC_ALLOC);
     uint64_t *bytes = score(memory, is_wanted, counts_loading);
@@ -163,7 +164,10 @@ static void write_function(struct listing *listing, const struct rows *lines, co
                  function_language(function), home[0] ? ", " : "", home,
                  page_percent(page, row->self.amount, view->total.amount, 1),
                  page_percent(page, row->total.amount, view->total.amount, 1),
- row->beside[METRIC_ALLOC] ? arena_format(&page->scratch, ", %s", page_measure(page, METRIC_ALLOC, row->beside[METRIC_ALLOC])) : "");
+                 row->beside[METRIC_ALLOC]
+                     ? arena_format(&page->scratch, ", %s",
+                                    page_measure(page, METRIC_ALLOC, row->beside[METRIC_ALLOC]))
+                     : "");
     row_pointers own = {0};
     vector_each (line, &lines->list)
         if (line->function == row->function && (line->line != 0 || line->expression != 0))

@@ -145,7 +145,8 @@ void assembly_write(struct page *page, struct source_lines *sources, uint32_t fu
         for (; end < found.count && found.items[end].body == found.items[start].body; end++)
             is_hot |= found.items[end].total > least_amount;
         if (is_hot)
-            write_body(page, sources, decoder, &found.items[start], &found.items[end], least_amount);
+            write_body(page, sources, decoder, &found.items[start], &found.items[end],
+                       least_amount);
     }
     vector_deinit(&found);
     table_deinit(&keys);

@@ -24,11 +24,13 @@ static const char *figure_of(const struct sheet *sheet, uint64_t amount)
     return arena_format(&sheet->page->scratch, "%.*f", sheet->decimals, clock_seconds(amount));
 }
 
-static void write_line(const struct sheet *sheet, const char *lead, uint64_t self,
-                       uint64_t total, const char *name, uint32_t index, int indent)
+static void write_line(const struct sheet *sheet, const char *lead, uint64_t self, uint64_t total,
+                       const char *name, uint32_t index, int indent)
 {
     struct page *page = sheet->page;
-    const char *figures = arena_format(&page->scratch, "%-14s %9s %9s  %*s", lead, figure_of(sheet, self), figure_of(sheet, total - self), indent, "");
+    const char *figures =
+        arena_format(&page->scratch, "%-14s %9s %9s  %*s", lead, figure_of(sheet, self),
+                     figure_of(sheet, total - self), indent, "");
     const char *tag = index ? arena_format(&page->scratch, " [%u]", index) : "";
     struct text shown = {0};
     struct text fitted = {0};
@@ -114,10 +116,11 @@ void callers_write_text(struct page *page, const struct view *view, double least
 
     write_view_total(page, view);
     if (entries > 0) {
-        page_paragraph(
-            page, "Callers are above each function and callees below it.%s", metric_is_memory(view->metric) ? "" : " Times are in seconds.");
+        page_paragraph(page, "Callers are above each function and callees below it.%s",
+                       metric_is_memory(view->metric) ? "" : " Times are in seconds.");
         page_blank_line(page);
-        page_heading(page, "index %8s      self  children  name", arena_format(&page->scratch, "%% %s", metrics[view->metric].heading));
+        page_heading(page, "index %8s      self  children  name",
+                     arena_format(&page->scratch, "%% %s", metrics[view->metric].heading));
     }
     vector_each (row, &rows.list)
         if (sheet.indexes[row->function] != 0)

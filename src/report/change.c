@@ -37,7 +37,8 @@ struct change_judge change_judge_create(const struct weight totals[2], const str
     VECTOR(double) ratios = {0};
     for (const struct change *part = parts; part < parts + part_count; part++)
         if (MIN(part->at[BEFORE].samples, part->at[AFTER].samples) >= TELLING_SAMPLES)
-            vector_push(&ratios, (double)part->at[AFTER].amount / (double)MAX(part->at[BEFORE].amount, 1));
+            vector_push(&ratios,
+                        (double)part->at[AFTER].amount / (double)MAX(part->at[BEFORE].amount, 1));
     vector_sort(&ratios, compare_doubles);
     if (ratios.count >= TELLING_ROWS)
         judge.factor = sqrt(ratios.items[(ratios.count - 1) / 2] * ratios.items[ratios.count / 2]);
@@ -68,7 +69,8 @@ static double time_score(const struct change_judge *judge, const struct change *
 {
     double before = (double)change->at[BEFORE].amount * factor;
     double after = (double)change->at[AFTER].amount;
-    double units[] = {sample_amount(judge, change, BEFORE) * factor, sample_amount(judge, change, AFTER)};
+    double units[] = {sample_amount(judge, change, BEFORE) * factor,
+                      sample_amount(judge, change, AFTER)};
     double common =
         (before * units[AFTER] + after * units[BEFORE]) / MAX(units[BEFORE] + units[AFTER], 1);
     double variance =
@@ -97,7 +99,8 @@ static double share_score(const struct change_judge *judge, const struct change 
 static bool has_moved(const struct change_judge *judge, const struct change *change)
 {
     double size = fabs(change_amount(change));
-    return size > judge->threshold * sqrt(change->at[BEFORE].variance + change->at[AFTER].variance) &&
+    return size >
+               judge->threshold * sqrt(change->at[BEFORE].variance + change->at[AFTER].variance) &&
            size > LEAST_CHANGE * (double)change->at[BEFORE].amount &&
            size > LEAST_CHANGE / 10 * (double)judge->totals[BEFORE].amount;
 }

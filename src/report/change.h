@@ -17,8 +17,8 @@ struct change {
 
 struct change_judge {
     struct weight totals[2];
-    double factor;    /* how much longer the typical row takes; 1 if too few rows can tell */
-    double threshold; /* in standard errors */
+    double factor;      /* how much longer the typical row takes; 1 if too few rows can tell */
+    double threshold;   /* in standard errors */
     bool is_repeatable; /* memory is: runs differ only by sampling error */
 };
 

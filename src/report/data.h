@@ -23,7 +23,8 @@ struct field {
 
 static inline struct field field_amount(const char *name, enum metric metric, uint64_t amount)
 {
-    return (struct field){name, metrics[metric].unit == UNIT_SECONDS ? FIELD_SECONDS : FIELD_COUNT, amount};
+    return (struct field){name, metrics[metric].unit == UNIT_SECONDS ? FIELD_SECONDS : FIELD_COUNT,
+                          amount};
 }
 
 struct fields {

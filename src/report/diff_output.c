@@ -16,7 +16,8 @@ static const char *describe_ratio(struct page *page, enum metric metric, double 
     if (metric_is_memory(metric) && ratio >= 1.95)
         return arena_format(&page->scratch, "%.1f times as much", ratio);
     if (metric_is_memory(metric))
-        return arena_format(&page->scratch, "%.0f%% %s", 100 * fabs(ratio - 1), ratio < 1 ? "less" : "more");
+        return arena_format(&page->scratch, "%.0f%% %s", 100 * fabs(ratio - 1),
+                            ratio < 1 ? "less" : "more");
     if (ratio >= 1.95 || ratio <= 1 / 1.95)
         return arena_format(&page->scratch, "%.1f times as %s", ratio > 1 ? ratio : 1 / ratio,
                             ratio > 1 ? "slow" : "fast");
@@ -52,8 +53,9 @@ void diff_write_overview(struct page *page, const struct diff *diff)
     double ratio = has_ratio ? (double)after_amount / (double)before_amount : 1;
     page_heading(page, "%s went from %s to %s%s", metrics[metric].title,
                  page_amount(page, metric, before_amount), page_amount(page, metric, after_amount),
-                 has_ratio ? arena_format(&page->scratch, " (%s)", describe_ratio(page, metric, ratio))
-                           : "");
+                 has_ratio
+                     ? arena_format(&page->scratch, " (%s)", describe_ratio(page, metric, ratio))
+                     : "");
     if (!has_changes && fabs(ratio - 1) >= NOTABLE_DRIFT && !metric_is_memory(metric))
         page_paragraph(
             page, "No function or line stands out from the rest. A uniform change comes from the "
@@ -67,7 +69,8 @@ void diff_write_overview(struct page *page, const struct diff *diff)
             describe_ratio(page, metric, diff->judge.factor));
 }
 
-static void write_rows(struct page *page, enum metric metric, const diff_rows *rows, enum diff_part part, size_t limit)
+static void write_rows(struct page *page, enum metric metric, const diff_rows *rows,
+                       enum diff_part part, size_t limit)
 {
     struct grid grid = {part == DIFF_LINES ? "oorrlsc" : "oorrlsl"};
     GRID_ROW(&grid, "before", "after", "change", "error", "of",

@@ -316,14 +316,14 @@ static struct verdict weigh(struct page *page, struct evidence *evidence,
         const struct folded_frame *frame = table_key(&places, hottest);
         const struct named_function *function = &view->roster->functions.items[frame->function];
         const char *line = place_name(&page->scratch, &evidence->sources, frame);
-        const char *place =
-            arena_format(&page->scratch, " (%s from %s%s%s)",
-                         place_amount.items[hottest] > sum.amount / 4 * 3
-                             ? "mostly"
-                             : page_percent(page, place_amount.items[hottest], view->total.amount, 0),
-                         function->name, line ? " at " : "", line ?: "");
-        verdict.text = finding->tell(
-            (struct tale){page, page_percent(page, sum.amount, view->total.amount, 0), place, function});
+        const char *place = arena_format(
+            &page->scratch, " (%s from %s%s%s)",
+            place_amount.items[hottest] > sum.amount / 4 * 3
+                ? "mostly"
+                : page_percent(page, place_amount.items[hottest], view->total.amount, 0),
+            function->name, line ? " at " : "", line ?: "");
+        verdict.text = finding->tell((struct tale){
+            page, page_percent(page, sum.amount, view->total.amount, 0), place, function});
     }
     table_deinit(&places);
     vector_deinit(&place_amount);
@@ -365,10 +365,12 @@ static int compare_verdicts(const void *a, const void *b)
     return COMPARE(((const struct verdict *)b)->amount, ((const struct verdict *)a)->amount);
 }
 
-static void find_in_time(struct page *page, const struct view *view, bool knows_copies, string_vector *found)
+static void find_in_time(struct page *page, const struct view *view, bool knows_copies,
+                         string_vector *found)
 {
     uint64_t work = view_work(view);
-    struct evidence evidence = {view, {view}, trace_ancestry(view), .has_reference_blas = has_reference_blas(view)};
+    struct evidence evidence = {
+        view, {view}, trace_ancestry(view), .has_reference_blas = has_reference_blas(view)};
     struct verdict verdicts[COUNT_OF(findings) + 1] = {0};
     for (size_t i = 0; i < COUNT_OF(findings); i++)
         if (!knows_copies || findings[i].find != find_copies)

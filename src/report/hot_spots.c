@@ -127,7 +127,11 @@ void hot_spots_find_lines(const struct view *view, hot_lines *lines)
     uint64_t work_amount = 0;
     vector_each (leaf, &view->leaves) {
         bool is_memory = metric_is_memory(view->metric);
-        const struct folded_frame *place = &view->nodes.items[mine[leaf->node] ?: is_memory ? leaf->node : 0].frame;
+        const struct folded_frame *place =
+            &view->nodes.items[mine[leaf->node]
+                                   ?: is_memory ? leaf->node
+                                                : 0]
+                 .frame;
         uint64_t amount = category_is_work(leaf->category) ? leaf->tally->weight.amount : 0;
         work_amount += amount;
         if (!(frame_has_place(place) || is_memory) || !view_lists(view, place->function))
@@ -136,7 +140,9 @@ void hot_spots_find_lines(const struct view *view, hot_lines *lines)
         struct folded_frame key = *place;
         key.function = place->line ? 0 : place->function;
         struct hot_line *line = vector_at(lines, table_intern(&places, &key, sizeof key, NULL) - 1);
-        *line = (struct hot_line){line->amount > amount ? line->place : *place, line->samples + (amount ? leaf->tally->weight.samples : 0), line->amount + amount};
+        *line = (struct hot_line){line->amount > amount ? line->place : *place,
+                                  line->samples + (amount ? leaf->tally->weight.samples : 0),
+                                  line->amount + amount};
     }
     vector_sort(lines, compare_lines);
     while (lines->count > 0 && vector_last(lines)->amount <= work_amount / LINE_SHARE_DIVISOR)

@@ -67,7 +67,8 @@ const char *listing_main_callee(const struct view *view, const struct folded_fra
                 best = sums[function] > sums[best] ? function : best;
                 vector_push(&below, child);
             }
-        if (sums[best] <= (found ? nodes[start].total.amount / 3 * 2 : nodes[start].total.amount / 2))
+        if (sums[best] <=
+            (found ? nodes[start].total.amount / 3 * 2 : nodes[start].total.amount / 2))
             break;
         found = &view->roster->functions.items[best];
         level.count = 0;
@@ -83,7 +84,8 @@ const char *listing_main_callee(const struct view *view, const struct folded_fra
     return found ? found->name : NULL;
 }
 
-struct line_name listing_name_line(struct page *page, struct source_lines *sources, const struct folded_frame *place)
+struct line_name listing_name_line(struct page *page, struct source_lines *sources,
+                                   const struct folded_frame *place)
 {
     const char *function = sources->view->roster->functions.items[place->function].name;
     const char *text = place_text(sources, place);
@@ -93,7 +95,8 @@ struct line_name listing_name_line(struct page *page, struct source_lines *sourc
         return (struct line_name){function, ""};
     return (struct line_name){name ?: function,
                               text ? arena_string(&page->scratch, text)
-                                   : arena_format(&page->scratch, "(%s%s%s)", function, callee ? " > " : "", callee ?: "")};
+                                   : arena_format(&page->scratch, "(%s%s%s)", function,
+                                                  callee ? " > " : "", callee ?: "")};
 }
 
 static const char *share_of(const struct listing *listing, uint64_t amount)
@@ -167,7 +170,8 @@ static struct grid start_grid(const struct listing *listing, const char *line, c
     return grid;
 }
 
-static void add_line(const struct listing *listing, struct grid *grid, const struct row *row, uint32_t line, const char *text)
+static void add_line(const struct listing *listing, struct grid *grid, const struct row *row,
+                     uint32_t line, const char *text)
 {
     row = row ?: &(struct row){0};
     const uint64_t *bytes = row->beside;
@@ -179,14 +183,15 @@ static void add_line(const struct listing *listing, struct grid *grid, const str
 
 static bool is_hot(const struct listing *listing, const struct row *row, uint64_t least)
 {
-    return row->total.amount > least || row->beside[METRIC_ALLOC] > listing->beside[METRIC_ALLOC] / COLD_DIVISOR;
+    return row->total.amount > least ||
+           row->beside[METRIC_ALLOC] > listing->beside[METRIC_ALLOC] / COLD_DIVISOR;
 }
 
 static void write_without_text(struct listing *listing, const struct row *const *rows, size_t count,
                                uint64_t least_amount)
 {
-    struct grid grid = start_grid(listing, "line",
-             path_base(listing->sources.view->profile->sources[rows[0]->source].path));
+    struct grid grid = start_grid(
+        listing, "line", path_base(listing->sources.view->profile->sources[rows[0]->source].path));
     for (size_t i = 0; i < count; i++) {
         struct folded_frame place = place_of(rows[i]);
         const char *callee = is_hot(listing, rows[i], least_amount)
@@ -209,8 +214,8 @@ static void write_shown(struct listing *listing, const struct row *const *rows, 
     for (size_t line = 1; line <= lines->count; line++)
         if (is_shown[line] && lines->items[line - 1][0])
             indent = MIN(indent, strspn(lines->items[line - 1], " "));
-    struct grid grid = start_grid(listing, "line",
-             path_base(listing->sources.view->profile->sources[rows[0]->source].path));
+    struct grid grid = start_grid(
+        listing, "line", path_base(listing->sources.view->profile->sources[rows[0]->source].path));
     size_t next = 0;
     for (uint32_t line = 1, last = 0; line <= lines->count; line++) {
         while (next < count && rows[next]->line < line)
@@ -262,7 +267,8 @@ static void write_calls(struct listing *listing, const struct row *const *rows, 
     struct grid grid = start_grid(listing, "", "call");
     for (size_t i = 0, listed = 0; i < count && listed < CALLS_LISTED; i++)
         if (is_hot(listing, rows[i], least_amount) && ++listed)
-            add_line(listing, &grid, rows[i], 0, view->profile->expressions[rows[i]->expression].text);
+            add_line(listing, &grid, rows[i], 0,
+                     view->profile->expressions[rows[i]->expression].text);
     page_grid(listing->page, &grid);
     if (package && is_news(listing, package))
         page_paragraph(

@@ -26,12 +26,14 @@ void listing_write_callees(struct listing *listing, uint32_t function, size_t li
 
 void listing_deinit(struct listing *listing);
 
-/* A line in a short table, on the page's scratch: where it is, and its text or what it mostly calls. */
+/* A line in a short table, on the page's scratch: where it is, and its text or what it mostly
+ * calls. */
 struct line_name {
     const char *place;
     const char *text;
 };
-struct line_name listing_name_line(struct page *page, struct source_lines *sources, const struct folded_frame *place);
+struct line_name listing_name_line(struct page *page, struct source_lines *sources,
+                                   const struct folded_frame *place);
 
 /* The R call that builds a package again, with lines. */
 const char *listing_reinstall_command(struct page *page, const char *package);

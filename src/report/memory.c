@@ -18,7 +18,8 @@ static size_t count_processes(const struct view *view)
 {
     struct table processes = {0};
     vector_each (leaf, &view->leaves)
-        table_intern(&processes, &view->profile->threads[leaf->tally->key.thread].process, sizeof(uint32_t), NULL);
+        table_intern(&processes, &view->profile->threads[leaf->tally->key.thread].process,
+                     sizeof(uint32_t), NULL);
     size_t count = table_count(&processes);
     table_deinit(&processes);
     return count;
@@ -28,7 +29,10 @@ static const struct part {
     enum metric metric;
     const char *label;
     size_t line_limit;
-} parts[] = {{METRIC_PEAK, "held", 2}, {METRIC_ALLOC, "allocated", 3}, {METRIC_COPIED, "copied", 2}, {METRIC_LEAKED, "leaked", 1}};
+} parts[] = {{METRIC_PEAK, "held", 2},
+             {METRIC_ALLOC, "allocated", 3},
+             {METRIC_COPIED, "copied", 2},
+             {METRIC_LEAKED, "leaked", 1}};
 
 /* A line may break only between the parts. */
 static void describe_part(struct page *page, struct text *text, const struct view *view)
@@ -40,7 +44,9 @@ static void describe_part(struct page *page, struct text *text, const struct vie
     if (view->metric > METRIC_PEAK && view->total.amount < NOTABLE_BYTES)
         return;
     text_append(text, text->count > 0 ? ", " : "");
-    for (const char *at = arena_format(&page->scratch, "%s %s", page_bytes(page, view->total.amount), phrase); *at; at++)
+    for (const char *at =
+             arena_format(&page->scratch, "%s %s", page_bytes(page, view->total.amount), phrase);
+         *at; at++)
         text_append_bytes(text, *at == ' ' ? PAGE_TIE : at, *at == ' ' ? strlen(PAGE_TIE) : 1);
 }
 
@@ -57,16 +63,20 @@ const char *memory_describe(struct page *page, const struct census *census)
     return kept;
 }
 
-static void add_lines(struct page *page, struct grid *grid, const struct view *view, const struct part *part)
+static void add_lines(struct page *page, struct grid *grid, const struct view *view,
+                      const struct part *part)
 {
-    bool was_killed = view->profile->runs[1].exit_signal == SIGKILL || !profile_is_finished(view->profile);
-    size_t limit = part->metric == METRIC_PEAK && was_killed ? LINES_OF_A_KILLED_JOB : part->line_limit;
+    bool was_killed =
+        view->profile->runs[1].exit_signal == SIGKILL || !profile_is_finished(view->profile);
+    size_t limit =
+        part->metric == METRIC_PEAK && was_killed ? LINES_OF_A_KILLED_JOB : part->line_limit;
     struct source_lines sources = {view};
     hot_lines lines = {0};
     hot_spots_find_lines(view, &lines);
     for (size_t i = 0; i < MIN(lines.count, limit) && lines.items[i].amount >= NOTABLE_BYTES; i++) {
         struct line_name name = listing_name_line(page, &sources, &lines.items[i].place);
-        GRID_ROW(grid, i == 0 ? part->label : "", name.place, name.text, page_bytes(page, lines.items[i].amount));
+        GRID_ROW(grid, i == 0 ? part->label : "", name.place, name.text,
+                 page_bytes(page, lines.items[i].amount));
     }
     vector_deinit(&lines);
     source_lines_deinit(&sources);
@@ -120,21 +130,26 @@ bool memory_find(struct page *page, const struct census *census, string_vector *
     enum { FEWEST_SAMPLES = 8 };
     if (profile_memory_mode(census->profile) == MEMORY_OFF)
         return false;
-    double bases[] = {[UNIT_BYTES] = (double)work_of(census, METRIC_ALLOC), [UNIT_COUNT] = clock_seconds(work_of(census, METRIC_CPU))};
+    double bases[] = {[UNIT_BYTES] = (double)work_of(census, METRIC_ALLOC),
+                      [UNIT_COUNT] = clock_seconds(work_of(census, METRIC_CPU))};
     bool has_copies = false;
-    for (const struct memory_finding *finding = memory_findings; finding < memory_findings + COUNT_OF(memory_findings); finding++) {
+    for (const struct memory_finding *finding = memory_findings;
+         finding < memory_findings + COUNT_OF(memory_findings); finding++) {
         struct view *view = view_of(census, finding->metric);
         struct source_lines sources = {view};
         hot_lines lines = {0};
         hot_spots_find_lines(view, &lines);
         const struct hot_line *line = vector_at(&lines, 0);
-        if (line->amount >= finding->least && (line->samples >= FEWEST_SAMPLES || finding->metric == METRIC_COPIED) &&
+        if (line->amount >= finding->least &&
+            (line->samples >= FEWEST_SAMPLES || finding->metric == METRIC_COPIED) &&
             (double)line->amount >= finding->least_share * bases[metrics[finding->metric].unit]) {
             const char *place = place_name(&page->scratch, &sources, &line->place);
-            vector_push(found, arena_format(&page->scratch, "%s%s%s %s (%s). %s",
-                                            view->roster->functions.items[line->place.function].name,
-                                            place ? " at " : "", place ?: "", finding->what,
-                                            page_amount(page, finding->metric, line->amount), finding->remedy));
+            vector_push(found,
+                        arena_format(&page->scratch, "%s%s%s %s (%s). %s",
+                                     view->roster->functions.items[line->place.function].name,
+                                     place ? " at " : "", place ?: "", finding->what,
+                                     page_amount(page, finding->metric, line->amount),
+                                     finding->remedy));
             has_copies |= finding->metric == METRIC_COPIED;
         }
         vector_deinit(&lines);

@@ -10,5 +10,6 @@ const char *memory_describe(struct page *page, const struct census *census);
 /* That, and the lines with the most of each. Writes nothing if memory was not recorded. */
 void memory_write_summary(struct page *page, const struct census *census);
 
-/* Appends a few sentences, on the page's scratch, for each finding. Says whether one is of copies. */
+/* Appends a few sentences, on the page's scratch, for each finding. Says whether one is of copies.
+ */
 bool memory_find(struct page *page, const struct census *census, string_vector *found);

@@ -169,7 +169,8 @@ const char *page_bytes(struct page *page, uint64_t bytes)
     double value = (double)bytes;
     for (; value >= 999.5; unit++)
         value /= 1000;
-    return arena_format(&page->scratch, "%.*f %s", unit == 0 ? 0 : (value < 99.95) + (value < 9.995), value, units[unit]);
+    return arena_format(&page->scratch, "%.*f %s",
+                        unit == 0 ? 0 : (value < 99.95) + (value < 9.995), value, units[unit]);
 }
 
 const char *page_amount(struct page *page, enum metric metric, uint64_t amount)
@@ -183,7 +184,8 @@ const char *page_measure(struct page *page, enum metric metric, uint64_t amount)
 {
     const char *phrase = metrics[metric].phrase;
     int length = (int)strlen(phrase) - (metric == METRIC_ALLOCS && amount == 1);
-    return arena_format(&page->scratch, "%s %.*s", page_amount(page, metric, amount), length, phrase);
+    return arena_format(&page->scratch, "%s %.*s", page_amount(page, metric, amount), length,
+                        phrase);
 }
 
 const char *page_percent(struct page *page, uint64_t part, uint64_t whole, int decimals)

@@ -1,7 +1,7 @@
 #include "report/rows.h"
 
-const char *const grouping_names[GROUPING_COUNT] = {"function", "line",   "library", "package",
-                                                    "category", "thread", "process", "region", "type"};
+const char *const grouping_names[GROUPING_COUNT] = {
+    "function", "line", "library", "package", "category", "thread", "process", "region", "type"};
 
 struct adder {
     struct rows *rows;
@@ -83,7 +83,8 @@ static void add_nodes(struct adder *adder)
         if (++*vector_at(&adder->depths, row) == 1 && row != 0)
             weight_add(&row_at(adder, row)->total, node->total);
         /* A stack with no line at all is listed under its innermost function. */
-        bool is_lineless = by_line && with_line[i] == 0 && node->self.amount + node->self.samples > 0;
+        bool is_lineless =
+            by_line && with_line[i] == 0 && node->self.amount + node->self.samples > 0;
         if (by_line)
             row = is_lineless ? row_of_node(adder, i) : adder->node_rows[with_line[i]];
         if (row != 0)
@@ -190,8 +191,9 @@ void rows_init(struct rows *rows, const struct view *view, enum grouping groupin
 static uint32_t intern_row(struct table *keys, enum grouping grouping, const struct row *row)
 {
     bool is_line = grouping == BY_LINE_ALONE && row->line != 0;
-    char *key = heap_format("%u %u %u %u %u %u %s", is_line ? 0 : row->function, row->source, row->line,
-                            row->expression, row->pid, row->tid, row->function ? "" : row->name);
+    char *key =
+        heap_format("%u %u %u %u %u %u %s", is_line ? 0 : row->function, row->source, row->line,
+                    row->expression, row->pid, row->tid, row->function ? "" : row->name);
     uint32_t number = table_intern_string(keys, key, NULL);
     free(key);
     return number;
@@ -209,7 +211,9 @@ void rows_join(struct rows *rows, enum metric metric)
     vector_each (other, &others.list) {
         uint32_t *place = vector_at(&places, intern_row(&keys, rows->grouping, other));
         if (*place == 0) {
-            vector_push(&rows->list, (struct row){other->name, other->function, other->source, other->line, other->expression, other->pid, other->tid});
+            vector_push(&rows->list,
+                        (struct row){other->name, other->function, other->source, other->line,
+                                     other->expression, other->pid, other->tid});
             *place = (uint32_t)rows->list.count;
         }
         rows->list.items[*place - 1].beside[metric] += other->total.amount;

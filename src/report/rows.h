@@ -29,7 +29,7 @@ struct row {
     uint32_t tid;
     struct region_time exact; /* in the whole profile, whatever is selected */
     struct weight self;
-    struct weight total; /* a recursion counts once */
+    struct weight total;             /* a recursion counts once */
     uint64_t beside[METRIC_CHOICES]; /* its totals of the metrics that were joined */
 };
 

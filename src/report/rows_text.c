@@ -7,7 +7,8 @@ void write_selection_share(struct page *page, const struct view *view)
     uint64_t whole_amount = view->total.amount + view->unselected;
     if (selection_is_narrow(view->selection))
         page_paragraph(page, "The selection keeps %s of %s (%s); shares are of what is kept.",
-                       page_amount(page, view->metric, view->total.amount), page_amount(page, view->metric, whole_amount),
+                       page_amount(page, view->metric, view->total.amount),
+                       page_amount(page, view->metric, whole_amount),
                        page_percent(page, view->total.amount, whole_amount, 1));
 }
 
@@ -31,8 +32,23 @@ void write_view_total(struct page *page, const struct view *view)
 
 enum column_kind {
     NO_COLUMN,
-    SELF, SELF_SHARE, TOTAL, TOTAL_SHARE, ERROR, NAME, LANGUAGE, HOME, PLACE, SOURCE, PID, TID,
-    EXACT_COUNT, EXACT_CPU, EXACT_WALL, BLOCKS, BLOCK_SIZE,
+    SELF,
+    SELF_SHARE,
+    TOTAL,
+    TOTAL_SHARE,
+    ERROR,
+    NAME,
+    LANGUAGE,
+    HOME,
+    PLACE,
+    SOURCE,
+    PID,
+    TID,
+    EXACT_COUNT,
+    EXACT_CPU,
+    EXACT_WALL,
+    BLOCKS,
+    BLOCK_SIZE,
 };
 
 /* A heading of NULL is the metric's. */
@@ -41,15 +57,59 @@ static const struct text_column {
     char layout;
     const char *heading;
 } forms[GROUPING_COUNT][GRID_COLUMN_LIMIT] = {
-    [BY_FUNCTION] = {{SELF, 'o', "self"}, {SELF_SHARE, 'r', ""}, {TOTAL, 'o', "total"}, {TOTAL_SHARE, 'r', ""}, {ERROR, 'o', "error"}, {NAME, 's', "function"}, {LANGUAGE, 'l', "kind"}, {HOME, 's', "in"}},
-    [BY_LINE] = {{SELF, 'o', ""}, {SELF_SHARE, 'r', "self"}, {TOTAL_SHARE, 'r', "total"}, {PLACE, 's', "line"}, {NAME, 's', "function"}, {SOURCE, 'c', "source"}},
-    [BY_LIBRARY] = {{SELF, 'r', "self"}, {SELF_SHARE, 'r', ""}, {TOTAL, 'r', "total"}, {TOTAL_SHARE, 'r', ""}, {ERROR, 'o', "error"}, {NAME, 's', "library"}},
-    [BY_PACKAGE] = {{SELF, 'r', "self"}, {SELF_SHARE, 'r', ""}, {TOTAL, 'r', "total"}, {TOTAL_SHARE, 'r', ""}, {ERROR, 'o', "error"}, {NAME, 's', "package"}},
-    [BY_CATEGORY] = {{SELF, 'r'}, {SELF_SHARE, 'r', ""}, {ERROR, 'o', "error"}, {NAME, 's', "category"}},
-    [BY_THREAD] = {{SELF, 'r'}, {SELF_SHARE, 'r', ""}, {PID, 'r', "process"}, {TID, 'r', "thread"}, {NAME, 's', "name"}},
-    [BY_PROCESS] = {{SELF, 'r'}, {SELF_SHARE, 'r', ""}, {PID, 'r', "process"}, {NAME, 's', "command"}},
-    [BY_REGION] = {{SELF, 'o', "self"}, {SELF_SHARE, 'r', ""}, {TOTAL, 'o', "total"}, {TOTAL_SHARE, 'r', ""}, {EXACT_COUNT, 'r', "count"}, {EXACT_CPU, 'r', "exact CPU"}, {EXACT_WALL, 'r', "exact wall"}, {NAME, 's', "region"}},
-    [BY_TYPE] = {{SELF, 'r'}, {SELF_SHARE, 'r', ""}, {ERROR, 'o', "error"}, {BLOCKS, 'r', "count"}, {BLOCK_SIZE, 'r', "mean size"}, {NAME, 's', "type"}},
+    [BY_FUNCTION] = {{SELF, 'o', "self"},
+                     {SELF_SHARE, 'r', ""},
+                     {TOTAL, 'o', "total"},
+                     {TOTAL_SHARE, 'r', ""},
+                     {ERROR, 'o', "error"},
+                     {NAME, 's', "function"},
+                     {LANGUAGE, 'l', "kind"},
+                     {HOME, 's', "in"}},
+    [BY_LINE] = {{SELF, 'o', ""},
+                 {SELF_SHARE, 'r', "self"},
+                 {TOTAL_SHARE, 'r', "total"},
+                 {PLACE, 's', "line"},
+                 {NAME, 's', "function"},
+                 {SOURCE, 'c', "source"}},
+    [BY_LIBRARY] = {{SELF, 'r', "self"},
+                    {SELF_SHARE, 'r', ""},
+                    {TOTAL, 'r', "total"},
+                    {TOTAL_SHARE, 'r', ""},
+                    {ERROR, 'o', "error"},
+                    {NAME, 's', "library"}},
+    [BY_PACKAGE] = {{SELF, 'r', "self"},
+                    {SELF_SHARE, 'r', ""},
+                    {TOTAL, 'r', "total"},
+                    {TOTAL_SHARE, 'r', ""},
+                    {ERROR, 'o', "error"},
+                    {NAME, 's', "package"}},
+    [BY_CATEGORY] = {{SELF, 'r'},
+                     {SELF_SHARE, 'r', ""},
+                     {ERROR, 'o', "error"},
+                     {NAME, 's', "category"}},
+    [BY_THREAD] = {{SELF, 'r'},
+                   {SELF_SHARE, 'r', ""},
+                   {PID, 'r', "process"},
+                   {TID, 'r', "thread"},
+                   {NAME, 's', "name"}},
+    [BY_PROCESS] = {{SELF, 'r'},
+                    {SELF_SHARE, 'r', ""},
+                    {PID, 'r', "process"},
+                    {NAME, 's', "command"}},
+    [BY_REGION] = {{SELF, 'o', "self"},
+                   {SELF_SHARE, 'r', ""},
+                   {TOTAL, 'o', "total"},
+                   {TOTAL_SHARE, 'r', ""},
+                   {EXACT_COUNT, 'r', "count"},
+                   {EXACT_CPU, 'r', "exact CPU"},
+                   {EXACT_WALL, 'r', "exact wall"},
+                   {NAME, 's', "region"}},
+    [BY_TYPE] = {{SELF, 'r'},
+                 {SELF_SHARE, 'r', ""},
+                 {ERROR, 'o', "error"},
+                 {BLOCKS, 'r', "count"},
+                 {BLOCK_SIZE, 'r', "mean size"},
+                 {NAME, 's', "type"}},
 };
 
 static bool is_shown(const struct rows *rows, enum column_kind kind)
@@ -62,7 +122,8 @@ static bool is_shown(const struct rows *rows, enum column_kind kind)
     return kind != NO_COLUMN && (kind != SELF || rows->grouping != BY_LINE || is_memory);
 }
 
-static const char *cell_of(struct page *page, struct source_lines *sources, const struct row *row, enum column_kind kind)
+static const char *cell_of(struct page *page, struct source_lines *sources, const struct row *row,
+                           enum column_kind kind)
 {
     const struct view *view = sources->view;
     const struct named_function *function = &view->roster->functions.items[row->function];
@@ -105,7 +166,8 @@ static void write_grid(struct page *page, const struct rows *rows, size_t count)
     }
     struct source_lines sources = {rows->view};
     for (size_t i = 0; i < count * width; i++)
-        vector_push(&grid.cells, cell_of(page, &sources, &rows->list.items[i / width], kinds[i % width]) ?: "");
+        vector_push(&grid.cells,
+                    cell_of(page, &sources, &rows->list.items[i / width], kinds[i % width]) ?: "");
     page_grid(page, &grid);
     source_lines_deinit(&sources);
 }

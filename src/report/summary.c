@@ -61,11 +61,13 @@ static void write_categories(struct page *page, const struct view *view)
     string_vector items = {0};
     vector_each (row, &rows.list)
         if (row->self.amount * 200 >= view->total.amount)
-            vector_push(&items, arena_format(&page->scratch, "%s %s", row->name,
-                                             page_percent(page, row->self.amount, view->total.amount, 0)));
+            vector_push(&items,
+                        arena_format(&page->scratch, "%s %s", row->name,
+                                     page_percent(page, row->self.amount, view->total.amount, 0)));
     page_blank_line(page);
     if (view->metric != METRIC_CPU)
-        page_heading(page, "%s (%s)", metrics[view->metric].title, page_amount(page, view->metric, view->total.amount));
+        page_heading(page, "%s (%s)", metrics[view->metric].title,
+                     page_amount(page, view->metric, view->total.amount));
     page_list(page, &items, "   ");
     vector_deinit(&items);
     rows_deinit(&rows);
@@ -145,8 +147,9 @@ static void write_lines(struct page *page, const struct view *view, const hot_li
          line++) {
         struct line_name name = listing_name_line(page, &sources, &line->place);
         GRID_ROW(&grid, name.place, name.text,
-                 metric_is_memory(view->metric) ? page_amount(page, view->metric, line->amount)
-                                                : page_percent(page, line->amount, view->total.amount, 0));
+                 metric_is_memory(view->metric)
+                     ? page_amount(page, view->metric, line->amount)
+                     : page_percent(page, line->amount, view->total.amount, 0));
     }
     page_blank_line(page);
     page_grid(page, &grid);

@@ -34,9 +34,9 @@ static void offer_callees(struct lister *lister, uint32_t parent, uint32_t depth
 {
     const struct call *tree = lister->tree.items;
     for (uint32_t i = tree[parent].first_child; i != 0; i = tree[i].next_sibling)
-        offer(lister, (struct pending){{tree[i].function, depth, tree[i].is_recursive,
-                                        tree[i].self, tree[i].total},
-                                       i});
+        offer(lister,
+              (struct pending){
+                  {tree[i].function, depth, tree[i].is_recursive, tree[i].self, tree[i].total}, i});
 }
 
 static int compare_climbers(const void *a, const void *b)

@@ -96,8 +96,9 @@ static const char *explain_rate(struct page *page, const struct view *view, stru
 const char *trust_describe_samples(struct page *page, const struct view *view)
 {
     if (metric_is_memory(view->metric))
-        return arena_format(&page->scratch, "%s%s.", describe_view_total(page, view),
-                            profile_memory_mode(view->profile) == MEMORY_EXACT ? ", from every block" : "");
+        return arena_format(
+            &page->scratch, "%s%s.", describe_view_total(page, view),
+            profile_memory_mode(view->profile) == MEMORY_EXACT ? ", from every block" : "");
     if (view->total.samples == 0)
         return "No samples.";
     struct rate rate = measure_rate(view);

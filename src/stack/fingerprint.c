@@ -26,7 +26,8 @@ static inline uint64_t hash_state(const struct memory *memory, const struct r_st
     if (state->relative_pc <= 0)
         position = memory_word(memory, state->bytecode_pc);
     r_object promise = memory_word(memory, state->promises);
-    return append(pair(state->srcref, state->bytecode), pair(position, r_promise_code(memory, promise)));
+    return append(pair(state->srcref, state->bytecode),
+                  pair(position, r_promise_code(memory, promise)));
 }
 
 static uint64_t hash_r(const struct r_reader *reader)
@@ -35,7 +36,9 @@ static uint64_t hash_r(const struct r_reader *reader)
     struct r_state now = r_state_now(reader);
     uint64_t hash = pair(reader->script_line, hash_state(memory, &now));
     uintptr_t context = r_global(reader, R_EXPORT_CONTEXT);
-    hash = append(hash, r_builtins_fingerprint(reader, memory_int(memory, context + R_CONTEXT_PROTECT_TOP), now.protect_top));
+    hash = append(hash, r_builtins_fingerprint(reader,
+                                               memory_int(memory, context + R_CONTEXT_PROTECT_TOP),
+                                               now.protect_top));
     uintptr_t next;
     for (size_t count = 0; count < R_CONTEXT_LIMIT && (next = memory_word(memory, context));
          count++, context = next) {

@@ -153,8 +153,8 @@ uint64_t step_pack(const struct cfi_rule *rule)
         return_address->method != CFI_AT_OFFSET || return_address->operand != -WORD ||
         rule->registers[REGISTER_SP].method != CFI_UNCHANGED)
         return 0;
-    uint64_t packed = (uint64_t)rule->cfa_offset << PACKED_CFA_OFFSET_SHIFT | rule->cfa_register
-                                                                           << PACKED_CFA_REGISTER_SHIFT;
+    uint64_t packed = (uint64_t)rule->cfa_offset << PACKED_CFA_OFFSET_SHIFT |
+                      rule->cfa_register << PACKED_CFA_REGISTER_SHIFT;
     for (unsigned i = 0; i < CALLEE_SAVED_COUNT; i++) {
         const struct cfi_recipe *recipe = &rule->registers[callee_saved_registers[i]];
         if (recipe->method == CFI_UNCHANGED)

@@ -64,7 +64,8 @@ static struct cached_rule *cache_entry(const struct unwinder *unwinder, uintptr_
 static inline bool is_current(struct unwinder *unwinder, uint64_t place)
 {
     const struct module *module = &unwinder->space->modules.slots[place % MODULE_LIMIT];
-    return module->serial == place >> SLOT_BITS && (module->is_permanent || check_module(unwinder, place % MODULE_LIMIT));
+    return module->serial == place >> SLOT_BITS &&
+           (module->is_permanent || check_module(unwinder, place % MODULE_LIMIT));
 }
 
 /* The packed rule for the frame's pc, with its module and function filled in; or 0. */
@@ -74,7 +75,8 @@ static uint64_t cache_get(struct unwinder *unwinder, struct native_frame *frame)
     uint64_t packed = LOAD(entry->packed);
     uint64_t place = LOAD(entry->place);
     uint64_t function = LOAD(entry->function);
-    if (packed == 0 || (LOAD(entry->check) ^ packed ^ place ^ function) != frame->pc || !is_current(unwinder, place))
+    if (packed == 0 || (LOAD(entry->check) ^ packed ^ place ^ function) != frame->pc ||
+        !is_current(unwinder, place))
         return 0;
     frame->module = (uint32_t)place;
     frame->function = function;
@@ -105,7 +107,8 @@ static bool find_entry(const struct unwinder *unwinder, uint32_t slot, uintptr_t
 struct position {
     struct registers registers;
     bool is_interrupted;
-    bool is_hurried; /* registers may be dropped, and so a step that fails is no cause for a search */
+    bool is_hurried; /* registers may be dropped, and so a step that fails is no cause for a search
+                      */
 };
 
 __attribute__((noinline)) static enum step_result
@@ -227,7 +230,8 @@ static bool search(struct unwinder *unwinder, const struct registers *registers,
 
 /* Most of a walk in this process is a run of cached rules that need no register but %rsp and %rbp.
  * This takes such a run, and drops the other registers. Returns the new count. */
-static size_t hurry(struct unwinder *unwinder, struct registers *registers, size_t count, size_t limit)
+static size_t hurry(struct unwinder *unwinder, struct registers *registers, size_t count,
+                    size_t limit)
 {
     uintptr_t pc = registers->value[REGISTER_PC] - 1;
     uintptr_t sp = registers->value[REGISTER_SP];
@@ -241,7 +245,8 @@ static size_t hurry(struct unwinder *unwinder, struct registers *registers, size
         uint64_t place = LOAD(entry->place);
         uint64_t function = LOAD(entry->function);
         uint64_t base = packed >> PACKED_CFA_REGISTER_SHIFT & PACKED_CFA_REGISTER_MASK;
-        if ((LOAD(entry->check) ^ packed ^ place ^ function) != pc || (place != checked && !is_current(unwinder, place)))
+        if ((LOAD(entry->check) ^ packed ^ place ^ function) != pc ||
+            (place != checked && !is_current(unwinder, place)))
             break;
         checked = place;
         uintptr_t cfa = sp + (packed >> PACKED_CFA_OFFSET_SHIFT);
@@ -275,7 +280,8 @@ static bool walk(struct unwinder *unwinder, struct position position, size_t cou
     struct registers *registers = &position.registers;
     enum step_result result = STEP_DONE;
     while (result == STEP_DONE && count < limit) {
-        if (position.is_hurried && !position.is_interrupted && stack_holds(unwinder->bounds, registers->value[REGISTER_SP]))
+        if (position.is_hurried && !position.is_interrupted &&
+            stack_holds(unwinder->bounds, registers->value[REGISTER_SP]))
             unwinder->count = count = hurry(unwinder, registers, count, limit - 1);
         struct native_frame *frame = &unwinder->frames[count];
         *frame = (struct native_frame){
@@ -322,6 +328,7 @@ void unwinder_run(struct unwinder *unwinder, const struct registers *registers, 
     if (space->modules.is_stale)
         modules_refresh(&space->modules, &space->memory, unwinder);
     limit = MIN(limit, unwinder->capacity);
-    if (space->memory.view || !walk(unwinder, (struct position){*registers, true, true}, 0, limit, 0))
+    if (space->memory.view ||
+        !walk(unwinder, (struct position){*registers, true, true}, 0, limit, 0))
         walk(unwinder, (struct position){*registers, true}, 0, limit, 0);
 }

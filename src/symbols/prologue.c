@@ -46,7 +46,8 @@ static bool is_in_group(const struct disassembler *disassembler, unsigned group)
 uint64_t disassembler_target(const struct disassembler *disassembler)
 {
     const cs_x86_op *operand = &disassembler->instruction->detail->x86.operands[0];
-    bool is_direct = is_in_group(disassembler, CS_GRP_BRANCH_RELATIVE) && operand->type == X86_OP_IMM;
+    bool is_direct =
+        is_in_group(disassembler, CS_GRP_BRANCH_RELATIVE) && operand->type == X86_OP_IMM;
     return is_direct ? (uint64_t)operand->imm : 0;
 }
 
@@ -69,10 +70,9 @@ static void emit(struct mover *mover, const void *bytes, size_t size, size_t fie
     if (mover->has_failed)
         return;
     memcpy(patch->code + start, bytes, size);
-    patch->steps[patch->step_count++] =
-        (struct patch_step){(uint8_t)(start + size), (uint8_t)(field ? start + field : 0),
-                            (uint8_t)(mover->origin - patch->address), mover->pushed,
-                            (int32_t)distance};
+    patch->steps[patch->step_count++] = (struct patch_step){
+        (uint8_t)(start + size), (uint8_t)(field ? start + field : 0),
+        (uint8_t)(mover->origin - patch->address), mover->pushed, (int32_t)distance};
 }
 
 static void emit_jump(struct mover *mover, uint64_t target)
@@ -200,7 +200,8 @@ static enum obstacle move_prologue(struct disassembler *disassembler, uint64_t e
 }
 
 /* Compiled code has no data among its instructions, so it decodes from end to end, but for an
- * instruction that is newer than the disassembler. There every byte is taken for a possible jump. */
+ * instruction that is newer than the disassembler. There every byte is taken for a possible jump.
+ */
 static bool jumps_into(struct disassembler *disassembler, uint64_t start, uint64_t end,
                        uint64_t limit)
 {

@@ -51,7 +51,7 @@ export function topDown({ tree, self, total }, matches) {
  */
 export function bottomUp({ tree, self }, matches) {
   /**
-   * @param {{node: number, ns: number}[]} climbers each a leaf's time on its way to the root
+   * @param {{node: number, weight: number}[]} climbers each a leaf's time on its way to the root
    * @param {boolean} areLeaves
    * @returns {Branch[]}
    */
@@ -64,8 +64,8 @@ export function bottomUp({ tree, self }, matches) {
       if (!groups.get(fn)?.push(climber)) groups.set(fn, [climber]);
     }
     const branches = [...groups].map(([fn, members]) => {
-      const total = members.reduce((sum, { ns }) => sum + ns, 0);
-      const climb = () => members.map(({ node, ns }) => ({ node: tree.parents[node], ns }));
+      const total = members.reduce((sum, { weight }) => sum + weight, 0);
+      const climb = () => members.map(({ node, weight }) => ({ node: tree.parents[node], weight }));
       return {
         fn,
         self: areLeaves ? total : 0,
@@ -80,6 +80,6 @@ export function bottomUp({ tree, self }, matches) {
   const leaves = [];
   for (let node = 1; node < tree.count; node++)
     if (self[node] > 0 && (!matches || matches[tree.frames[node]]))
-      leaves.push({ node, ns: self[node] });
+      leaves.push({ node, weight: self[node] });
   return group(leaves, true);
 }

@@ -1,5 +1,8 @@
 // The blocks of data that src/formats/html*.c put in the page. Times are in nanoseconds.
 
+/** @typedef {"seconds" | "bytes" | "count"} Unit */
+/** @typedef {{name: string, title: string, unit: Unit}} MetricForm */
+
 /**
  * @typedef {object} NamedFunction
  * @property {string} name
@@ -19,6 +22,8 @@
  * What is said of the whole recording under one metric.
  * @typedef {object} Metric
  * @property {string} name
+ * @property {string} title
+ * @property {Unit} unit
  * @property {string} times
  * @property {string} pathHeading
  * @property {number[]} path the hottest, as functions
@@ -39,6 +44,7 @@
  * @property {{name: string, isWork: boolean}[]} categories
  * @property {{name: string, parent: number}[]} regions the first is no region
  * @property {Metric[]} metrics
+ * @property {string} memory its headline figures, if it was recorded
  */
 
 /**
@@ -65,29 +71,34 @@
  * @property {string} command
  * @property {string} name
  * @property {boolean} isMain
+ * @property {number} end
  * @property {number} count
  */
 
 /**
- * The arrays from `slotSteps` to `regions` have an item for each entry: a sample, or a wait.
+ * The arrays from `slotSteps` to `samples` have an item for each entry: a sample, a wait, or a
+ * batch of allocations.
  * @typedef {object} Samples
  * @property {number} slot the unit of the timeline
  * @property {number} look a wait counts as one sample for each of these
  * @property {number} end
  * @property {Track[]} tracks
+ * @property {number[][]} liveMemory for each track, triples of a time, R's bytes and native ones
  * @property {number[]} slotSteps from the previous entry
  * @property {number[]} offsets of a wait's start within its slot
  * @property {number[]} weights
  * @property {number[]} stacks
  * @property {number[]} kinds flags from ENTRY
  * @property {number[]} regions
+ * @property {number[]} metrics an index into the profile's; 0 for all time
+ * @property {number[]} samples
  * @property {number[]} stackCategories
  */
 
 /**
- * A rest is CPU time that no sample covers.
+ * A copy is an entry of allocated bytes.
  */
-export const ENTRY = { wait: 1, offWall: 2, rest: 4 };
+export const ENTRY = { wait: 1, offWall: 2, copy: 4 };
 
 /**
  * @typedef {object} SourceFile
@@ -121,7 +132,7 @@ export const ENTRY = { wait: 1, offWall: 2, rest: 4 };
 /**
  * @typedef {object} Diff
  * @property {string} title
- * @property {string} metric
+ * @property {MetricForm} metric
  * @property {string[]} overview
  * @property {NamedFunction[]} functions
  * @property {PackedTree} tree

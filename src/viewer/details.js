@@ -4,7 +4,7 @@ import { chooseFunction, openPlace } from "./choose.js";
 import { colouredName } from "./colours.js";
 import { fill, make } from "./dom.js";
 import { lineRows, neighboursOf } from "./figures.js";
-import { baseName, duration, percent } from "./format.js";
+import { amount, baseName, percent } from "./format.js";
 import { barCell } from "./list.js";
 import {
   drawLine,
@@ -58,15 +58,15 @@ function excerpt({ profile, sources }, fn, lines) {
 /**
  * @param {Recording} recording
  * @param {string} title
- * @param {{key: number, ns: number}[]} found
+ * @param {{key: number, weight: number}[]} found
  * @param {number} whole
  */
 function neighbourList({ profile }, title, found, whole) {
-  const item = (/** @type {{key: number, ns: number}} */ { key, ns }) =>
+  const item = (/** @type {{key: number, weight: number}} */ { key, weight }) =>
     make(
       "button",
       { class: "row", click: () => chooseFunction(key) },
-      make("span", { class: "figure" }, barCell(percent(ns, whole), ns / found[0].ns)),
+      make("span", { class: "figure" }, barCell(percent(weight, whole), weight / found[0].weight)),
       make("span", { class: "text" }, colouredName(profile.functions[key])),
     );
   const list = make("div", { role: "group", "aria-label": title });
@@ -83,17 +83,17 @@ function neighbourList({ profile }, title, found, whole) {
  * @param {Recording} recording
  * @param {import("./data.js").ProfileFunction} fn
  * @param {import("./figures.js").FunctionRow | undefined} row
- * @param {number} whole
+ * @param {{whole: number, unit: import("./data.js").Unit}} scale
  */
-function introduction({ sources }, fn, row, whole) {
+function introduction({ sources }, fn, row, { whole, unit }) {
   const place = fn.line > 0 ? placeName(sources, fn.source, fn.line) : "";
   const facts = [fn.language, !place.startsWith(`${fn.home}:`) && fn.home, place];
-  const figure = (/** @type {string} */ title, /** @type {number} */ ns) =>
+  const figure = (/** @type {string} */ title, /** @type {number} */ weight) =>
     make(
       "div",
       {},
       make("dt", {}, title),
-      make("dd", {}, percent(ns, whole), make("small", {}, duration(ns))),
+      make("dd", {}, percent(weight, whole), make("small", {}, amount(weight, unit))),
     );
   return [
     make("h2", {}, colouredName(fn)),
@@ -119,16 +119,17 @@ export function detailsPanel(recording) {
      * @param {import("./figures.js").FunctionRow[]} rows
      * @param {Weighed} functions
      * @param {Weighed} lines
+     * @param {import("./data.js").Unit} unit
      */
-    (fn, rows, functions, lines) => {
+    (fn, rows, functions, lines, unit) => {
       const whole = functions.total[0];
       const row = rows.find((known) => known.fn === fn);
       const { callers, callees } = neighboursOf(profile, functions, fn);
       const isAbsent = !row && callers.length + callees.length === 0;
       if (content.contains(document.activeElement)) element.focus({ preventScroll: true });
       fill(content, [
-        ...introduction(recording, profile.functions[fn], row, whole),
-        isAbsent && make("p", { class: "note" }, "It has no time in this selection."),
+        ...introduction(recording, profile.functions[fn], row, { whole, unit }),
+        isAbsent && make("p", { class: "note" }, "It has no share of this selection."),
         ...(isAbsent ? [] : excerpt(recording, fn, lines)),
         ...neighbourList(recording, "Callers", callers, whole),
         ...neighbourList(recording, "Callees", callees, whole),
@@ -145,7 +146,8 @@ export function detailsPanel(recording) {
     /** @param {import("./scene.js").Scene} scene */
     show(scene) {
       element.hidden = scene.fn === 0 || scene.functions.total[0] === 0;
-      if (!element.hidden) draw(scene.fn, scene.rows, scene.functions, scene.lines());
+      if (!element.hidden)
+        draw(scene.fn, scene.rows, scene.functions, scene.lines(), scene.metric.unit);
       raise(scene.state.fn, scene.state.view);
     },
   };

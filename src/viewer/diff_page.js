@@ -4,7 +4,7 @@ import { colouredName } from "./colours.js";
 import { readBlock } from "./data.js";
 import { make } from "./dom.js";
 import { Flame } from "./flame.js";
-import { duration, metricTitle, signedDuration } from "./format.js";
+import { amount, signedAmount } from "./format.js";
 import { choice, pageHeader, toggle, Workspace } from "./frame.js";
 import { memo } from "./memo.js";
 import { findMatches } from "./search.js";
@@ -25,13 +25,19 @@ import { totalsBy, unpackTree } from "./tree.js";
 
 /** @typedef {{tree: import("./tree.js").Tree, before: Float64Array, after: Float64Array}} JointTree */
 
-const CHANGE_KEYS = [
-  { name: "half the time or less", colour: "much-faster" },
-  { name: "faster", colour: "faster" },
-  { name: "no clear change", colour: "same" },
-  { name: "slower", colour: "slower" },
-  { name: "twice or more", colour: "much-slower" },
-];
+/** @typedef {import("./data.js").Unit} Unit */
+
+/** @param {Unit} unit */
+function changeKeys(unit) {
+  const isTime = unit === "seconds";
+  return [
+    { name: isTime ? "half the time or less" : "half or less", colour: "much-faster" },
+    { name: isTime ? "faster" : "less", colour: "faster" },
+    { name: "no clear change", colour: "same" },
+    { name: isTime ? "slower" : "more", colour: "slower" },
+    { name: "twice or more", colour: "much-slower" },
+  ];
+}
 
 /**
  * @param {Diff} diff
@@ -41,7 +47,7 @@ function jointTree(diff) {
   const tree = unpackTree(diff.tree);
   const inOrder = (/** @type {number[]} */ totals) => {
     const ordered = new Float64Array(tree.count);
-    totals.forEach((ns, i) => (ordered[tree.numbers[i]] = ns));
+    totals.forEach((weight, i) => (ordered[tree.numbers[i]] = weight));
     return ordered;
   };
   return { tree, before: inOrder(diff.before), after: inOrder(diff.after) };
@@ -52,9 +58,9 @@ function jointTree(diff) {
  * @param {JointTree} joint
  * @returns {import("./frame.js").View<DiffScene>}
  */
-function diffFlame({ functions, metric }, joint) {
+function diffFlame({ functions, metric: { title, unit } }, joint) {
   const { tree, before, after } = joint;
-  const flame = new Flame(CHANGE_KEYS);
+  const flame = new Flame(changeKeys(unit));
   /** @param {number} node */
   const colourOf = (node) => {
     if (!tree.isMarked[node]) return "same";
@@ -63,15 +69,15 @@ function diffFlame({ functions, metric }, joint) {
   };
   /** @param {number} node */
   const figuresOf = (node) => [
-    `${duration(before[node])} before, ${duration(after[node])} after`,
-    signedDuration(after[node] - before[node]) +
+    `${amount(before[node], unit)} before, ${amount(after[node], unit)} after`,
+    signedAmount(after[node] - before[node], unit) +
       (node && !tree.isMarked[node] ? ", no clear change" : ""),
   ];
   return {
     element: flame.element,
     show({ state, side, matches }) {
       const total = joint[side];
-      const rootLabel = `${metricTitle(metric)} ${side}: ${duration(total[0])}`;
+      const rootLabel = `${title} ${side}: ${amount(total[0], unit)}`;
       const model = { tree, total, functions, rootLabel, colourOf, figuresOf };
       flame.show(model, state.zoom, matches, indexIn(state.fn, functions.length));
     },
@@ -81,9 +87,10 @@ function diffFlame({ functions, metric }, joint) {
 /**
  * @param {"self" | "total"} part
  * @param {string} title
+ * @param {Unit} unit
  * @returns {import("./table.js").Column<DiffRow>[]}
  */
-function changeColumns(part, title) {
+function changeColumns(part, title, unit) {
   const spare = part === "self" ? " sparest" : "";
   /**
    * @param {"before" | "after"} side
@@ -94,7 +101,7 @@ function changeColumns(part, title) {
     key: `${part}-${side}`,
     title: heading,
     kind: `figure wide spare${spare}`,
-    cell: (row) => (row[part][side] ? duration(row[part][side]) : ""),
+    cell: (row) => (row[part][side] ? amount(row[part][side], unit) : ""),
     order: (row) => row[part][side],
   });
   const change = (/** @type {DiffRow} */ row) => row[part].after - row[part].before;
@@ -110,8 +117,8 @@ function changeColumns(part, title) {
                 : "change faster"
               : "change quiet",
           },
-          signedDuration(change(row)),
-          make("small", {}, ` \u00b1${duration(row[part].error)}`),
+          signedAmount(change(row), unit),
+          make("small", {}, ` \u00b1${amount(row[part].error, unit)}`),
         );
   return [
     sideColumn("before", `${title} before`),
@@ -135,12 +142,17 @@ function hasChanged(row) {
  * @param {string} title
  * @param {DiffRow[]} rows
  * @param {(row: DiffRow) => Node} cell
+ * @param {Unit} unit
  * @returns {import("./frame.js").View<DiffScene>}
  */
-function diffTable(title, rows, cell) {
+function diffTable(title, rows, cell, unit) {
   const nameOf = (/** @type {DiffRow} */ row) => row.place ?? row.name;
   const name = { key: "name", title, kind: "text", cell, order: nameOf };
-  const columns = [...changeColumns("total", "Total"), ...changeColumns("self", "Self"), name];
+  const columns = [
+    ...changeColumns("total", "Total", unit),
+    ...changeColumns("self", "Self", unit),
+    name,
+  ];
   const table = new Table(`${title}s`, columns, "total", { nameOf, choose() {}, open() {} });
   const filter = memo((/** @type {string} */ search, /** @type {boolean} */ listsAll) => {
     const matches = findMatches(rows, search);
@@ -160,13 +172,16 @@ function diffTable(title, rows, cell) {
 /**
  * @param {JointTree} joint
  * @param {?Uint8Array} matches
+ * @param {Unit} unit
  */
-function describeDiffMatches({ tree, before, after }, matches) {
+function describeDiffMatches({ tree, before, after }, matches, unit) {
   if (!matches) return "";
   const [first, second] = [before, after].map(
     (total) => totalsBy({ tree, total }, 1, (node) => matches[tree.frames[node]] - 1)[0],
   );
-  return first + second > 0 ? `${duration(first)} before, ${duration(second)} after` : "No match";
+  return first + second > 0
+    ? `${amount(first, unit)} before, ${amount(second, unit)} after`
+    : "No match";
 }
 
 /** @param {DiffRow} row */
@@ -185,6 +200,7 @@ export async function buildDiffPage() {
   /** @type {Diff} */
   const diff = await readBlock("diff");
   const joint = jointTree(diff);
+  const { unit } = diff.metric;
   const sides = choice(
     "Widths",
     [
@@ -204,12 +220,12 @@ export async function buildDiffPage() {
     {
       key: "functions",
       title: "Functions",
-      view: diffTable("Function", diff.functionRows, functionCell),
+      view: diffTable("Function", diff.functionRows, functionCell, unit),
     },
-    { key: "lines", title: "Lines", view: diffTable("Line", diff.lineRows, lineCell) },
+    { key: "lines", title: "Lines", view: diffTable("Line", diff.lineRows, lineCell, unit) },
   ]);
   const caveat =
-    "Colour marks where a time and its share both moved by more than chance. " +
+    "Colour marks what moved by more than chance. " +
     "Errors (\u00b1) are those of sampling, at 95%.";
   const overview = make("p", { class: "summary" }, [...diff.overview.slice(1), caveat].join(" "));
   document.body.prepend(header.element, overview, workspace.element);
@@ -224,7 +240,7 @@ export async function buildDiffPage() {
     sides.element.hidden = !isFlame;
     all.element.hidden = isFlame;
     all.box.checked = listsAll;
-    workspace.found.textContent = describeDiffMatches(joint, matches);
+    workspace.found.textContent = describeDiffMatches(joint, matches, unit);
     const excuse =
       isFlame && joint[side][0] === 0 ? `The profile from ${side} has no samples.` : "";
     workspace.show(state, { state, side, listsAll, matches }, excuse);

@@ -33,7 +33,7 @@ export function functionRows({ functions }, weighed) {
 function ranked(sums, least = 0) {
   const found = [];
   for (let key = 0; key < sums.length; key++) if (sums[key] > least) found.push(key);
-  return found.sort((a, b) => sums[b] - sums[a]).map((key) => ({ key, ns: sums[key] }));
+  return found.sort((a, b) => sums[b] - sums[a]).map((key) => ({ key, weight: sums[key] }));
 }
 
 /**
@@ -91,10 +91,10 @@ export function lineRows(places, weighed, isWanted) {
     const key = owners[node] > 0 ? keys[frames[owners[node]]] : -1;
     if (key >= 0) selves[key] += weighed.self[node];
   }
-  return ranked(totals).map(({ key, ns }) => ({
+  return ranked(totals).map(({ key, weight }) => ({
     place: places[key],
     self: selves[key],
-    total: ns,
+    total: weight,
   }));
 }
 
@@ -118,7 +118,10 @@ export function hottestLines({ profile, entries, sources: { places } }, tree, we
     const key = mine[leaf] > 0 ? keys[tree.frames[mine[leaf]]] : -1;
     if (key >= 0) sums[key] += weights[stack];
   });
-  return ranked(sums, work * HOT_LINE_SHARE).map(({ key, ns }) => ({ place: places[key], ns }));
+  return ranked(sums, work * HOT_LINE_SHARE).map(({ key, weight }) => ({
+    place: places[key],
+    weight,
+  }));
 }
 
 /**
@@ -131,5 +134,5 @@ export function categoryRows({ profile, entries }, tree, weights) {
   tree.leaves.forEach((leaf, stack) => {
     if (leaf > 0) sums[entries.stackCategories[stack]] += weights[stack];
   });
-  return ranked(sums).map(({ key, ns }) => ({ name: profile.categories[key].name, ns }));
+  return ranked(sums).map(({ key, weight }) => ({ name: profile.categories[key].name, weight }));
 }

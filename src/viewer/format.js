@@ -14,15 +14,35 @@ function fixed(value, decimals) {
 }
 
 /** @param {number} ns */
-export function duration(ns) {
+function duration(ns) {
   const seconds = ns / SECOND;
   if (seconds < 0.9995) return `${fixed(seconds * 1000, ns > 0 && ns < 1e6 ? 1 : 0)} ms`;
   return `${fixed(seconds, seconds < 100 ? 2 : 0)} s`;
 }
 
-/** @param {number} ns */
-export function signedDuration(ns) {
-  return ns === 0 ? "0 ms" : `${ns < 0 ? "\u2212" : "+"}${duration(Math.abs(ns))}`;
+/** @param {number} value */
+function byteSize(value) {
+  let power = 0;
+  for (; value >= 999.5; power++) value /= 1000;
+  const decimals = power === 0 ? 0 : Number(value < 99.95) + Number(value < 9.995);
+  return `${fixed(value, decimals)} ${["B", "kB", "MB", "GB", "TB", "PB", "EB"][power]}`;
+}
+
+/**
+ * @param {number} value
+ * @param {import("./data.js").Unit} unit
+ */
+export function amount(value, unit) {
+  if (unit === "count") return value.toLocaleString("en");
+  return unit === "bytes" ? byteSize(value) : duration(value);
+}
+
+/**
+ * @param {number} value
+ * @param {import("./data.js").Unit} unit
+ */
+export function signedAmount(value, unit) {
+  return `${value < 0 ? "\u2212" : value > 0 ? "+" : ""}${amount(Math.abs(value), unit)}`;
 }
 
 /**
@@ -48,9 +68,4 @@ export function counted(count, noun) {
 /** @param {string} path */
 export function baseName(path) {
   return path.slice(path.lastIndexOf("/") + 1);
-}
-
-/** @param {string} metric */
-export function metricTitle(metric) {
-  return metric === "cpu" ? "CPU time" : "Wall time";
 }

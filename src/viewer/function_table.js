@@ -2,7 +2,7 @@
 
 import { chooseFunction, openFunction } from "./choose.js";
 import { colouredName } from "./colours.js";
-import { duration, percent } from "./format.js";
+import { amount, percent } from "./format.js";
 import { barCell } from "./list.js";
 import { memo } from "./memo.js";
 import { Table } from "./table.js";
@@ -15,12 +15,14 @@ import { Table } from "./table.js";
  */
 export function functionTable({ profile: { functions } }) {
   let whole = 0;
+  /** @type {import("./data.js").Unit} */
+  let unit = "seconds";
   /**
    * @param {"self" | "total"} key
    * @param {string} title
    * @returns {import("./table.js").Column<FunctionRow>[]}
    */
-  const timeColumns = (key, title) => [
+  const amountColumns = (key, title) => [
     {
       key,
       title,
@@ -28,7 +30,11 @@ export function functionTable({ profile: { functions } }) {
       cell: (row) => (row[key] ? barCell(percent(row[key], whole), row[key] / whole) : ""),
       order: (row) => row[key],
     },
-    { title: "", kind: "figure quiet spare", cell: (row) => (row[key] ? duration(row[key]) : "") },
+    {
+      title: "",
+      kind: "figure quiet spare",
+      cell: (row) => (row[key] ? amount(row[key], unit) : ""),
+    },
   ];
   /**
    * @param {"language" | "home"} key
@@ -49,8 +55,8 @@ export function functionTable({ profile: { functions } }) {
   const table = new Table(
     "Functions",
     [
-      ...timeColumns("self", "Self"),
-      ...timeColumns("total", "Total"),
+      ...amountColumns("self", "Self"),
+      ...amountColumns("total", "Total"),
       {
         key: "name",
         title: "Function",
@@ -75,6 +81,7 @@ export function functionTable({ profile: { functions } }) {
     element: table.element,
     show(scene) {
       whole = scene.functions.total[0];
+      unit = scene.metric.unit;
       table.show(
         matching(scene.rows, scene.matches),
         scene.state.sort,

@@ -62,7 +62,8 @@ export function listLines(sources, file, rows, context) {
  * @param {number} hottest
  */
 export function drawLine({ number, text, row }, whole, hottest) {
-  const share = (/** @type {number | undefined} */ ns) => (ns ? percent(ns, whole) : "");
+  const share = (/** @type {number | undefined} */ weight) =>
+    weight ? percent(weight, whole) : "";
   const heat = row ? (0.08 + 0.92 * Math.sqrt(row.total / hottest)).toFixed(2) : 0;
   return make(
     "div",

@@ -4,7 +4,7 @@ import { bottomUp, topDown } from "./branches.js";
 import { chooseFunction, openFunction } from "./choose.js";
 import { colouredName } from "./colours.js";
 import { make } from "./dom.js";
-import { duration, percent } from "./format.js";
+import { amount, percent } from "./format.js";
 import { barCell, List } from "./list.js";
 import { memo } from "./memo.js";
 
@@ -36,6 +36,8 @@ export class Outline {
   /** @type {?Uint8Array} */
   matches = null;
   whole = 0;
+  /** @type {import("./data.js").Unit} */
+  unit = "seconds";
 
   /**
    * @param {import("./scene.js").Recording} recording
@@ -45,7 +47,7 @@ export class Outline {
     this.functions = functions;
     this.isBottomUp = isBottomUp;
     this.findRoots = memo(isBottomUp ? bottomUp : topDown);
-    const label = isBottomUp ? "Callers, from where the time was spent" : "Calls, from the top";
+    const label = isBottomUp ? "Callers, from the bottom" : "Calls, from the top";
     const host = make("div", {
       class: "outline",
       role: "tree",
@@ -63,7 +65,7 @@ export class Outline {
     const head = make(
       "div",
       { class: "row head" },
-      make("div", { class: "figure" }, isBottomUp ? "Time" : "Total"),
+      make("div", { class: "figure" }, isBottomUp ? "Share" : "Total"),
       make("div", { class: "figure spare" }),
       !isBottomUp && make("div", { class: "figure" }, "Self"),
       make("div", { class: "text" }, label),
@@ -78,6 +80,7 @@ export class Outline {
     this.roots = roots;
     this.matches = scene.matches;
     this.whole = scene.functions.total[0];
+    this.unit = scene.metric.unit;
     if (isNew) this.relist();
     const { items, cursor } = this.list;
     const isChosen = (/** @type {OutlineRow} */ row) => row?.branch.fn === scene.fn;
@@ -142,7 +145,7 @@ export class Outline {
         "aria-expanded": hasChildren && String(row.isOpen),
       },
       make("div", { class: "figure" }, barCell(percent(total, this.whole), total / this.whole)),
-      make("div", { class: "figure quiet spare" }, duration(total)),
+      make("div", { class: "figure quiet spare" }, amount(total, this.unit)),
       !this.isBottomUp && make("div", { class: "figure" }, self > 0 && percent(self, this.whole)),
       make(
         "div",

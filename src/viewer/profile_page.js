@@ -4,7 +4,7 @@ import { FAMILIES } from "./colours.js";
 import { detailsPanel } from "./details.js";
 import { fill } from "./dom.js";
 import { Flame } from "./flame.js";
-import { counted, duration, metricTitle, percent } from "./format.js";
+import { amount, counted, percent } from "./format.js";
 import { choice, pageHeader, toggle, Workspace } from "./frame.js";
 import { functionTable } from "./function_table.js";
 import { Outline } from "./outline.js";
@@ -29,13 +29,14 @@ function flameView({ profile: { functions } }) {
   return {
     element: flame.element,
     show({ functions: { tree, self, total }, state, matches, fn, metric }) {
-      const both = (/** @type {number} */ ns) => `${percent(ns, total[0])} (${duration(ns)})`;
+      const both = (/** @type {number} */ weight) =>
+        `${percent(weight, total[0])} (${amount(weight, metric.unit)})`;
       /** @type {import("./flame.js").FlameModel} */
       const model = {
         tree,
         total,
         functions,
-        rootLabel: `${metricTitle(metric.name)}: ${duration(total[0])}`,
+        rootLabel: `${metric.title}: ${amount(total[0], metric.unit)}`,
         colourOf: (node) => FAMILIES[functions[tree.frames[node]].family].colour,
         figuresOf: (node) =>
           node ? [`Total ${both(total[node])}`, `Self ${both(self[node])}`] : [],
@@ -48,17 +49,17 @@ function flameView({ profile: { functions } }) {
 /** @param {Scene} scene */
 function describeMatches({ matches, functions, rows }) {
   if (!matches) return "";
-  const [ns] = totalsBy(functions, 1, (node) => matches[functions.tree.frames[node]] - 1);
+  const [weight] = totalsBy(functions, 1, (node) => matches[functions.tree.frames[node]] - 1);
   const count = rows.filter((row) => matches[row.fn]).length;
-  if (ns === 0) return "No match";
-  return `${percent(ns, functions.total[0])} in ${counted(count, "function")}`;
+  if (weight === 0) return "No match";
+  return `${percent(weight, functions.total[0])} in ${counted(count, "function")}`;
 }
 
 /**
  * @param {Recording} recording
  * @param {Scene} scene
  */
-function excuseFor({ entries }, { functions, selection }) {
+function excuseFor({ entries }, { functions, selection, metric }) {
   if (functions.total[0] > 0) return "";
   if (entries.tracks.length === 0)
     return (
@@ -66,19 +67,20 @@ function excuseFor({ entries }, { functions, selection }) {
       "the selection. Give it more work, or repeat the work in a loop."
     );
   const hint = selection.metric === "cpu" ? " If it was waiting, Wall time shows where." : "";
-  return `This ${isNarrow(selection) ? "selection" : "profile"} has no time in it.${hint}`;
+  const what = metric.unit === "seconds" ? "time" : metric.title.toLowerCase();
+  return `This ${isNarrow(selection) ? "selection" : "profile"} has no ${what} in it.${hint}`;
 }
 
 /** @param {import("./data.js").Profile} profile */
 function profileSwitches(profile) {
   const metric = choice(
     "Metric",
-    profile.metrics.map(({ name }) => [name, metricTitle(name)]),
+    profile.metrics.map(({ name, title }) => [name, title.replace(/ memory$/, "")]),
     (name) => go({ metric: name }),
   );
   const mine = toggle(
     "My code only",
-    "Charge the time in libraries to the code that called them",
+    "Charge what libraries do to the code that called them",
     (isOn) => go({ mine: String(Number(isOn)), zoom: "" }),
   );
   const raw = toggle("Raw frames", "Show the interpreter's own frames too", (isOn) =>

@@ -91,6 +91,18 @@ export function isTrackSelected(entries, { thread, process }, track) {
 /**
  * @param {import("./data.js").Profile} profile
  * @param {Entries} entries
+ * @param {string} metric
+ * @returns {(entry: number) => boolean}
+ */
+function entryTest(profile, { metrics, kinds }, metric) {
+  if (metric === "copied") return (entry) => (kinds[entry] & ENTRY.copy) !== 0;
+  const wanted = metric === "wall" ? 0 : profile.metrics.findIndex(({ name }) => name === metric);
+  return (entry) => metrics[entry] === wanted;
+}
+
+/**
+ * @param {import("./data.js").Profile} profile
+ * @param {Entries} entries
  * @param {Selection} selection
  * @returns {Census}
  */
@@ -100,19 +112,20 @@ export function takeCensus(profile, entries, selection) {
   const weights = new Float64Array(entries.stackCategories.length);
   const counts = new Float64Array(weights.length);
   const isInside = regionsInside(profile.regions, selection.region);
+  const isOfMetric = entryTest(profile, entries, selection.metric);
   entries.tracks.forEach(({ isMain }, track) => {
     if (!isTrackSelected(entries, selection, track)) return;
     const isAskedFor = thread >= 0 || (process >= 0 && isMain);
     const unwanted = selection.metric === "cpu" ? ENTRY.wait : isAskedFor ? 0 : ENTRY.offWall;
     for (let i = firsts[track]; i < firsts[track + 1] && starts[i] < to; i++) {
-      if (kinds[i] & unwanted || !isInside[regions[i]]) continue;
+      if (!isOfMetric(i) || kinds[i] & unwanted || !isInside[regions[i]]) continue;
       if (kinds[i] & ENTRY.wait) {
-        const ns = Math.min(starts[i] + entries.weights[i], to) - Math.max(starts[i], from);
-        weights[stacks[i]] += Math.max(ns, 0);
-        counts[stacks[i]] += ns > 0 ? Math.max(Math.floor(ns / entries.look), 1) : 0;
+        const weight = Math.min(starts[i] + entries.weights[i], to) - Math.max(starts[i], from);
+        weights[stacks[i]] += Math.max(weight, 0);
+        counts[stacks[i]] += weight > 0 ? Math.max(Math.floor(weight / entries.look), 1) : 0;
       } else if (starts[i] >= from) {
         weights[stacks[i]] += entries.weights[i];
-        counts[stacks[i]] += kinds[i] & ENTRY.rest ? 0 : 1;
+        counts[stacks[i]] += entries.samples[i];
       }
     }
   });

@@ -107,7 +107,7 @@ export class SourceView {
   explain(scene, file, rowCount) {
     if (rowCount > 0) return missingText(this.sources, file);
     if (file > 0 || !scene.rows.some((row) => row.fn === scene.fn))
-      return "It has no time in this selection.";
+      return "It has no share of this selection.";
     return missingLines(this.profile.functions[scene.fn]);
   }
 

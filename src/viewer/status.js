@@ -1,7 +1,7 @@
 // The line under the tabs that says what is selected, and how to ask the command line for it.
 
 import { make } from "./dom.js";
-import { counted, duration, metricTitle, SECOND } from "./format.js";
+import { amount, counted, SECOND } from "./format.js";
 import { trackName, WHOLE_RECORDING } from "./pickers.js";
 import { isNarrow } from "./selection.js";
 import { go } from "./state.js";
@@ -42,7 +42,8 @@ function optionsFor({ profile, entries: { tracks } }, { selection, isOnlyMine, i
  */
 export function describeSelection(recording, scene) {
   const { profile, entries } = recording;
-  const { metric, from, to, thread, process, region } = scene.selection;
+  const { from, to, thread, process, region } = scene.selection;
+  const { title, unit } = scene.metric;
   if (!isNarrow(scene.selection)) return [];
   const { tree, total } = scene.functions;
   const samples = tree.leaves.reduce(
@@ -57,14 +58,16 @@ export function describeSelection(recording, scene) {
     region >= 0 && `in region ${profile.regions[region].name}`,
   ];
   const caution =
-    samples > 0 && samples < FEW_SAMPLES ? ", too few for more than a rough idea" : "";
+    unit === "seconds" && samples > 0 && samples < FEW_SAMPLES
+      ? ", too few for more than a rough idea"
+      : "";
   const options = optionsFor(recording, scene);
   return [
     make(
       "span",
       {},
-      `${[metricTitle(metric), ...where].filter(Boolean).join(" ")}: `,
-      make("strong", {}, duration(total[0])),
+      `${[title, ...where].filter(Boolean).join(" ")}: `,
+      make("strong", {}, amount(total[0], unit)),
       `, ${counted(samples, "sample")}${caution}`,
     ),
     make("button", { class: "link", click: () => go(WHOLE_RECORDING) }, "Show all"),

@@ -17,19 +17,19 @@ const PATH_TAIL = 8;
 /** @typedef {import("./scene.js").Recording} Recording */
 
 /**
- * @param {{name: string, ns: number}[]} rows
+ * @param {{name: string, weight: number}[]} rows
  * @param {number} whole
  */
 function categoryBar(rows, whole) {
   const keys = rows
-    .filter(({ ns }) => ns * 200 >= whole)
-    .map(({ name, ns }) => ({
-      name: `${name} ${percent(ns, whole, 0)}`,
+    .filter(({ weight }) => weight * 200 >= whole)
+    .map(({ name, weight }) => ({
+      name: `${name} ${percent(weight, whole, 0)}`,
       colour: categoryColour(name),
-      ns,
+      weight,
     }));
-  const parts = keys.map(({ name, colour, ns }) =>
-    make("span", { title: name, style: `flex: ${ns / whole}; background: var(--${colour})` }),
+  const parts = keys.map(({ name, colour, weight }) =>
+    make("span", { title: name, style: `flex: ${weight / whole}; background: var(--${colour})` }),
   );
   return make(
     "div",
@@ -54,17 +54,17 @@ function pathSteps({ profile }, path) {
 
 /**
  * @param {Recording} recording
- * @param {{place: import("./data.js").Place, ns: number}} line
+ * @param {{place: import("./data.js").Place, weight: number}} line
  * @param {number} whole
  */
-function hotLine({ profile, sources }, { place, ns }, whole) {
+function hotLine({ profile, sources }, { place, weight }, whole) {
   const [fn, file, line] = place;
   const { name } = profile.functions[fn];
   const text = placeText(sources, place).trim();
   return make(
     "button",
     { class: "row", title: text, click: () => openPlace(place) },
-    make("span", { class: "figure" }, barCell(percent(ns, whole, 0), ns / whole)),
+    make("span", { class: "figure" }, barCell(percent(weight, whole, 0), weight / whole)),
     make("span", { class: "place" }, line ? placeName(sources, file, line) : name),
     make(text ? "code" : "span", { class: "text" }, text || (line ? `in ${name}` : "")),
   );
@@ -98,6 +98,8 @@ export function summaryPanel(recording) {
       element.style.minHeight = isPart ? `${element.offsetHeight}px` : "";
       fill(element, [
         metric.ending.length > 0 && make("pre", { class: "ending" }, metric.ending.join("\n")),
+        recording.profile.memory &&
+          make("p", { class: "memory" }, make("strong", {}, "Memory: "), recording.profile.memory),
         whole > 0 && categoryBar(categoryRows(recording, tree, weights), whole),
         make(
           "div",

@@ -1,16 +1,18 @@
 // A track for each thread, on which a drag selects a range of time.
 
-import { categoryColour, legend, palette, swatch } from "./colours.js";
+import { legend, palette } from "./colours.js";
 import { fill, make, watchLooks } from "./dom.js";
-import { counted, percent, SECOND } from "./format.js";
+import { amount, counted, SECOND } from "./format.js";
+import { binLevels, describeLevel, highestLevel, paintLevels } from "./memory_track.js";
 import { pickers, trackName } from "./pickers.js";
 import { isTrackSelected } from "./selection.js";
 import { go } from "./state.js";
 import { hideTooltip, showTooltip } from "./tooltip.js";
-import { binTrack, paintTrack, regionBands, regionChain } from "./track.js";
+import { binTrack, describeBin, paintTrack, regionBands } from "./track.js";
 
 const TICK_SPACING = 90;
 const SHORTEST_DRAG = 4;
+const MEMORY_HEIGHT = 34;
 
 /** @typedef {import("./track.js").Span} Span */
 
@@ -18,10 +20,9 @@ const SHORTEST_DRAG = 4;
  * @typedef {object} Lane
  * @property {number} track
  * @property {HTMLElement} element
- * @property {HTMLElement} label
- * @property {HTMLCanvasElement} canvas
- * @property {{height: number, band: number}} size
- * @property {import("./track.js").Bins} [bins] if it is drawn
+ * @property {HTMLElement} [label] that selects it
+ * @property {(width: number) => (share: number) => import("./dom.js").Child[]} paint returns what describes a point
+ * @property {(share: number) => import("./dom.js").Child[]} [describe] if it is drawn
  */
 
 /**
@@ -53,12 +54,16 @@ export class Timeline {
   /** @param {import("./scene.js").Recording} recording */
   constructor(recording) {
     this.recording = recording;
-    const { tracks, leaders } = recording.entries;
+    const { tracks, leaders, liveMemory } = recording.entries;
     const order = [...tracks.keys()].sort(
       (a, b) => leaders[a] - leaders[b] || Number(tracks[b].isMain) - Number(tracks[a].isMain),
     );
     const bands = regionBands(recording);
-    const lanes = order.map((track) => this.laneOf(track, bands[track]));
+    const top = liveMemory.reduce((most, points) => Math.max(most, highestLevel(points)), 0);
+    const lanes = order.flatMap((track) => [
+      ...(liveMemory[track].length > 0 ? [this.memoryLaneOf(track, top)] : []),
+      this.laneOf(track, bands[track]),
+    ]);
     this.lanes = new Map(lanes.map((lane) => [/** @type {Element} */ (lane.element), lane]));
     this.pickers = pickers(recording);
     this.axis = make("div", { class: "axis" });
@@ -109,7 +114,6 @@ export class Timeline {
     const { tracks } = this.recording.entries;
     const { isMain, tid, command } = tracks[track];
     const height = tracks.length === 1 ? 34 : isMain ? 24 : 16;
-    const size = { height, band };
     const click = () => go({ thread: label.ariaPressed === "true" ? "" : `${track}`, process: "" });
     const label = make(
       "button",
@@ -118,14 +122,38 @@ export class Timeline {
       make("small", {}, String(tid)),
     );
     const canvas = make("canvas", { width: 0, height: 0 });
-    const style = `height: ${size.height + size.band}px`;
-    return {
-      track,
-      label,
-      canvas,
-      size,
-      element: make("div", { class: "lane", style }, label, canvas),
+    const paint = (/** @type {number} */ width) => {
+      const { profile } = this.recording;
+      const bins = binTrack(this.recording, track, this.span, width);
+      paintTrack(canvas, palette(), profile, bins, { width, height, band });
+      return (/** @type {number} */ share) => describeBin(profile, bins, share);
     };
+    const style = `height: ${height + band}px`;
+    return { track, label, paint, element: make("div", { class: "lane", style }, label, canvas) };
+  }
+
+  /**
+   * @param {number} track
+   * @param {number} top the most that any process held
+   * @returns {Lane}
+   */
+  memoryLaneOf(track, top) {
+    const { entries } = this.recording;
+    const peak = amount(highestLevel(entries.liveMemory[track]), "bytes");
+    const label = make(
+      "span",
+      { class: "label", title: `Live memory, ${peak} at its peak` },
+      "memory",
+      make("small", {}, peak),
+    );
+    const canvas = make("canvas", { width: 0, height: 0 });
+    const paint = (/** @type {number} */ width) => {
+      const levels = binLevels(entries, track, this.span, width);
+      paintLevels(canvas, palette(), levels, { height: MEMORY_HEIGHT, top });
+      return (/** @type {number} */ share) => describeLevel(levels, share);
+    };
+    const style = `height: ${MEMORY_HEIGHT}px`;
+    return { track, paint, element: make("div", { class: "lane memory", style }, label, canvas) };
   }
 
   /** @param {import("./scene.js").Scene} scene */
@@ -143,7 +171,7 @@ export class Timeline {
     }
     this.markRange(selection);
     for (const { track, element, label } of this.lanes.values()) {
-      label.ariaPressed = String(selection.thread === track);
+      if (label) label.ariaPressed = String(selection.thread === track);
       element.classList.toggle("faint", !isTrackSelected(entries, selection, track));
     }
   }
@@ -159,9 +187,7 @@ export class Timeline {
   paint(element) {
     const lane = this.lanes.get(element);
     if (!lane) return;
-    const width = this.axis.clientWidth;
-    lane.bins = binTrack(this.recording, lane.track, this.span, width);
-    paintTrack(lane.canvas, palette(), this.recording.profile, lane.bins, { width, ...lane.size });
+    lane.describe = lane.paint(this.axis.clientWidth);
     this.sight.unobserve(element);
   }
 
@@ -235,31 +261,11 @@ export class Timeline {
   /** @param {PointerEvent} event */
   hover({ target, clientX, clientY }) {
     const parent = target instanceof HTMLCanvasElement && target.parentElement;
-    const bins = parent && this.lanes.get(parent)?.bins;
-    if (!bins) return hideTooltip();
-    const { profile } = this.recording;
-    const bin = Math.min(Math.floor(this.shareAt(clientX) * bins.count), bins.count - 1);
-    const count = profile.categories.length;
-    const shares = bins.shares.subarray(bin * count, (bin + 1) * count);
-    const whole = Math.max(
-      shares.reduce((sum, share) => sum + share),
-      1,
-    );
-    const lines = profile.categories.map(
-      ({ name }, i) =>
-        shares[i] >= 0.005 &&
-        make(
-          "div",
-          {},
-          swatch(categoryColour(name)),
-          `${name} ${percent(shares[i] + 1e-9, whole, 0)}`,
-        ),
-    );
-    const regions = regionChain(profile, bins.regions[bin]).map((i) => profile.regions[i].name);
+    const describe = parent && this.lanes.get(parent)?.describe;
+    if (!describe) return hideTooltip();
     showTooltip({ clientX, clientY }, [
       make("strong", {}, `${this.timeAt(clientX) / SECOND} s`),
-      regions.length > 0 && make("div", { class: "quiet" }, `in ${regions.join(" \u203a ")}`),
-      ...lines,
+      ...describe(this.shareAt(clientX)),
     ]);
   }
 }

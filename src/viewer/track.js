@@ -1,8 +1,9 @@
 // The picture of one thread over time: how it spent each moment, above its regions.
 
-import { categoryColour } from "./colours.js";
+import { categoryColour, swatch } from "./colours.js";
 import { ENTRY } from "./data.js";
-import { fitted, freshContext } from "./dom.js";
+import { fitted, freshContext, make } from "./dom.js";
+import { percent } from "./format.js";
 
 const BIN_WIDTH = 3;
 const REGION_ROW = 15;
@@ -35,6 +36,7 @@ export function binTrack({ profile, entries }, track, { from, to }, width) {
   const scale = count / (to - from);
   let stretch = { bin: -1, region: 0, length: 0 };
   for (let i = entries.firsts[track]; i < entries.firsts[track + 1]; i++) {
+    if (entries.metrics[i] !== 0) continue;
     const length = entries.weights[i] * scale;
     const time = (entries.starts[i] - from) * scale;
     const start = entries.kinds[i] & ENTRY.wait ? time : time - length;
@@ -56,7 +58,7 @@ export function binTrack({ profile, entries }, track, { from, to }, width) {
  * @param {import("./data.js").Profile} profile
  * @param {number} region
  */
-export function regionChain({ regions }, region) {
+function regionChain({ regions }, region) {
   const chain = [];
   for (; region > 0; region = regions[region].parent) chain.unshift(region);
   return chain;
@@ -139,4 +141,34 @@ export function paintTrack(canvas, colour, profile, bins, { width, height, band 
     });
   }
   if (band > 0) paintRegions(context, colour, profile, bins, { step, top: height });
+}
+
+/**
+ * @param {import("./data.js").Profile} profile
+ * @param {Bins} bins
+ * @param {number} along a share of the width
+ */
+export function describeBin(profile, bins, along) {
+  const bin = Math.min(Math.floor(along * bins.count), bins.count - 1);
+  const count = profile.categories.length;
+  const shares = bins.shares.subarray(bin * count, (bin + 1) * count);
+  const whole = Math.max(
+    shares.reduce((sum, share) => sum + share),
+    1,
+  );
+  const lines = profile.categories.map(
+    ({ name }, i) =>
+      shares[i] >= 0.005 &&
+      make(
+        "div",
+        {},
+        swatch(categoryColour(name)),
+        `${name} ${percent(shares[i] + 1e-9, whole, 0)}`,
+      ),
+  );
+  const regions = regionChain(profile, bins.regions[bin]).map((i) => profile.regions[i].name);
+  return [
+    regions.length > 0 && make("div", { class: "quiet" }, `in ${regions.join(" \u203a ")}`),
+    ...lines,
+  ];
 }

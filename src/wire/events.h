@@ -64,7 +64,7 @@ enum sample_cause {
     CAUSE_CRASH,       /* weighs nothing: the stack at a fatal signal */
     CAUSE_CREATION,    /* weighs nothing: the main thread's stack as it creates another */
     CAUSE_SITE,        /* weighs nothing: the stack that `site` means from now on, in this thread */
-    CAUSE_WAIT, /* has no stack if reading it is forbidden */
+    CAUSE_WAIT,        /* has no stack if reading it is forbidden */
     CAUSE_WAIT_UNSEEN, /* has no stack, and belongs where the thread last ran */
     CAUSE_PREEMPTED,   /* likewise */
 };

@@ -23,7 +23,7 @@ struct ring_header {
     _Atomic uint64_t head; /* bytes ever reserved */
     _Atomic uint64_t lost_samples;
     _Atomic uint64_t lost_ns;
-    atomic_int perf_error; /* the errno of a thread that could not have the perf clock */
+    atomic_int perf_error;          /* the errno of a thread that could not have the perf clock */
     atomic_bool has_dropped_memory; /* the ring stayed full, so memory is recorded no more */
 
     /* Written by the recorder. */

@@ -22,7 +22,8 @@ static atomic_bool has_mappings;
 
 static bool is_counted(uintptr_t caller)
 {
-    return meter_mode() != MEMORY_OFF && !range_holds(allocator_code, caller) && !range_holds(regex_code, caller);
+    return meter_mode() != MEMORY_OFF && !range_holds(allocator_code, caller) &&
+           !range_holds(regex_code, caller);
 }
 
 static void count(void *start, size_t size, uintptr_t caller)
@@ -41,9 +42,8 @@ static bool release(void *start, size_t size, uintptr_t caller)
     return tracked_remove(start);
 }
 
-/* An allocator may map while dlsym is calling it, so until the constructor has run these go straight
- * to the kernel.
- * NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
+/* An allocator may map while dlsym is calling it, so until the constructor has run these go
+ * straight to the kernel. NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 EXPORTED void *mmap(void *address, size_t size, int access, int flags, int fd, off_t offset)
 {
     if (flags & MAP_FIXED)

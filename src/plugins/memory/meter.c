@@ -8,9 +8,9 @@
 
 #include "base/guest.h"
 
-/* A thread's samples start close together, for the sake of short jobs, and end up LARGE_BLOCK
+/* A thread's samples start close together, for the sake of short jobs, and end up a megabyte
  * apart. They are further apart in a deep stack, whose walk costs more. */
-enum { FIRST_INTERVAL = 32000, INTERVAL_STEP = 128, USUAL_DEPTH = 256 };
+enum { FIRST_INTERVAL = 32000, INTERVAL_STEP = 256, LAST_INTERVAL = 1000000, USUAL_DEPTH = 256 };
 
 struct meter meter;
 __thread struct thread_meter thread_meter;
@@ -19,9 +19,9 @@ __thread struct thread_meter thread_meter;
 static void draw(size_t depth)
 {
     struct thread_meter *own = &thread_meter;
-    uint64_t interval = MIN(FIRST_INTERVAL + (uint64_t)INTERVAL_STEP * own->samples, LARGE_BLOCK);
+    uint64_t interval = MIN(FIRST_INTERVAL + (uint64_t)INTERVAL_STEP * own->samples, LAST_INTERVAL);
     own->interval = (uint32_t)(interval * MAX(depth / USUAL_DEPTH, 1));
-    own->samples += interval < LARGE_BLOCK;
+    own->samples += interval < LAST_INTERVAL;
     own->random += 0x9e3779b97f4a7c15U;
     uint64_t bits = hash_word(0, hash_word(own->random, own->random >> 32)) >> 11;
     own->countdown = (int64_t)(-log(((double)bits + 0.5) * 0x1p-53) * own->interval);
@@ -29,7 +29,8 @@ static void draw(size_t depth)
 
 void meter_restart_thread(void)
 {
-    thread_meter = (struct thread_meter){.random = hash_word(clock_now(), (uintptr_t)&thread_meter << 16)};
+    thread_meter =
+        (struct thread_meter){.random = hash_word(clock_now(), (uintptr_t)&thread_meter << 16)};
     draw(0);
 }
 

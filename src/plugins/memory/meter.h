@@ -1,8 +1,8 @@
 /* Choosing which blocks to record, and seeing those go.
  *
  * Each thread counts bytes down from a random distance, so a block's chance is known from its size,
- * and its weight makes the totals unbiased. Large blocks are always recorded. The hooks pay only for
- * what is inline here. */
+ * and its weight makes the totals unbiased. Large blocks are always recorded. The hooks pay only
+ * for what is inline here. */
 #pragma once
 
 #include "agent/plugin.h"

@@ -4,8 +4,17 @@
 #include "plugins/memory/hooks.h"
 
 /* By the Itanium ABI's names. Whatever follows the size or the block is passed on unread. */
-#define NEW_OPERATORS(X) X(_Znwm) X(_Znam) X(_ZnwmRKSt9nothrow_t) X(_ZnamRKSt9nothrow_t) X(_ZnwmSt11align_val_t) X(_ZnamSt11align_val_t) X(_ZnwmSt11align_val_tRKSt9nothrow_t) X(_ZnamSt11align_val_tRKSt9nothrow_t)
-#define DELETE_OPERATORS(X) X(_ZdlPv) X(_ZdaPv) X(_ZdlPvm) X(_ZdaPvm) X(_ZdlPvRKSt9nothrow_t) X(_ZdaPvRKSt9nothrow_t) X(_ZdlPvSt11align_val_t) X(_ZdaPvSt11align_val_t) X(_ZdlPvmSt11align_val_t) X(_ZdaPvmSt11align_val_t) X(_ZdlPvSt11align_val_tRKSt9nothrow_t) X(_ZdaPvSt11align_val_tRKSt9nothrow_t)
+#define NEW_OPERATORS(X)                                                                           \
+    X(_Znwm)                                                                                       \
+    X(_Znam) X(_ZnwmRKSt9nothrow_t) X(_ZnamRKSt9nothrow_t) X(_ZnwmSt11align_val_t)                 \
+        X(_ZnamSt11align_val_t) X(_ZnwmSt11align_val_tRKSt9nothrow_t)                              \
+            X(_ZnamSt11align_val_tRKSt9nothrow_t)
+#define DELETE_OPERATORS(X)                                                                        \
+    X(_ZdlPv)                                                                                      \
+    X(_ZdaPv) X(_ZdlPvm) X(_ZdaPvm) X(_ZdlPvRKSt9nothrow_t) X(_ZdaPvRKSt9nothrow_t)                \
+        X(_ZdlPvSt11align_val_t) X(_ZdaPvSt11align_val_t) X(_ZdlPvmSt11align_val_t)                \
+            X(_ZdaPvmSt11align_val_t) X(_ZdlPvSt11align_val_tRKSt9nothrow_t)                       \
+                X(_ZdaPvSt11align_val_tRKSt9nothrow_t)
 
 typedef void *operator_function(uintptr_t first, uintptr_t second, uintptr_t third);
 
@@ -47,7 +56,8 @@ struct redirector operator_hooks = {chosen};
 void operator_hooks_resolve(struct code_range allocator)
 {
 #define AS_REDIRECTION(name) {#name, (void (*)(void))hook##name},
-    static const struct redirection all[] = {NEW_OPERATORS(AS_REDIRECTION) DELETE_OPERATORS(AS_REDIRECTION)};
+    static const struct redirection all[] = {NEW_OPERATORS(AS_REDIRECTION)
+                                                 DELETE_OPERATORS(AS_REDIRECTION)};
     operator_hooks.count = 0;
     for (size_t i = 0; i < OPERATOR_COUNT; i++) {
         void *function = meter.host->imports_resolve(all[i].name);

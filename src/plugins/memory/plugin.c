@@ -48,12 +48,15 @@ static void start(const struct plugin_host *host)
     dlclose(program);
     if (!is_preloaded)
         malloc_hooks_resolve();
-    else if (!range_holds(code_around((uintptr_t)start), (uintptr_t)host->imports_resolve("malloc")))
+    else if (!range_holds(code_around((uintptr_t)start),
+                          (uintptr_t)host->imports_resolve("malloc")))
         host->note("Native memory and R's large vectors were not measured: the program, or a "
                    "sanitizer, has a malloc that comes before mixprof's.");
     struct code_range allocator = code_around((uintptr_t)malloc_hooks_allocator());
     operator_hooks_resolve(allocator);
-    mapping_hooks_resolve(allocator, code_around((uintptr_t)host->imports_resolve("pcre2_jit_stack_create_8")), is_preloaded);
+    mapping_hooks_resolve(allocator,
+                          code_around((uintptr_t)host->imports_resolve("pcre2_jit_stack_create_8")),
+                          is_preloaded);
     notice_libraries();
     if (host->hello->map.r_exports[R_EXPORT_EVAL] != 0)
         r_heap_start(code_around((uintptr_t)host->imports_resolve("R_gc")));
@@ -76,4 +79,5 @@ static void stop(void)
     r_heap_stop();
 }
 
-EXPORTED const struct plugin mixprof_memory_plugin = {start, notice_libraries, resume_after_fork, stop};
+EXPORTED const struct plugin mixprof_memory_plugin = {start, notice_libraries, resume_after_fork,
+                                                      stop};

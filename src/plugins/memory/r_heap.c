@@ -18,9 +18,9 @@ static const struct {
     uint8_t type;
     uint8_t element_size;
 } vector_types[] = {
-    [10] = {BLOCK_LOGICAL, 4},   [13] = {BLOCK_INTEGER, 4}, [14] = {BLOCK_DOUBLE, 8},
-    [15] = {BLOCK_COMPLEX, 16},  [16] = {BLOCK_CHARACTER, 8}, [19] = {BLOCK_LIST, 8},
-    [20] = {BLOCK_LIST, 8},      [24] = {BLOCK_RAW, 1},     [INTERNAL_STRING] = {BLOCK_STRING, 1},
+    [10] = {BLOCK_LOGICAL, 4},  [13] = {BLOCK_INTEGER, 4},   [14] = {BLOCK_DOUBLE, 8},
+    [15] = {BLOCK_COMPLEX, 16}, [16] = {BLOCK_CHARACTER, 8}, [19] = {BLOCK_LIST, 8},
+    [20] = {BLOCK_LIST, 8},     [24] = {BLOCK_RAW, 1},       [INTERNAL_STRING] = {BLOCK_STRING, 1},
 };
 
 typedef void *vector_allocator(unsigned type, ptrdiff_t length, void *allocator);
@@ -39,13 +39,15 @@ static struct {
 static void *allocate_vector(unsigned type, ptrdiff_t length, void *allocator)
 {
     size_t element_size = type < COUNT_OF(vector_types) ? vector_types[type].element_size : 0;
-    size_t cells = (((size_t)length + (type == INTERNAL_STRING)) * element_size + CELL_SIZE - 1) / CELL_SIZE;
+    size_t cells =
+        (((size_t)length + (type == INTERNAL_STRING)) * element_size + CELL_SIZE - 1) / CELL_SIZE;
     if (element_size != 0 && !allocator && cells > LARGEST_SMALL_CELLS) {
         r.large_size = HEADER_SIZE + cells * CELL_SIZE;
         r.large_type = vector_types[type].type;
     } else if (element_size != 0 && !allocator && length >= 0) {
         /* Small vectors come in sizes of 1, 2, 4, 8 and 16 cells. */
-        size_t size = HEADER_SIZE + (cells <= 1 ? CELL_SIZE : CELL_SIZE << (64 - __builtin_clzl(cells - 1)));
+        size_t size =
+            HEADER_SIZE + (cells <= 1 ? CELL_SIZE : CELL_SIZE << (64 - __builtin_clzl(cells - 1)));
         if (meter_is_due(size))
             meter_record(NULL, size, vector_types[type].type, CALLER);
     }
@@ -82,8 +84,9 @@ void r_heap_start(struct code_range r_code)
         return;
     r.code = r_code;
     r.allocator_code = (struct code_range){(uintptr_t)entry, (uintptr_t)entry + symbol->st_size};
-    r.detours = host->detours_install(&(struct detour_request){
-        host->hello->map.r_bias, &host->ring->header->vector_allocator, 1, PRELUDE_SIZE, write_prelude});
+    r.detours = host->detours_install(
+        &(struct detour_request){host->hello->map.r_bias, &host->ring->header->vector_allocator, 1,
+                                 PRELUDE_SIZE, write_prelude});
     if (!r.detours)
         host->note("R's small vectors, and the types of its large ones, were not measured: R's "
                    "allocator cannot be patched here.");

@@ -21,7 +21,8 @@ static bool replace(const void *block, unsigned level, uintptr_t from, uintptr_t
     size_t first = ((1U << LEVEL_STEP * level) / ((1 << LEVEL_STEP) - 1)) << FIRST_LEVEL_BITS;
     uint64_t hash = tracked_hash(block);
     hash = tracked_hash((const void *)(hash ^ hash >> 32));
-    _Atomic uintptr_t *bucket = buckets[first + (hash >> (64 - FIRST_LEVEL_BITS - LEVEL_STEP * level))];
+    _Atomic uintptr_t *bucket =
+        buckets[first + (hash >> (64 - FIRST_LEVEL_BITS - LEVEL_STEP * level))];
     for (int i = 0; i < BUCKET_SIZE; i++) {
         uintptr_t expected = from;
         if (bucket[i] == from && atomic_compare_exchange_strong(&bucket[i], &expected, to))
