@@ -144,12 +144,14 @@ bool memory_find(struct page *page, const struct census *census, string_vector *
             (line->samples >= FEWEST_SAMPLES || finding->metric == METRIC_COPIED) &&
             (double)line->amount >= finding->least_share * bases[metrics[finding->metric].unit]) {
             const char *place = place_name(&page->scratch, &sources, &line->place);
-            vector_push(found,
-                        arena_format(&page->scratch, "%s%s%s %s (%s). %s",
-                                     view->roster->functions.items[line->place.function].name,
-                                     place ? " at " : "", place ?: "", finding->what,
-                                     page_amount(page, finding->metric, line->amount),
-                                     finding->remedy));
+            vector_push(
+                found,
+                arena_format(&page->scratch, "%s%s%s %s (%s%s). %s",
+                             view->roster->functions.items[line->place.function].name,
+                             place ? " at " : "", place ?: "", finding->what,
+                             finding->metric == METRIC_BRIEF && view->total.variance > 0 ? "about "
+                                                                                         : "",
+                             page_amount(page, finding->metric, line->amount), finding->remedy));
             has_copies |= finding->metric == METRIC_COPIED;
         }
         vector_deinit(&lines);

@@ -9,4 +9,4 @@ work <- function() {
   large_doubles()
   parallel::mccollect(parallel::mcparallel(.C("in_fork")))
 }
-if (length(commandArgs(trailingOnly = TRUE)) == 0) invisible(work())
+if (!exists("only_defines")) invisible(work())

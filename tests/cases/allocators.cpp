@@ -11,13 +11,13 @@
 
 static void *volatile block;
 
-#define WAY(name, allocation, release) \
-    extern "C" __attribute__((noinline)) void name() \
-    { \
-        for (int i = 0; i < 1000; i++) { \
-            block = allocation; \
-            release; \
-        } \
+#define WAY(name, allocation, release)                                                             \
+    extern "C" __attribute__((noinline)) void name()                                               \
+    {                                                                                              \
+        for (int i = 0; i < 1000; i++) {                                                           \
+            block = allocation;                                                                    \
+            release;                                                                               \
+        }                                                                                          \
     }
 
 static void *aligned()
@@ -67,9 +67,9 @@ extern "C" __attribute__((noinline)) void spike()
 
 extern "C" SEXP every_way()
 {
-    for (auto way : {by_malloc, by_calloc, by_realloc, by_reallocarray, by_posix_memalign,
-                     by_aligned_alloc, by_memalign, by_valloc, by_strdup, by_new, by_new_array,
-                     by_new_nothrow, by_mmap, spike})
+    for (auto way :
+         {by_malloc, by_calloc, by_realloc, by_reallocarray, by_posix_memalign, by_aligned_alloc,
+          by_memalign, by_valloc, by_strdup, by_new, by_new_array, by_new_nothrow, by_mmap, spike})
         way();
     std::thread(in_thread).join();
     return R_NilValue;

@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -13,10 +14,12 @@
 static const struct {
     const char *name;
     unsigned number;
+    unsigned third_argument; /* 0 for any */
 } calls[] = {
     {"perf_event_open", SYS_perf_event_open},
     {"process_vm_readv", SYS_process_vm_readv},
     {"memfd_create", SYS_memfd_create},
+    {"writable_code", SYS_mprotect, PROT_READ | PROT_WRITE | PROT_EXEC},
 };
 
 int main(int count, char **arguments)
@@ -24,7 +27,10 @@ int main(int count, char **arguments)
     for (size_t i = 0; count > 2 && i < sizeof calls / sizeof *calls; i++) {
         struct sock_filter filter[] = {
             BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-            BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, calls[i].number, 0, 1),
+            BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, calls[i].number, 0, 3),
+            BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args[2])),
+            BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, calls[i].third_argument, 0,
+                     calls[i].third_argument != 0),
             BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
             BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
         };

@@ -65,3 +65,8 @@ expect_refusal <- function(result, status, pattern) {
   testthat::expect_match(result$stderr, paste0("^mixprof: [^\n]*", pattern, "[^\n]*\n$"))
   testthat::expect_equal(result$stdout, "")
 }
+
+# The total of one function under a metric, which is 0 if it has no row.
+amount_in <- function(run, name, metric, ...) {
+  report(run, "--metric", metric, "--focus", paste0("^", name, "$"), ...)$total
+}

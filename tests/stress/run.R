@@ -1,6 +1,7 @@
 # Usage: Rscript tests/stress/run.R R_BIN SCALE SEED [FILTER], through `make stress`.
 #
-# Runs each trial without mixprof and under it at 5 kHz. Output and exit status must be the same.
+# Runs each trial without mixprof and under it at 5 kHz, once with each set of options in turn.
+# Output and exit status must be the same.
 # SCALE is 1 for the full run; the scripts multiply their counts by it.
 args <- c(commandArgs(trailingOnly = TRUE), "")
 Sys.setenv(MIXPROF_TEST_R_BIN = if (nzchar(args[1])) args[1] else dirname(Sys.which("Rscript")))
@@ -48,6 +49,10 @@ trials <- list(
   data.table = trial("examples", "data.table")
 )
 
+# A short run has only the last set, which does all that the first does.
+option_sets <- list(character(), "--memory=exact", "--memory")
+if (scale < 1) option_sets <- tail(option_sets, 1)
+
 first_difference <- function(plain, profiled) {
   both <- lapply(list(plain, profiled), function(result) {
     c(paste("status", result$status), lines_of(result$stdout), lines_of(result$stderr), "(end)")
@@ -61,11 +66,12 @@ attempt <- function(trial) {
   plain <- execute(c(trial$prefix, "Rscript", trial$arguments), env = c(trial$env, keep_source))
   if (plain$status != 0) return(paste("it fails without mixprof:", plain$stderr))
   run <- list(path = tempfile())
-  for (i in seq_len(trial$times)) {
-    profiled <- execute(c(trial$prefix, trial$profiler, "run", "-q", "--rate", "5000",
+  for (i in seq_len(max(trial$times, length(option_sets)))) {
+    options <- option_sets[[(i - 1) %% length(option_sets) + 1]]
+    profiled <- execute(c(trial$prefix, trial$profiler, "run", "-q", "--rate", "5000", options,
                           "-o", run$path, trial$arguments), env = trial$env)
     difference <- first_difference(plain, profiled)
-    if (!is.null(difference)) return(difference)
+    if (!is.null(difference)) return(paste(c(options, difference), collapse = " "))
   }
   rows <- report(run)
   unlink(paste0(run$path, c("", ".old")))

@@ -20,9 +20,9 @@ import {
 const profile = record("job.R");
 const html = pageOf("view", profile);
 
-async function assertTable(page, options) {
+async function assertTable(page, options, path = profile) {
   await click(page, "tab", "Functions");
-  const { rows, total } = json("report", profile, ...options);
+  const { rows, total } = json("report", path, ...options);
   assertSameRows(
     await rowsOf(page),
     rows.filter((row) => row.total > 0),
@@ -192,6 +192,29 @@ test("for callers, and for a search", async () => {
   assert.deepEqual(await callers.locator("bdi").allTextContents(), ["in_fork", "descend"]);
   const text = await callers.first().textContent();
   assert.ok(isRounded(text, share("--focus", "^spin$", "--ignore", "descend")), text);
+});
+
+test("for memory, which has a track too", async () => {
+  const path = record("--memory", "memory.R");
+  const page = await open(pageOf("view", path), "#mine=1");
+  await assertTable(page, ["--mine"], path);
+  for (const [button, metric] of [
+    ["Allocated", "alloc"],
+    ["Allocations", "allocs"],
+    ["Peak", "peak"],
+    ["Leaked", "leaked"],
+    ["Copied", "copied"],
+  ]) {
+    await click(page, "button", button);
+    await assertTable(page, ["--mine", "--metric", metric], path);
+  }
+  const lane = page.locator(".lane.memory").first();
+  const { pid } = json("report", path, "--by", "process", "--focus", "modify").rows[0];
+  const peak = json("report", path, "--metric", "peak", "--process", String(pid)).total;
+  assert.ok(isRounded(await lane.locator("small").textContent(), peak));
+  const { width } = await lane.locator("canvas").boundingBox();
+  await lane.locator("canvas").hover({ position: { x: width - 3, y: 10 } });
+  assert.match(await page.getByRole("tooltip").textContent(), /native memory 1\d\d MB/);
 });
 
 test("halves round as printf rounds them", async () => {

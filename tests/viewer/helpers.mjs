@@ -98,11 +98,14 @@ export function rowsOf(page) {
   });
 }
 
-// Whether a figure, as the page prints it, is `value` rounded: a percentage, or seconds.
+// Whether a figure, as the page prints it, is `value` rounded: a percentage, seconds,
+// bytes or a count.
 export function isRounded(text, value) {
   if (text === "") return value === 0;
-  const [, sign, digits, unit] = text.match(/^([<+\u2212]?)([\d.]+) ?(%|ms|s)/);
-  const scale = unit === "ms" ? 1000 : 1;
+  const [, sign, digits, unit] = text
+    .replaceAll(",", "")
+    .match(/^([<+\u2212]?)([\d.]+) ?(%|ms|s|[kMG]?B|$)/);
+  const scale = { ms: 1000, kB: 1e-3, MB: 1e-6, GB: 1e-9 }[unit] ?? 1;
   const step = 10 ** -(digits.split(".")[1]?.length ?? 0);
   const slack = unit === "%" ? 0.001 : 2e-6 * scale; // JSON has whole microseconds
   const gap = Math.abs((sign === "\u2212" ? -digits : digits) - value * scale);

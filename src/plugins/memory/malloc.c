@@ -10,8 +10,8 @@
 /* libc's other functions, such as strdup and reallocarray, call these. */
 #define FAMILY(X)                                                                                  \
     X(free)                                                                                        \
-    X(calloc) X(realloc) X(posix_memalign) X(aligned_alloc) X(memalign) X(valloc) X(pvalloc)       \
-        X(malloc)
+    X(calloc)                                                                                      \
+    X(realloc) X(posix_memalign) X(aligned_alloc) X(memalign) X(valloc) X(pvalloc) X(malloc)
 
 #define AS_FIELD(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
 static struct {
