@@ -229,5 +229,5 @@ parts <- list(
   shares = measure_shares,
   merge = measure_merge,
   reading = measure_reading,
-  viewer = measure_viewer
+  viewer = measure_viewer, memory = measure_memory
 )

@@ -4,6 +4,7 @@
 args <- commandArgs(trailingOnly = TRUE)
 out <- normalizePath(args[1])
 source("bench/tools.R")
+source("bench/hooks.R")
 source("bench/parts.R")
 
 chosen <- if (length(args) > 1) args[-1] else names(parts)
@@ -13,5 +14,6 @@ table <- do.call(rbind, lapply(chosen, function(name) {
   message("Measuring ", name, "...")
   parts[[name]]()
 }))
+table <- table[, colSums(table != "") > 0, drop = FALSE]
 cells <- apply(rbind(colnames(table), "---", table), 2, format)
 writeLines(paste("|", apply(cells, 1, paste, collapse = " | "), "|"))

@@ -21,6 +21,12 @@ workload <- function(name) {
   normalizePath(sprintf("examples/workloads/%s.R", name))
 }
 
+# R itself on a script, under a tool that cannot follow the scripts that start R.
+bare_r <- function(tool, script) {
+  c("R", "CMD", tool, file.path(R.home("bin"), "exec", "R"), "--no-echo", "--no-restore",
+    paste0("--file=", script))
+}
+
 # gperftools must be loaded into R alone: its signal kills the scripts that start R.
 under_gperftools <- function(script, hz = 100) {
   c("R", "CMD", "sh", script_of("gperftools.sh", c(
@@ -62,8 +68,8 @@ timed <- function(command) {
 }
 
 # A matrix with a column for each tool. The tools take turns, so that drift affects all alike.
-interleave <- function(rounds, measure) {
-  t(replicate(rounds, vapply(sample(names(tools)), measure, 0)[names(tools)]))
+interleave <- function(rounds, measure, among = names(tools)) {
+  t(replicate(rounds, vapply(sample(among), measure, 0)[among]))
 }
 
 # The median, with the quartiles if there are several values.
@@ -72,11 +78,13 @@ spread <- function(values, format) {
   if (length(values) == 1) text[1] else sprintf("%s (%s to %s)", text[1], text[2], text[3])
 }
 
+columns <- c(names(tools)[-1], "Rprofmem", "heaptrack")
+
 # A row of the table. `figures` are named by tool.
 row <- function(measure, target, figures) {
-  cells <- figures[names(tools)[-1]]
+  cells <- figures[columns]
   matrix(c(measure, target, ifelse(is.na(cells), "", cells)), 1,
-         dimnames = list(NULL, c("Measure", "Target", names(tools)[-1])))
+         dimnames = list(NULL, c("Measure", "Target", columns)))
 }
 
 query <- function(sql, profile = in_scratch("mixprof.out")) {

@@ -16,23 +16,24 @@ profile_samples(profile, ...)
 
 \item{...}{Options of the matching \code{mixprof} command, with \verb{_} for \code{-}. All take a selection:
 \code{focus}, \code{ignore} and \code{hide} (patterns for functions); \code{package}, \code{library}, \code{region}, \code{thread}
-and \code{process}; \code{from} and \code{to} (seconds); \code{metric} (\code{"cpu"} or \code{"wall"}); \code{mine} (\code{TRUE}, or a
-package); \code{source_path}; \code{raw} and \code{full_names}.}
+and \code{process}; \code{from} and \code{to} (seconds); \code{metric} (\code{"cpu"}, \code{"wall"}, or one of memory: see
+\code{\link[=mixprof]{mixprof()}}); \code{mine} (\code{TRUE}, or a package); \code{source_path}; \code{raw} and \code{full_names}.}
 
-\item{by}{\code{"function"}, \code{"line"}, \code{"library"}, \code{"package"}, \code{"category"}, \code{"thread"}, \code{"process"}
-or \code{"region"}.}
+\item{by}{\code{"function"}, \code{"line"}, \code{"library"}, \code{"package"}, \code{"category"}, \code{"thread"}, \code{"process"},
+\code{"region"}, or for memory \code{"type"}.}
 }
 \value{
 \code{as.data.frame()} has a row for each function, line and so on, the largest first. It has
-the \code{name}, the \code{self} time, and the \code{total} time and \code{samples} with all that it calls. Other
-columns depend on \code{by}: a region has its count in \code{calls}, and \code{exact_cpu} and \code{exact_wall}.
+the \code{name}, the \code{self} time, and the \code{total} time and \code{samples} with all that it calls, and
+the total's \code{standard_error}. Other columns depend on \code{by}: a region has its count in \code{calls},
+and \code{exact_cpu} and \code{exact_wall}.
 
 \code{profile_samples()} has a row for each sample: its \code{time}, the \code{weight} of time that it stands
 for, \code{pid}, \code{tid}, \code{region}, \code{category}, the innermost function's \code{name}, and the \code{stack},
 outermost first and joined by semicolons.
 }
 \description{
-Times are in seconds. Control characters in names are escaped, as \verb{\\x0a}.
+Figures are in seconds, bytes or counts. Control characters in names are escaped, as \verb{\\x0a}.
 }
 \examples{
 profile <- mixprof(sort(runif(1e6)))

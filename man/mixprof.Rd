@@ -10,7 +10,8 @@ mixprof(
   rate = NULL,
   all_processes = FALSE,
   output = NULL,
-  cluster = NULL
+  cluster = NULL,
+  memory = FALSE
 )
 }
 \arguments{
@@ -29,6 +30,10 @@ process id. A profile that is there is kept, with \code{.old} in its name.}
 
 \item{cluster}{A cluster from \code{\link[parallel:makeCluster]{parallel::makeCluster()}} or \code{parallelly::makeClusterPSOCK()},
 whose workers are to be recorded too. They need mixprof installed, and may be on any host.}
+
+\item{memory}{\code{TRUE} to record allocations, copies, the peak and leaks too, from samples, or
+\code{"exact"} for every block, which is slower. Reports then take \code{metric = "alloc"}, \code{"allocs"},
+\code{"peak"}, \code{"leaked"} or \code{"copied"}. Memory from before the recording is not counted.}
 }
 \value{
 A profile. Print it, or see \code{\link[=annotate_source]{annotate_source()}}, \code{\link[=as.data.frame.mixprof_profile]{as.data.frame.mixprof_profile()}} and

@@ -15,12 +15,12 @@
 
 \item{...}{Options of the matching \code{mixprof} command, with \verb{_} for \code{-}. All take a selection:
 \code{focus}, \code{ignore} and \code{hide} (patterns for functions); \code{package}, \code{library}, \code{region}, \code{thread}
-and \code{process}; \code{from} and \code{to} (seconds); \code{metric} (\code{"cpu"} or \code{"wall"}); \code{mine} (\code{TRUE}, or a
-package); \code{source_path}; \code{raw} and \code{full_names}.}
+and \code{process}; \code{from} and \code{to} (seconds); \code{metric} (\code{"cpu"}, \code{"wall"}, or one of memory: see
+\code{\link[=mixprof]{mixprof()}}); \code{mine} (\code{TRUE}, or a package); \code{source_path}; \code{raw} and \code{full_names}.}
 }
 \value{
 The boxes, invisibly: a data frame of \code{name}, \code{kind}, \code{depth}, and \code{from} and \code{to} in
-seconds.
+the metric's unit.
 }
 \description{
 Each box is a function, as wide as its time and on top of its caller. R code is blue, and native

@@ -6,7 +6,12 @@
 \alias{last_profile}
 \title{Profile any stretch of work}
 \usage{
-start_profiling(rate = NULL, all_processes = FALSE, output = NULL)
+start_profiling(
+  rate = NULL,
+  all_processes = FALSE,
+  output = NULL,
+  memory = FALSE
+)
 
 stop_profiling()
 
@@ -20,6 +25,10 @@ last_profile()
 
 \item{output}{A file to record to, which outlives a crash of R. \verb{\%h} is the host and \verb{\%p} the
 process id. A profile that is there is kept, with \code{.old} in its name.}
+
+\item{memory}{\code{TRUE} to record allocations, copies, the peak and leaks too, from samples, or
+\code{"exact"} for every block, which is slower. Reports then take \code{metric = "alloc"}, \code{"allocs"},
+\code{"peak"}, \code{"leaked"} or \code{"copied"}. Memory from before the recording is not counted.}
 }
 \value{
 \code{stop_profiling()} returns the profile, and \code{last_profile()} the latest that was recorded

@@ -29,8 +29,8 @@ knit_print.mixprof_profile(x, ...)
 
 \item{...}{Options of the matching \code{mixprof} command, with \verb{_} for \code{-}. All take a selection:
 \code{focus}, \code{ignore} and \code{hide} (patterns for functions); \code{package}, \code{library}, \code{region}, \code{thread}
-and \code{process}; \code{from} and \code{to} (seconds); \code{metric} (\code{"cpu"} or \code{"wall"}); \code{mine} (\code{TRUE}, or a
-package); \code{source_path}; \code{raw} and \code{full_names}.}
+and \code{process}; \code{from} and \code{to} (seconds); \code{metric} (\code{"cpu"}, \code{"wall"}, or one of memory: see
+\code{\link[=mixprof]{mixprof()}}); \code{mine} (\code{TRUE}, or a package); \code{source_path}; \code{raw} and \code{full_names}.}
 }
 \value{
 The page's path, invisibly, or the HTML that embeds it.
