@@ -8,7 +8,7 @@ test_that("the exact mode agrees with heaptrack", {
             wd = folder)
   output_of(c("heaptrack_print", "-f", Sys.glob(file.path(folder, "trace.*")), "-F", "stacks",
               "--flamegraph-cost-type", "allocations", "-p", "0", "-a", "0", "-T", "0"), wd = folder)
-  lines <- grep("(^|;)emcore[ (]", readLines(file.path(folder, "stacks")), value = TRUE)
+  lines <- grep(";emcore;", readLines(file.path(folder, "stacks")), value = TRUE)
   theirs <- sum(as.numeric(sub(".* ", "", lines)))
   expect_gt(theirs, 1e6)
   expect_equal(amount_in(exact, "emcore", "allocs"), theirs, tolerance = 0.01)
@@ -61,7 +61,7 @@ test_that("findings name a bad habit, and only that", {
     expect_equal(names(Filter(function(finding) grepl(finding, text), findings)),
                  intersect(habit, names(findings)))
     expect_length(regmatches(text, gregexpr("ever larger|copies R|makes temp", text))[[1]],
-                  habit != "tidy")
+                  as.integer(habit != "tidy"))
   }
 })
 

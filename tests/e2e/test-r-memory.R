@@ -7,7 +7,7 @@ test_that("a leak and a copy are found, at their exact sizes and lines", {
   # A vector has a header of 48 bytes. A small copy may be sampled beside the large ones.
   expect_equal(lines$self[1], 50 * (8e6 + 48), tolerance = 0.005)
   expect_equal(amount_in(run, "modify", "leaked"), 0)
-  expect_match(run$stderr, "leaked +hoard[^\n]* 100 MB|leaked +[^\n]*calloc[^\n]* 100 MB")
+  expect_match(run$stderr, "leaked +[^\n]*hoard[^\n]* 100 MB")
   expect_match(run$stderr, sprintf("copied +memory.R:%d +values[^\n]* 40\\d MB", copy_line))
   expect_match(mixprof("annotate", run$path, "--function", "^modify$")$stdout,
                "alloc +copied.*40\\d MB +40\\d MB +\\d+ +values")
