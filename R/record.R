@@ -18,6 +18,8 @@
 #' @param memory `TRUE` to record allocations, copies, the peak and leaks too, from samples, or
 #'   `"exact"` for every block, which is slower. Reports then take `metric = "alloc"`, `"allocs"`,
 #'   `"peak"`, `"leaked"` or `"copied"`. Memory from before the recording is not counted.
+#' @param count Whose calls to count exactly: names of packages or libraries, `"sourceCpp"` or
+#'   `"blas"`. Add `:REGEX` to one for some of its functions, as in `"stats:^bspl"`.
 #' @param cluster A cluster from [parallel::makeCluster()] or `parallelly::makeClusterPSOCK()`,
 #'   whose workers are to be recorded too. They need mixprof installed, and may be on any host.
 #' @return A profile. Print it, or see [annotate_source()], [as.data.frame.mixprof_profile()] and
@@ -27,10 +29,10 @@
 #' mixprof(fit(), min_time = 0.3)
 #' @export
 mixprof <- function(expr, min_time = 0, rate = NULL, all_processes = FALSE, output = NULL,
-                    cluster = NULL, memory = FALSE) {
+                    cluster = NULL, memory = FALSE, count = NULL) {
   code <- substitute(expr)
   check_number(min_time, "min_time", 0)
-  settings <- check_settings(rate, all_processes, output, memory)
+  settings <- check_settings(rate, all_processes, output, memory, count)
   profile_code(code, parent.frame(), min_time, settings, cluster)
 }
 
@@ -73,7 +75,11 @@ profile_code <- function(code, env, min_time, settings, cluster = NULL, min_runs
 }
 
 # The options of the recorder.
-check_settings <- function(rate = NULL, all_processes = FALSE, output = NULL, memory = FALSE) {
+check_settings <- function(rate = NULL, all_processes = FALSE, output = NULL, memory = FALSE,
+                           count = NULL) {
+  if (!is.null(count) && (!is.character(count) || anyNA(count))) {
+    fail("`count` must name packages or libraries, as in `count = \"stats\"`")
+  }
   if (!isTRUE(memory) && !isFALSE(memory) && !identical(memory, "exact")) {
     fail("`memory` must be TRUE, FALSE or \"exact\"")
   }
@@ -88,7 +94,7 @@ check_settings <- function(rate = NULL, all_processes = FALSE, output = NULL, me
     output <- file.path(normalizePath(dirname(output), mustWork = FALSE), basename(output))
   }
   list(rate = if (!is.null(rate)) as.integer(rate), all_processes = all_processes, output = output,
-       memory = memory)
+       memory = memory, count = if (length(count) > 0) count)
 }
 
 check_not_started <- function() {
@@ -136,8 +142,9 @@ finish_recording <- function() {
 #' profile <- stop_profiling()
 #' identical(profile, last_profile())
 #' @export
-start_profiling <- function(rate = NULL, all_processes = FALSE, output = NULL, memory = FALSE) {
-  settings <- check_settings(rate, all_processes, output, memory)
+start_profiling <- function(rate = NULL, all_processes = FALSE, output = NULL, memory = FALSE,
+                            count = NULL) {
+  settings <- check_settings(rate, all_processes, output, memory, count)
   caller <- sys.parent()
   # The frame of an eval(), as under source() and knitr, is no function of the user's.
   is_function <- caller > 0 && !is.primitive(sys.function(caller))

@@ -32,7 +32,8 @@ print.mixprof_profile <- function(x, ...) {
 #' @return `as.data.frame()` has a row for each function, line and so on, the largest first. It has
 #'   the `name`, the `self` time, and the `total` time and `samples` with all that it calls, and
 #'   the total's `standard_error`. Other columns depend on `by`: a region has its count in `calls`,
-#'   and `exact_cpu` and `exact_wall`.
+#'   and `exact_cpu` and `exact_wall`. A function that was counted has `calls` and the seconds
+#'   `per_call`; `uncounted` says why its count is missing or too low.
 #'
 #'   `profile_samples()` has a row for each sample: its `time`, the `weight` of time that it stands
 #'   for, `pid`, `tid`, `region`, `category`, the innermost function's `name`, and the `stack`,
@@ -50,7 +51,8 @@ as.data.frame.mixprof_profile <- function(x, row.names = NULL, # nolint: object_
   options$stringsAsFactors <- NULL # nolint: object_name_linter.
   table <- parse_table(run_command("report", list(x), c(list(by = by, format = "tsv"), options)))
   place <- c("kind", "package", "library", "file", "line", "path")
-  extra <- switch(by, "function" = c(place, "full_name"), line = c(place, "expression"),
+  extra <- switch(by, "function" = c(place, "full_name", "calls", "per_call", "uncounted"),
+                  line = c(place, "expression"),
                   thread = c("pid", "tid"), process = "pid",
                   region = c("calls", "exact_cpu", "exact_wall"))
   table[c("name", "self", "total", "samples", extra, "standard_error")]

@@ -23,3 +23,30 @@ measure_memory <- function() {
             c(mixprof = ratios[["sampled"]])),
         row("The same with every allocation", "heaptrack's", c(mixprof = ratios[["exact"]], ratios)))
 }
+
+# A call's cost is the time that a loop of calls takes, less that of the plain loop.
+measure_counting <- function() {
+  library <- in_scratch("calls.so")
+  timed(c("cc", "-O2", "-fPIC", "-shared", "-o", library, "bench/calls.c"))
+  script <- script_of("calls.R", sprintf(
+    "dyn.load('%s'); writeLines(format(.C('time_calls', 2e7, ns = 0)$ns))", library
+  ))
+  ways <- list(
+    none = tools$none,
+    mixprof = under_mixprof("--count", "calls"),
+    uftrace = function(script) {
+      bare_r(c("env", paste0("LD_PRELOAD=", library), "uftrace", "record", "--force", "--no-libcall",
+               "-P", "counted@calls.so", "-d", in_scratch("uftrace.out")), script)
+    },
+    callgrind = function(script) {
+      bare_r(c("valgrind", "--tool=callgrind",
+               paste0("--callgrind-out-file=", in_scratch("callgrind.out"))), script)
+    }
+  )
+  ns <- interleave(5, function(way) as.numeric(timed(ways[[way]](script))$lines), names(ways))
+  unlink(in_scratch("uftrace.out*"), recursive = TRUE)
+  added <- ns - ns[, "none"]
+  rbind(row("A counted call, ns", "10", apply(added, 2, spread, "%.1f")),
+        row("The same, over mixprof's", "5 for uftrace",
+            apply(added[, -(1:2)] / added[, "mixprof"], 2, spread, "%.0f")))
+}

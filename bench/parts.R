@@ -229,5 +229,7 @@ parts <- list(
   shares = measure_shares,
   merge = measure_merge,
   reading = measure_reading,
-  viewer = measure_viewer, memory = measure_memory
+  viewer = measure_viewer,
+  memory = measure_memory,
+  count = measure_counting
 )

@@ -26,8 +26,8 @@ CORE_OBJECTS := $(CORE_SOURCES:%.c=$(OUT)/obj/host/%.o)
 CLI_OBJECTS := $(CLI_SOURCES:%.c=$(OUT)/obj/host/%.o)
 
 MIXPROF := $(OUT)/bin/mixprof
-SUPPORT := $(addprefix $(OUT)/lib/mixprof/,libmixprof-agent.so libmixprof-memory.so keep-source.R \
-	viewer.html)
+SUPPORT := $(addprefix $(OUT)/lib/mixprof/,libmixprof-agent.so libmixprof-memory.so \
+	libmixprof-count.so keep-source.R viewer.html)
 
 $(MIXPROF): $(CORE_OBJECTS) $(CLI_OBJECTS)
 	@mkdir -p $(@D)
@@ -41,6 +41,11 @@ $(OUT)/lib/mixprof/libmixprof-agent.so: $(AGENT_OBJECTS) $(SRC)/agent/exports.ma
 $(OUT)/lib/mixprof/libmixprof-memory.so: $(filter $(OUT)/obj/agent/plugins/memory/%,$(PLUGIN_OBJECTS))
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(AGENT_LIBS) -lm
+
+$(OUT)/lib/mixprof/libmixprof-count.so: $(filter $(OUT)/obj/agent/plugins/count/%,$(PLUGIN_OBJECTS)) \
+		$(addprefix $(OUT)/obj/agent/,wire/channel.o wire/shared_file.o stack/module.o)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(AGENT_LIBS)
 
 $(OUT)/lib/mixprof/%.R: $(SRC)/agent/%.R
 	@mkdir -p $(@D)

@@ -22,6 +22,8 @@ struct detours {
     size_t prelude_size;
     size_t stub_size;
     size_t count;
+    uintptr_t helper;
+    uintptr_t helper_end;
     struct patch patches[];
 };
 
@@ -114,8 +116,9 @@ struct detours *detours_install(const struct detour_request *request)
     if (!area)
         return NULL;
     struct detours *detours = (struct detours *)(area + code_size);
-    *detours = (struct detours){all_detours,           request->bias, area,
-                                request->prelude_size, stub_size,     request->count};
+    *detours = (struct detours){all_detours,           request->bias,      area,
+                                request->prelude_size, stub_size,          request->count,
+                                request->helper,       request->helper_end};
     memcpy(detours->patches, request->patches, request->count * sizeof(struct patch));
     for (size_t i = 0; i < request->count; i++)
         write_stub(detours, request, i);
@@ -134,6 +137,13 @@ struct detours *detours_install(const struct detour_request *request)
     return detours;
 }
 
+bool detours_are_in_place(const struct detours *detours)
+{
+    const struct patch *first = &detours->patches[0];
+    return memcmp((const void *)(detours->bias + first->address), first->original,
+                  PATCH_JUMP_SIZE) != 0;
+}
+
 void detours_remove(struct detours *detours)
 {
     if (!protect(detours, PROT_WRITE))
@@ -146,6 +156,11 @@ void detours_remove(struct detours *detours)
 bool detours_resolve(struct registers *registers)
 {
     for (const struct detours *detours = all_detours; detours; detours = detours->next) {
+        if (registers->value[REGISTER_PC] - detours->helper <
+            detours->helper_end - detours->helper) {
+            registers->value[REGISTER_PC] = *(const uintptr_t *)registers->value[REGISTER_SP];
+            registers->value[REGISTER_SP] += sizeof(uintptr_t);
+        }
         size_t offset = registers->value[REGISTER_PC] - (uintptr_t)detours->stubs;
         if (offset >= detours->count * detours->stub_size)
             continue;

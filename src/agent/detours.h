@@ -17,11 +17,16 @@ struct detour_request {
     /* The code must leave the stack pointer and the callee-saved registers as they are. */
     void (*write_prelude)(void *state, size_t index, unsigned char *prelude);
     void *state;
+    /* The code that the prelude calls, if any. It must not move the stack pointer. */
+    uintptr_t helper;
+    uintptr_t helper_end;
 };
 
 /* Makes the stubs and the jumps; or returns NULL with errno, and has changed nothing. */
 struct detours *detours_install(const struct detour_request *request);
 
+/* Whether the jumps are there. A library that was loaded again at its address has none. */
+bool detours_are_in_place(const struct detours *detours);
 /* Takes the jumps out again. The library must still be loaded. */
 void detours_remove(struct detours *detours);
 

@@ -25,6 +25,7 @@ struct plugin_host {
     __typeof__(imports_resolve) *imports_resolve;
     __typeof__(imports_redirect_all) *imports_redirect_all;
     __typeof__(detours_install) *detours_install;
+    __typeof__(detours_are_in_place) *detours_are_in_place;
     __typeof__(detours_remove) *detours_remove;
 };
 
@@ -38,3 +39,4 @@ struct plugin {
 };
 
 #define MEMORY_PLUGIN_SYMBOL "mixprof_memory_plugin"
+#define COUNT_PLUGIN_SYMBOL "mixprof_count_plugin"

@@ -9,21 +9,24 @@
 #include "base/macros.h"
 
 static const struct plugin_host host = {
-    &agent.settings, &agent.hello,         &agent.ring,
-    output_note,     allocations_send,     allocations_send_release,
-    imports_resolve, imports_redirect_all, detours_install,
-    detours_remove,
+    &agent.settings,      &agent.hello,         &agent.ring,
+    output_note,          allocations_send,     allocations_send_release,
+    imports_resolve,      imports_redirect_all, detours_install,
+    detours_are_in_place, detours_remove,
 };
 
 static struct slot {
     enum settings_flag flag;
     const char *file;
     const char *symbol;
+    int scope;
     const char *absence;
     const struct plugin *running;
 } slots[] = {
-    {SETTINGS_MEMORY, MEMORY_PLUGIN_FILE, MEMORY_PLUGIN_SYMBOL,
+    {SETTINGS_MEMORY, MEMORY_PLUGIN_FILE, MEMORY_PLUGIN_SYMBOL, RTLD_LOCAL,
      "Memory was not measured: " MEMORY_PLUGIN_FILE " cannot be loaded; install mixprof again."},
+    {SETTINGS_COUNT, COUNT_PLUGIN_FILE, COUNT_PLUGIN_SYMBOL, RTLD_GLOBAL,
+     "Calls were not counted: " COUNT_PLUGIN_FILE " cannot be loaded; install mixprof again."},
 };
 
 #define EACH_RUNNING(slot)                                                                         \
@@ -43,7 +46,9 @@ static const struct plugin *load(const struct slot *slot)
 {
     char path[PATH_MAX];
     const struct plugin *plugin = dlsym(RTLD_DEFAULT, slot->symbol);
-    void *library = !plugin && plugins_find_file(slot->file, path) ? dlopen(path, RTLD_NOW) : NULL;
+    void *library = !plugin && plugins_find_file(slot->file, path)
+                        ? dlopen(path, RTLD_NOW | slot->scope)
+                        : NULL;
     plugin = library ? dlsym(library, slot->symbol) : plugin;
     dlerror(); /* the program must not see a failed lookup */
     return plugin;

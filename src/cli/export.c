@@ -1,5 +1,6 @@
 #include "cli/destination.h"
 #include "cli/reading.h"
+#include "formats/callgrind.h"
 #include "formats/folded.h"
 #include "formats/samples.h"
 #include "formats/svg.h"
@@ -13,6 +14,7 @@ static const struct format {
     {"folded", VIEW_FUNCTIONS, folded_write},
     {"svg", VIEW_FUNCTIONS, svg_write},
     {"samples", VIEW_FUNCTIONS, samples_write, .lists_samples = true},
+    {"callgrind", VIEW_LINES, callgrind_write},
 };
 
 static struct error *find_format(const char *name, const struct format **format)
@@ -61,10 +63,11 @@ const struct command export_command = {
     "FILE defaults to profile.mixprof, and OUT to standard output.\n"
     "\n"
     "Formats:\n"
-    "  folded   one stack a line, root first, joined by semicolons, with its\n"
-    "           microseconds, bytes or count: what flamegraph.pl and speedscope read\n"
-    "  svg      a flame graph, as a plain picture\n"
-    "  samples  TSV, with a row for each sample\n"
+    "  folded     one stack a line, root first, joined by semicolons, with its\n"
+    "             microseconds, bytes or count: what flamegraph.pl reads\n"
+    "  callgrind  for KCachegrind, with lines and any counted calls\n"
+    "  svg        a flame graph, as a plain picture\n"
+    "  samples    TSV, with a row for each sample\n"
     "\n"
     "Examples:\n"
     "  mixprof export --format svg --mine -o flame.svg\n"

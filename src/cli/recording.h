@@ -13,6 +13,7 @@ struct recording_texts {
 #define RECORDING_RULES(recording, texts)                                                          \
     {"output", 'o', .text = &(recording).output}, {"rate", .text = &(texts).rate},                 \
         {"memory", .flag = &(texts).wants_memory, .text = &(texts).memory},                        \
+        {"count", .list = &(recording).counted},                                                   \
     {                                                                                              \
         "all-processes", .flag = &(recording).samples_all_processes                                \
     }

@@ -1,5 +1,7 @@
 #include "cli/reading.h"
 #include "cli/terminal.h"
+#include "formats/gprof.h"
+#include "report/counted.h"
 #include "report/rows_data.h"
 #include "report/rows_text.h"
 
@@ -15,7 +17,8 @@ struct request {
 static struct error *parse(struct reading *reading, const struct command *command, char **arguments,
                            struct request *request)
 {
-    static const char *const orders[] = {"self", "total"};
+    static const char *const orders[] = {"self", "total", "calls"};
+    static const char *const formats[] = {"text", "tsv", "json", "gprof"};
     const char *by = NULL;
     const char *format = NULL;
     const char *sort = NULL;
@@ -29,9 +32,14 @@ static struct error *parse(struct reading *reading, const struct command *comman
     if (!error)
         error = option_choice("--by", by, grouping_names, GROUPING_COUNT, &request->grouping);
     if (!error)
-        error = option_format(format, &request->format);
+        error = option_choice("--format", format, formats, COUNT_OF(formats), &request->format);
     if (!error)
         error = option_choice("--sort", sort, orders, COUNT_OF(orders), &request->order);
+    if (!error && request->grouping != BY_FUNCTION &&
+        (request->order == ORDER_CALLS || request->format == FORMAT_GPROF))
+        error = error_usage("calls are counted for functions, so leave out --by %s", by);
+    if (!error && request->format == FORMAT_GPROF && metric_is_memory(reading->selection.metric))
+        error = error_usage("--format gprof is for time, and not for memory");
     request->limit = request->format == FORMAT_TEXT ? DEFAULT_LIMIT : 0;
     return error ? error : option_integer("--limit", limit, 0, INT32_MAX, &request->limit);
 }
@@ -45,7 +53,9 @@ static void print_report(const struct view *view, const struct request *request)
     struct page page = terminal_page(stdout, PAGE_PIPE_WIDTH);
     if (request->format != FORMAT_TEXT && request->limit != 0)
         rows.list.count = MIN(rows.list.count, request->limit);
-    if (request->format != FORMAT_TEXT)
+    if (request->format == FORMAT_GPROF)
+        gprof_write_flat(&page.text, &rows);
+    else if (request->format != FORMAT_TEXT)
         rows_write_data(&page.text, &rows, request->format == FORMAT_JSON ? DATA_JSON : DATA_TSV);
     else
         rows_write_text(&page, &rows, request->limit);
@@ -64,6 +74,8 @@ static struct error *execute(const struct command *command, char **arguments)
         reading.selection.metric = METRIC_ALLOC;
     if (!error)
         error = reading_open(&reading, grouping_detail(request.grouping));
+    if (!error && request.order == ORDER_CALLS)
+        error = counted_check(&reading.census);
     if (!error)
         print_report(reading.view, &request);
     reading_close(&reading);
@@ -81,9 +93,9 @@ const struct command report_command = {
     "Options:\n"
     "  --by WHAT        function (the default), line, library, package, category,\n"
     "                   thread, process, region, or the type of memory\n"
-    "  --format FORMAT  text (the default), tsv or json\n"
-    "  --sort ORDER     self (the default) or total\n"
-    "  -n, --limit N    rows to show, or 0 for all; 20 in text, all in tsv and json\n"
+    "  --format FORMAT  text (the default), tsv, json, or gprof's flat profile\n"
+    "  --sort ORDER     self (the default), total, or calls after run --count\n"
+    "  -n, --limit N    rows to show, or 0 for all; 20 in text, and otherwise all\n"
     "\n"
     "Examples:\n"
     "  mixprof report --package Amelia\n"

@@ -170,6 +170,7 @@ static struct error *execute(const struct command *command, char **arguments)
         error = record(&recording, is_quiet);
     }
     free(output);
+    vector_deinit(&recording.counted);
     vector_deinit(&launch.expressions);
     vector_deinit(&launch.arguments);
     text_deinit(&launch.title);
@@ -195,6 +196,8 @@ const struct command run_command = {
     "                     for a thread's first 5 s, then the kernel's tick\n"
     "  --memory[=exact]   record allocations, copies, the peak and leaks too; from\n"
     "                     samples, or from every block, which is slower\n"
+    "  --count PATTERN    count every call in a package, a library, sourceCpp or\n"
+    "                     blas; or with :REGEX after it, of some functions. Repeats\n"
     "  --all-processes    sample children that are not R too, such as the compiler\n"
     "  --no-keep-source   do not turn on R's keep.source, and do without R's lines\n"
     "  -q, --quiet        do not print the summary\n"
@@ -202,6 +205,7 @@ const struct command run_command = {
     "Examples:\n"
     "  mixprof run analysis.R input.csv\n"
     "  mixprof run -e 'x <- sort(runif(1e7))'\n"
+    "  mixprof run --count stats --count 'blas:gemm' analysis.R\n"
     "  mixprof run -- R CMD BATCH analysis.R\n",
     execute,
     .runs_program = true,

@@ -47,6 +47,7 @@ static struct error *execute(const struct command *command, char **arguments)
     close_inherited();
     if (!error)
         error = recorder_run(&recording, &result);
+    vector_deinit(&recording.counted);
     if (!error || result.has_run)
         return error;
     fputs(error->message, stdout);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "report/calls.h"
+#include "report/counted.h"
 #include "report/hot_spots.h"
 #include "report/page.h"
 #include "report/rows.h"
@@ -97,6 +98,9 @@ static void write_node(struct text *out, struct page *page, const struct view *v
     append_quoted(out, function->name, NAME_WIDTH);
     text_format(out, "\\n%s%s", function_language(function), home[0] ? ", " : "");
     append_quoted(out, home, NAME_WIDTH / 2 + 4);
+    if (row->calls.count > 0)
+        text_format(out, "\\n%s call%s", counted_calls(page, row->calls),
+                    row->calls.count == 1 ? "" : "s");
     text_format(out, "\\n%s self, %s total\", tooltip=\"",
                 page_percent(page, row->self.amount, view->total.amount, 0),
                 page_percent(page, row->total.amount, view->total.amount, 0));
@@ -122,10 +126,13 @@ static void write_edges(struct text *out, struct page *page, const struct view *
             continue;
         is_reached[edge->callee] |= edge->caller != edge->callee;
         double share = (double)edge->total / (double)view->total.amount;
-        text_format(out, "  f%u -> f%u [label=\" %s\", penwidth=%.1f, weight=%.0f, style=%s];\n",
-                    edge->caller, edge->callee,
-                    page_percent(page, edge->total, view->total.amount, 0), 0.8 + 5 * share,
-                    1 + 100 * share, edge->direct < edge->total / 2 ? "dashed" : "solid");
+        text_format(
+            out, "  f%u -> f%u [label=\" %s%s\", penwidth=%.1f, weight=%.0f, style=%s];\n",
+            edge->caller, edge->callee, page_percent(page, edge->total, view->total.amount, 0),
+            edge->calls
+                ? arena_format(&page->scratch, "\\n %s", page_count(page, edge->calls, "call"))
+                : "",
+            0.8 + 5 * share, 1 + 100 * share, edge->direct < edge->total / 2 ? "dashed" : "solid");
     }
     free(is_reached);
     vector_deinit(&calls);

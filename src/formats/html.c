@@ -1,5 +1,6 @@
 #include "base/gzip.h"
 #include "formats/html_parts.h"
+#include "report/counted.h"
 
 enum { WIDE_PAGE = 1 << 20 };
 
@@ -85,4 +86,11 @@ void html_describe_metric(struct text *json, enum metric metric)
     json_string(json, "name", metrics[metric].name);
     json_string(json, "title", metrics[metric].title);
     json_string(json, "unit", unit_names[metrics[metric].unit]);
+}
+
+void html_describe_calls(struct text *json, struct page *page, struct function_calls calls)
+{
+    json_integer(json, "count", (int64_t)calls.count);
+    json_string(json, "text", counted_calls(page, calls));
+    json_string(json, "caveat", counted_explain(calls.obstacle) ?: "");
 }

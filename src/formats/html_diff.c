@@ -104,7 +104,8 @@ static void write_change(struct text *json, const char *key, const struct change
     json_close(json, '}');
 }
 
-static void write_rows(struct text *json, const char *key, const diff_rows *rows, bool omits_source)
+static void write_rows(struct text *json, struct page *page, const char *key, const diff_rows *rows,
+                       bool has_calls)
 {
     json_open(json, key, '[');
     vector_each (row, rows) {
@@ -112,10 +113,20 @@ static void write_rows(struct text *json, const char *key, const diff_rows *rows
         json_integer(json, "number", row->number);
         json_printable(json, "name", row->function->name);
         json_printable(json, "place", row->place);
-        json_printable(json, "text", omits_source ? NULL : row->text);
+        json_printable(json, "text", page->omits_source ? NULL : row->text);
         json_flag(json, "isMine", row->function->traits & TRAIT_MINE);
         write_change(json, "self", &row->self);
         write_change(json, "total", &row->total);
+        if (has_calls &&
+            (calls_are_known(row->calls[BEFORE]) || calls_are_known(row->calls[AFTER]))) {
+            json_open(json, "calls", '[');
+            for (int side = BEFORE; side <= AFTER; side++) {
+                json_open(json, NULL, '{');
+                html_describe_calls(json, page, row->calls[side]);
+                json_close(json, '}');
+            }
+            json_close(json, ']');
+        }
         json_close(json, '}');
     }
     json_close(json, ']');
@@ -141,8 +152,9 @@ void html_write_diff(struct text *out, const struct html_request *request, const
     html_write_lines(&json, "overview", &page);
     write_functions(&json, &tree);
     write_tree(&json, &tree);
-    write_rows(&json, "functionRows", &diff->functions, request->omits_source);
-    write_rows(&json, "lineRows", &diff->lines, request->omits_source);
+
+    write_rows(&json, &page, "functionRows", &diff->functions, diff_has_calls(diff));
+    write_rows(&json, &page, "lineRows", &diff->lines, false);
     json_close(&json, '}');
     html_start(out, request->template);
     html_add_block(out, "diff", &json);

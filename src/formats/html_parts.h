@@ -24,6 +24,7 @@ void html_describe_function(struct text *json, const struct profile *profile,
                             const struct named_function *function);
 
 void html_describe_metric(struct text *json, enum metric metric);
+void html_describe_calls(struct text *json, struct page *page, struct function_calls calls);
 
 /* html_trees.c */
 

@@ -1,4 +1,6 @@
 #include "formats/html_parts.h"
+#include "report/calls.h"
+#include "report/counted.h"
 #include "report/ending.h"
 #include "report/findings.h"
 #include "report/memory.h"
@@ -65,11 +67,50 @@ static void write_summary(struct text *json, struct page *page, const struct cen
     view_destroy(view);
 }
 
+static void write_counts(struct text *json, struct page *page, const struct census *census)
+{
+    struct view *view = view_create_of(census, VIEW_FUNCTIONS, METRIC_CPU);
+    struct rows rows;
+    rows_init(&rows, view, BY_FUNCTION, ORDER_CALLS);
+    json_open(json, "counts", '{');
+    json_open(json, "functions", '[');
+    vector_each (row, &rows.list) {
+        if (!calls_are_known(row->calls))
+            continue;
+        json_open(json, NULL, '{');
+        json_integer(json, "fn", row->function);
+        html_describe_calls(json, page, row->calls);
+        json_string(json, "perCall", counted_time(page, view, row));
+        json_integer(json, "picoseconds", (int64_t)(1e3 * row_ns_per_call(view, row)));
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+    edges pairs = {0};
+    calls_find(view, NULL, &pairs);
+    json_open(json, "pairs", '[');
+    vector_each (pair, &pairs) {
+        if (pair->calls == 0)
+            continue;
+        json_open(json, NULL, '[');
+        json_integer(json, NULL, pair->caller);
+        json_integer(json, NULL, pair->callee);
+        json_integer(json, NULL, (int64_t)pair->calls);
+        json_flag(json, NULL, pair->kind == ARC_TAIL);
+        json_close(json, ']');
+    }
+    json_close(json, ']');
+    json_close(json, '}');
+    vector_deinit(&pairs);
+    rows_deinit(&rows);
+    view_destroy(view);
+}
+
 static struct error *write_metrics(struct text *json, struct page *page,
                                    const struct profile *profile, struct selection selection)
 {
     struct error *error = NULL;
     const char *memory = "";
+    struct text counts = {0};
     selection.is_raw = selection.is_only_mine = false;
     json_open(json, "metrics", '[');
     selection.reads_memory = profile_memory_mode(profile) != MEMORY_OFF;
@@ -84,10 +125,14 @@ static struct error *write_metrics(struct text *json, struct page *page,
             write_summary(json, page, &census, metric);
         if (!error && last >= METRIC_ALLOC)
             memory = memory_describe(page, &census);
+        if (!error && selection.metric == METRIC_CPU && census.counts.were_asked_for)
+            write_counts(&counts, page, &census);
         census_deinit(&census);
     }
     json_close(json, ']');
     json_string(json, "memory", memory);
+    text_format(json, "%s%s", counts.count ? "," : "", text_string(&counts));
+    text_deinit(&counts);
     return error;
 }
 

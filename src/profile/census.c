@@ -158,6 +158,7 @@ struct error *census_init(struct census *census, const struct profile *profile,
 {
     *census = (struct census){profile, selection};
     roster_init(&census->roster, profile, selection);
+    counts_init(&census->counts, profile, &census->roster, selection->is_raw);
     struct error *error =
         census_check_metric(profile, selection->metric)
             ?: matches_init(&census->matches, profile, &census->roster, selection);
@@ -183,6 +184,7 @@ struct error *census_init(struct census *census, const struct profile *profile,
 void census_deinit(struct census *census)
 {
     matches_deinit(&census->matches);
+    counts_deinit(&census->counts);
     roster_deinit(&census->roster);
     vector_deinit(&census->tallies);
     vector_deinit(&census->samples);

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "profile/counts.h"
 #include "profile/matches.h"
 
 struct weight {
@@ -58,6 +59,7 @@ struct census {
     const struct selection *selection;
     struct roster roster;
     struct matches matches;
+    struct counts counts;
     /* Of the selected threads and times. Waits are here whichever the metric is. */
     VECTOR(struct tally) tallies;
     VECTOR(struct listed_sample) samples; /* if the selection lists them */

@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include "base/block_type.h"
+#include "base/obstacle.h"
 
 enum perf_state {
     PERF_UNUSED, /* the rate asked for does not need it */
@@ -35,6 +36,7 @@ struct run {
     uint64_t lost_ns;
     uint64_t walk_ns; /* the median */
     enum memory_mode memory;
+    const char *counted; /* the patterns for counting calls, one a line */
 };
 
 /* A sentence about something that was not recorded. */
@@ -164,6 +166,29 @@ struct live_memory {
     uint64_t time_ns;
     uint64_t r_bytes;
     uint64_t native_bytes;
+};
+
+enum arc_kind {
+    ARC_CALL,
+    ARC_TAIL,   /* the site called another function, and jumps led from there to this one */
+    ARC_EITHER, /* the site's callee is not known, and something does jump to this one */
+};
+
+/* The calls of a function from one place. */
+struct arc {
+    uint32_t process;
+    uint32_t site; /* a stack of one function, and of what is inlined into it there */
+    uint32_t function;
+    enum arc_kind kind;
+    uint32_t jumper; /* the function that made a tail call, or else the first of several */
+    uint64_t count;
+};
+
+/* A function whose calls were asked for, but are not all among the arcs. */
+struct uncounted {
+    uint32_t run;
+    uint32_t function;
+    enum obstacle reason;
 };
 
 enum sample_clock {

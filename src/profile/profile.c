@@ -210,6 +210,8 @@ static struct error *load(struct profile *profile)
     profile->regions = profile->rows[TABLE_REGION];
     profile->region_times = profile->rows[TABLE_REGION_TIME];
     profile->live_memory = profile->rows[TABLE_LIVE_MEMORY];
+    profile->arcs = profile->rows[TABLE_ARC];
+    profile->uncounted = profile->rows[TABLE_UNCOUNTED];
     profile->stacks = profile->rows[TABLE_STACK];
     return NULL;
 }

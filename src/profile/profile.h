@@ -26,6 +26,8 @@ struct profile {
     const struct region *regions;
     const struct region_time *region_times;
     const struct live_memory *live_memory;
+    const struct arc *arcs;
+    const struct uncounted *uncounted;
     uint32_t counts[TABLE_COUNT]; /* the highest row number; there is at least one run */
 
     void (*on_progress)(uint64_t samples_read); /* may be set by whoever opened it */

@@ -12,6 +12,7 @@ static const char *const runtime_names[RUNTIME_END] = {
     [RUNTIME_WORKER] = "<worker>",
     [RUNTIME_SPINNING] = "<spinning>",
     [RUNTIME_OVERHEAD] = "<mixprof>",
+    [RUNTIME_INTERPRETER] = "<interpreter>",
     [RUNTIME_HIDDEN] = "<hidden>",
 };
 

@@ -20,7 +20,8 @@ enum runtime_function {
     RUNTIME_WORKER,
     RUNTIME_SPINNING,
     RUNTIME_OVERHEAD,
-    RUNTIME_HIDDEN, /* all that is left of a stack after --hide */
+    RUNTIME_INTERPRETER, /* R's own C code, as the caller of a counted function */
+    RUNTIME_HIDDEN,      /* all that is left of a stack after --hide */
     RUNTIME_END,
 };
 

@@ -12,6 +12,9 @@ static const char *const frame_kind_names[] = {"call",      "inlined",  "top lev
                                                "startup",   "overhead", "allocation", NULL};
 static const char *const memory_names[] = {"", "sampled", "exact", NULL};
 static const char *const measure_names[] = {"allocated", "brief", "grown", "peak", "leaked", NULL};
+const char *const arc_kind_names[] = {"call", "tail", "either", NULL};
+const char *const obstacle_names[] = {"",        "inlined",  "short",  "jumped to",
+                                      "unusual", "doubtful", "hooked", NULL};
 const char *const block_type_names[] = {"malloc",  "mmap",   "R page",  "R vector",  "logical",
                                         "integer", "double", "complex", "character", "string",
                                         "raw",     "list",   NULL};
@@ -37,6 +40,7 @@ static const struct column run_columns[] = {
     {FIELD(run, lost_ns), COLUMN_U64},
     {FIELD(run, walk_ns), COLUMN_U64},
     {FIELD(run, memory), COLUMN_WORD, .words = memory_names},
+    {FIELD(run, counted), COLUMN_TEXT},
 };
 
 static const struct column note_columns[] = {
@@ -136,6 +140,21 @@ static const struct column live_memory_columns[] = {
     {FIELD(live_memory, native_bytes), COLUMN_U64},
 };
 
+static const struct column arc_columns[] = {
+    {FIELD(arc, process), COLUMN_OWNER, TABLE_PROCESS},
+    {FIELD(arc, site), COLUMN_OWNER, TABLE_STACK},
+    {FIELD(arc, function), COLUMN_OWNER, TABLE_FUNCTION},
+    {FIELD(arc, kind), COLUMN_WORD, .words = arc_kind_names},
+    {FIELD(arc, jumper), COLUMN_REFERENCE, TABLE_FUNCTION},
+    {FIELD(arc, count), COLUMN_U64},
+};
+
+static const struct column uncounted_columns[] = {
+    {FIELD(uncounted, run), COLUMN_OWNER, TABLE_RUN},
+    {FIELD(uncounted, function), COLUMN_OWNER, TABLE_FUNCTION},
+    {FIELD(uncounted, reason), COLUMN_WORD, .words = obstacle_names},
+};
+
 static const struct column allocation_columns[] = {
     {FIELD(allocation, time_ns), COLUMN_U64},
     {FIELD(allocation, thread), COLUMN_OWNER, TABLE_THREAD},
@@ -166,6 +185,8 @@ const struct table_schema profile_schema[TABLE_COUNT] = {
     [TABLE_REGION] = {SCHEMA(region)},
     [TABLE_REGION_TIME] = {SCHEMA(region_time)},
     [TABLE_LIVE_MEMORY] = {SCHEMA(live_memory)},
+    [TABLE_ARC] = {SCHEMA(arc)},
+    [TABLE_UNCOUNTED] = {SCHEMA(uncounted)},
     [TABLE_SAMPLE] = {SCHEMA(sample)},
     [TABLE_ALLOCATION] = {SCHEMA(allocation)},
 };

@@ -26,6 +26,8 @@ enum profile_table {
     TABLE_REGION,
     TABLE_REGION_TIME,
     TABLE_LIVE_MEMORY,
+    TABLE_ARC,
+    TABLE_UNCOUNTED,
     TABLE_SAMPLE, /* from here on, they are read a row at a time */
     TABLE_ALLOCATION,
     TABLE_COUNT,
@@ -72,6 +74,8 @@ struct table_schema {
 extern const struct table_schema profile_schema[TABLE_COUNT];
 extern const char *const function_kind_names[];
 extern const char *const block_type_names[];
+extern const char *const arc_kind_names[];
+extern const char *const obstacle_names[];
 
 /* Each appends one statement. Parameters and results start with the row's id. */
 void schema_create(struct text *sql, enum profile_table table);

@@ -3,14 +3,21 @@
 const char *const filter_names[FILTER_COUNT] = {
     "focus", "ignore", "hide", "function", "package", "library", "region", "thread", "process"};
 
+bool selection_cuts_functions(const struct selection *selection)
+{
+    static const enum filter cutting[] = {FILTER_FOCUS, FILTER_IGNORE, FILTER_REGION, FILTER_THREAD,
+                                          FILTER_PROCESS};
+    for (size_t i = 0; i < COUNT_OF(cutting); i++)
+        if (selection->filters[cutting[i]].count > 0)
+            return true;
+    return selection->from_ns != 0 || selection->to_ns != 0 ||
+           (selection->focuses_on_functions && selection->filters[FILTER_FUNCTION].count > 0);
+}
+
 bool selection_is_narrow(const struct selection *selection)
 {
-    for (enum filter filter = 0; filter < FILTER_COUNT; filter++)
-        if (filter != FILTER_HIDE &&
-            (filter != FILTER_FUNCTION || selection->focuses_on_functions) &&
-            selection->filters[filter].count > 0)
-            return true;
-    return selection->from_ns != 0 || selection->to_ns != 0;
+    return selection_cuts_functions(selection) || selection->filters[FILTER_PACKAGE].count > 0 ||
+           selection->filters[FILTER_LIBRARY].count > 0;
 }
 
 void selection_deinit(struct selection *selection)

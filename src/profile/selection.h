@@ -40,5 +40,7 @@ struct selection {
 
 /* Whether it leaves out any samples. */
 bool selection_is_narrow(const struct selection *selection);
+/* Whether it leaves out any samples of a function that it lists. */
+bool selection_cuts_functions(const struct selection *selection);
 
 void selection_deinit(struct selection *selection);

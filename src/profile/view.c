@@ -227,6 +227,13 @@ bool view_lists(const struct view *view, uint32_t function)
                            view->census->matches.functions[function]);
 }
 
+bool view_keeps(const struct view *view, uint32_t function)
+{
+    return !(view->census->matches.functions[function] & FILTER_BIT(FILTER_HIDE)) &&
+           (!(view->detail & VIEW_MINE) ||
+            (view->roster->functions.items[function].traits & TRAIT_MINE));
+}
+
 uint32_t view_next(const struct view *view, uint32_t node,
                    void (*leave)(void *state, uint32_t node), void *state)
 {

@@ -69,6 +69,9 @@ uint64_t view_work(const struct view *view);
 /* Whether --package and --library let a function be listed. */
 bool view_lists(const struct view *view, uint32_t function);
 
+/* Whether --hide and --mine leave a function in the stacks. */
+bool view_keeps(const struct view *view, uint32_t function);
+
 /* The node after `node` in a walk that visits parents first, or 0 at the end. It calls `leave` for
  * each node that it is done with. Start from the root. */
 uint32_t view_next(const struct view *view, uint32_t node,

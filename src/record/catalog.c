@@ -68,21 +68,6 @@ static struct binary *open_binary(pid_t pid, const char *path, uint64_t fingerpr
     return binary;
 }
 
-/* pkgload loads a copy of a package's library from a temporary folder. */
-static char *package_of(const char *path)
-{
-    char *installed = installed_folder_of(path);
-    char *package = installed ? heap_string(path_base(installed)) : NULL;
-    free(installed);
-    char *folder = path_parent(path, 1);
-    if (!package && string_starts_with(path_base(folder), "pkgload") &&
-        string_ends_with(path, ".so"))
-        package =
-            heap_format("%.*s", (int)(strlen(path_base(path)) - strlen(".so")), path_base(path));
-    free(folder);
-    return package;
-}
-
 static bool is_part_of_r(const struct entry_process *process, const char *path, const char *package)
 {
     if (!process->r_library)
@@ -154,36 +139,63 @@ static uint32_t source_row(struct catalog *catalog, uint32_t library, const char
     return *row;
 }
 
-static void add_frames(struct catalog *catalog, uint32_t number, uint64_t address)
+static const struct code_location *locate(struct catalog *catalog, uint32_t number,
+                                          uint64_t address)
 {
-    const struct catalog_library *library = vector_at(&catalog->libraries, number);
+    struct binary *binary = vector_at(&catalog->libraries, number)->binary;
     struct code_location *location = &catalog->location;
     *location =
         (struct code_location){.levels = {location->levels.items, 0, location->levels.capacity}};
-    if (library->binary)
-        binary_locate(library->binary, address, location);
+    if (binary)
+        binary_locate(binary, address, location);
     else
         vector_push(&location->levels, (struct debug_level){0});
+    return location;
+}
+
+static uint32_t function_row(struct catalog *catalog, uint32_t number,
+                             const struct debug_level *level)
+{
+    const struct catalog_library *library = &catalog->libraries.items[number];
+    const struct code_location *location = &catalog->location;
+    bool is_inlined = level != location->levels.items;
+    struct function function = {
+        .kind = FUNCTION_NATIVE,
+        .name = level->function.names.name,
+        .full_name = level->function.names.full_name,
+        .package = library->package,
+        .library = library->row,
+        .address = is_inlined ? 0 : location->start,
+        .source = source_row(catalog, number, level->function.file),
+        .line = level->function.line,
+        .language = level->function.names.language,
+        .role = is_inlined ? ROLE_NONE : location->role,
+        .is_unoptimised = level->function.is_unoptimised,
+    };
+    return writer_intern(catalog->writer, TABLE_FUNCTION, &function);
+}
+
+uint32_t catalog_function(struct catalog *catalog, uint32_t library, uint64_t address,
+                          bool *has_inlined_copies)
+{
+    const struct debug_level *outermost = locate(catalog, library, address)->levels.items;
+    *has_inlined_copies = outermost->function.has_inlined_copies;
+    return function_row(catalog, library, outermost);
+}
+
+static void add_frames(struct catalog *catalog, uint32_t number, uint64_t address)
+{
+    const struct code_location *location = locate(catalog, number, address);
     vector_each (level, &location->levels) {
         bool is_inlined = level != location->levels.items;
-        struct function function = {
-            .kind = FUNCTION_NATIVE,
-            .name = level->function.names.name,
-            .full_name = level->function.names.full_name,
-            .package = library->package,
-            .library = library->row,
-            .address = is_inlined ? 0 : location->start,
-            .source = source_row(catalog, number, level->function.file),
-            .line = level->function.line,
-            .language = level->function.names.language,
-            .role = is_inlined ? ROLE_NONE : location->role,
-            .is_unoptimised = level->function.is_unoptimised,
-        };
-        uint32_t count = writer_count(catalog->writer, TABLE_FUNCTION);
-        uint32_t row = writer_intern(catalog->writer, TABLE_FUNCTION, &function);
-        if (row > count && !is_inlined && library->keeps_code && location->code.size > 0)
+        uint32_t row = function_row(catalog, number, level);
+        bool *has_code = vector_at(&catalog->have_code, row);
+        if (!*has_code && !is_inlined && catalog->libraries.items[number].keeps_code &&
+            location->code.size > 0) {
             writer_attach(catalog->writer, ATTACHMENT_CODE, row, location->code.bytes,
                           location->code.size);
+            *has_code = true;
+        }
         struct frame frame = {is_inlined ? FRAME_INLINED : FRAME_CALL, row,
                               source_row(catalog, number, level->file), level->line, address};
         vector_push(&catalog->frames, writer_intern(catalog->writer, TABLE_FRAME, &frame));
@@ -221,5 +233,6 @@ void catalog_deinit(struct catalog *catalog)
     vector_deinit(&catalog->spans);
     vector_deinit(&catalog->frames);
     vector_deinit(&catalog->sources);
+    vector_deinit(&catalog->have_code);
     vector_deinit(&catalog->location.levels);
 }

@@ -18,6 +18,7 @@ struct catalog {
     id_vector frames;
     struct table source_keys; /* a library and a path */
     id_vector sources;
+    VECTOR(bool) have_code; /* for each function's row */
     struct code_location location;
 };
 
@@ -33,4 +34,7 @@ uint32_t catalog_find(struct catalog *catalog, const struct entry_process *proce
 const uint32_t *catalog_frames(struct catalog *catalog, uint32_t library, uint64_t address,
                                size_t *count);
 
+/* The row of the function that starts at `address`. */
+uint32_t catalog_function(struct catalog *catalog, uint32_t library, uint64_t address,
+                          bool *has_inlined_copies);
 void catalog_deinit(struct catalog *catalog);

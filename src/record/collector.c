@@ -7,10 +7,12 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "record/reaper.h"
 #include "record/watcher.h"
 
 /* Beyond this much undecoded input the rings are left to fill, and the agents count the loss. */
 enum { BACKLOG_LIMIT = 64 << 20 };
+enum { REAPING_REST_FACTOR = 50 };
 
 /* The ring of one process, from its greeting until it ends or execs. */
 struct feed {
@@ -19,33 +21,24 @@ struct feed {
     struct ring ring;
     char *r_home;
     struct watcher watcher;
+    struct reaper reaper;
     uint32_t last_region;
 };
 
 struct error *collector_init(struct collector *collector, struct settings settings,
-                             struct journal *journal)
+                             patterns *counted, struct journal *journal)
 {
     settings.recorder = (uint64_t)getpid();
     settings.socket_id = clock_now();
     /* The time is unique enough if this fails: only the same user's processes are answered. */
     (void)!getrandom(&settings.socket_id, sizeof settings.socket_id, GRND_NONBLOCK);
     *collector = (struct collector){settings, journal, .listener = channel_listen(&settings),
-                                    .intake.plans_memory_hook = settings.flags & SETTINGS_MEMORY};
+                                    .intake.plans_memory_hook = settings.flags & SETTINGS_MEMORY,
+                                    .planner = {counted, settings.flags & SETTINGS_MEMORY}};
     if (collector->listener < 0)
         return error_failure("cannot make a socket for the program to report to: %s",
                              strerror(errno));
     return NULL;
-}
-
-PRINTF_LIKE(2) static void add_note(struct collector *collector, const char *format, ...)
-{
-    struct text note = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    text_vformat(&note, format, arguments);
-    va_end(arguments);
-    journal_put(collector->journal, ENTRY_NOTE, 0, text_string(&note), note.count + 1);
-    text_deinit(&note);
 }
 
 static struct feed *find_feed(struct collector *collector, pid_t pid)
@@ -78,8 +71,9 @@ static void take_regions(struct collector *collector, const struct feed *feed)
         journal_put(collector->journal, ENTRY_REGION_TIME, feed->stream, &time, sizeof time);
     }
     if (totals[0].count > 0)
-        add_note(collector, "%lu regions were not recorded: a process can have %d, nested 64 deep.",
-                 totals[0].count, REGION_LIMIT - 1);
+        journal_note(collector->journal,
+                     "%lu regions were not recorded: a process can have %d, nested 64 deep.",
+                     totals[0].count, REGION_LIMIT - 1);
 }
 
 /* Accepts NULL. The last feed takes this one's place. */
@@ -93,9 +87,11 @@ static void end_feed(struct collector *collector, struct feed *feed, uint64_t ti
     watcher_finish(&feed->watcher, time);
     drain_feed(collector, feed, is_gone);
     take_regions(collector, feed);
+    reaper_finish(&feed->reaper);
     if (header->has_dropped_memory)
-        add_note(collector, "Memory was recorded for only part of the run, because the recorder "
-                            "stood still: the peak and the leaks may be wrong.");
+        journal_note(collector->journal,
+                     "Memory was recorded for only part of the run, because the recorder "
+                     "stood still: the peak and the leaks may be wrong.");
     struct entry_process_end end = {time, header->lost_samples, header->lost_ns,
                                     header->perf_error};
     journal_put(collector->journal, ENTRY_PROCESS_END, feed->stream, &end, sizeof end);
@@ -116,16 +112,18 @@ static void describe_r(struct collector *collector, const struct message *hello,
     process->r_home = heap_string(hello->r_home);
     process->r_version = r.version ? heap_string(r.version) : NULL;
     if (r.problem)
-        add_note(collector, "%s", r.problem);
+        journal_note(collector->journal, "%s", r.problem);
 }
 
 static void welcome(struct collector *collector, pid_t pid, const struct message *hello, int fd)
 {
     end_feed(collector, find_feed(collector, pid), hello->time, true);
     struct feed feed = {pid, ++collector->last_stream};
+    feed.reaper = (struct reaper){&collector->planner, collector->journal, feed.stream};
     if (!ring_map(&feed.ring, fd)) {
-        add_note(collector, "A process was not recorded: its buffer could not be mapped (%s).",
-                 strerror(errno));
+        journal_note(collector->journal,
+                     "A process was not recorded: its buffer could not be mapped (%s).",
+                     strerror(errno));
         return;
     }
     char *command = proc_command(pid);
@@ -142,7 +140,8 @@ static void welcome(struct collector *collector, pid_t pid, const struct message
         describe_r(collector, hello, &feed, &process);
     feed.ring.header->perf_period_ns = collector->perf_period_ns;
     if (!watcher_init(&feed.watcher, pid, feed.ring, &hello->map))
-        add_note(collector, "Waiting was not measured: this kernel has no /proc/PID/schedstat.");
+        journal_note(collector->journal,
+                     "Waiting was not measured: this kernel has no /proc/PID/schedstat.");
     journal_put(collector->journal, ENTRY_PROCESS, feed.stream, &process, sizeof process);
     vector_push(&collector->feeds, feed);
     collector->has_heard_command |= pid == collector->command_pid;
@@ -155,8 +154,9 @@ static void take_library(struct collector *collector, pid_t pid, const char *pat
     if (!feed || !intake_library(&collector->intake, fd, path, feed->r_home, &library))
         return;
     watcher_forget_libraries(&feed->watcher);
-    /* What is in the ring may speak of an earlier library at the same path. */
+    /* The ring and the counters may speak of an earlier library at the same path. */
     drain_feed(collector, feed, false);
+    reaper_reap(&feed->reaper);
     journal_put(collector->journal, ENTRY_LIBRARY, feed->stream, &library, sizeof library);
 }
 
@@ -172,13 +172,18 @@ static void handle(struct collector *collector, pid_t pid, const struct message 
     switch (message->type) {
     case MESSAGE_HELLO: welcome(collector, pid, message, fd); break;
     case MESSAGE_LIBRARY: take_library(collector, pid, message->path, fd); break;
+    case MESSAGE_COUNTERS:
+    case MESSAGE_CODE:
+        if (find_feed(collector, pid))
+            reaper_answer(&find_feed(collector, pid)->reaper, message, fd);
+        break;
     case MESSAGE_STARTED:
         end_feed(collector, find_feed(collector, pid), message->time, true);
         break;
     case MESSAGE_ENDED: take_command(collector, pid, message); break;
     case MESSAGE_FAILED:
-        add_note(collector, "%.16s was not sampled: it could not make a buffer (%s).",
-                 message->path, strerror(message->error));
+        journal_note(collector->journal, "%.16s was not sampled: it could not make a buffer (%s).",
+                     message->path, strerror(message->error));
         collector->has_heard_command |= pid == collector->command_pid;
         break;
     default: break;
@@ -219,6 +224,12 @@ void collector_drain(struct collector *collector)
         else if (!collector->is_backed_up)
             drain_feed(collector, feed, false);
     }
+    if (now >= collector->reaping_time && !collector->is_backed_up) {
+        vector_each (feed, &collector->feeds)
+            reaper_reap(&feed->reaper);
+        collector->reaping_time =
+            now + MAX(NS_PER_SECOND, REAPING_REST_FACTOR * (clock_now() - now));
+    }
     collector->is_backed_up = journal_flush(collector->journal) > BACKLOG_LIMIT;
 }
 
@@ -230,13 +241,16 @@ void collector_finish(struct collector *collector)
     collector_drain(collector);
     while (collector->feeds.count > 0)
         end_feed(collector, vector_last(&collector->feeds), now, false);
+    planner_note_misses(&collector->planner, collector->journal);
     if (!collector->has_heard_command)
-        add_note(collector, "The command could not be sampled: a program that is statically linked "
-                            "or set-user-ID does not load mixprof's library.");
+        journal_note(collector->journal,
+                     "The command could not be sampled: a program that is statically linked "
+                     "or set-user-ID does not load mixprof's library.");
 }
 
 void collector_deinit(struct collector *collector)
 {
     intake_deinit(&collector->intake);
+    planner_deinit(&collector->planner);
     vector_deinit(&collector->feeds);
 }

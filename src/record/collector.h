@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "record/intake.h"
+#include "record/planner.h"
 #include "wire/channel.h"
 #include "wire/ring.h"
 
@@ -14,6 +15,8 @@ struct collector {
 
     int listener;
     struct intake intake;
+    struct planner planner;
+    uint64_t reaping_time;
     uint32_t last_stream;
     VECTOR(struct feed) feeds;
     bool has_heard_command;
@@ -22,7 +25,7 @@ struct collector {
 
 /* Completes `settings` with this recorder's address, and listens there. */
 MUST_CHECK struct error *collector_init(struct collector *collector, struct settings settings,
-                                        struct journal *journal);
+                                        patterns *counted, struct journal *journal);
 
 /* Deals with the messages that are waiting at `listener`. */
 void collector_answer(struct collector *collector);

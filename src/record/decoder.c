@@ -93,12 +93,17 @@ static void take_region_time(struct decoder *decoder, const struct stream *strea
         writer_add(decoder->writer, TABLE_REGION_TIME, &time);
 }
 
-uint32_t stream_thread_row(struct decoder *decoder, struct stream *stream, struct live_thread *live)
+uint32_t stream_process_row(struct decoder *decoder, struct stream *stream)
 {
     if (stream->row == 0)
         stream->row = writer_add(decoder->writer, TABLE_PROCESS, &stream->process);
+    return stream->row;
+}
+
+uint32_t stream_thread_row(struct decoder *decoder, struct stream *stream, struct live_thread *live)
+{
     if (live->row == 0) {
-        live->thread.process = stream->row;
+        live->thread.process = stream_process_row(decoder, stream);
         live->thread.name = live->name;
         live->row = writer_add(decoder->writer, TABLE_THREAD, &live->thread);
     }
@@ -252,6 +257,8 @@ static void end_stream(struct decoder *decoder, struct stream *stream, struct cu
     dictionary_deinit(&stream->outside_dictionary);
     vector_deinit(&stream->outside_path);
     vector_deinit(&stream->regions);
+    table_deinit(&stream->arc_keys);
+    vector_deinit(&stream->arcs);
     table_deinit(&stream->tids);
     vector_deinit(&stream->threads);
     const struct entry_process *facts = &stream->facts;
@@ -299,6 +306,8 @@ void decoder_take(struct decoder *decoder, struct entry *entry)
     case EVENT_RELEASE:
     case EVENT_RELEASE_FAILED:
     case EVENT_UNMAPPING: stream_take_release(decoder, stream, entry); break;
+    case ENTRY_ARC: stream_take_arc(decoder, stream, &entry->body); break;
+    case ENTRY_UNCOUNTED: stream_take_uncounted(decoder, stream, &entry->body); break;
     case ENTRY_REGION_TIME: take_region_time(decoder, stream, &entry->body); break;
     case ENTRY_PROCESS: start_stream(decoder, entry); break;
     case ENTRY_PROCESS_END:

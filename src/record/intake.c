@@ -7,8 +7,7 @@
 #include "base/file.h"
 #include "symbols/r_probe.h"
 
-/* A key that changes when the file does. */
-static uint32_t intern_file(struct table *keys, int fd, const char *path, bool *is_new)
+uint32_t intern_file(struct table *keys, int fd, const char *path, bool *is_new)
 {
     struct stat status = {0};
     fstat(fd, &status);
@@ -111,4 +110,19 @@ char *installed_folder_of(const char *path)
 bool path_is_inside(const char *path, const char *folder)
 {
     return folder && folder[0] && string_starts_with(path, folder) && path[strlen(folder)] == '/';
+}
+
+/* pkgload loads a copy of a package's library from a temporary folder. */
+char *package_of(const char *path)
+{
+    char *installed = installed_folder_of(path);
+    char *package = installed ? heap_string(path_base(installed)) : NULL;
+    free(installed);
+    char *folder = path_parent(path, 1);
+    if (!package && string_starts_with(path_base(folder), "pkgload") &&
+        string_ends_with(path, ".so"))
+        package =
+            heap_format("%.*s", (int)(strlen(path_base(path)) - strlen(".so")), path_base(path));
+    free(folder);
+    return package;
 }

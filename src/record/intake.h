@@ -35,5 +35,9 @@ void intake_deinit(struct intake *intake);
 /* The folder of the installed package whose library is at `path`, or NULL. The caller frees it. */
 char *installed_folder_of(const char *path);
 
+/* The name of the package whose library is at `path`, or NULL. The caller frees it. */
+char *package_of(const char *path);
+/* Numbers an open file by a key that changes when the file does. */
+uint32_t intern_file(struct table *keys, int fd, const char *path, bool *is_new);
 /* Whether `path` is inside `folder`, which may be NULL. */
 bool path_is_inside(const char *path, const char *folder);

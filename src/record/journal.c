@@ -16,6 +16,17 @@ void journal_put(struct journal *journal, uint32_t type, uint32_t stream, const 
     pthread_mutex_unlock(&journal->lock);
 }
 
+void journal_note(struct journal *journal, const char *format, ...)
+{
+    struct text note = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(&note, format, arguments);
+    va_end(arguments);
+    journal_put(journal, ENTRY_NOTE, 0, text_string(&note), note.count + 1);
+    text_deinit(&note);
+}
+
 size_t journal_flush(struct journal *journal)
 {
     pthread_mutex_lock(&journal->lock);

@@ -17,6 +17,8 @@ enum entry_type {
     ENTRY_LIBRARY,       /* struct entry_library */
     ENTRY_REGION_TIME,   /* struct region_time, with the agent's number for the region */
     ENTRY_NOTE,          /* a sentence */
+    ENTRY_ARC,           /* struct entry_arc */
+    ENTRY_UNCOUNTED,     /* struct entry_uncounted */
 };
 
 /* A sampled process, from its start or an exec. The decoder frees the strings. */
@@ -55,6 +57,27 @@ struct entry_library {
     uint64_t fingerprint;
 };
 
+/* An address in a library's file. The path is NULL for code that is in none. */
+struct code_place {
+    const char *path;
+    uint64_t fingerprint;
+    uint64_t address;
+};
+
+/* More calls of a function from one place. */
+struct entry_arc {
+    struct code_place callee;
+    struct code_place site;
+    struct code_place jumper; /* of a tail call */
+    enum arc_kind kind;
+    uint64_t count;
+};
+
+struct entry_uncounted {
+    struct code_place function;
+    enum obstacle obstacle;
+};
+
 struct entry {
     uint32_t type;
     uint32_t stream; /* the collector's number for the process that it is about, or 0 */
@@ -76,6 +99,7 @@ struct journal {
 void journal_put(struct journal *journal, uint32_t type, uint32_t stream, const void *body,
                  size_t size);
 
+PRINTF_LIKE(2) void journal_note(struct journal *journal, const char *format, ...);
 /* Wakes the reader, if anything is waiting, and returns how many bytes are. */
 size_t journal_flush(struct journal *journal);
 

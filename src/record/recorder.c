@@ -25,6 +25,8 @@ enum { LOOKS_A_DRAIN = 3 };
 struct recorder {
     const struct recording *recording;
     struct output output;
+    patterns patterns;
+    struct text counted;
     struct journal journal;
     struct collector collector;
     struct decoder decoder;
@@ -158,13 +160,16 @@ static struct run describe_run(struct recorder *recorder)
     time_t now = time(NULL);
     strftime(recorder->started, sizeof recorder->started, "%FT%TZ", gmtime(&now));
     uname(&recorder->machine);
+    vector_each (pattern, &recorder->patterns)
+        text_format(&recorder->counted, "%s%s", recorder->counted.count ? "\n" : "", pattern->text);
     return (struct run){recorder->recording->title,
                         recorder->machine.nodename,
                         recorder->started,
                         MIXPROF_VERSION,
                         .asked_hz = recorder->recording->rate_hz,
                         .tick_hz = rate_tick_hz(),
-                        .memory = recorder->recording->memory};
+                        .memory = recorder->recording->memory,
+                        .counted = recorder->counted.items};
 }
 
 /* The parent is waiting, so here the rate is settled before it starts, and the clock starts late.
@@ -189,9 +194,11 @@ static struct error *record(struct recorder *recorder, struct writer *writer, co
         .flags = (recording->samples_all_processes ? SETTINGS_ALL_PROCESSES : 0) |
                  (recording->script ? SETTINGS_SCRIPT_LINES : 0) |
                  (recording->memory != MEMORY_OFF ? SETTINGS_MEMORY : 0) |
-                 (recording->memory == MEMORY_EXACT ? SETTINGS_EXACT_MEMORY : 0),
+                 (recording->memory == MEMORY_EXACT ? SETTINGS_EXACT_MEMORY : 0) |
+                 (recording->counted.count > 0 ? SETTINGS_COUNT : 0),
     };
-    struct error *error = collector_init(&recorder->collector, settings, &recorder->journal);
+    struct error *error =
+        collector_init(&recorder->collector, settings, &recorder->patterns, &recorder->journal);
     if (error)
         return error;
     environment_export(support, &recorder->collector.settings, recording->keeps_source);
@@ -206,6 +213,7 @@ static struct error *record(struct recorder *recorder, struct writer *writer, co
     decoder_deinit(&recorder->decoder);
     collector_deinit(&recorder->collector);
     text_deinit(&recorder->journal.pending);
+    text_deinit(&recorder->counted);
     return error;
 }
 
@@ -214,10 +222,12 @@ struct error *recorder_run(const struct recording *recording, struct recording_r
     *result = (struct recording_result){0};
     struct recorder recorder = {recording, .journal = JOURNAL_INITIALIZER};
     char *support = NULL;
-    struct error *error = environment_find_support(&support);
+    struct error *error = patterns_parse(&recorder.patterns, &recording->counted)
+                              ?: environment_find_support(&support);
     if (!error)
         error = output_claim(&recorder.output, recording->output);
     if (error) {
+        patterns_deinit(&recorder.patterns);
         free(support);
         return error;
     }
@@ -232,6 +242,7 @@ struct error *recorder_run(const struct recording *recording, struct recording_r
     else if (!error)
         error = output_publish(&recorder.output);
     output_deinit(&recorder.output);
+    patterns_deinit(&recorder.patterns);
     free(support);
     return error;
 }

@@ -3,6 +3,7 @@
 
 #include "base/block_type.h"
 #include "base/error.h"
+#include "base/vector.h"
 #include "record/script.h"
 
 struct recording {
@@ -13,6 +14,7 @@ struct recording {
     const struct script *script; /* what the command's R reads; may be NULL */
     uint32_t rate_hz;            /* 0 for the default */
     enum memory_mode memory;
+    string_vector counted; /* patterns: see record/patterns.h */
     bool keeps_source;
     bool samples_all_processes;
     void (*on_finishing)(void); /* called often between the program's end and the profile's */

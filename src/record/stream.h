@@ -28,11 +28,14 @@ struct stream {
     VECTOR(struct live_thread) threads;
     struct ledger ledger;
     uint64_t committed_peak;
+    struct table arc_keys;
+    VECTOR(struct live_arc) arcs;
 };
 
 /* Valid until another thread is first found. */
 struct live_thread *stream_thread(struct stream *stream, int32_t tid);
 
+uint32_t stream_process_row(struct decoder *decoder, struct stream *stream);
 /* Gives the thread and its process rows, if they have none. */
 uint32_t stream_thread_row(struct decoder *decoder, struct stream *stream,
                            struct live_thread *live);
@@ -57,3 +60,7 @@ uint32_t decoder_mark(struct decoder *decoder, uint32_t parent, enum frame_kind 
 
 void stream_take_allocation(struct decoder *decoder, struct stream *stream, struct cursor *body);
 void stream_take_release(struct decoder *decoder, struct stream *stream, struct entry *entry);
+
+/* count_entries.c */
+void stream_take_arc(struct decoder *decoder, struct stream *stream, struct cursor *body);
+void stream_take_uncounted(struct decoder *decoder, struct stream *stream, struct cursor *body);

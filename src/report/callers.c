@@ -2,15 +2,18 @@
 
 #include "base/clock.h"
 #include "report/calls.h"
+#include "report/counted.h"
 #include "report/rows_text.h"
 
-enum { FIGURES_WIDTH = 36, RULE_WIDTH = 47, CONTEXT_INDENT = 4 };
+enum { FIGURES_WIDTH = 36, CALLED_WIDTH = 20, RULE_WIDTH = 47, CONTEXT_INDENT = 4 };
 
 struct sheet {
     struct page *page;
     const struct view *view;
     uint32_t *indexes; /* for each function of the roster; 0 if it has no entry */
     int decimals;
+    int called_width;     /* 0 without counts */
+    unsigned kinds_shown; /* a bit for each arc_kind */
     edges calls;
     /* For each function, the edges that end and that start there, heaviest first. */
     id_vector *incoming;
@@ -24,17 +27,31 @@ static const char *figure_of(const struct sheet *sheet, uint64_t amount)
     return arena_format(&sheet->page->scratch, "%.*f", sheet->decimals, clock_seconds(amount));
 }
 
-static void write_line(const struct sheet *sheet, const char *lead, uint64_t self, uint64_t total,
-                       const char *name, uint32_t index, int indent)
+struct sheet_line {
+    const char *lead;
+    uint64_t self;
+    uint64_t total;
+    const char *called;
+    const char *name;
+    uint32_t index;
+    enum arc_kind kind;
+};
+
+static void write_line(struct sheet *sheet, struct sheet_line line)
 {
+    static const char *const marks[] = {"", " (tail call)", " (or by a tail call)"};
     struct page *page = sheet->page;
-    const char *figures =
-        arena_format(&page->scratch, "%-14s %9s %9s  %*s", lead, figure_of(sheet, self),
-                     figure_of(sheet, total - self), indent, "");
-    const char *tag = index ? arena_format(&page->scratch, " [%u]", index) : "";
+    int indent = line.lead ? 0 : CONTEXT_INDENT;
+    const char *figures = arena_format(
+        &page->scratch, "%-14s %9s %9s%*s  %*s", line.lead ?: "", figure_of(sheet, line.self),
+        figure_of(sheet, line.total - line.self), sheet->called_width, line.called, indent, "");
+    const char *tag = arena_format(
+        &page->scratch, "%s%s", line.index ? arena_format(&page->scratch, " [%u]", line.index) : "",
+        marks[line.kind]);
+    sheet->kinds_shown |= 1U << line.kind;
     struct text shown = {0};
     struct text fitted = {0};
-    text_append_printable(&shown, name);
+    text_append_printable(&shown, line.name);
     text_append_fitted(&fitted, text_string(&shown),
                        MAX(page->width, strlen(figures) + strlen(tag) + 12) - strlen(figures) -
                            strlen(tag));
@@ -46,48 +63,98 @@ static void write_line(const struct sheet *sheet, const char *lead, uint64_t sel
     text_deinit(&fitted);
 }
 
-/* As in gprof, the heaviest are next to the function itself. The slight ones share a line. */
-static void write_neighbours(const struct sheet *sheet, const id_vector *numbers, bool are_callers,
-                             uint64_t least_amount)
+/* As in gprof: those of the pair, of all that the callee has from other functions. */
+static const char *called_of(const struct sheet *sheet, const struct edge *edge)
 {
-    size_t shown = 0;
-    struct edge rest = {0};
-    vector_each (number, numbers) {
-        const struct edge *edge = &sheet->calls.items[*number];
-        shown += edge->total >= least_amount;
-        rest.self += edge->total >= least_amount ? 0 : edge->self;
-        rest.total += edge->total >= least_amount ? 0 : edge->total;
-    }
-    shown += shown + 1 == numbers->count;
-    size_t count = shown + (shown < numbers->count);
-    for (size_t line = 0; line < count; line++) {
-        size_t i = are_callers ? count - 1 - line : line;
-        const struct edge *edge = i < shown ? &sheet->calls.items[numbers->items[i]] : &rest;
-        uint32_t other = are_callers ? edge->caller : edge->callee;
-        write_line(
-            sheet, "", edge->self, edge->total,
-            i < shown ? sheet->view->roster->functions.items[other].distinct_name
-                      : arena_format(&sheet->page->scratch, "(%zu others)", numbers->count - shown),
-            sheet->indexes[other], CONTEXT_INDENT);
-    }
+    struct function_calls calls = sheet->view->census->counts.functions[edge->callee];
+    if (edge->calls == 0)
+        return "";
+    if (edge->caller == edge->callee)
+        return arena_format(&sheet->page->scratch, " %lu", edge->calls);
+    return arena_format(&sheet->page->scratch, " %lu/%lu", edge->calls,
+                        calls.count - calls.recursive);
 }
 
-static void write_entry(const struct sheet *sheet, const struct row *row, double least_share)
+static const char *own_called_of(const struct sheet *sheet, struct function_calls calls)
+{
+    struct arena *scratch = &sheet->page->scratch;
+    if (calls.count == 0)
+        return counted_calls(sheet->page, calls);
+    return arena_format(scratch, " %s%lu%s", calls.obstacle ? ">=" : "",
+                        calls.count - calls.recursive,
+                        calls.recursive ? arena_format(scratch, "+%lu", calls.recursive) : "");
+}
+
+/* As in gprof, the heaviest are next to the function itself. The slight ones share a line, unless
+ * they were counted. */
+static void write_neighbours(struct sheet *sheet, const id_vector *numbers, bool are_callers,
+                             uint64_t least_amount)
+{
+    VECTOR(struct sheet_line) lines = {0};
+    struct sheet_line rest = {0};
+    size_t slight = 0;
+    vector_each (number, numbers) {
+        const struct edge *edge = &sheet->calls.items[*number];
+        uint32_t other = are_callers ? edge->caller : edge->callee;
+        struct sheet_line line = {NULL,
+                                  edge->self,
+                                  edge->total,
+                                  called_of(sheet, edge),
+                                  sheet->view->roster->functions.items[other].distinct_name,
+                                  sheet->indexes[other],
+                                  edge->kind};
+        if (edge->total >= least_amount || edge->calls > 0)
+            vector_push(&lines, line);
+        else if (slight++ == 0)
+            rest = line;
+        else
+            rest = (struct sheet_line){NULL, rest.self + line.self, rest.total + line.total, "",
+                                       arena_format(&sheet->page->scratch, "(%zu others)", slight)};
+    }
+    if (slight > 0)
+        vector_push(&lines, rest);
+    for (size_t i = 0; i < lines.count; i++)
+        write_line(sheet, lines.items[are_callers ? lines.count - 1 - i : i]);
+    vector_deinit(&lines);
+}
+
+static void write_entry(struct sheet *sheet, const struct row *row, double least_share)
 {
     struct page *page = sheet->page;
     uint64_t least_amount = (uint64_t)(least_share * (double)row->total.amount);
     uint32_t index = sheet->indexes[row->function];
     if (sheet->incoming[row->function].count == 0)
-        text_format(&page->text, "%*s<spontaneous>\n", FIGURES_WIDTH + CONTEXT_INDENT, "");
+        text_format(&page->text, "%*s<spontaneous>\n",
+                    FIGURES_WIDTH + sheet->called_width + CONTEXT_INDENT, "");
     write_neighbours(sheet, &sheet->incoming[row->function], true, least_amount);
     const char *lead =
         arena_format(&page->scratch, "%-7s%7.1f", arena_format(&page->scratch, "[%u]", index),
                      100.0 * (double)row->total.amount / (double)MAX(sheet->view->total.amount, 1));
-    write_line(sheet, lead, row->self.amount, row->total.amount,
-               sheet->view->roster->functions.items[row->function].distinct_name, index, 0);
+    write_line(sheet,
+               (struct sheet_line){
+                   lead, row->self.amount, row->total.amount, own_called_of(sheet, row->calls),
+                   sheet->view->roster->functions.items[row->function].distinct_name, index});
     write_neighbours(sheet, &sheet->outgoing[row->function], false, least_amount);
-    text_repeat(&page->text, '-', MIN(RULE_WIDTH, page->width));
+    text_repeat(&page->text, '-', MIN(RULE_WIDTH + (size_t)sheet->called_width, page->width));
     page_blank_line(page);
+}
+
+static bool is_marked(const struct view *view, uint32_t function)
+{
+    return view->census->matches.functions[function] & FILTER_BIT(FILTER_FUNCTION);
+}
+
+static void write_notes(const struct sheet *sheet, struct rows *rows)
+{
+    size_t shown = 0;
+    vector_each (row, &rows->list)
+        if (sheet->indexes[row->function] != 0)
+            rows->list.items[shown++] = *row;
+    counted_write_notes(sheet->page, rows, shown);
+    if (sheet->kinds_shown & ~(1U << ARC_CALL))
+        page_hanging(sheet->page, "- ",
+                     "In a tail call, a function ends by jumping to another, and leaves the stack. "
+                     "The count is then that function's, and the time its caller's.");
 }
 
 void callers_write_text(struct page *page, const struct view *view, double least_share)
@@ -98,6 +165,7 @@ void callers_write_text(struct page *page, const struct view *view, double least
                           view,
                           heap_array(count, sizeof(uint32_t)),
                           view->total.amount < 100 * NS_PER_SECOND ? 3 : 1,
+                          view->census->counts.were_asked_for ? CALLED_WIDTH : 0,
                           .incoming = heap_array(count, sizeof(id_vector)),
                           .outgoing = heap_array(count, sizeof(id_vector))};
     calls_find(view, NULL, &sheet.calls);
@@ -110,8 +178,9 @@ void callers_write_text(struct page *page, const struct view *view, double least
     uint32_t entries = 0;
     vector_each (row, &rows.list)
         if (matches->given & FILTER_BIT(FILTER_FUNCTION)
-                ? matches->functions[row->function] & FILTER_BIT(FILTER_FUNCTION)
-                : (double)row->total.amount >= least_share * (double)view->total.amount)
+                ? is_marked(view, row->function)
+                : row->calls.count > 0 ||
+                      (double)row->total.amount >= least_share * (double)view->total.amount)
             sheet.indexes[row->function] = ++entries;
 
     write_view_total(page, view);
@@ -119,12 +188,14 @@ void callers_write_text(struct page *page, const struct view *view, double least
         page_paragraph(page, "Callers are above each function and callees below it.%s",
                        metric_is_memory(view->metric) ? "" : " Times are in seconds.");
         page_blank_line(page);
-        page_heading(page, "index %8s      self  children  name",
-                     arena_format(&page->scratch, "%% %s", metrics[view->metric].heading));
+        page_heading(page, "index %8s      self  children%*s  name",
+                     arena_format(&page->scratch, "%% %s", metrics[view->metric].heading),
+                     sheet.called_width, sheet.called_width ? "called" : "");
     }
     vector_each (row, &rows.list)
         if (sheet.indexes[row->function] != 0)
             write_entry(&sheet, row, least_share);
+    write_notes(&sheet, &rows);
     for (size_t i = 0; i < count; i++) {
         vector_deinit(&sheet.incoming[i]);
         vector_deinit(&sheet.outgoing[i]);
@@ -134,4 +205,37 @@ void callers_write_text(struct page *page, const struct view *view, double least
     free(sheet.indexes);
     vector_deinit(&sheet.calls);
     rows_deinit(&rows);
+}
+
+static struct fields fields_of(const struct view *view, const struct edge *edge)
+{
+    const struct named_function *functions = view->roster->functions.items;
+    return (struct fields){{
+        {"caller", .text = functions[edge->caller].distinct_name},
+        {"callee", .text = functions[edge->callee].distinct_name},
+        field_amount("self", view->metric, edge->self),
+        field_amount("total", view->metric, edge->total),
+        {"calls", FIELD_NUMBER, edge->calls},
+        {"arc", .text = edge->calls ? arc_kind_names[edge->kind] : NULL},
+    }};
+}
+
+void callers_write_data(struct text *out, const struct view *view, enum data_format format)
+{
+    if (format == DATA_JSON) {
+        data_start(out, NULL, view->metric);
+        data_add(out, field_amount("total", view->metric, view->total.amount));
+    }
+    struct fields fields = fields_of(view, &(struct edge){0});
+    data_start_rows(out, format, &fields);
+    edges calls = {0};
+    calls_find(view, NULL, &calls);
+    bool wants_all = !(view->census->matches.given & FILTER_BIT(FILTER_FUNCTION));
+    vector_each (edge, &calls) {
+        fields = fields_of(view, edge);
+        if (wants_all || is_marked(view, edge->caller) || is_marked(view, edge->callee))
+            data_write_row(out, format, &fields);
+    }
+    data_end_rows(out, format);
+    vector_deinit(&calls);
 }

@@ -2,7 +2,12 @@
 #pragma once
 
 #include "profile/view.h"
+#include "report/data.h"
 #include "report/page.h"
 
-/* Shows the functions that --function marks, or else those with `least_share` of the time. */
+/* Shows the functions that --function marks, or else those that have `least_share` of the time
+ * or were counted. */
 void callers_write_text(struct page *page, const struct view *view, double least_share);
+
+/* Every pair, or those that have a function that --function marks. */
+void callers_write_data(struct text *out, const struct view *view, enum data_format format);

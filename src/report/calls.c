@@ -15,7 +15,43 @@ static int compare_edges(const void *first, const void *second)
 {
     const struct edge *a = first;
     const struct edge *b = second;
-    return COMPARE(b->total, a->total) ?: COMPARE(a->caller, b->caller) ?: COMPARE(a->callee, b->callee);
+    return COMPARE(b->total, a->total) ?: COMPARE(b->calls, a->calls) ?: COMPARE(a->caller, b->caller) ?: COMPARE(a->callee, b->callee);
+}
+
+/* For each function, the builtin that samples show calling it: 0 if there is none, and UINT32_MAX
+ * if R calls it in several ways. */
+static uint32_t *find_entrances(const struct view *view, const edges *found)
+{
+    uint32_t *entrances = heap_array(view->roster->functions.count, sizeof *entrances);
+    vector_each (edge, found) {
+        const struct named_function *caller = &view->roster->functions.items[edge->caller];
+        if (caller->kind != FUNCTION_NATIVE)
+            entrances[edge->callee] =
+                entrances[edge->callee] == 0 && (caller->traits & TRAIT_CALLS_NATIVE) ? edge->caller
+                                                                                      : UINT32_MAX;
+    }
+    return entrances;
+}
+
+static void add_counts(const struct view *view, const bool *is_kept, struct table *keys,
+                       edges *found)
+{
+    uint32_t *entrances = find_entrances(view, found);
+    vector_each (pair, &view->census->counts.pairs) {
+        uint32_t key[] = {pair->caller, pair->callee};
+        if (key[0] == RUNTIME_INTERPRETER && entrances[key[1]] != 0 &&
+            entrances[key[1]] != UINT32_MAX)
+            key[0] = entrances[key[1]];
+        if (!view_keeps(view, key[0]) || !view_keeps(view, key[1]) ||
+            (is_kept && !(is_kept[key[0]] && is_kept[key[1]])))
+            continue;
+        struct edge *edge = vector_at(found, table_intern(keys, key, sizeof key, NULL) - 1);
+        edge->caller = key[0];
+        edge->callee = key[1];
+        edge->calls += pair->count;
+        edge->kind = pair->kind;
+    }
+    free(entrances);
 }
 
 void calls_find(const struct view *view, const bool *is_kept, edges *found)
@@ -39,6 +75,7 @@ void calls_find(const struct view *view, const bool *is_kept, edges *found)
         *edge = (struct edge){key[0], key[1], edge->self + node->self.amount, edge->total + amount,
                               edge->direct + (above == node->parent ? amount : 0)};
     }
+    add_counts(view, is_kept, &keys, found);
     vector_sort(found, compare_edges);
     table_deinit(&keys);
     free(kept_nodes);

@@ -4,12 +4,15 @@
 
 static void write_value(struct text *out, enum data_format format, const struct field *field)
 {
-    if (field->type == FIELD_TEXT ? !field->text : field->type == FIELD_NUMBER && !field->number)
+    bool may_be_absent = field->type == FIELD_NUMBER || field->type == FIELD_FINE_SECONDS;
+    if (field->type == FIELD_TEXT ? !field->text : may_be_absent && !field->number)
         text_append(out, format == DATA_JSON ? "null" : "");
     else if (field->type == FIELD_TEXT)
         (format == DATA_JSON ? text_append_json : text_append_printable)(out, field->text);
     else if (field->type == FIELD_SECONDS)
         text_format(out, "%.6f", clock_seconds(field->number));
+    else if (field->type == FIELD_FINE_SECONDS)
+        text_format(out, "%.4g", (double)field->number / 1e12);
     else if (field->type == FIELD_FLAG)
         text_append(out, field->number ? "true" : "false");
     else

@@ -13,8 +13,9 @@ struct field {
     enum {
         FIELD_TEXT, /* NULL is absent */
         FIELD_COUNT,
-        FIELD_NUMBER,  /* 0 is absent */
-        FIELD_SECONDS, /* given in nanoseconds */
+        FIELD_NUMBER,       /* 0 is absent */
+        FIELD_SECONDS,      /* given in nanoseconds */
+        FIELD_FINE_SECONDS, /* given in picoseconds; 0 is absent */
         FIELD_FLAG,
     } type;
     uint64_t number;

@@ -112,6 +112,8 @@ static void add_rows(struct matcher *matcher, int side, enum grouping grouping, 
         match->text = grouping == BY_LINE && text ? arena_string(arena, text) : NULL;
         weight_add(&match->self.at[side], row->self);
         weight_add(&match->total.at[side], row->total);
+        match->calls[side].count += row->calls.count;
+        match->calls[side].obstacle = MAX(match->calls[side].obstacle, row->calls.obstacle);
     }
     rows_deinit(&rows);
 }

@@ -16,6 +16,7 @@ struct diff_row {
     uint32_t number; /* from 1, whatever the order */
     struct change self;
     struct change total;
+    struct function_calls calls[2];
 };
 
 /* Those that changed come first, and larger changes before smaller ones. */
@@ -38,6 +39,12 @@ void diff_deinit(struct diff *diff);
 static inline bool diff_row_has_changed(const struct diff_row *row)
 {
     return row->self.is_real || row->total.is_real;
+}
+
+static inline bool diff_has_calls(const struct diff *diff)
+{
+    return diff->views[BEFORE]->census->counts.were_asked_for &&
+           diff->views[AFTER]->census->counts.were_asked_for;
 }
 
 /* diff_output.c */

@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "report/counted.h"
 #include "report/diff.h"
 
 /* A change of speed that is worth a sentence. */
@@ -99,6 +100,51 @@ static void write_rows(struct page *page, enum metric metric, const diff_rows *r
                        page_count(page, count - limit, "more change"));
 }
 
+static uint64_t calls_moved(const struct diff_row *row)
+{
+    uint64_t before = row->calls[BEFORE].count;
+    uint64_t after = row->calls[AFTER].count;
+    return MAX(before, after) - MIN(before, after);
+}
+
+static int compare_calls(const void *first, const void *second)
+{
+    const struct diff_row *a = first;
+    const struct diff_row *b = second;
+    return COMPARE(calls_moved(b), calls_moved(a)) ?: COMPARE(a->number, b->number);
+}
+
+/* Counts are exact, so any difference is a change. */
+static void write_calls(struct page *page, const struct diff *diff, size_t limit)
+{
+    if (!diff_has_calls(diff))
+        return;
+    diff_rows moved = {0};
+    vector_each (row, &diff->functions)
+        if (calls_moved(row) > 0)
+            vector_push(&moved, *row);
+    vector_sort(&moved, compare_calls);
+    struct grid grid = {"rrsl"};
+    GRID_ROW(&grid, "calls before", "after", "function");
+    size_t shown = limit ? MIN(limit, moved.count) : moved.count;
+    for (const struct diff_row *row = moved.items; shown > 0 && row < moved.items + shown; row++)
+        GRID_ROW(&grid,
+                 calls_are_known(row->calls[BEFORE]) ? counted_calls(page, row->calls[BEFORE])
+                                                     : "-",
+                 calls_are_known(row->calls[AFTER]) ? counted_calls(page, row->calls[AFTER]) : "-",
+                 row->function->name, function_language(row->function));
+    page_blank_line(page);
+    if (shown > 0)
+        page_grid(page, &grid);
+    else
+        page_paragraph(page, "Each counted function was called as often as before.");
+    if (shown < moved.count)
+        page_paragraph(page, "%s not shown; --limit 0 shows all.",
+                       page_count(page, moved.count - shown, "more change"));
+    vector_deinit(&grid.cells);
+    vector_deinit(&moved);
+}
+
 void diff_write_text(struct page *page, const struct diff *diff, unsigned parts, size_t limit)
 {
     struct page tables = {page->width, page->has_colour};
@@ -113,6 +159,8 @@ void diff_write_text(struct page *page, const struct diff *diff, unsigned parts,
         text_format(&page->text, "%s\n", text_string(&tables.text));
         page_paragraph(page, "Your own code comes first. The error is that of sampling, at 95%%.");
     }
+    if (parts & DIFF_FUNCTIONS)
+        write_calls(page, diff, limit);
     page_deinit(&tables);
 }
 
@@ -132,6 +180,8 @@ static struct fields fields_of(enum metric metric, const struct diff_row *row)
         field_amount("total_after", metric, row->total.at[AFTER].amount),
         field_amount("total_error", metric, (uint64_t)change_error_amount(&row->total)),
         {"changed", FIELD_FLAG, diff_row_has_changed(row)},
+        {"calls_before", FIELD_NUMBER, row->calls[BEFORE].count},
+        {"calls_after", FIELD_NUMBER, row->calls[AFTER].count},
     }};
 }
 

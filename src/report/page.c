@@ -162,6 +162,15 @@ const char *page_duration(struct page *page, uint64_t ns)
     return arena_format(&page->scratch, "%.*f s", seconds < 100 ? 2 : 0, seconds);
 }
 
+const char *page_short_duration(struct page *page, double ns)
+{
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    size_t unit = 0;
+    for (; ns >= 999.5 && unit + 1 < COUNT_OF(units); unit++)
+        ns /= 1000;
+    return arena_format(&page->scratch, "%.*f %s", ns < 9.95, ns, units[unit]);
+}
+
 const char *page_bytes(struct page *page, uint64_t bytes)
 {
     static const char *const units[] = {"B", "kB", "MB", "GB", "TB", "PB", "EB"};

@@ -10,7 +10,7 @@ enum {
     PAGE_DEFAULT_WIDTH = 80,
     PAGE_PIPE_WIDTH = 120,
     PAGE_LIST_INDENT = 2,
-    GRID_COLUMN_LIMIT = 10
+    GRID_COLUMN_LIMIT = 12
 };
 
 /* In a paragraph, a space that no line breaks at, so that a command can be pasted. */
@@ -51,6 +51,8 @@ void page_deinit(struct page *page);
 
 /* "2.31 s" or "15 ms". */
 const char *page_duration(struct page *page, uint64_t ns);
+/* Likewise, down to "4.2 ns". */
+const char *page_short_duration(struct page *page, double ns);
 
 /* "1.25 GB" or "48 B", in powers of 1,000. */
 const char *page_bytes(struct page *page, uint64_t bytes);

@@ -96,6 +96,23 @@ static void add_nodes(struct adder *adder)
     free(adder->node_rows);
 }
 
+/* One that was called but never sampled has a row too, unless the selection may be why. */
+static void add_calls(struct adder *adder)
+{
+    const struct view *view = adder->rows->view;
+    const struct function_calls *calls = view->census->counts.functions;
+    bool lists_unsampled = !selection_cuts_functions(view->selection);
+    for (uint32_t i = 1; lists_unsampled && i < view->roster->functions.count; i++) {
+        const struct named_function *function = &view->roster->functions.items[i];
+        if ((calls[i].count > 0 || calls[i].obstacle > OBSTACLE_INLINED) && view_lists(view, i) &&
+            view_keeps(view, i))
+            find_row(adder, &(struct folded_frame){i}, sizeof(struct folded_frame),
+                     (struct row){function->name, i, function->source, function->line});
+    }
+    vector_each (row, &adder->rows->list)
+        row->calls = calls[row->function];
+}
+
 /* A process keeps its id across exec, and is named by the last command that it ran. */
 static uint32_t row_of_leaf(struct adder *adder, const struct view_leaf *leaf)
 {
@@ -154,9 +171,11 @@ static int compare_rows(const void *first, const void *second, void *order)
     const struct row *a = first;
     const struct row *b = second;
     int orders[] = {
+        *(enum row_order *)order == ORDER_CALLS ? COMPARE(b->calls.count, a->calls.count) : 0,
         *(enum row_order *)order == ORDER_SELF ? COMPARE(b->self.amount, a->self.amount) : 0,
         COMPARE(b->total.amount, a->total.amount),
         COMPARE(b->self.amount, a->self.amount),
+        COMPARE(b->calls.count, a->calls.count),
         strcmp(a->name, b->name),
         COMPARE(a->line, b->line),
         COMPARE(a->expression, b->expression),
@@ -182,6 +201,8 @@ void rows_init(struct rows *rows, const struct view *view, enum grouping groupin
             weight_add(&row->self, leaf->tally->weight);
             weight_add(&row->total, leaf->tally->weight);
         }
+    if (grouping == BY_FUNCTION && view->census->counts.were_asked_for)
+        add_calls(&adder);
     if (rows->list.count > 0)
         qsort_r(rows->list.items, rows->list.count, sizeof(struct row), compare_rows, &order);
     table_deinit(&adder.keys);
@@ -223,6 +244,17 @@ void rows_join(struct rows *rows, enum metric metric)
     vector_deinit(&places);
     rows_deinit(&others);
     view_destroy(view);
+}
+
+/* Plumbing is in a stack only where a package enters it. */
+double row_ns_per_call(const struct view *view, const struct row *row)
+{
+    bool is_plumbing = view->roster->functions.items[row->function].traits & TRAIT_PLUMBING;
+    if (row->calls.count == 0 || row->calls.obstacle != OBSTACLE_NONE ||
+        view->metric != METRIC_CPU || selection_cuts_functions(view->selection) ||
+        !view->census->counts.cover_all_runs || (is_plumbing && !view->selection->is_raw))
+        return 0;
+    return (double)row->total.amount / (double)row->calls.count;
 }
 
 void rows_deinit(struct rows *rows)

@@ -27,7 +27,8 @@ struct row {
     uint32_t expression; /* in place of a line */
     uint32_t pid;
     uint32_t tid;
-    struct region_time exact; /* in the whole profile, whatever is selected */
+    struct region_time exact;    /* in the whole profile, whatever is selected */
+    struct function_calls calls; /* likewise */
     struct weight self;
     struct weight total;             /* a recursion counts once */
     uint64_t beside[METRIC_CHOICES]; /* its totals of the metrics that were joined */
@@ -40,7 +41,7 @@ struct rows {
     uint64_t beside[METRIC_CHOICES]; /* the view's totals of those */
 };
 
-enum row_order { ORDER_SELF, ORDER_TOTAL };
+enum row_order { ORDER_SELF, ORDER_TOTAL, ORDER_CALLS };
 
 static inline enum view_detail grouping_detail(enum grouping grouping)
 {
@@ -53,5 +54,9 @@ void rows_init(struct rows *rows, const struct view *view, enum grouping groupin
                enum row_order order);
 /* Puts a metric of memory beside each row's own. Rows that have only that are added at the end. */
 void rows_join(struct rows *rows, enum metric metric);
+
+/* The total time of a mean call, in nanoseconds; 0 unless the row has all the time of just the
+ * calls that were counted. */
+double row_ns_per_call(const struct view *view, const struct row *row);
 
 void rows_deinit(struct rows *rows);

@@ -15,7 +15,7 @@ static struct fields fields_of(const struct rows *rows, const struct row *row)
         field_amount("self", rows->view->metric, row->self.amount),
         field_amount("total", rows->view->metric, row->total.amount),
         {"samples", FIELD_COUNT, row->total.samples},
-        {"calls", FIELD_NUMBER, row->exact.count},
+        {"calls", FIELD_NUMBER, row->calls.count ?: row->exact.count},
         {"path", .text = path},
         {"pid", FIELD_NUMBER, row->pid},
         {"tid", FIELD_NUMBER, row->tid},
@@ -23,6 +23,8 @@ static struct fields fields_of(const struct rows *rows, const struct row *row)
         {"exact_cpu", row->exact.count ? FIELD_SECONDS : FIELD_TEXT, row->exact.cpu_ns},
         {"exact_wall", row->exact.count ? FIELD_SECONDS : FIELD_TEXT, row->exact.wall_ns},
         field_amount("standard_error", rows->view->metric, weight_error(row->total)),
+        {"per_call", FIELD_FINE_SECONDS, (uint64_t)(1e3 * row_ns_per_call(rows->view, row))},
+        {"uncounted", .text = row->calls.obstacle ? obstacle_names[row->calls.obstacle] : NULL},
     }};
 }
 

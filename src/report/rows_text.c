@@ -1,5 +1,6 @@
 #include "report/rows_text.h"
 
+#include "report/counted.h"
 #include "report/source_lines.h"
 
 void write_selection_share(struct page *page, const struct view *view)
@@ -49,6 +50,8 @@ enum column_kind {
     EXACT_WALL,
     BLOCKS,
     BLOCK_SIZE,
+    CALLS,
+    PER_CALL,
 };
 
 /* A heading of NULL is the metric's. */
@@ -62,6 +65,8 @@ static const struct text_column {
                      {TOTAL, 'o', "total"},
                      {TOTAL_SHARE, 'r', ""},
                      {ERROR, 'o', "error"},
+                     {CALLS, 'r', "calls"},
+                     {PER_CALL, 'r', "per call"},
                      {NAME, 's', "function"},
                      {LANGUAGE, 'l', "kind"},
                      {HOME, 's', "in"}},
@@ -117,6 +122,10 @@ static bool is_shown(const struct rows *rows, enum column_kind kind)
     bool is_memory = metric_is_memory(rows->view->metric);
     if (kind == ERROR)
         return is_memory && rows->view->total.variance > 0;
+    if (kind == CALLS || kind == PER_CALL)
+        return rows->view->census->counts.were_asked_for &&
+               (kind == CALLS || (rows->view->metric == METRIC_CPU &&
+                                  !selection_cuts_functions(rows->view->selection)));
     if (kind == BLOCKS || kind == BLOCK_SIZE)
         return rows->beside[METRIC_ALLOCS] > 0;
     return kind != NO_COLUMN && (kind != SELF || rows->grouping != BY_LINE || is_memory);
@@ -146,6 +155,8 @@ static const char *cell_of(struct page *page, struct source_lines *sources, cons
     case EXACT_WALL: return row->exact.count ? page_duration(page, row->exact.wall_ns) : "";
     case BLOCKS: return page_number(page, blocks);
     case BLOCK_SIZE: return page_bytes(page, row->total.amount / MAX(blocks, 1));
+    case CALLS: return counted_calls(page, row->calls);
+    case PER_CALL: return counted_time(page, view, row);
     default: return row->name;
     }
 }
@@ -181,6 +192,7 @@ void rows_write_text(struct page *page, const struct rows *rows, size_t limit)
     page_blank_line(page);
     size_t shown = limit ? MIN(limit, rows->list.count) : rows->list.count;
     write_grid(page, rows, shown);
+    counted_write_notes(page, rows, shown);
     if (shown < rows->list.count) {
         page_blank_line(page);
         page_paragraph(page, "%s not shown; --limit 0 shows all.",

@@ -1,6 +1,7 @@
 #include "report/summary.h"
 
 #include "base/clock.h"
+#include "report/counted.h"
 #include "report/ending.h"
 #include "report/findings.h"
 #include "report/hot_spots.h"
@@ -213,6 +214,7 @@ void summary_write(struct page *page, const struct view *view, enum summary_occa
     hot_lines lines = {0};
     hot_spots_find_lines(whole, &lines);
     struct page foot = {page->width, page->has_colour, .speaks_r = page->speaks_r};
+    counted_write_summary(&foot, view);
     memory_write_summary(&foot, view->census);
     write_findings(&foot, whole);
     page_blank_line(&foot);

@@ -106,7 +106,7 @@ static bool read_entry(const struct memory *memory, uintptr_t address, struct cf
     return !record.cursor.failed;
 }
 
-bool cfi_find(const struct memory *memory, uintptr_t header, uintptr_t pc, struct cfi_entry *entry)
+size_t cfi_count(const struct memory *memory, uintptr_t header)
 {
     /* Every linker writes the sorted index with these encodings. */
     struct cursor cursor = memory_cursor(memory, header, HEADER_SIZE);
@@ -114,22 +114,29 @@ bool cfi_find(const struct memory *memory, uintptr_t header, uintptr_t pc, struc
         (cursor_byte(&cursor) & ENCODING_FORMAT_MASK) != DW_EH_PE_sdata4 ||
         cursor_byte(&cursor) != DW_EH_PE_udata4 ||
         cursor_byte(&cursor) != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
-        return false;
+        return 0;
     cursor_take(&cursor, 4);
+    return cursor_unsigned(&cursor, 4);
+}
 
-    uintptr_t rows = header + HEADER_SIZE;
+bool cfi_at(const struct memory *memory, uintptr_t header, size_t index, struct cfi_entry *entry)
+{
+    intptr_t offset = memory_int(memory, header + HEADER_SIZE + index * INDEX_ROW_SIZE + 4);
+    return read_entry(memory, header + (uintptr_t)offset, entry);
+}
+
+bool cfi_find(const struct memory *memory, uintptr_t header, uintptr_t pc, struct cfi_entry *entry)
+{
     size_t low = 0;
-    for (size_t high = cursor_unsigned(&cursor, 4); low < high;) {
+    for (size_t high = cfi_count(memory, header); low < high;) {
         size_t middle = low + (high - low) / 2;
-        if (memory_int(memory, rows + middle * INDEX_ROW_SIZE) <= (intptr_t)(pc - header))
+        if (memory_int(memory, header + HEADER_SIZE + middle * INDEX_ROW_SIZE) <=
+            (intptr_t)(pc - header))
             low = middle + 1;
         else
             high = middle;
     }
-    if (low == 0)
-        return false;
-    intptr_t offset = memory_int(memory, rows + (low - 1) * INDEX_ROW_SIZE + 4);
-    return read_entry(memory, header + (uintptr_t)offset, entry) && pc >= entry->start &&
+    return low > 0 && cfi_at(memory, header, low - 1, entry) && pc >= entry->start &&
            pc < entry->end;
 }
 

@@ -44,5 +44,9 @@ struct cfi_rule {
 /* `header` is the address of .eh_frame_hdr. */
 bool cfi_find(const struct memory *memory, uintptr_t header, uintptr_t pc, struct cfi_entry *entry);
 
+/* The entries, in order of address. */
+size_t cfi_count(const struct memory *memory, uintptr_t header);
+bool cfi_at(const struct memory *memory, uintptr_t header, size_t index, struct cfi_entry *entry);
+
 /* The rule in force at `pc`. Fails on a malformed or unsupported program. */
 bool cfi_rule_at(const struct cfi_entry *entry, uintptr_t pc, struct cfi_rule *rule);

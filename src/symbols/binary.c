@@ -7,7 +7,6 @@
 #include "base/table.h"
 #include "profile/libraries.h"
 #include "symbols/r_probe.h"
-#include "symbols/symbol_table.h"
 
 enum { SOURCE_SIZE_LIMIT = 16 << 20, CODE_SIZE_LIMIT = 1 << 20 };
 
@@ -128,7 +127,7 @@ static struct debug_info *debug_info_of(struct binary *binary)
     return binary->debug_info;
 }
 
-static struct names name_symbol(struct binary *binary, const struct symbol *symbol)
+struct names binary_name_symbol(struct binary *binary, const struct symbol *symbol)
 {
     bool is_new;
     uint32_t number =
@@ -153,7 +152,7 @@ static struct names name_symbol(struct binary *binary, const struct symbol *symb
     return *names;
 }
 
-void binary_locate(struct binary *binary, uint64_t address, struct code_location *location)
+const struct symbol_table *binary_symbols(struct binary *binary)
 {
     if (!binary->has_symbols) {
         symbol_table_init(&binary->symbols, binary->image, binary->module, binary->path);
@@ -161,11 +160,17 @@ void binary_locate(struct binary *binary, uint64_t address, struct code_location
         binary->duplicator = r_probe_duplicator(binary->image);
         binary->has_symbols = true;
     }
+    return &binary->symbols;
+}
+
+void binary_locate(struct binary *binary, uint64_t address, struct code_location *location)
+{
     struct cfi_entry entry;
     if (!image_function_at(binary->image, address, &entry))
         entry = (struct cfi_entry){0};
     location->start = entry.start;
-    const struct symbol *symbol = symbol_table_find(&binary->symbols, address, location->start);
+    const struct symbol *symbol =
+        symbol_table_find(binary_symbols(binary), address, location->start);
     if (symbol)
         location->start = symbol->start;
     size_t size = symbol && symbol->size ? symbol->size : entry.end - entry.start;
@@ -186,9 +191,9 @@ void binary_locate(struct binary *binary, uint64_t address, struct code_location
     struct debug_function *outermost = &vector_at(&location->levels, 0)->function;
     /* A mangled symbol has the parameters of a function that DWARF gives only a plain name. */
     if (symbol && !outermost->names.name)
-        outermost->names = name_symbol(binary, symbol);
+        outermost->names = binary_name_symbol(binary, symbol);
     else if (symbol && !outermost->has_linkage_name && string_starts_with(symbol->name, "_Z"))
-        outermost->names.full_name = name_symbol(binary, symbol).full_name;
+        outermost->names.full_name = binary_name_symbol(binary, symbol).full_name;
 }
 
 static bool read_unchanged(const struct binary *binary, const char *path, struct text *text)

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "symbols/debug_info.h"
-#include "symbols/image.h"
+#include "symbols/symbol_table.h"
 
 struct binary;
 
@@ -15,6 +15,10 @@ void binary_destroy(struct binary *binary);
 
 /* In hexadecimal, or NULL. */
 const char *binary_build_id(struct binary *binary);
+
+const struct symbol_table *binary_symbols(struct binary *binary);
+/* What people call one of those. */
+struct names binary_name_symbol(struct binary *binary, const struct symbol *symbol);
 
 struct code_location {
     uint64_t start;   /* of the function; 0 if unknown */

@@ -293,6 +293,7 @@ static struct debug_function describe(struct debug_info *info, Dwarf_Die concret
         *function = (struct debug_function){
             .names = name_function(info, &die, linkage),
             .has_linkage_name = linkage != NULL,
+            .has_inlined_copies = number_attribute(&die, DW_AT_inline) & DW_INL_inlined,
             .file = file_attribute(info, &die, DW_AT_decl_file),
             .line = number_attribute(&die, DW_AT_decl_line),
         };

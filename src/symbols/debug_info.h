@@ -10,6 +10,7 @@ struct debug_function {
     struct names names;
     bool has_linkage_name;
     bool is_unoptimised;
+    bool has_inlined_copies;
     const char *file; /* where it is defined; NULL if unknown */
     uint32_t line;
 };

@@ -199,38 +199,20 @@ static enum obstacle move_prologue(struct disassembler *disassembler, uint64_t e
     return mover.has_failed ? OBSTACLE_UNUSUAL : OBSTACLE_NONE;
 }
 
-/* Compiled code has no data among its instructions, so it decodes from end to end, but for an
- * instruction that is newer than the disassembler. There every byte is taken for a possible jump.
- */
-static bool jumps_into(struct disassembler *disassembler, uint64_t start, uint64_t end,
-                       uint64_t limit)
+/* An indirect call must land on the marker, where the processor checks. */
+uint64_t prologue_patch_address(const struct image *image, uint64_t start)
 {
-    bool is_in_step = true;
-    for (uint64_t at = start; at < end;) {
-        bool is_read = disassembler_read(disassembler, at, end);
-        uint64_t target = is_read ? disassembler_target(disassembler) : 0;
-        if (target >= start + is_in_group(disassembler, CS_GRP_CALL) && target < limit)
-            return true;
-        is_in_step &= is_read;
-        at += is_in_step ? disassembler->instruction->size : 1;
-    }
-    return false;
+    const void *first = memory_view(&image->memory, start, sizeof endbr64);
+    return start + (first && memcmp(first, endbr64, sizeof endbr64) == 0 ? sizeof endbr64 : 0);
 }
 
 enum obstacle prologue_plan(struct disassembler *disassembler, uint64_t start, uint64_t end,
                             struct patch *patch)
 {
-    const struct memory *memory = &disassembler->image->memory;
-    const void *first = memory_view(memory, start, sizeof endbr64);
-    /* An indirect call must land on the marker, where the processor checks. */
-    bool is_marked = first && memcmp(first, endbr64, sizeof endbr64) == 0;
-    *patch = (struct patch){start + (is_marked ? sizeof endbr64 : 0)};
+    *patch = (struct patch){prologue_patch_address(disassembler->image, start)};
     enum obstacle obstacle = OBSTACLE_SHORT;
-    if (memory_copy(memory, patch->address, patch->original, PATCH_JUMP_SIZE))
+    if (memory_copy(&disassembler->image->memory, patch->address, patch->original, PATCH_JUMP_SIZE))
         obstacle = move_prologue(disassembler, end, patch);
-    if (obstacle == OBSTACLE_NONE &&
-        jumps_into(disassembler, start, end, patch->address + PATCH_JUMP_SIZE))
-        obstacle = OBSTACLE_JUMPED_TO;
     if (obstacle != OBSTACLE_NONE)
         patch->address = 0;
     return obstacle;

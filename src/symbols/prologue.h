@@ -5,16 +5,9 @@
 
 #include <capstone/capstone.h>
 
+#include "base/obstacle.h"
 #include "symbols/image.h"
 #include "wire/patch.h"
-
-/* Why a function must be left alone. */
-enum obstacle {
-    OBSTACLE_NONE,
-    OBSTACLE_SHORT,     /* there is no room for a jump */
-    OBSTACLE_JUMPED_TO, /* the code jumps to an instruction that would have to move */
-    OBSTACLE_UNUSUAL,   /* an instruction cannot be decoded, or cannot move */
-};
 
 struct disassembler {
     const struct image *image;
@@ -31,7 +24,9 @@ bool disassembler_read(struct disassembler *disassembler, uint64_t address, uint
 /* Where the last instruction jumps to or calls, if it says so itself; else 0. */
 uint64_t disassembler_target(const struct disassembler *disassembler);
 
-/* Plans the patch of the function from `start` to `end`. Jumps from other functions into its first
- * PATCH_JUMP_SIZE bytes are not looked for. */
+/* Where the jump goes in the function at `start`. */
+uint64_t prologue_patch_address(const struct image *image, uint64_t start);
+/* Plans the patch of the function from `start` to `end`. It does not look for jumps to the
+ * instructions that it moves: see symbols/survey.h. */
 enum obstacle prologue_plan(struct disassembler *disassembler, uint64_t start, uint64_t end,
                             struct patch *patch);

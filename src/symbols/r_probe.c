@@ -1,7 +1,7 @@
 #include "symbols/r_probe.h"
 
 #include "base/description.h"
-#include "symbols/prologue.h"
+#include "symbols/survey.h"
 #include "symbols/tracer.h"
 
 enum {
@@ -97,12 +97,15 @@ uint64_t r_probe_duplicator(struct image *image)
 
 void r_probe_vector_allocator(struct image *image, struct patch *patch)
 {
-    struct cfi_entry entry;
-    struct disassembler disassembler;
-    disassembler_init(&disassembler, image);
-    if (image_function_at(image, image_export(image, "Rf_allocVector3"), &entry))
-        prologue_plan(&disassembler, entry.start, entry.end, patch);
-    disassembler_deinit(&disassembler);
+    struct survey survey;
+    survey_init(&survey, image);
+    struct surveyed *function = survey_find(&survey, image_export(image, "Rf_allocVector3"));
+    if (function) {
+        function->is_wanted = function->is_entry = true;
+        survey_run(&survey);
+        survey_plan(&survey, function, patch);
+    }
+    survey_deinit(&survey);
 }
 
 struct routine_search {

@@ -34,6 +34,12 @@
  */
 
 /**
+ * @typedef {{count: number, text: string, caveat: string}} Calls
+ * @typedef {Calls & {fn: number, perCall: string, picoseconds: number}} FunctionCalls
+ * @typedef {[caller: number, callee: number, count: number, isTail: boolean]} CountedPair
+ */
+
+/**
  * @typedef {object} Profile
  * @property {string} title
  * @property {boolean} showsCommand whether a command can be given for each selection
@@ -45,6 +51,7 @@
  * @property {{name: string, parent: number}[]} regions the first is no region
  * @property {Metric[]} metrics
  * @property {string} memory its headline figures, if it was recorded
+ * @property {{functions: FunctionCalls[], pairs: CountedPair[]}} [counts] of the whole recording
  */
 
 /**
@@ -127,6 +134,7 @@ export const ENTRY = { wait: 1, offWall: 2, copy: 4 };
  * @property {boolean} isMine
  * @property {Change} self
  * @property {Change} total
+ * @property {Calls[]} [calls] before and after
  */
 
 /**

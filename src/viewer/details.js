@@ -4,7 +4,7 @@ import { chooseFunction, openPlace } from "./choose.js";
 import { colouredName } from "./colours.js";
 import { fill, make } from "./dom.js";
 import { lineRows, neighboursOf } from "./figures.js";
-import { amount, baseName, percent } from "./format.js";
+import { amount, baseName, counted, percent } from "./format.js";
 import { barCell } from "./list.js";
 import {
   drawLine,
@@ -58,16 +58,22 @@ function excerpt({ profile, sources }, fn, lines) {
 /**
  * @param {Recording} recording
  * @param {string} title
- * @param {{key: number, weight: number}[]} found
+ * @param {import("./figures.js").Neighbour[]} found
  * @param {number} whole
  */
 function neighbourList({ profile }, title, found, whole) {
-  const item = (/** @type {{key: number, weight: number}} */ { key, weight }) =>
+  const item = (/** @type {import("./figures.js").Neighbour} */ { key, weight, pair }) =>
     make(
       "button",
       { class: "row", click: () => chooseFunction(key) },
-      make("span", { class: "figure" }, barCell(percent(weight, whole), weight / found[0].weight)),
+      make(
+        "span",
+        { class: "figure" },
+        weight > 0 && barCell(percent(weight, whole), weight / found[0].weight),
+      ),
       make("span", { class: "text" }, colouredName(profile.functions[key])),
+      pair &&
+        make("span", { class: "calls quiet" }, counted(pair[2], pair[3] ? "tail call" : "call")),
     );
   const list = make("div", { role: "group", "aria-label": title });
   const showAll = () => fill(list, found.map(item));
@@ -85,7 +91,9 @@ function neighbourList({ profile }, title, found, whole) {
  * @param {import("./figures.js").FunctionRow | undefined} row
  * @param {{whole: number, unit: import("./data.js").Unit}} scale
  */
-function introduction({ sources }, fn, row, { whole, unit }) {
+function introduction({ sources, calls }, fn, row, { whole, unit }) {
+  const own = row && calls.get(row.fn);
+  const perCall = own?.perCall && make("small", {}, `${own.perCall} each`);
   const place = fn.line > 0 ? placeName(sources, fn.source, fn.line) : "";
   const facts = [fn.language, !place.startsWith(`${fn.home}:`) && fn.home, place];
   const figure = (/** @type {string} */ title, /** @type {number} */ weight) =>
@@ -98,7 +106,15 @@ function introduction({ sources }, fn, row, { whole, unit }) {
   return [
     make("h2", {}, colouredName(fn)),
     make("p", { class: "quiet" }, facts.filter(Boolean).join(" \u00b7 ")),
-    row && make("dl", {}, figure("Self", row.self), figure("Total", row.total)),
+    row &&
+      make(
+        "dl",
+        {},
+        figure("Self", row.self),
+        figure("Total", row.total),
+        own && make("div", {}, make("dt", {}, "Calls"), make("dd", {}, own.text, perCall)),
+      ),
+    own?.caveat && make("p", { class: "note" }, own.caveat),
   ];
 }
 
@@ -130,7 +146,7 @@ export function detailsPanel(recording) {
       fill(content, [
         ...introduction(recording, profile.functions[fn], row, { whole, unit }),
         isAbsent && make("p", { class: "note" }, "It has no share of this selection."),
-        ...(isAbsent ? [] : excerpt(recording, fn, lines)),
+        ...(isAbsent || row?.total === 0 ? [] : excerpt(recording, fn, lines)),
         ...neighbourList(recording, "Callers", callers, whole),
         ...neighbourList(recording, "Callees", callees, whole),
       ]);

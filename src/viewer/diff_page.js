@@ -135,8 +135,17 @@ function changeColumns(part, title, unit) {
 
 /** @param {DiffRow} row */
 function hasChanged(row) {
-  return row.self.isReal || row.total.isReal;
+  return row.self.isReal || row.total.isReal || row.calls?.[0].count !== row.calls?.[1].count;
 }
+
+/** @type {import("./table.js").Column<DiffRow>[]} */
+const CALL_COLUMNS = ["before", "after"].map((side, i) => ({
+  key: `calls-${side}`,
+  title: `Calls ${side}`,
+  kind: "figure wide spare",
+  cell: (row) => row.calls?.[i].text ?? "",
+  order: (row) => row.calls?.[i].count ?? 0,
+}));
 
 /**
  * @param {string} title
@@ -151,6 +160,7 @@ function diffTable(title, rows, cell, unit) {
   const columns = [
     ...changeColumns("total", "Total", unit),
     ...changeColumns("self", "Self", unit),
+    ...(rows.some((row) => row.calls) ? CALL_COLUMNS : []),
     name,
   ];
   const table = new Table(`${title}s`, columns, "total", { nameOf, choose() {}, open() {} });

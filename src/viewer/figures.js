@@ -14,16 +14,22 @@ const HOT_LINE_SHARE = 1 / 40;
 /**
  * @param {Profile} profile
  * @param {Weighed} weighed
- * @returns {FunctionRow[]}
+ * @param {boolean} isOnlyMine
+ * @returns {FunctionRow[]} those that have time, or were called
  */
-export function functionRows({ functions }, weighed) {
+export function functionRows({ functions, counts }, weighed, isOnlyMine) {
+  const called = new Set(
+    counts?.functions
+      .filter(({ fn, count }) => count > 0 && (!isOnlyMine || functions[fn].isMine))
+      .map(({ fn }) => fn),
+  );
   const { frames, count } = weighed.tree;
   const totals = totalsBy(weighed, functions.length, (node) => frames[node]);
   const selves = new Float64Array(functions.length);
   for (let node = 1; node < count; node++) selves[frames[node]] += weighed.self[node];
   return functions
     .map((_, fn) => ({ fn, self: selves[fn], total: totals[fn] }))
-    .filter((row) => row.total > 0 && functions[row.fn].isListed);
+    .filter((row) => (row.total > 0 || called.has(row.fn)) && functions[row.fn].isListed);
 }
 
 /**
@@ -36,12 +42,27 @@ function ranked(sums, least = 0) {
   return found.sort((a, b) => sums[b] - sums[a]).map((key) => ({ key, weight: sums[key] }));
 }
 
+/** @typedef {{key: number, weight: number, pair?: import("./data.js").CountedPair}} Neighbour */
+
+/**
+ * @param {Neighbour[]} sampled
+ * @param {import("./data.js").CountedPair[]} pairs
+ * @param {0 | 1} end which of a pair is the neighbour
+ * @returns {Neighbour[]}
+ */
+function withCounts(sampled, pairs, end) {
+  const all = new Map(sampled.map((neighbour) => [neighbour.key, neighbour]));
+  for (const pair of pairs)
+    all.set(pair[end], { key: pair[end], weight: all.get(pair[end])?.weight ?? 0, pair });
+  return [...all.values()];
+}
+
 /**
  * @param {Profile} profile
  * @param {Weighed} weighed
  * @param {number} fn
  */
-export function neighboursOf({ functions }, weighed, fn) {
+export function neighboursOf({ functions, counts }, weighed, fn) {
   const { frames, parents } = weighed.tree;
   const callers = totalsBy(weighed, functions.length, (node) =>
     frames[node] === fn && parents[node] > 0 ? frames[parents[node]] : -1,
@@ -49,7 +70,12 @@ export function neighboursOf({ functions }, weighed, fn) {
   const callees = totalsBy(weighed, functions.length, (node) =>
     parents[node] > 0 && frames[parents[node]] === fn ? frames[node] : -1,
   );
-  return { callers: ranked(callers), callees: ranked(callees) };
+  const pairsAt = (/** @type {0 | 1} */ end) =>
+    counts?.pairs.filter((pair) => pair[end] === fn) ?? [];
+  return {
+    callers: withCounts(ranked(callers), pairsAt(1), 0),
+    callees: withCounts(ranked(callees), pairsAt(0), 1),
+  };
 }
 
 /** @param {Place} place */

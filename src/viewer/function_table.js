@@ -2,6 +2,7 @@
 
 import { chooseFunction, openFunction } from "./choose.js";
 import { colouredName } from "./colours.js";
+import { make } from "./dom.js";
 import { amount, percent } from "./format.js";
 import { barCell } from "./list.js";
 import { memo } from "./memo.js";
@@ -10,10 +11,36 @@ import { Table } from "./table.js";
 /** @typedef {import("./figures.js").FunctionRow} FunctionRow */
 
 /**
+ * @param {import("./scene.js").Recording["calls"]} calls
+ * @returns {import("./table.js").Column<FunctionRow>[]}
+ */
+function callColumns(calls) {
+  return [
+    {
+      key: "calls",
+      title: "Calls",
+      kind: "figure wide",
+      cell({ fn }) {
+        const title = calls.get(fn)?.caveat || "In the whole recording";
+        return make("span", { title }, calls.get(fn)?.text ?? "");
+      },
+      order: ({ fn }) => calls.get(fn)?.count ?? 0,
+    },
+    {
+      key: "per-call",
+      title: "Per call",
+      kind: "figure quiet spare",
+      cell: ({ fn }) => calls.get(fn)?.perCall ?? "",
+      order: ({ fn }) => calls.get(fn)?.picoseconds ?? 0,
+    },
+  ];
+}
+
+/**
  * @param {import("./scene.js").Recording} recording
  * @returns {import("./frame.js").View<import("./scene.js").Scene>}
  */
-export function functionTable({ profile: { functions } }) {
+export function functionTable({ profile: { functions, counts }, calls }) {
   let whole = 0;
   /** @type {import("./data.js").Unit} */
   let unit = "seconds";
@@ -57,6 +84,7 @@ export function functionTable({ profile: { functions } }) {
     [
       ...amountColumns("self", "Self"),
       ...amountColumns("total", "Total"),
+      ...(counts ? callColumns(calls) : []),
       {
         key: "name",
         title: "Function",

@@ -19,6 +19,7 @@ import { unpackTree, weigh } from "./tree.js";
  * @property {import("./selection.js").Entries} entries
  * @property {import("./data.js").Sources} sources
  * @property {Trees} plainTrees with neither switch on
+ * @property {Map<number, import("./data.js").FunctionCalls>} calls by function
  */
 
 /**
@@ -55,7 +56,15 @@ export async function readRecording() {
     readBlock("sources"),
     readTrees(0),
   ]);
-  return { profile, entries, sources, plainTrees };
+  /** @type {import("./data.js").FunctionCalls[]} */
+  const counted = profile.counts?.functions ?? [];
+  return {
+    profile,
+    entries,
+    sources,
+    plainTrees,
+    calls: new Map(counted.map((row) => [row.fn, row])),
+  };
 }
 
 /**
@@ -92,7 +101,7 @@ export function sceneMaker({ profile, entries, plainTrees }) {
     const metric =
       profile.metrics.find(({ name }) => name === selection.metric) ?? profile.metrics[0];
     const functions = weighFunctions(trees.functions, census.weights);
-    const rows = findRows(profile, functions);
+    const rows = findRows(profile, functions, isOnlyMine);
     const chosen = indexIn(state.fn, profile.functions.length);
     return {
       state,

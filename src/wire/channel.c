@@ -67,10 +67,10 @@ static bool send_message(int connection, const struct message *message, int fd)
     return TEMP_FAILURE_RETRY(sendmsg(connection, &envelope, MSG_NOSIGNAL)) == sizeof *message;
 }
 
-static bool await_input(int connection)
+static bool await_input(int connection, int seconds)
 {
     struct pollfd watched = {connection, POLLIN, 0};
-    return TEMP_FAILURE_RETRY(poll(&watched, 1, TIMEOUT_SECONDS * 1000)) == 1;
+    return TEMP_FAILURE_RETRY(poll(&watched, 1, seconds * 1000)) == 1;
 }
 
 bool channel_send(const struct settings *settings, const struct message *message, int fd,
@@ -86,7 +86,7 @@ bool channel_send(const struct settings *settings, const struct message *message
     pid_t recorder;
     bool sent = TEMP_FAILURE_RETRY(connect(connection, (struct sockaddr *)&address, size)) == 0 &&
                 is_same_user(connection, &recorder) && send_message(connection, message, fd) &&
-                (wait == CHANNEL_NO_WAIT || await_input(connection));
+                (wait == CHANNEL_NO_WAIT || await_input(connection, wait));
     close(connection);
     return sent;
 }
@@ -122,7 +122,9 @@ bool channel_receive(int connection, struct message *message, int *fd)
                               .msg_iovlen = 1,
                               .msg_control = &control,
                               .msg_controllen = sizeof control};
-    ssize_t size = await_input(connection) ? recvmsg(connection, &envelope, MSG_CMSG_CLOEXEC) : -1;
+    ssize_t size = await_input(connection, TIMEOUT_SECONDS)
+                       ? recvmsg(connection, &envelope, MSG_CMSG_CLOEXEC)
+                       : -1;
     *fd = -1;
     if (size >= 0 && control.header.cmsg_type == SCM_RIGHTS &&
         control.header.cmsg_len == CMSG_LEN(sizeof *fd))

@@ -14,6 +14,7 @@
 /* In one folder. */
 #define AGENT_FILE "libmixprof-agent.so"
 #define MEMORY_PLUGIN_FILE "libmixprof-memory.so"
+#define COUNT_PLUGIN_FILE "libmixprof-count.so"
 
 /* Holds "RECORDER_PID:SOCKET_ID:RATE:FLAGS", in hexadecimal. */
 #define SETTINGS_VARIABLE "MIXPROF_SESSION"
@@ -23,6 +24,7 @@ enum settings_flag {
     SETTINGS_SCRIPT_LINES = 2, /* the command's R reads the script that the recorder has */
     SETTINGS_MEMORY = 4,
     SETTINGS_EXACT_MEMORY = 8, /* with the one before */
+    SETTINGS_COUNT = 16,
 };
 
 struct settings {
@@ -38,6 +40,8 @@ enum message_type {
     MESSAGE_STARTED,   /* a process that is not sampled has started */
     MESSAGE_ENDED,     /* ...and has used `cpu_ns`; `path` is its command */
     MESSAGE_FAILED,    /* a process could not make a ring, because of `error` */
+    MESSAGE_COUNTERS,  /* carries the process's counters; without them, asks to have them read */
+    MESSAGE_CODE,      /* `path` is loaded; carries that file, and asks for its plan */
 };
 
 /* What it takes to walk a process's main thread from outside. */
@@ -59,6 +63,7 @@ struct message {
     bool is_late;      /* the process had been running before the recording began */
     uint64_t time;
     uint64_t cpu_ns;
+    uint64_t fingerprint;
     struct process_map map;
     char path[PATH_MAX]; /* in a greeting: the executable */
     char r_library[PATH_MAX];
@@ -67,10 +72,11 @@ struct message {
 
 bool settings_parse(const char *text, struct settings *settings);
 
-enum channel_wait { CHANNEL_NO_WAIT, CHANNEL_WAIT };
+/* In seconds. Planning the patches of a very large library takes several. */
+enum channel_wait { CHANNEL_NO_WAIT = 0, CHANNEL_WAIT = 3, CHANNEL_WAIT_LONG = 60 };
 
-/* Sends `message`, with `fd` unless that is -1. With CHANNEL_WAIT it returns once the recorder has
- * dealt with it. Gives up, and fails, after a few seconds. */
+/* Sends `message`, with `fd` unless that is -1. If it waits, it returns once the recorder has
+ * dealt with the message, and fails if that takes longer. */
 bool channel_send(const struct settings *settings, const struct message *message, int fd,
                   enum channel_wait wait);
 

@@ -1,14 +1,10 @@
 /* Signal-safe. */
 #include "wire/ring.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/macros.h"
+#include "wire/shared_file.h"
 
 #include "base/guest.h"
 
@@ -37,24 +33,12 @@ static struct prefix *prefix_at(const struct ring *ring, uint64_t position)
 
 int ring_create(void)
 {
-    /* Growing a file past `ulimit -f` would kill the process with SIGXFSZ. */
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < FILE_SIZE) {
-        errno = EFBIG;
-        return -1;
-    }
-    int fd = memfd_create("mixprof", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    if (fd >= 0 && (ftruncate(fd, FILE_SIZE) != 0 || fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK) != 0)) {
-        close(fd);
-        return -1;
-    }
-    return fd;
+    return shared_file_create(FILE_SIZE);
 }
 
 bool ring_map(struct ring *ring, int fd)
 {
-    struct stat status;
-    if (fstat(fd, &status) != 0 || status.st_size != FILE_SIZE)
+    if (!shared_file_has_size(fd, FILE_SIZE))
         return false;
     const int access = PROT_READ | PROT_WRITE;
     unsigned char *base = mmap(NULL, MAPPED_SIZE, access, MAP_SHARED, fd, 0);

@@ -50,7 +50,8 @@ trials <- list(
 )
 
 # A short run has only the last set, which does all that the first does.
-option_sets <- list(character(), "--memory=exact", "--memory")
+counted <- rbind("--count", c("stats", "Matrix", "data.table", "hazards", "blas"))
+option_sets <- list(character(), "--memory=exact", c(counted), c("--memory", counted))
 if (scale < 1) option_sets <- tail(option_sets, 1)
 
 first_difference <- function(plain, profiled) {

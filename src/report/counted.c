@@ -1,0 +1,115 @@
+#include "report/counted.h"
+
+/* A time from fewer samples is likely to be off by a third. */
+enum { FIRM_SAMPLES = 10, SUMMARY_ROWS = 4 };
+
+const char *counted_calls(struct page *page, struct function_calls calls)
+{
+    if (calls.count > 0)
+        return arena_format(&page->scratch, "%s%s", page_number(page, calls.count),
+                            calls.obstacle ? "+" : "");
+    if (calls.obstacle == OBSTACLE_NONE)
+        return "";
+    return calls.obstacle == OBSTACLE_INLINED ? "inlined" : "not counted";
+}
+
+const char *counted_time(struct page *page, const struct view *view, const struct row *row)
+{
+    double ns = row_ns_per_call(view, row);
+    return ns > 0
+               ? arena_format(&page->scratch, "%s%s", row->total.samples < FIRM_SAMPLES ? "~" : "",
+                              page_short_duration(page, ns))
+               : "";
+}
+
+const char *counted_explain(enum obstacle obstacle)
+{
+    static const char *const reasons[OBSTACLE_COUNT] = {
+        [OBSTACLE_INLINED] = "A call that the compiler has inlined leaves nothing to count; "
+                             "-fno-inline keeps them all.",
+        [OBSTACLE_SHORT] = "The code is too short to patch.",
+        [OBSTACLE_JUMPED_TO] = "The code jumps back to its first bytes, so it cannot be patched.",
+        [OBSTACLE_UNUSUAL] = "The code starts in a way that cannot be patched safely.",
+        [OBSTACLE_DOUBTFUL] = "The code has no name, and may be a part of another function.",
+        [OBSTACLE_HOOKED] = "The memory hooks have its entry; count it without them.",
+    };
+    return reasons[obstacle];
+}
+
+/* "f", "f and g" or "f and 3 others". */
+struct mention {
+    const char *names[2];
+    size_t count;
+};
+
+static void mention_add(struct mention *mention, const char *name)
+{
+    if (mention->count < COUNT_OF(mention->names))
+        mention->names[mention->count] = name;
+    mention->count++;
+}
+
+static void write_note(struct page *page, const struct mention *mention, const char *sentence)
+{
+    const char *others =
+        mention->count == 2 ? mention->names[1] : page_count(page, mention->count - 1, "other");
+    if (mention->count > 0)
+        page_hanging(page, "- ",
+                     arena_format(&page->scratch, "%s%s%s: %c%s", mention->names[0],
+                                  mention->count > 1 ? " and " : "",
+                                  mention->count > 1 ? others : "", sentence[0] | ' ',
+                                  sentence + 1));
+}
+
+void counted_write_notes(struct page *page, const struct rows *rows, size_t count)
+{
+    struct mention mentions[OBSTACLE_COUNT] = {0};
+    struct mention jumpers = {0};
+    bool has_calls = false;
+    for (const struct row *row = rows->list.items; row < rows->list.items + count; row++) {
+        mention_add(&mentions[row->calls.obstacle], row->name);
+        if (row->calls.makes_tail_calls && row_ns_per_call(rows->view, row) > 0)
+            mention_add(&jumpers, row->name);
+        has_calls |= row->calls.count > 0;
+    }
+    bool is_cut = has_calls && selection_cuts_functions(rows->view->selection);
+    if (mentions[OBSTACLE_NONE].count < count || jumpers.count > 0 || is_cut)
+        page_blank_line(page);
+    for (enum obstacle obstacle = OBSTACLE_NONE + 1; obstacle < OBSTACLE_COUNT; obstacle++)
+        write_note(page, &mentions[obstacle], counted_explain(obstacle));
+    write_note(page, &jumpers,
+               "The time of a function that it ends by jumping to, in a tail call, is not in its "
+               "total.");
+    if (is_cut)
+        page_hanging(page, "- ", "Calls are those of the whole profile, whatever is selected.");
+}
+
+void counted_write_summary(struct page *page, const struct view *view)
+{
+    if (view->census->counts.pairs.count == 0)
+        return;
+    struct rows rows;
+    rows_init(&rows, view, BY_FUNCTION, ORDER_CALLS);
+    struct grid grid = {"srr", "  "};
+    GRID_ROW(&grid, "Most called", "calls", "per call");
+    for (size_t i = 0; i < MIN(rows.list.count, SUMMARY_ROWS); i++) {
+        const struct row *row = &rows.list.items[i];
+        if (row->calls.count > 0)
+            GRID_ROW(&grid, row->name, counted_calls(page, row->calls),
+                     counted_time(page, view, row));
+    }
+    if (grid.cells.count > strlen(grid.layout)) {
+        page_blank_line(page);
+        page_grid(page, &grid);
+    }
+    vector_deinit(&grid.cells);
+    rows_deinit(&rows);
+}
+
+struct error *counted_check(const struct census *census)
+{
+    if (census->counts.were_asked_for)
+        return NULL;
+    return error_failure("this profile has no counts of calls; make one with mixprof run --count "
+                         "PACKAGE, or in R with count = \"PACKAGE\"");
+}
