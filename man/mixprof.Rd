@@ -11,7 +11,8 @@ mixprof(
   all_processes = FALSE,
   output = NULL,
   cluster = NULL,
-  memory = FALSE
+  memory = FALSE,
+  count = NULL
 )
 }
 \arguments{
@@ -34,6 +35,9 @@ whose workers are to be recorded too. They need mixprof installed, and may be on
 \item{memory}{\code{TRUE} to record allocations, copies, the peak and leaks too, from samples, or
 \code{"exact"} for every block, which is slower. Reports then take \code{metric = "alloc"}, \code{"allocs"},
 \code{"peak"}, \code{"leaked"} or \code{"copied"}. Memory from before the recording is not counted.}
+
+\item{count}{Whose calls to count exactly: names of packages or libraries, \code{"sourceCpp"} or
+\code{"blas"}. Add \verb{:REGEX} to one for some of its functions, as in \code{"stats:^bspl"}.}
 }
 \value{
 A profile. Print it, or see \code{\link[=annotate_source]{annotate_source()}}, \code{\link[=as.data.frame.mixprof_profile]{as.data.frame.mixprof_profile()}} and

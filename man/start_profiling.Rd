@@ -10,7 +10,8 @@ start_profiling(
   rate = NULL,
   all_processes = FALSE,
   output = NULL,
-  memory = FALSE
+  memory = FALSE,
+  count = NULL
 )
 
 stop_profiling()
@@ -29,6 +30,9 @@ process id. A profile that is there is kept, with \code{.old} in its name.}
 \item{memory}{\code{TRUE} to record allocations, copies, the peak and leaks too, from samples, or
 \code{"exact"} for every block, which is slower. Reports then take \code{metric = "alloc"}, \code{"allocs"},
 \code{"peak"}, \code{"leaked"} or \code{"copied"}. Memory from before the recording is not counted.}
+
+\item{count}{Whose calls to count exactly: names of packages or libraries, \code{"sourceCpp"} or
+\code{"blas"}. Add \verb{:REGEX} to one for some of its functions, as in \code{"stats:^bspl"}.}
 }
 \value{
 \code{stop_profiling()} returns the profile, and \code{last_profile()} the latest that was recorded

@@ -2,6 +2,7 @@ spline <- file.path(workloads, "spline.R")
 spline_functions <- c("bsplvb", "bvalue", "bsplvd", "sinerp", "sslvrg", "sgram", "stxwx")
 small <- record("--count", "stats", spline, "500", "2")
 large <- record("--count", "stats", spline, "2000", "3")
+fields_of <- function(row, ...) unname(unlist(row[c(...)]))
 text_of <- function(command, run, ...) output_of(c(mixprof_path, command, run$path, ...))
 
 test_that("the counts in a stripped library are those that callgrind and uftrace give", {
@@ -44,7 +45,8 @@ test_that("counts agree with callgrind's, for two compilers and all their option
     build_counted(ways$compiler[i], c(ways$level[i], paste0("-fcf-protection=", ways$cet[i])),
                   sprintf("way%d.so", i))
   })
-  parallel::mclapply(commands, output_of)
+  builds <- lapply(commands, function(words) processx::process$new(words[1], words[-1], wd = cases))
+  for (build in builds) expect_equal(build$wait()$get_exit_status(), 0)
   libraries <- vapply(commands, function(command) command[length(command) - 1], "")
   script <- write_file("all.R", sprintf(".Call(dyn.load('%s')$everything)", libraries))
   bare <- c(R_DEFAULT_PACKAGES = "NULL", R_ENABLE_JIT = "0", LD_BIND_NOW = "1")
@@ -81,17 +83,15 @@ test_that("counts agree with callgrind's, for two compilers and all their option
 test_that("what cannot be counted says so, and is never zero", {
   run <- count_in(".Call('unpatchable'); .Call('everything')")
   rows <- report(run)
-  expect_equal(row_of(rows, "tiny")[c("calls", "uncounted")],
-               data.frame(calls = NA_integer_, uncounted = "short"), ignore_attr = TRUE)
+  expect_equal(fields_of(row_of(rows, "tiny"), "calls", "uncounted"), c(NA, "short"))
   expect_equal(row_of(rows, "loops")$uncounted, "jumped to")
   expect_false(any(rows$rows$calls == 0, na.rm = TRUE))
   text <- unwrap(text_of("report", run, "--limit", "0"))
   expect_match(text, "not counted tiny ")
-  expect_match(text, "- tiny[^:]*: the code is too short to patch.", fixed = FALSE)
+  expect_match(text, "- tiny[^:]*: the code is too short to patch.")
 
   tail_call <- subset(pairs_of(run), callee == "jumped_to" & calls > 0)
-  expect_equal(tail_call[c("caller", "calls", "arc")],
-               data.frame(caller = "ends_in_a_jump", calls = 600, arc = "tail"), ignore_attr = TRUE)
+  expect_equal(fields_of(tail_call, "caller", "calls", "arc"), c("ends_in_a_jump", 600, "tail"))
   text <- unwrap(text_of("callers", run, "--function", "^(jumped_to|fibonacci)$"))
   expect_match(text, "600/600 ends_in_a_jump \\(tail call\\)")
   expect_match(text, " 1\\+1972 fibonacci")
@@ -104,8 +104,7 @@ test_that("a function that is also inlined has a count that is marked as too low
     for (i in 1:3) calls_both(i)", env = c(R_MAKEVARS_USER = write_file("Makevars", paste0(
     "CXX", c("", 11, 14, 17), "FLAGS = -O1 -g -finline-functions"
   ))))
-  expect_equal(row_of(report(run), "both")[c("calls", "uncounted")],
-               data.frame(calls = 3, uncounted = "inlined"), ignore_attr = TRUE)
+  expect_equal(fields_of(row_of(report(run), "both"), "calls", "uncounted"), c(3, "inlined"))
   expect_match(unwrap(text_of("report", run, "--limit", "0")), " 3\\+ both .*has inlined")
 })
 

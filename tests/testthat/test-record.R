@@ -147,3 +147,18 @@ test_that("regions nest, with exact counts and times", {
   expect_gt(total_of(profile, "Sys.sleep", region = "nap", metric = "wall"), 0.17)
   expect_equal(with_region("idle", 42), 42)
 })
+
+test_that("calls are counted while it records, and only then", {
+  fit <- function() stats::smooth.spline(cars$speed, cars$dist)
+  calls <- function(profile) with(as.data.frame(profile), calls[name == "rbart"])
+  expect_equal(calls(mixprof(for (i in 1:3) fit(), count = "stats")), 3)
+  expected <- fit()
+  expect_equal(calls(mixprof(found <- fit(), count = c("blas", "stats:^rbart$"))), 1)
+  expect_equal(found, expected)
+  expect_error(mixprof(1, count = 1), "`count` must name")
+})
+
+test_that("memory is recorded on request", {
+  rows <- as.data.frame(mixprof(x <- numeric(5e6), memory = TRUE), metric = "alloc")
+  expect_equal(rows$total[rows$name == "numeric"], 4e7, tolerance = 0.01)
+})

@@ -227,3 +227,27 @@ test("halves round as printf rounds them", async () => {
   assert.equal((await rowsOf(page))[0][1], "1.12 s");
   assert.match(mixprof("report", halves), /^1\.12 s of CPU time/);
 });
+
+test("counted calls are in the table, the panel and the diff", async () => {
+  const count = (...size) =>
+    record("--count", "stats", "../../examples/workloads/spline.R", ...size);
+  const [small, large] = [count("500", "2"), count("2000", "3")];
+  const page = await open(pageOf("view", small));
+  await click(page, "tab", "Functions");
+  await click(page, "button", "Calls", { exact: true });
+  const cellsOf = (rows) => rows.slice(0, 3).map((cells) => [cells[4], cells[6]]);
+  assert.deepEqual(cellsOf(await rowsOf(page)), [
+    ["16,940", "bsplvb"],
+    ["15,980", "bsplvd"],
+    ["14,500", "bvalue"],
+  ]);
+  await click(page, "gridcell", "bsplvd");
+  const callers = await page.getByRole("group", { name: "Callers" }).textContent();
+  assert.match(callers, /sslvrg14,500 calls/);
+  assert.match(callers, /sgram480 calls/);
+
+  const diff = await open(pageOf("diff", small, large));
+  await click(diff, "tab", "Functions");
+  const row = (await rowsOf(diff)).find((cells) => cells.at(-1) === "bsplvb");
+  assert.deepEqual(row.slice(-3, -1), ["16,940", "91,042"]);
+});
