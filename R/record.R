@@ -114,6 +114,7 @@ begin_recording <- function(title, settings, trimmed) {
   the$path <- c(settings$output, tempfile("recording", tempdir(check = TRUE)))[1]
   settings$output <- the$path
   succeed(.Call(c_start_recording, as_options(settings), title, as.integer(trimmed)))
+  renew_consent()
 }
 
 finish_recording <- function() {

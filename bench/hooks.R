@@ -50,3 +50,42 @@ measure_counting <- function() {
         row("The same, over mixprof's", "5 for uftrace",
             apply(added[, -(1:2)] / added[, "mixprof"], 2, spread, "%.0f")))
 }
+
+# The loop's own gaps are taken in the same process, between the recordings.
+measure_attaching <- function() {
+  script <- script_of("spin-on.R", c(
+    spinner(), "cat('ready\\n'); input <- file('stdin', 'r')",
+    "while (length(readLines(input, 1))) cat(down(10, 3, 2e-3), '\\n')"
+  ))
+  job <- processx::process$new("Rscript", script, stdin = "|", stdout = "|")
+  on.exit(job$kill())
+  answer <- function() {
+    while (length(line <- job$read_output_lines(1)) == 0) job$poll_io(-1)
+    line
+  }
+  answer()
+  shares <- interleave(9, function(way) {
+    if (way == "mixprof") {
+      arguments <- c("attach", job$get_pid(), "-o", in_scratch("mixprof.out"))
+      attached <- processx::process$new(mixprof, arguments)
+      on.exit(if (attached$interrupt()) attached$wait())
+    }
+    job$write_input("\n")
+    as.numeric(answer())
+  }, c("none", "mixprof"))
+  stop_us <- query("SELECT walk_ns / 1000 FROM run")
+
+  amelia <- processx::process$new("Rscript", c(workload("amelia"), "3000", "30", "1000"))
+  on.exit(amelia$kill(), add = TRUE)
+  Sys.sleep(2)
+  dumps <- replicate(9, with(timed(c(mixprof, "dump", amelia$get_pid())), end - start))
+  timed(c(mixprof, "attach", amelia$get_pid(), "-d", "10", "-o", in_scratch("mixprof.out")))
+  rbind(
+    row("Time stolen from a loop by attach, %", "2",
+        c(mixprof = spread(100 * (shares[, "mixprof"] - shares[, "none"]), "%.2f"))),
+    row("Its median walk there, and on amelia.R, us", "",
+        c(mixprof = paste0(stop_us, ", ", query("SELECT walk_ns / 1000 FROM run")))),
+    row("Its rate on amelia.R, Hz", "100", c(mixprof = round(report()$samples / 10))),
+    row("dump of amelia.R, s", "0.3", c(mixprof = spread(dumps, "%.2f")))
+  )
+}

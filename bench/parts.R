@@ -20,13 +20,7 @@ measure_start <- function() {
 }
 
 measure_stolen <- function() {
-  file.copy("bench/spin.c", scratch, overwrite = TRUE)
-  timed(c("R", "CMD", "SHLIB", in_scratch("spin.c")))
-  script <- script_of("spin.R", c(
-    sprintf("dyn.load('%s')", in_scratch("spin.so")),
-    "down <- function(n) if (n == 0) .Call('stolen_share', 30) else down(n - 1)",
-    "cat(down(10), '\\n')"
-  ))
+  script <- script_of("spin.R", c(spinner(), "cat(down(10, 30, 5e-4), '\\n')"))
   shares <- interleave(3, function(tool) as.numeric(timed(tools[[tool]](script))$lines[1]))
   row("Time stolen from a 30 s loop, %", "1",
       apply(100 * (shares - shares[, "none"]), 2, spread, "%.2f"))
@@ -227,6 +221,7 @@ parts <- list(
   start = measure_start,
   report = measure_report_time,
   shares = measure_shares,
+  attach = measure_attaching,
   merge = measure_merge,
   reading = measure_reading,
   viewer = measure_viewer,

@@ -9,15 +9,16 @@ static double now(void)
 }
 
 /* Reads the clock for `seconds`, and returns the share of that time which went to interruptions.
- * A gap of over half a millisecond is the scheduler's or the host's, and is left out. */
-SEXP stolen_share(SEXP seconds)
+ * A gap of over `longest` is the scheduler's or the host's, and is left out. */
+SEXP stolen_share(SEXP seconds, SEXP longest)
 {
+    double limit = Rf_asReal(longest);
     double last = now();
     double end = last + Rf_asReal(seconds);
     double stolen = 0;
     while (last < end) {
         double gap = now() - last;
-        stolen += gap > 1e-6 && gap < 5e-4 ? gap : 0;
+        stolen += gap > 1e-6 && gap < limit ? gap : 0;
         last += gap;
     }
     return Rf_ScalarReal(stolen / Rf_asReal(seconds));

@@ -94,3 +94,11 @@ query <- function(sql, profile = in_scratch("mixprof.out")) {
 report <- function(..., profile = in_scratch("mixprof.out")) {
   jsonlite::fromJSON(timed(c(mixprof, "report", profile, "--format", "json", ...))$lines)
 }
+
+# The lines of a script that defines down(depth, seconds, longest gap).
+spinner <- function() {
+  file.copy("bench/spin.c", scratch, overwrite = TRUE)
+  timed(c("R", "CMD", "SHLIB", in_scratch("spin.c")))
+  c(sprintf("dyn.load('%s')", in_scratch("spin.so")),
+    "down <- function(n, ...) if (n == 0) .Call('stolen_share', ...) else down(n - 1, ...)")
+}

@@ -17,7 +17,7 @@ AGENT_LIBS = -shared -Wl,-z,now,-z,nodelete,-z,defs,-Bsymbolic-functions,--as-ne
 sources_in = $(patsubst $(SRC)/%,%,$(wildcard $(patsubst %,$(SRC)/%/*.c,$(1))))
 AGENT_SOURCES := $(call sources_in,stack wire agent)
 PLUGIN_SOURCES := $(call sources_in,plugins/*)
-CORE_SOURCES := $(call sources_in,base stack wire profile symbols report formats record)
+CORE_SOURCES := $(call sources_in,base stack wire profile symbols report formats record attach)
 CLI_SOURCES := $(call sources_in,cli)
 
 AGENT_OBJECTS := $(AGENT_SOURCES:%.c=$(OUT)/obj/agent/%.o)

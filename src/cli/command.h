@@ -23,6 +23,8 @@ struct command {
 };
 
 extern const struct command run_command;
+extern const struct command attach_command;
+extern const struct command dump_command;
 extern const struct command summary_command;
 extern const struct command report_command;
 extern const struct command annotate_command;

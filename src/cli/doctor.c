@@ -1,6 +1,6 @@
 #include <unistd.h>
 
-#include "base/file.h"
+#include "attach/access.h"
 #include "cli/options.h"
 #include "cli/terminal.h"
 #include "record/environment.h"
@@ -122,9 +122,7 @@ static void check_rate(struct exam *exam)
 
 static void check_waiting(struct exam *exam)
 {
-    enum { YAMA_ADMIN_ONLY = 2 };
-    long scope = 0;
-    file_read_number("/proc/sys/kernel/yama/ptrace_scope", &scope);
+    long scope = access_yama_scope();
     struct remote self = {getpid()};
     struct memory memory = remote_memory(&self);
     memory_word(&memory, (uintptr_t)&scope);
@@ -145,6 +143,23 @@ static void check_waiting(struct exam *exam)
     remote_deinit(&self);
 }
 
+static void check_attaching(struct exam *exam)
+{
+    long scope = access_yama_scope();
+    if (!access_may_trace_own())
+        say(exam, VERDICT_LIMITED, "`attach` and `dump` do not work: %s.",
+            scope >= YAMA_ADMIN_ONLY
+                ? "kernel.yama.ptrace_scope is above 1"
+                : "tracing is forbidden. A container needs `--cap-add SYS_PTRACE`");
+    else if (scope == YAMA_DESCENDANTS_ONLY && geteuid() != 0)
+        say(exam, VERDICT_LIMITED,
+            "`attach` and `dump` need the process's consent, because kernel.yama.ptrace_scope is "
+            "1. "
+            "Put `mixprof::allow_attach()` in your .Rprofile.");
+    else
+        say(exam, VERDICT_GOOD, "`attach` and `dump` can look into your processes.");
+}
+
 static struct error *execute(const struct command *command, char **arguments)
 {
     struct operands operands;
@@ -157,6 +172,7 @@ static struct error *execute(const struct command *command, char **arguments)
     check_r(&exam);
     check_rate(&exam);
     check_waiting(&exam);
+    check_attaching(&exam);
     terminal_show(stdout, &exam.page);
     fflush(stdout);
     return exam.worst == VERDICT_BAD ? error_failure("R cannot be profiled here yet") : NULL;

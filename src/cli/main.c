@@ -7,9 +7,9 @@
 #include "cli/terminal.h"
 
 static const struct command *const commands[] = {
-    &run_command,     &summary_command, &report_command, &annotate_command, &tree_command,
-    &callers_command, &graph_command,   &view_command,   &diff_command,     &export_command,
-    &merge_command,   &doctor_command,  &serve_command,
+    &run_command,      &attach_command, &dump_command,    &summary_command, &report_command,
+    &annotate_command, &tree_command,   &callers_command, &graph_command,   &view_command,
+    &diff_command,     &export_command, &merge_command,   &doctor_command,  &serve_command,
 };
 
 static void print_overview(FILE *stream)

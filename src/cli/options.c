@@ -87,7 +87,7 @@ struct error *option_percent(const char *option, const char *text, double most, 
     return NULL;
 }
 
-static struct error *option_seconds(const char *option, const char *text, uint64_t *ns)
+struct error *option_seconds(const char *option, const char *text, uint64_t *ns)
 {
     if (!text)
         return NULL;
@@ -95,7 +95,7 @@ static struct error *option_seconds(const char *option, const char *text, uint64
     double seconds = strtod(text, &end);
     if (end == text || (*end && !string_equals(end, "s")) ||
         !(seconds >= 0 && seconds < LONGEST_SECONDS))
-        return error_usage("%s takes seconds from the start, such as 1.5, not '%s'", option, text);
+        return error_usage("%s takes seconds, such as 1.5, not '%s'", option, text);
     *ns = (uint64_t)llround(seconds * (double)NS_PER_SECOND);
     return NULL;
 }

@@ -35,6 +35,8 @@ MUST_CHECK struct error *option_integer(const char *option, const char *text, ui
 MUST_CHECK struct error *option_percent(const char *option, const char *text, double most,
                                         double *share);
 
+MUST_CHECK struct error *option_seconds(const char *option, const char *text, uint64_t *ns);
+
 enum output_format { FORMAT_TEXT, FORMAT_TSV, FORMAT_JSON, FORMAT_GPROF /* report alone has it */ };
 
 MUST_CHECK struct error *option_format(const char *text, enum output_format *format);

@@ -1,5 +1,7 @@
-/* The options that say what to record, which `run` and `serve` share. */
+/* What the commands that record share. */
 #pragma once
+
+#include <stdio.h>
 
 #include "cli/options.h"
 #include "record/recorder.h"
@@ -20,3 +22,6 @@ struct recording_texts {
 
 MUST_CHECK struct error *recording_finish(struct recording *recording,
                                           const struct recording_texts *texts);
+
+/* The summary of the profile that was just saved. */
+MUST_CHECK struct error *recording_summarise(const char *path, FILE *stream);

@@ -2,13 +2,12 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "cli/reading.h"
 #include "cli/recording.h"
 #include "cli/terminal.h"
+#include "profile/profile.h"
 #include "record/child.h"
 #include "record/output.h"
 #include "record/recorder.h"
-#include "report/summary.h"
 
 enum { SCRIPT_SIZE_LIMIT = 64 << 20 };
 
@@ -106,20 +105,6 @@ static struct error *prepare(struct launch *launch)
     return error;
 }
 
-static struct error *print_summary(const char *path)
-{
-    struct reading reading = {path, .selection.reads_memory = true};
-    struct error *error = reading_open(&reading, VIEW_FUNCTIONS);
-    if (!error) {
-        struct page page = terminal_page(stderr, PAGE_DEFAULT_WIDTH);
-        summary_write(&page, reading.view, SUMMARY_AFTER_RUN);
-        fputc('\n', stderr);
-        terminal_show(stderr, &page);
-    }
-    reading_close(&reading);
-    return error;
-}
-
 static void show_progress(void)
 {
     terminal_progress("Reading debug information for the names and lines...");
@@ -134,7 +119,7 @@ static struct error *record(const struct recording *recording, bool is_quiet)
     if (!result.has_run)
         return error;
     if (!error && !is_quiet)
-        error = print_summary(recording->output);
+        error = recording_summarise(recording->output, stderr);
     if (error)
         terminal_remark("%s", error->message);
     error_destroy(error);

@@ -30,13 +30,9 @@ static void send_variables(void)
     dup2(STDERR_FILENO, STDOUT_FILENO);
 }
 
-static void do_nothing(void)
-{
-}
-
 static struct error *execute(const struct command *command, char **arguments)
 {
-    struct recording recording = {"", .on_ready = send_variables, .on_finishing = do_nothing};
+    struct recording recording = {"", .on_ready = send_variables};
     struct recording_texts texts = {0};
     const struct option_rule rules[] = {
         RECORDING_RULES(recording, texts), {"title", .text = &recording.title}, {0}};

@@ -68,6 +68,11 @@ void terminal_progress(const char *format, ...)
     va_end(arguments);
 }
 
+bool terminal_shows_progress(void)
+{
+    return is_capable(stderr);
+}
+
 void terminal_end_progress(void)
 {
     if (progress.is_shown)

@@ -18,3 +18,4 @@ PRINTF_LIKE(1) void terminal_remark(const char *format, ...);
  * work that is over in a moment. */
 PRINTF_LIKE(1) void terminal_progress(const char *format, ...);
 void terminal_end_progress(void);
+bool terminal_shows_progress(void);

@@ -1,5 +1,4 @@
 #include "base/clock.h"
-#include "base/rates.h"
 #include "formats/html_parts.h"
 
 /* A range starts and ends on a slot, so a sample's slot says all that its time would. */
@@ -157,7 +156,7 @@ void html_add_samples(struct text *out, const struct census *census,
     struct text json = {0};
     json_open(&json, NULL, '{');
     json_integer(&json, "slot", (int64_t)timeline.slot_ns);
-    json_integer(&json, "look", WATCH_INTERVAL_NS);
+    json_integer(&json, "look", (int64_t)run_look_interval(&census->profile->runs[1]));
     json_integer(&json, "end", (int64_t)timeline.end_ns);
     write_tracks(&json, &timeline);
     write_live_memory(&json, &timeline);

@@ -1,6 +1,5 @@
 #include "profile/census.h"
 
-#include "base/rates.h"
 #include "profile/processes.h"
 #include "profile/workers.h"
 
@@ -39,10 +38,13 @@ static bool is_on_the_wall(const struct counter *counter, const struct sample *s
 }
 
 /* A wait counts as many samples as there were looks. */
-static struct weight weight_of(const struct sample *sample)
+static struct weight weight_of(const struct profile *profile, const struct sample *sample)
 {
+    const struct process *process = &profile->processes[profile->threads[sample->thread].process];
     uint64_t count =
-        sample->clock == SAMPLE_WALL ? MAX(sample->weight_ns / WATCH_INTERVAL_NS, 1) : 1;
+        sample->clock == SAMPLE_WALL
+            ? MAX(sample->weight_ns / run_look_interval(&profile->runs[process->run]), 1)
+            : 1;
     double ns = (double)sample->weight_ns;
     return (struct weight){sample->weight_ns, sample->clock == SAMPLE_REST ? 0 : count,
                            ns * ns / (double)count};
@@ -111,7 +113,7 @@ static void tally_sample(void *visitor, const void *row)
     key.marks |= is_off_wall ? MARK_OFF_WALL : 0;
     struct sample kept = *sample;
     if (is_selected(census, &key, &kept))
-        add_weight(counter, key, kept.time_ns, weight_of(&kept));
+        add_weight(counter, key, kept.time_ns, weight_of(census->profile, &kept));
     else
         kept.weight_ns = 0;
     census->unselected_ns += !is_wait || wants_wall ? sample->weight_ns - kept.weight_ns : 0;

@@ -16,6 +16,14 @@ enum perf_state {
     PERF_REFUSED,
 };
 
+enum run_origin {
+    RUN_AGENT,
+    RUN_ATTACHED,
+    /* The rest are read from another profiler's file. */
+    RUN_GPERFTOOLS,
+    RUN_RPROF,
+};
+
 /* One recording. A merged profile has several. */
 struct run {
     const char *command;
@@ -37,6 +45,7 @@ struct run {
     uint64_t walk_ns; /* the median */
     enum memory_mode memory;
     const char *counted; /* the patterns for counting calls, one a line */
+    enum run_origin origin;
 };
 
 /* A sentence about something that was not recorded. */

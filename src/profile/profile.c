@@ -7,6 +7,8 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "base/clock.h"
+#include "base/rates.h"
 #include "base/vector.h"
 
 enum { BUSY_WAIT_MS = 5000, SOURCE_SIZE_LIMIT = 64 << 20, PROGRESS_STEP = 1 << 16 };
@@ -181,12 +183,6 @@ static struct error *load_table(struct profile *profile, enum profile_table tabl
 
 static struct error *load(struct profile *profile)
 {
-    /* Write access, where there is any, lets SQLite undo a commit that was interrupted. */
-    const char *path =
-        arena_format(&profile->strings, "%s%s", profile->path[0] == '/' ? "" : "./", profile->path);
-    if (sqlite3_open_v2(path, &profile->database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
-                        NULL) != SQLITE_OK)
-        return database_error(profile);
     sqlite3_busy_timeout(profile->database, BUSY_WAIT_MS);
     /* A view could run for ever. The transaction holds a file that is being recorded still. */
     sqlite3_db_config(profile->database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
@@ -216,19 +212,32 @@ static struct error *load(struct profile *profile)
     return NULL;
 }
 
-struct error *profile_open(const char *path, struct profile **result)
+struct error *profile_adopt(sqlite3 *database, const char *name, struct profile **result)
 {
-    struct error *error = check_header(path);
-    if (error)
-        return error;
     struct profile *profile = HEAP_NEW(struct profile);
-    profile->path = arena_string(&profile->strings, path);
-    error = load(profile);
+    profile->path = arena_string(&profile->strings, name);
+    profile->database = database;
+    struct error *error =
+        sqlite3_errcode(database) == SQLITE_CANTOPEN ? database_error(profile) : load(profile);
     if (error)
         profile_close(profile);
     else
         *result = profile;
     return error;
+}
+
+struct error *profile_open(const char *path, struct profile **result)
+{
+    struct error *error = check_header(path);
+    if (error)
+        return error;
+
+    /* Write access, where there is any, lets SQLite undo a commit that was interrupted. */
+    char *plain = heap_format("%s%s", path[0] == '/' ? "" : "./", path);
+    sqlite3 *database;
+    sqlite3_open_v2(plain, &database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
+    free(plain);
+    return profile_adopt(database, path, result);
 }
 
 void profile_close(struct profile *profile)
@@ -296,4 +305,10 @@ enum memory_mode profile_memory_mode(const struct profile *profile)
     for (uint32_t i = 1; i <= profile->counts[TABLE_RUN] && mode != MEMORY_SAMPLED; i++)
         mode = profile->runs[i].memory ?: mode;
     return mode;
+}
+
+uint64_t run_look_interval(const struct run *run)
+{
+    return run->origin == RUN_ATTACHED ? NS_PER_SECOND / MIN(MAX(run->asked_hz, 1), RATE_LIMIT_HZ)
+                                       : WATCH_INTERVAL_NS;
 }

@@ -41,6 +41,11 @@ struct profile {
 bool profile_has_signature(const char *path);
 
 MUST_CHECK struct error *profile_open(const char *path, struct profile **profile);
+
+/* Takes over a database that is open. */
+MUST_CHECK struct error *profile_adopt(sqlite3 *database, const char *name,
+                                       struct profile **profile);
+
 void profile_close(struct profile *profile);
 
 /* Visits the samples or the allocations, in the order they were recorded. */
@@ -53,6 +58,9 @@ bool profile_attachment(const struct profile *profile, enum attachment kind, uin
                         struct text *text);
 
 bool profile_is_finished(const struct profile *profile);
+
+/* The time between two looks at a thread that waits. */
+uint64_t run_look_interval(const struct run *run);
 
 /* The least exact mode of the runs that recorded memory; MEMORY_OFF if none did. */
 enum memory_mode profile_memory_mode(const struct profile *profile);

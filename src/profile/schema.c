@@ -10,6 +10,7 @@ static const char *const clock_names[] = {"tick",  "perf",     "rest", "wall",
 static const char *const frame_kind_names[] = {"call",      "inlined",  "top level",  "promise",
                                                "truncated", "waiting",  "preempted",  "unsampled",
                                                "startup",   "overhead", "allocation", NULL};
+static const char *const origin_names[] = {"agent", "attach", "gperftools", "Rprof", NULL};
 static const char *const memory_names[] = {"", "sampled", "exact", NULL};
 static const char *const measure_names[] = {"allocated", "brief", "grown", "peak", "leaked", NULL};
 const char *const arc_kind_names[] = {"call", "tail", "either", NULL};
@@ -41,6 +42,7 @@ static const struct column run_columns[] = {
     {FIELD(run, walk_ns), COLUMN_U64},
     {FIELD(run, memory), COLUMN_WORD, .words = memory_names},
     {FIELD(run, counted), COLUMN_TEXT},
+    {FIELD(run, origin), COLUMN_WORD, .words = origin_names},
 };
 
 static const struct column note_columns[] = {

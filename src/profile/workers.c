@@ -36,7 +36,8 @@ struct crew_thread {
     uint32_t main;    /* of its process */
     uint32_t founder; /* itself or the ancestor that the main thread created; or 0 */
     bool is_pool;
-    bool has_company; /* of a main thread: its process has others */
+    bool is_foundling; /* its creation was not seen */
+    bool has_company;  /* of a main thread: its process has others */
     timeline sightings;
     uint32_t creation; /* the main thread's stack as it created this one */
     uint64_t until_ns; /* when that call was over */
@@ -158,6 +159,12 @@ static void find_creation(const struct workers *workers, struct crew_thread *cre
     crew->until_ns = next < sightings->count ? sightings->items[next].start_ns : UINT64_MAX;
 }
 
+static bool is_attached(const struct profile *profile, uint32_t thread)
+{
+    return profile->runs[profile->processes[profile->threads[thread].process].run].origin ==
+           RUN_ATTACHED;
+}
+
 /* Fills in `main` and `founder`, and says whether any thread is not a main one. */
 static bool trace_lineages(struct workers *workers)
 {
@@ -178,6 +185,11 @@ static bool trace_lineages(struct workers *workers)
         crew->main = mains[profile->threads[i].process];
         workers->threads[crew->main].has_company |= crew->main != i;
         has_others |= crew->main != i;
+        if (crew->main != i && profile->threads[i].creator_tid == 0 && is_attached(profile, i)) {
+            crew->founder = i;
+            crew->is_foundling = true;
+            continue;
+        }
         for (uint32_t at = i, steps = 0; at != 0 && crew->main != 0 && steps < LINEAGE_LIMIT;
              steps++) {
             uint32_t key[] = {profile->threads[at].process, profile->threads[at].creator_tid};
@@ -214,7 +226,8 @@ struct error *workers_create(const struct profile *profile, const struct roster 
     for (uint32_t i = 1; i <= thread_count; i++)
         vector_sort(&workers->threads[i].sightings, compare_sightings);
     for (uint32_t i = 1; i <= thread_count; i++)
-        if (workers->threads[i].founder == i && !workers->threads[i].is_pool)
+        if (workers->threads[i].founder == i && !workers->threads[i].is_pool &&
+            !workers->threads[i].is_foundling)
             find_creation(workers, &workers->threads[i], &profile->threads[i]);
     return error;
 }
@@ -281,17 +294,33 @@ static uint32_t anchor_in_call(const struct workers *workers, uint32_t creation,
     return node;
 }
 
+static uint32_t library_at(const struct workers *workers, uint32_t node)
+{
+    const struct profile *profile = workers->profile;
+    return profile->functions[profile->frames[profile->stacks[node].frame].function].library;
+}
+
+/* The main thread's native call, if that is into the library that the other thread runs. */
+static uint32_t anchor_in_library(const struct workers *workers, uint32_t stack, uint32_t seen)
+{
+    uint32_t own = workers->places[stack].entry;
+    uint32_t entry = workers->places[seen].entry;
+    return own && entry && library_at(workers, own) == library_at(workers, entry) ? entry : 0;
+}
+
 uint32_t workers_anchor(const struct workers *workers, const struct sample *sample)
 {
     const struct crew_thread *thread = &workers->threads[sample->thread];
     const struct crew_thread *founder = &workers->threads[thread->founder];
-    if (!founder->is_pool && sample->time_ns >= founder->until_ns)
+    if (!founder->is_pool && !founder->is_foundling && sample->time_ns >= founder->until_ns)
         return 0;
     const timeline *sightings = &workers->threads[thread->main].sightings;
     size_t count = count_until(sightings, sample->time_ns);
     struct search search = {sightings, sample->time_ns, count, count};
     if (founder->is_pool)
         return anchor_in_pool(workers, &search, sample->stack);
+    if (founder->is_foundling)
+        return anchor_in_library(workers, sample->stack, next_nearest(&search));
     return anchor_in_call(workers, founder->creation, sightings->items[count - (count > 0)].stack);
 }
 

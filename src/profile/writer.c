@@ -18,6 +18,7 @@ struct writer {
         id_vector ids;
     } interned[TABLE_COUNT];
     struct text key;
+    bool is_delayed;
     char *failure;
 };
 
@@ -86,7 +87,7 @@ struct error *writer_create(const char *path, struct writer **result)
 {
     struct writer *writer = HEAP_NEW(struct writer);
     /* Some builds of SQLite would take a name that starts with "file:" for a URI. */
-    char *plain = heap_format("%s%s", path[0] == '/' ? "" : "./", path);
+    char *plain = path ? heap_format("%s%s", path[0] == '/' ? "" : "./", path) : heap_string("");
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
     check(writer, sqlite3_open_v2(plain, &writer->database, flags, NULL));
     free(plain);
@@ -94,7 +95,8 @@ struct error *writer_create(const char *path, struct writer **result)
     create_tables(writer);
     writer_commit(writer);
     if (writer->failure) {
-        struct error *error = error_failure("cannot write %s: %s", path, writer->failure);
+        struct error *error =
+            error_failure("cannot write %s: %s", path ?: "a temporary file", writer->failure);
         writer_destroy(writer);
         return error;
     }
@@ -206,7 +208,8 @@ void writer_commit(struct writer *writer)
         return;
     /* While someone is reading the file, the rows wait for the next commit. */
     int status = sqlite3_exec(writer->database, "COMMIT; BEGIN", NULL, NULL, NULL);
-    if (status != SQLITE_BUSY)
+    writer->is_delayed = status == SQLITE_BUSY;
+    if (!writer->is_delayed)
         check(writer, status);
 }
 
@@ -215,8 +218,15 @@ const char *writer_failure(const struct writer *writer)
     return writer->failure;
 }
 
-void writer_destroy(struct writer *writer)
+bool writer_is_at_rest(const struct writer *writer)
 {
+    return !writer->failure && !writer->is_delayed;
+}
+
+/* Frees all but the database. */
+static sqlite3 *release(struct writer *writer)
+{
+    sqlite3 *database = writer->database;
     execute(writer, "COMMIT");
     for (enum profile_table table = 0; table < TABLE_COUNT; table++) {
         sqlite3_finalize(writer->inserts[table]);
@@ -225,8 +235,23 @@ void writer_destroy(struct writer *writer)
     }
     for (enum attachment kind = 0; kind < ATTACHMENT_COUNT; kind++)
         sqlite3_finalize(writer->attaches[kind]);
-    sqlite3_close(writer->database);
     text_deinit(&writer->key);
     free(writer->failure);
     free(writer);
+    return database;
+}
+
+void writer_destroy(struct writer *writer)
+{
+    sqlite3_close(release(writer));
+}
+
+struct error *writer_read_back(struct writer *writer, const char *name, struct profile **profile)
+{
+    writer_commit(writer);
+    if (!writer->failure)
+        return profile_adopt(release(writer), name, profile);
+    struct error *error = error_failure("cannot write a temporary file: %s", writer->failure);
+    writer_destroy(writer);
+    return error;
 }

@@ -5,11 +5,11 @@
 #pragma once
 
 #include "base/error.h"
-#include "profile/schema.h"
+#include "profile/profile.h"
 
 struct writer;
 
-/* `path` must be an empty file, or none. */
+/* `path` must be an empty file, or none. If it is NULL, the profile is for writer_read_back. */
 MUST_CHECK struct error *writer_create(const char *path, struct writer **writer);
 
 /* Appends a row, which is the table's struct, and returns its number. */
@@ -34,8 +34,15 @@ uint32_t writer_count(const struct writer *writer, enum profile_table table);
 
 void writer_commit(struct writer *writer);
 
+/* Whether the last commit went through. */
+bool writer_is_at_rest(const struct writer *writer);
+
 /* The cause of the write that failed, or NULL. */
 const char *writer_failure(const struct writer *writer);
 
 /* Commits and frees the writer. */
 void writer_destroy(struct writer *writer);
+
+/* Likewise, and opens what was written, under `name`. */
+MUST_CHECK struct error *writer_read_back(struct writer *writer, const char *name,
+                                          struct profile **profile);

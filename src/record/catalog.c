@@ -1,8 +1,5 @@
 #include "record/catalog.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "base/description.h"
 #include "base/file.h"
 #include "profile/libraries.h"
@@ -46,26 +43,13 @@ void catalog_offer(struct catalog *catalog, const struct entry_library *library)
         add_library(catalog, library->binary, false);
 }
 
-/* The file at `path`, as the process sees it, if it is still the one that was mapped. */
-static struct binary *open_binary(pid_t pid, const char *path, uint64_t fingerprint)
+static void note_loss(struct catalog *catalog, const char *path, const struct image *image)
 {
-    char *candidates[] = {heap_string(path), heap_format("/proc/%d/%s/%s", pid,
-                                                         path[0] == '/' ? "root" : "cwd", path)};
-    struct binary *binary = NULL;
-    for (size_t i = 0; i < COUNT_OF(candidates); i++) {
-        int fd = binary ? -1 : open(candidates[i], O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-        struct image *image = fd >= 0 ? image_open(fd, IMAGE_MAP) : NULL;
-        if (!binary && string_starts_with(path, "linux-vdso"))
-            image = image_open_vdso();
-        if (image && image->module.fingerprint == fingerprint)
-            binary = binary_create(image, path);
-        else if (image)
-            image_close(image);
-        if (fd >= 0)
-            close(fd);
-        free(candidates[i]);
-    }
-    return binary;
+    const char *loss = image ? "has no lines, and only the names that it exports" : "has no names";
+    char *text = heap_format("%s %s: the file was gone, or had changed, before it could be read.",
+                             path_base(path), loss);
+    writer_intern(catalog->writer, TABLE_NOTE, &(struct note){catalog->run, text});
+    free(text);
 }
 
 static bool is_part_of_r(const struct entry_process *process, const char *path, const char *package)
@@ -84,12 +68,16 @@ static bool is_part_of_r(const struct entry_process *process, const char *path, 
 }
 
 uint32_t catalog_find(struct catalog *catalog, const struct entry_process *process,
-                      const char *path, uint64_t fingerprint)
+                      struct loaded_library loaded)
 {
-    path = path[0] ? path : process->executable;
-    uint32_t *latest = latest_of(catalog, path, fingerprint);
-    if (*latest == 0)
-        *latest = add_library(catalog, open_binary(process->pid, path, fingerprint), true);
+    const char *path = loaded.path[0] ? loaded.path : process->executable;
+    uint32_t *latest = latest_of(catalog, path, loaded.fingerprint);
+    if (*latest == 0) {
+        struct image *image = loaded_open(process->pid, process->executable, loaded);
+        if (!image || image->salvage_bias != 0)
+            note_loss(catalog, path, image);
+        *latest = add_library(catalog, image ? binary_create(image, path) : NULL, true);
+    }
     struct catalog_library *library = &catalog->libraries.items[*latest];
     if (library->row != 0)
         return *latest;
@@ -110,13 +98,6 @@ uint32_t catalog_find(struct catalog *catalog, const struct entry_process *proce
     free(direct);
     free(folder);
     free(version);
-    if (!library->binary) {
-        char *text = heap_format("%s has no names: the file was gone, or had changed, before it "
-                                 "could be read.",
-                                 path_base(path));
-        writer_intern(catalog->writer, TABLE_NOTE, &(struct note){catalog->run, text});
-        free(text);
-    }
     return *latest;
 }
 

@@ -4,6 +4,7 @@
 #include "base/table.h"
 #include "profile/writer.h"
 #include "record/journal.h"
+#include "record/loaded.h"
 
 /* Set `writer` in a zeroed catalog. */
 struct catalog {
@@ -25,9 +26,9 @@ struct catalog {
 /* Makes a library that R handed over the one that its path and fingerprint mean from now on. */
 void catalog_offer(struct catalog *catalog, const struct entry_library *library);
 
-/* The number of the library that `process` has mapped. `path` is empty for the executable. */
+/* The number of the library that `process` has mapped. */
 uint32_t catalog_find(struct catalog *catalog, const struct entry_process *process,
-                      const char *path, uint64_t fingerprint);
+                      struct loaded_library loaded);
 
 /* The frames for an address in a library's file, outermost first; valid until the next call.
  * Library 0 is code that belongs to no file. */

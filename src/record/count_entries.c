@@ -9,9 +9,9 @@ struct live_arc {
 static uint32_t library_of(struct decoder *decoder, const struct stream *stream,
                            struct code_place place)
 {
-    return place.path
-               ? catalog_find(&decoder->catalog, &stream->facts, place.path, place.fingerprint)
-               : 0;
+    return place.path ? catalog_find(&decoder->catalog, &stream->facts,
+                                     (struct loaded_library){place.path, place.fingerprint})
+                      : 0;
 }
 
 static uint32_t push(struct decoder *decoder, uint32_t parent, uint32_t frame)

@@ -147,6 +147,7 @@ static void take_thread(struct decoder *decoder, struct stream *stream, struct e
         live->latest = 0;
         vector_deinit(&live->path);
         vector_deinit(&live->sites);
+        vector_deinit(&live->outside_path);
     }
     memcpy(live->name, event.name, sizeof live->name - 1);
     save_thread(decoder, live);
@@ -166,7 +167,13 @@ static bool follow(id_vector *path, struct dictionary *dictionary, const struct 
     return true;
 }
 
-static void take_sample(struct decoder *decoder, struct stream *stream, struct cursor *body)
+static uint64_t bucket_ns(const struct decoder *decoder)
+{
+    return decoder->run.origin == RUN_ATTACHED ? OUTSIDE_BUCKET_NS : WALK_BUCKET_NS;
+}
+
+static void take_sample(struct decoder *decoder, struct stream *stream,
+                        struct dictionary *dictionary, struct cursor *body)
 {
     static const enum sample_clock clocks[] = {[CAUSE_TICK] = SAMPLE_TICK,
                                                [CAUSE_PERF] = SAMPLE_PERF,
@@ -176,7 +183,7 @@ static void take_sample(struct decoder *decoder, struct stream *stream, struct c
     if (!cursor_copy(body, &event, sizeof event) || event.cause > CAUSE_SITE)
         return;
     struct live_thread *live = stream_thread(stream, event.tid);
-    bool is_whole = follow(&live->path, &stream->dictionary, &event, body);
+    bool is_whole = follow(&live->path, dictionary, &event, body);
     decoder->run.lost_samples += !is_whole;
     if (event.cause == CAUSE_SITE)
         *vector_at(&live->sites, event.site) =
@@ -187,7 +194,7 @@ static void take_sample(struct decoder *decoder, struct stream *stream, struct c
     if (event.cause == CAUSE_CRASH)
         stream->process.crash_signal = event.signal;
     else if (event.cause != CAUSE_CREATION)
-        decoder->walks[MIN(event.walk_ns / WALK_BUCKET_NS, WALK_BUCKET_COUNT - 1)]++;
+        decoder->walks[MIN(event.walk_ns / bucket_ns(decoder), WALK_BUCKET_COUNT - 1)]++;
     stream_add_sample(decoder, stream, live,
                       (struct sample){decoder_time(decoder, event.time), 0, live->latest,
                                       event.weight_ns, clocks[event.cause],
@@ -201,8 +208,8 @@ static void take_wait(struct decoder *decoder, struct stream *stream, struct cur
         return;
     struct live_thread *live = stream_thread(stream, event.tid);
     uint32_t stack = event.cause == CAUSE_WAIT ? 0 : live->latest;
-    if (follow(&stream->outside_path, &stream->outside_dictionary, &event, body))
-        stack = last_stack(&stream->outside_path);
+    if (follow(&live->outside_path, &stream->outside_dictionary, &event, body))
+        stack = last_stack(&live->outside_path);
     else if (stack == 0 && event.cause != CAUSE_WAIT)
         stack = decoder_mark(decoder, 0, FRAME_UNSAMPLED);
     stack = decoder_mark(decoder, stack,
@@ -212,6 +219,12 @@ static void take_wait(struct decoder *decoder, struct stream *stream, struct cur
         stream_add_sample(decoder, stream, live,
                           (struct sample){time_ns, 0, stack, event.weight_ns, SAMPLE_WALL,
                                           stream_region(stream, event.region)});
+}
+
+static bool is_wait(struct cursor body)
+{
+    struct event_sample event;
+    return cursor_copy(&body, &event, sizeof event) && event.cause >= CAUSE_WAIT;
 }
 
 static void take_unsampled(struct decoder *decoder, struct stream *stream, struct cursor *body)
@@ -249,13 +262,14 @@ static void end_stream(struct decoder *decoder, struct stream *stream, struct cu
         }
         vector_deinit(&live->path);
         vector_deinit(&live->sites);
+        vector_deinit(&live->outside_path);
     }
     ledger_write_past(&stream->ledger);
     ledger_write_holdings(&stream->ledger);
     ledger_deinit(&stream->ledger);
     dictionary_deinit(&stream->dictionary);
     dictionary_deinit(&stream->outside_dictionary);
-    vector_deinit(&stream->outside_path);
+
     vector_deinit(&stream->regions);
     table_deinit(&stream->arc_keys);
     vector_deinit(&stream->arcs);
@@ -298,7 +312,12 @@ void decoder_take(struct decoder *decoder, struct entry *entry)
     case EVENT_THREAD_NAME:
     case EVENT_THREAD_END: take_thread(decoder, stream, entry); break;
     case EVENT_SAMPLE:
-        (is_from_outside ? take_wait : take_sample)(decoder, stream, &entry->body);
+        if (is_from_outside && is_wait(entry->body))
+            take_wait(decoder, stream, &entry->body);
+        else
+            take_sample(decoder, stream,
+                        is_from_outside ? &stream->outside_dictionary : &stream->dictionary,
+                        &entry->body);
         break;
     case EVENT_UNSAMPLED: take_unsampled(decoder, stream, &entry->body); break;
     case EVENT_REGION: take_region(decoder, stream, &entry->body); break;
@@ -335,7 +354,7 @@ static uint64_t median_walk_ns(const struct decoder *decoder)
     while (bucket + 1 < WALK_BUCKET_COUNT &&
            (seen += decoder->walks[bucket]) * 2 < decoder->sample_count)
         bucket++;
-    return bucket * WALK_BUCKET_NS;
+    return bucket * bucket_ns(decoder);
 }
 
 /* What living processes hold is in the file in case this is the last commit, and is then taken out.

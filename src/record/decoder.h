@@ -3,7 +3,7 @@
 
 #include "record/dictionary.h"
 
-enum { WALK_BUCKET_NS = 20, WALK_BUCKET_COUNT = 4096 };
+enum { WALK_BUCKET_NS = 20, OUTSIDE_BUCKET_NS = 500, WALK_BUCKET_COUNT = 4096 };
 
 struct decoder {
     struct writer *writer;

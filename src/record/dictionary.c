@@ -51,7 +51,8 @@ static void define_module(struct dictionary *dictionary, struct cursor *body)
     const char *path = cursor_string(body);
     if (!body->failed && event.slot != MODULE_NONE && event.slot < MODULE_LIMIT)
         *vector_at(&dictionary->modules, event.slot) = (struct mapped_library){
-            catalog_find(dictionary->catalog, dictionary->process, path, event.fingerprint),
+            catalog_find(dictionary->catalog, dictionary->process,
+                         (struct loaded_library){path, event.fingerprint, event.bias}),
             event.bias};
 }
 

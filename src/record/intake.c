@@ -18,21 +18,23 @@ uint32_t intern_file(struct table *keys, int fd, const char *path, bool *is_new)
     return number;
 }
 
-static struct known_r probe_r(const struct intake *intake, int fd, const char *library,
-                              const char *home)
+struct known_r probe_r(struct image *image, const char *library, const char *home)
 {
     struct known_r r = {r_probe_version(home)};
-    struct image *image = image_open(fd, IMAGE_MAP);
     struct error *error = image ? r_probe_internals(image, r.version, &r.internals)
                                 : error_failure("cannot read %s", library);
     if (error)
         r.problem = heap_format("R functions are missing: %s.", error->message);
     error_destroy(error);
-    if (image && intake->plans_memory_hook)
-        r_probe_vector_allocator(image, &r.vector_allocator);
-    if (image)
-        image_close(image);
     return r;
+}
+
+struct r_internals place_internals(struct r_internals internals, uintptr_t bias)
+{
+    uintptr_t *variables[] = {&internals.bytecode, &internals.bytecode_pc, &internals.promises};
+    for (size_t i = 0; i < COUNT_OF(variables); i++)
+        *variables[i] += *variables[i] ? bias : 0;
+    return internals;
 }
 
 struct known_r intake_r(struct intake *intake, const char *library, const char *home,
@@ -42,15 +44,18 @@ struct known_r intake_r(struct intake *intake, const char *library, const char *
     bool is_new;
     struct known_r *known =
         vector_at(&intake->rs, intern_file(&intake->r_keys, fd, library, &is_new));
+    struct image *image = is_new ? image_open(fd, IMAGE_MAP) : NULL;
     if (is_new)
-        *known = probe_r(intake, fd, library, home);
+        *known = probe_r(image, library, home);
+    if (image && intake->plans_memory_hook)
+        r_probe_vector_allocator(image, &known->vector_allocator);
+    if (image)
+        image_close(image);
     if (fd >= 0)
         close(fd);
+
     struct known_r r = *known;
-    uintptr_t *variables[] = {&r.internals.bytecode, &r.internals.bytecode_pc,
-                              &r.internals.promises};
-    for (size_t i = 0; i < COUNT_OF(variables); i++)
-        *variables[i] += *variables[i] ? bias : 0;
+    r.internals = place_internals(r.internals, bias);
     return r;
 }
 

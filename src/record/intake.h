@@ -22,6 +22,12 @@ struct known_r {
     char *problem; /* why this R cannot be walked, or NULL */
 };
 
+/* The R whose code is `image`, which may be NULL. The caller frees the strings. */
+struct known_r probe_r(struct image *image, const char *library, const char *home);
+
+/* With the addresses of a process that has R's code at `bias`. */
+struct r_internals place_internals(struct r_internals internals, uintptr_t bias);
+
 /* The R whose code is in `library`, with its variables at `bias`. The intake owns the strings. */
 struct known_r intake_r(struct intake *intake, const char *library, const char *home,
                         uintptr_t bias);

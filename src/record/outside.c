@@ -4,9 +4,9 @@ struct outside *outside_create(pid_t pid, const struct process_map *map,
                                const struct r_internals *internals)
 {
     struct outside *outside = heap_pages(sizeof *outside);
-    outside->remote.pid = pid;
+    outside->r_thread = pid;
     outside->script_line = map->script_line;
-    outside->space.memory = remote_memory(&outside->remote);
+
     outside->space.modules.debug_list = map->debug_list;
     outside->space.modules.program_header = map->program_header;
     outside->unwinder = (struct unwinder){
@@ -29,7 +29,7 @@ struct outside *outside_create(pid_t pid, const struct process_map *map,
 
 void outside_destroy(struct outside *outside)
 {
-    remote_deinit(&outside->remote);
+
     heap_free_pages(outside->r, sizeof *outside->r);
     heap_free_pages(outside->unwinder.frames,
                     outside->unwinder.capacity * sizeof(struct native_frame));
@@ -37,15 +37,37 @@ void outside_destroy(struct outside *outside)
     heap_free_pages(outside, sizeof *outside);
 }
 
-bool outside_walk(struct outside *outside, const struct registers *registers,
-                  const struct encoder *encoder)
+/* Whether the thread that was just unwound is the one that R's contexts belong to. */
+static bool runs_r(struct outside *outside, pid_t tid)
 {
-    remote_refresh(&outside->remote);
-    if (outside->r)
-        outside->r->reader.script_line =
-            (uint32_t)memory_int(&outside->space.memory, outside->script_line);
+    const struct unwinder *unwinder = &outside->unwinder;
+    uintptr_t eval = outside->runtime.exports[R_EXPORT_EVAL];
+    uint32_t r_module = modules_find(&outside->space.modules, eval);
+    bool is_in_r = !unwinder->reached_root;
+    bool evaluates = false;
+    for (size_t i = 0; i < unwinder->count; i++) {
+        is_in_r |= unwinder->frames[i].module == r_module;
+        evaluates |= unwinder->frames[i].function == eval;
+    }
+    if (evaluates && !outside->is_r_thread_in_r)
+        outside->r_thread = tid;
+    if (tid == outside->r_thread)
+        outside->is_r_thread_in_r = is_in_r;
+    return tid == outside->r_thread && is_in_r;
+}
+
+bool outside_walk(struct outside *outside, struct outside_thread *thread,
+                  const struct registers *registers, const struct encoder *encoder)
+{
+    remote_refresh(&thread->remote);
+    outside->space.memory = remote_memory(&thread->remote);
+    outside->unwinder.bounds = thread->bounds;
     unwinder_run(&outside->unwinder, registers, SIZE_MAX);
+
+    struct r_walker *r = outside->r && runs_r(outside, thread->tid) ? outside->r : NULL;
+    if (r)
+        r->reader.script_line = (uint32_t)memory_int(&outside->space.memory, outside->script_line);
     struct definition_sink sink = encoder_sink(encoder);
-    return !outside->remote.is_forbidden &&
-           walker_merge(&outside->unwinder, outside->r, &sink, &outside->stack);
+    return !thread->remote.is_forbidden &&
+           walker_merge(&outside->unwinder, r, &sink, &outside->stack);
 }

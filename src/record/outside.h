@@ -1,15 +1,23 @@
-/* Walking a process's main thread from the recorder, with the agent's own walker. */
+/* Walking a process's threads from the recorder, with the agent's own walker. */
 #pragma once
 
 #include "record/remote.h"
 #include "wire/channel.h"
 #include "wire/encoder.h"
 
-struct outside {
+/* Each has its own view of the memory, which keeps in step with what its walks read. */
+struct outside_thread {
+    pid_t tid;
+    struct stack_bounds bounds;
     struct remote remote;
+};
+
+struct outside {
     uintptr_t script_line;
     struct r_runtime runtime;
     struct r_walker *r; /* NULL if the process has no R that can be walked */
+    pid_t r_thread;     /* the main one, unless a program that embeds R runs it on another */
+    bool is_r_thread_in_r;
     struct unwinder unwinder;
     struct item_buffer stack;
     struct address_space space;
@@ -21,5 +29,5 @@ void outside_destroy(struct outside *outside);
 
 /* Fills `stack`, and sends the definitions that it needs. The result is right only if the thread
  * stood still throughout. */
-bool outside_walk(struct outside *outside, const struct registers *registers,
-                  const struct encoder *encoder);
+bool outside_walk(struct outside *outside, struct outside_thread *thread,
+                  const struct registers *registers, const struct encoder *encoder);

@@ -1,14 +1,141 @@
 #include "record/proc.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/heap.h"
+#include "base/clock.h"
+#include "base/file.h"
 
-enum { TEXT_LIMIT = 1024 };
+enum { TEXT_LIMIT = 1024, FILE_LIMIT = 256 << 20 };
+
+/* Fields of the stat file, as proc(5) numbers them. */
+enum { STAT_STATE = 3, STAT_START_TIME = 22, STAT_STACK_START = 28 };
+
+static void list_numbers(const char *path, pid_vector *ids)
+{
+    ids->count = 0;
+    DIR *folder = opendir(path);
+    for (struct dirent *entry; folder && (entry = readdir(folder));) {
+        pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (id > 0)
+            vector_push(ids, id);
+    }
+    if (folder)
+        closedir(folder);
+}
+
+void proc_list_processes(pid_vector *ids)
+{
+    list_numbers("/proc", ids);
+}
+
+void proc_list_threads(pid_t pid, pid_vector *ids)
+{
+    char path[TEXT_LIMIT];
+    snprintf(path, sizeof path, "/proc/%d/task", pid);
+    list_numbers(path, ids);
+}
+
+bool proc_read(pid_t pid, const char *name, struct text *text)
+{
+    char path[TEXT_LIMIT];
+    snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
+    return file_read(path, FILE_LIMIT, text);
+}
+
+char *proc_executable(pid_t pid)
+{
+    static const char mark[] = " (deleted)";
+    char link[TEXT_LIMIT];
+    char path[PATH_MAX] = "";
+    snprintf(link, sizeof link, "/proc/%d/exe", pid);
+    if (readlink(link, path, sizeof path - 1) < 0)
+        return NULL;
+    if (string_ends_with(path, mark))
+        path[strlen(path) - strlen(mark)] = '\0';
+    return heap_string(path);
+}
+
+char *proc_variable(pid_t pid, const char *name)
+{
+    struct text text = {0};
+    char *value = NULL;
+    proc_read(pid, "environ", &text);
+    for (size_t at = 0; at < text.count && !value; at += strlen(text.items + at) + 1)
+        if (string_starts_with(text.items + at, name) && text.items[at + strlen(name)] == '=')
+            value = heap_string(text.items + at + strlen(name) + 1);
+    text_deinit(&text);
+    return value;
+}
+
+static long status_field(const struct text *status, const char *label)
+{
+    const char *at = strstr(text_string(status), label);
+    return at ? strtol(at + strlen(label), NULL, 10) : 0;
+}
+
+/* The name is in brackets, and may hold any character. */
+static bool parse_stat(const char *text, struct proc_status *status)
+{
+    const char *first = strchr(text, '(');
+    const char *at = strrchr(text, ')');
+    if (!first || !at)
+        return false;
+    memcpy(status->name, first + 1, MIN((size_t)(at - first - 1), sizeof status->name - 1));
+    for (int field = STAT_STATE; (at = strchr(at, ' ')); field++) {
+        uint64_t number = strtoull(++at, NULL, 10);
+        if (field == STAT_STATE)
+            status->state = *at;
+        if (field == STAT_START_TIME)
+            status->age_ns = clock_read(CLOCK_BOOTTIME) -
+                             number * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+        if (field == STAT_STACK_START)
+            status->stack_start = number;
+    }
+    return true;
+}
+
+bool proc_status(pid_t id, struct proc_status *status)
+{
+    *status = (struct proc_status){0};
+    struct text text = {0};
+    bool is_there = proc_read(id, "stat", &text) && parse_stat(text_string(&text), status) &&
+                    proc_read(id, "status", &text);
+    status->process = (pid_t)status_field(&text, "\nTgid:");
+    status->parent = (pid_t)status_field(&text, "\nPPid:");
+    status->tracer = (pid_t)status_field(&text, "\nTracerPid:");
+    status->user = (uid_t)status_field(&text, "\nUid:");
+    text_truncate(&text, 0);
+    text_format(&text, "/proc/%d/maps", id);
+    struct stat file;
+    status->is_guarded = stat(text_string(&text), &file) == 0 && file.st_uid != status->user;
+    text_deinit(&text);
+    return is_there;
+}
+
+uint64_t proc_cpu_ns(pid_t pid)
+{
+    clockid_t clock;
+    return clock_getcpuclockid(pid, &clock) == 0 ? clock_read(clock) : 0;
+}
+
+void proc_mappings(pid_t pid, range_vector *ranges)
+{
+    struct text text = {0};
+    proc_read(pid, "maps", &text);
+    ranges->count = 0;
+    for (char *rest = text.items, *line; (line = strsep(&rest, "\n")) && line[0];) {
+        uintptr_t low = strtoull(line, &line, 16);
+        vector_push(ranges, (struct stack_bounds){low, strtoull(line + 1, NULL, 16)});
+    }
+    text_deinit(&text);
+}
 
 /* Reads the start of a thread's file, and returns its size; or -1 with errno. */
 static ssize_t read_start(pid_t pid, pid_t tid, const char *name, char text[TEXT_LIMIT])

@@ -17,7 +17,8 @@ struct recording {
     string_vector counted; /* patterns: see record/patterns.h */
     bool keeps_source;
     bool samples_all_processes;
-    void (*on_finishing)(void); /* called often between the program's end and the profile's */
+    void (*on_finishing)(
+        void); /* called often between the program's end and the profile's; or NULL */
 };
 
 struct recording_result {

@@ -8,8 +8,9 @@ struct live_thread {
     uint32_t row; /* 0 until it has a sample: most forks and many threads never do */
     struct thread thread;
     char name[THREAD_NAME_SIZE];
-    id_vector path;  /* for each item of the last stack, the stack that ends there */
-    uint32_t latest; /* the stack of its last sample */
+    id_vector path;         /* for each item of the last stack, the stack that ends there */
+    id_vector outside_path; /* likewise, of the last wait */
+    uint32_t latest;        /* the stack of its last sample */
     uint64_t startup_ns;
     id_vector sites; /* the stack for each of the agent's numbers */
     struct block released;
@@ -22,7 +23,7 @@ struct stream {
     struct dictionary dictionary;
     /* The recorder's own walker numbers things apart from the agent's. */
     struct dictionary outside_dictionary;
-    id_vector outside_path;
+
     id_vector regions; /* the row for each of the agent's numbers */
     struct table tids;
     VECTOR(struct live_thread) threads;

@@ -21,7 +21,9 @@ bool watcher_init(struct watcher *watcher, pid_t pid, struct ring ring,
                   const struct process_map *map)
 {
     uint64_t now = clock_now();
-    *watcher = (struct watcher){pid, ring, *map, .time = now, .rest_until = now + INFANCY_NS};
+    *watcher = (struct watcher){pid,         ring,
+                                *map,        .thread = {pid, map->stack, {pid}},
+                                .time = now, .rest_until = now + INFANCY_NS};
     watcher->is_dead = !proc_thread_times(pid, pid, &watcher->times);
     return !watcher->is_dead || proc_thread_times(getpid(), getpid(), &watcher->times);
 }
@@ -61,11 +63,6 @@ static int64_t blocked_ns(const struct watcher *watcher)
     return watcher->owed_ns - watcher->queued_ns - watcher->held_ns;
 }
 
-static bool has_moved(const struct thread_times *before, const struct thread_times *after)
-{
-    return after->run_ns != before->run_ns || after->turns != before->turns;
-}
-
 /* A walk that the thread's waking may have spoilt is thrown away, with what it remembered. */
 static bool walk(struct watcher *watcher, const struct registers *registers)
 {
@@ -73,13 +70,13 @@ static bool walk(struct watcher *watcher, const struct registers *registers)
         watcher->outside = outside_create(watcher->pid, &watcher->map, &watcher->ring.header->r);
     struct encoder encoder = encoder_of(watcher);
     uint64_t start_ns = clock_read(CLOCK_THREAD_CPUTIME_ID);
-    bool is_whole = outside_walk(watcher->outside, registers, &encoder);
+    bool is_whole = outside_walk(watcher->outside, &watcher->thread, registers, &encoder);
     watcher->rest_until =
         watcher->time + REST_FACTOR * (clock_read(CLOCK_THREAD_CPUTIME_ID) - start_ns);
-    watcher->is_forbidden = watcher->outside->remote.is_forbidden;
+    watcher->is_forbidden = watcher->thread.remote.is_forbidden;
     struct thread_times times;
     if (proc_thread_times(watcher->pid, watcher->pid, &times) &&
-        !has_moved(&watcher->times, &times))
+        !thread_has_moved(&watcher->times, &times))
         return is_whole;
     if (watcher->outside->r)
         walker_doubt(watcher->outside->r);
@@ -139,7 +136,7 @@ void watcher_look(struct watcher *watcher)
     watcher->owed_ns += (int64_t)(now - watcher->time - (watcher->times.run_ns - before.run_ns));
     watcher->queued_ns += (int64_t)(watcher->times.queued_ns - before.queued_ns);
     watcher->time = now;
-    if (!watcher->knows_stack || has_moved(&before, &watcher->times))
+    if (!watcher->knows_stack || thread_has_moved(&before, &watcher->times))
         find_again(watcher, older_ns);
     else if (blocked_ns(watcher) >= PIECE_NS)
         pay(watcher, CAUSE_WAIT, STACK_SAME, blocked_ns(watcher));
@@ -161,4 +158,5 @@ void watcher_finish(struct watcher *watcher, uint64_t time)
     settle(watcher, (int64_t)clock_tick(), 0);
     if (watcher->outside)
         outside_destroy(watcher->outside);
+    remote_deinit(&watcher->thread.remote);
 }

@@ -12,6 +12,7 @@ struct watcher {
     pid_t pid;
     struct ring ring; /* the process's own, which keeps its waits in order with its samples */
     struct process_map map;
+    struct outside_thread thread;
     struct outside *outside; /* NULL until the thread is first found waiting */
     bool is_forbidden;       /* the system does not let its stack be read */
     bool is_dead;

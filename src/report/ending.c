@@ -53,13 +53,8 @@ static void write_crash(struct page *page, const struct view *view)
     struct grid grid = {"slsc", "  ", .lacks_heading = true};
     size_t count = folder.frames.count;
     for (size_t i = 0; i < count; i++) {
-        const struct folded_frame *frame = &folder.frames.items[count - 1 - i];
-        const struct named_function *function = &view->roster->functions.items[frame->function];
         if (i < INNER_FRAMES || i + OUTER_FRAMES >= count || view->selection->is_raw)
-            GRID_ROW(&grid, function->name, function_language(function),
-                     place_name(&page->scratch, &sources, frame)
-                         ?: function_home(profile, function),
-                     page->omits_source ? NULL : place_text(&sources, frame));
+            frame_add_row(page, &grid, &sources, &folder.frames.items[count - 1 - i]);
         else if (i == INNER_FRAMES)
             GRID_ROW(&grid, "...", "", "", "summary --raw shows every frame");
     }

@@ -78,6 +78,16 @@ const char *place_text(struct source_lines *cache, const struct folded_frame *fr
     return line + strspn(line, " ");
 }
 
+void frame_add_row(struct page *page, struct grid *grid, struct source_lines *cache,
+                   const struct folded_frame *frame)
+{
+    const struct view *view = cache->view;
+    const struct named_function *function = &view->roster->functions.items[frame->function];
+    GRID_ROW(grid, function->name, function_language(function),
+             place_name(&page->scratch, cache, frame) ?: function_home(view->profile, function),
+             page->omits_source ? NULL : place_text(cache, frame));
+}
+
 void source_lines_deinit(struct source_lines *cache)
 {
     vector_each (file, &cache->files)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profile/view.h"
+#include "report/page.h"
 
 struct source_file {
     bool is_loaded;
@@ -25,5 +26,9 @@ const char *place_name(struct arena *arena, const struct source_lines *cache,
 
 /* The frame's line without its indentation, or its call; or NULL. */
 const char *place_text(struct source_lines *cache, const struct folded_frame *frame);
+
+/* A row of a stack: the function, its language, its place and that line. */
+void frame_add_row(struct page *page, struct grid *grid, struct source_lines *cache,
+                   const struct folded_frame *frame);
 
 void source_lines_deinit(struct source_lines *cache);

@@ -118,8 +118,14 @@ const char *trust_describe_samples(struct page *page, const struct view *view)
 static void write_shortage(struct page *page, const struct view *view, uint64_t work_samples)
 {
     const struct run *run = &view->profile->runs[1];
-    if (work_samples >= ENOUGH_SAMPLES)
+    bool only_waits =
+        run->origin == RUN_ATTACHED && view->metric == METRIC_CPU && work_samples == 0;
+    if (work_samples >= ENOUGH_SAMPLES || only_waits)
         return;
+    if (run->origin != RUN_AGENT) {
+        page_paragraph(page, "Too few samples for firm figures: record for longer.");
+        return;
+    }
     bool can_go_faster = !run->rate_limit && run->asked_hz < RATE_LIMIT_HZ;
     const char *remedy = can_go_faster ? ", or record with --rate 10000" : "";
     if (run->perf == PERF_REFUSED)
@@ -194,7 +200,12 @@ static void write_losses(struct page *page, const struct profile *profile)
 static void write_remainder(struct page *page, const struct view *view)
 {
     uint64_t ns = trust_job_cpu_ns(view) - explained_cpu_ns(view);
-    if (is_notable(ns / 2, view->census->cpu_ns))
+    if (!is_notable(ns / 2, view->census->cpu_ns))
+        return;
+    if (view->profile->runs[1].origin == RUN_ATTACHED)
+        page_paragraph(page, "Not sampled: %s of CPU time that fell between the looks.",
+                       page_duration(page, ns));
+    else
         page_paragraph(page,
                        "Not sampled: %s of CPU time in ending processes, or in programs that "
                        "mixprof cannot follow.",
@@ -215,6 +226,8 @@ static void write_waiting(struct page *page, const struct view *view)
                        "process. See `mixprof doctor`.");
     if (wants_wall && is_notable(view->idle_ns, view->total.amount))
         page_paragraph(page, "Left out: %s at R's prompt.", page_duration(page, view->idle_ns));
+    else if (!wants_wall && view->total.samples == 0 && view->idle_ns > 0)
+        page_paragraph(page, "It was idle at R's prompt.");
 }
 
 void trust_write_warnings(struct page *page, const struct view *view, uint64_t work_samples)

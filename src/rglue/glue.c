@@ -5,7 +5,10 @@
 #include <R_ext/Visibility.h>
 #include <Rinternals.h>
 #include <dlfcn.h>
+#include <errno.h>
 #include <mixprof.h>
+#include <string.h>
+#include <sys/prctl.h>
 
 #include "agent/control.h"
 #include "base/clock.h"
@@ -59,6 +62,14 @@ static SEXP is_recording(void)
     return Rf_ScalarLogical(control && control->is_started());
 }
 
+/* A kernel without Yama does not know the request, and needs none. */
+static SEXP allow_tracers(SEXP allow)
+{
+    bool is_done =
+        prctl(PR_SET_PTRACER, Rf_asLogical(allow) ? PR_SET_PTRACER_ANY : 0UL, 0L, 0L, 0L) == 0;
+    return failure_of(is_done || errno == EINVAL ? NULL : strerror(errno));
+}
+
 static SEXP read_clock(void)
 {
     return Rf_ScalarReal(clock_seconds(clock_now()));
@@ -106,10 +117,9 @@ attribute_visible void R_init_mixprof(DllInfo *library);
 void R_init_mixprof(DllInfo *library)
 {
     static const R_CallMethodDef routines[] = {
-        ROUTINE(load_agent, 1),     ROUTINE(start_recording, 3),
-        ROUTINE(stop_recording, 0), ROUTINE(is_recording, 0),
-        ROUTINE(begin_region, 1),   ROUTINE(end_region, 1),
-        ROUTINE(read_clock, 0),     {NULL, NULL, 0},
+        ROUTINE(load_agent, 1),   ROUTINE(start_recording, 3), ROUTINE(stop_recording, 0),
+        ROUTINE(is_recording, 0), ROUTINE(begin_region, 1),    ROUTINE(end_region, 1),
+        ROUTINE(read_clock, 0),   ROUTINE(allow_tracers, 1),   {NULL, NULL, 0},
     };
     R_registerRoutines(library, NULL, routines, NULL, NULL);
     R_useDynamicSymbols(library, FALSE);

@@ -73,14 +73,17 @@ struct image *image_open(int fd, enum image_access access)
     return image;
 }
 
+struct image *image_copy(const void *file, size_t size)
+{
+    char *bytes = map_blank(size);
+    return bytes == MAP_FAILED ? NULL : image_create(memcpy(bytes, file, size), size);
+}
+
 struct image *image_open_vdso(void)
 {
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
-    size_t size = header ? header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr) : 0;
-    char *bytes = map_blank(size);
-    if (!header || bytes == MAP_FAILED)
-        return NULL;
-    return image_create(memcpy(bytes, header, size), size);
+    return header ? image_copy(header, header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr))
+                  : NULL;
 }
 
 void image_close(struct image *image)
@@ -181,7 +184,8 @@ const struct relocation *image_relocation(struct image *image, uint64_t address)
 uint64_t image_pointer(struct image *image, uint64_t address)
 {
     const struct relocation *relocation = image_relocation(image, address);
-    return relocation ? relocation->value : memory_word(&image->memory, address);
+    uint64_t word = memory_word(&image->memory, address);
+    return relocation ? relocation->value : word - MIN(word, image->salvage_bias);
 }
 
 static const char *section_name(const struct image *image, const GElf_Shdr *header)

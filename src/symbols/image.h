@@ -12,6 +12,7 @@ struct image {
     char *bytes;
     size_t size;
     struct timespec modified;
+    uintptr_t salvage_bias; /* where it was loaded, if it is from a process and not from its file */
     Elf *elf;
     struct memory memory;
     struct module module;
@@ -27,6 +28,8 @@ enum image_access {
 
 /* NULL if `fd` is not an x86-64 executable or library. */
 struct image *image_open(int fd, enum image_access access);
+
+struct image *image_copy(const void *file, size_t size);
 
 /* The kernel's vDSO, which is the same in every process. */
 struct image *image_open_vdso(void);

@@ -19,6 +19,7 @@ static const struct {
     {"perf_event_open", SYS_perf_event_open},
     {"process_vm_readv", SYS_process_vm_readv},
     {"memfd_create", SYS_memfd_create},
+    {"ptrace", SYS_ptrace},
     {"writable_code", SYS_mprotect, PROT_READ | PROT_WRITE | PROT_EXEC},
 };
 

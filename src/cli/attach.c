@@ -1,0 +1,105 @@
+#include "attach/session.h"
+#include "base/rates.h"
+#include "cli/picker.h"
+#include "cli/reading.h"
+#include "cli/recording.h"
+#include "cli/terminal.h"
+#include "record/output.h"
+#include "record/proc.h"
+#include "report/rows.h"
+
+static void announce(pid_t pid)
+{
+    char *command = proc_command(pid);
+    terminal_remark("recording process %d (%s); Ctrl-C ends it", pid, command ?: "");
+    free(command);
+}
+
+static void show_hottest(const struct view *view)
+{
+    struct page page = terminal_page(stderr, PAGE_DEFAULT_WIDTH);
+    struct rows rows;
+    rows_init(&rows, view, BY_FUNCTION, ORDER_SELF);
+    const char *hottest = "it is waiting";
+    if (rows.list.count > 0)
+        hottest = arena_format(
+            &page.scratch, "hottest: %s (%s)", rows.list.items[0].name,
+            page_percent(&page, rows.list.items[0].self.amount, view->total.amount, 0));
+    struct text line = {0};
+    text_append_printable(&line,
+                          arena_format(&page.scratch, "%.0f s, %s; %s",
+                                       (double)view->profile->runs[1].elapsed_ns / 1e9,
+                                       page_count(&page, view->total.samples, "sample"), hottest));
+    text_append_fitted(&page.text, text_string(&line), page.width - 1);
+    terminal_progress("%s", text_string(&page.text));
+    text_deinit(&line);
+    rows_deinit(&rows);
+    page_deinit(&page);
+}
+
+static void show_progress(const char *path)
+{
+    struct reading reading = {path};
+    struct error *error = profile_open(path, &reading.profile)
+                              ?: census_init(&reading.census, reading.profile, &reading.selection);
+    if (!error)
+        show_hottest(reading.view = view_create(&reading.census, VIEW_FUNCTIONS));
+    error_destroy(error);
+    reading_close(&reading);
+}
+
+static struct error *execute(const struct command *command, char **arguments)
+{
+    const char *output = PROFILE_DEFAULT_PATH;
+    const char *duration = NULL;
+    const char *rate = NULL;
+    bool is_quiet = false;
+    const struct option_rule rules[] = {
+        {"output", 'o', .text = &output},
+        {"duration", 'd', .text = &duration},
+        {"rate", .text = &rate},
+        {"quiet", 'q', &is_quiet},
+        {0},
+    };
+    struct attachment_plan plan = {.rate_hz = ATTACH_DEFAULT_HZ};
+    struct operands operands;
+    struct error *error = options_parse(command, arguments, rules, NULL, &operands)
+        ?: option_integer("--rate", rate, 1, ATTACH_LIMIT_HZ, &plan.rate_hz)
+        ?: option_seconds("--duration", duration, &plan.duration_ns);
+    if (!error && duration && plan.duration_ns == 0)
+        return error_usage("--duration must be more than 0");
+    if (error || (error = picker_choose(command, &operands, &plan.pid)))
+        return error;
+
+    char *path = output_expand(output);
+    plan.output = path;
+    plan.on_start = is_quiet ? NULL : announce;
+    plan.on_commit = is_quiet || !terminal_shows_progress() ? NULL : show_progress;
+    error = session_record(&plan);
+    terminal_end_progress();
+    if (!error && !is_quiet)
+        error = recording_summarise(path, stdout);
+    free(path);
+    return error;
+}
+
+const struct command attach_command = {
+    "attach",
+    "record an R process that is already running",
+    "Usage: mixprof attach [PID] [OPTIONS]\n"
+    "\n"
+    "Records every thread's CPU and waiting time until Ctrl-C or the process's end,\n"
+    "and prints the summary. The process goes on as before. PID may be that of a\n"
+    "script that started R. Without one, it lists your R processes to pick from.\n"
+    "\n"
+    "Options:\n"
+    "  -d, --duration S   stop after this many seconds\n"
+    "  -o, --output FILE  where to save it (profile.mixprof), as for run\n"
+    "  --rate HZ          looks a second, up to 1000; by default 100\n"
+    "  -q, --quiet        print nothing\n"
+    "\n"
+    "Examples:\n"
+    "  mixprof attach\n"
+    "  mixprof attach 4711 --duration 30\n",
+    execute,
+};

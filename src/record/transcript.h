@@ -1,0 +1,45 @@
+/* From a journal to a finished profile: the output's files, and the thread that decodes.
+ *
+ * Whoever fills the journal must answer the program at once, while resolving names and writing the
+ * file can take seconds for a large library or a slow disk. */
+#pragma once
+
+#include "profile/profile.h"
+#include "record/decoder.h"
+#include "record/output.h"
+
+struct transcript {
+    struct journal journal;
+    struct decoder decoder;
+
+    /* These may be set after transcript_begin, and are called on the decoding thread. */
+    void (*on_start)(void *owner);
+    void *owner;
+    void (*on_commit)(const char *partial_path); /* it may read the file; commits come more often */
+
+    struct output output;
+    struct writer *writer;
+    pthread_t thread;
+    bool has_thread;
+};
+
+/* Claims the output. With NULL for its path there is no file: see transcript_read. */
+MUST_CHECK struct error *transcript_open(struct transcript *transcript, const char *path);
+
+/* Starts the clock. It fills in where, when and by what `run` is recorded. `script` may be NULL. */
+void transcript_begin(struct transcript *transcript, struct run run, const struct script *script);
+
+void transcript_start_decoding(struct transcript *transcript);
+
+/* Closes the journal, and returns once it is decoded. `on_waiting` may be NULL. */
+void transcript_await(struct transcript *transcript, void (*on_waiting)(void));
+
+/* Each of these three frees the transcript. This one saves `decoder.run` as finished at `end_time`,
+ * and puts the profile at its path. */
+MUST_CHECK struct error *transcript_publish(struct transcript *transcript, uint64_t end_time);
+
+/* Likewise for one without a file, whose profile is opened under `name`. */
+MUST_CHECK struct error *transcript_read(struct transcript *transcript, uint64_t end_time,
+                                         const char *name, struct profile **profile);
+
+void transcript_discard(struct transcript *transcript);

@@ -1,0 +1,15 @@
+/* Every thread's stack, from a profile that has one sample of each. */
+#pragma once
+
+#include "profile/view.h"
+#include "report/page.h"
+
+struct snapshot {
+    const struct view *view; /* only its profile, roster and selection are used */
+    bool is_stopped;         /* by a signal */
+};
+
+/* Threads with the same name and stack are shown together. */
+void snapshot_write_text(struct page *page, const struct snapshot *snapshot);
+
+void snapshot_write_json(struct text *out, const struct snapshot *snapshot);

@@ -1,0 +1,11 @@
+# Usage: stuck.R loop|socket [delete]. It never ends.
+source("helpers.R")
+args <- commandArgs(trailingOnly = TRUE)
+library <- compile("stuck.cpp")
+dyn.load(library)
+if ("delete" %in% args) unlink(dirname(library), recursive = TRUE)
+code <- file.path(tempdir(), "model.R")
+writeLines(c("solve_model <- function(way) {", "  .Call('get_stuck', way)", "}"), code)
+source(code, keep.source = TRUE)
+fit <- function() solve_model(match(args[1], c("loop", "socket")) - 1L)
+fit()
