@@ -6,14 +6,21 @@
 
 enum { CHOICES_NAMED = 8 };
 
+/* A recorder has R's file mapped too, but not as code. */
+static bool is_code_of_r(const char *mapping)
+{
+    return strstr(mapping, " r-xp ") &&
+           (strstr(mapping, "/libR.so") || string_ends_with(mapping, "/bin/exec/R") ||
+            string_ends_with(mapping, "/bin/exec/R (deleted)"));
+}
+
 bool candidate_has_r(pid_t pid)
 {
     struct text maps = {0};
     bool has_r = false;
     proc_read(pid, "maps", &maps);
     for (char *rest = maps.items, *line; !has_r && (line = strsep(&rest, "\n"));)
-        has_r = strstr(line, "/libR.so") || string_ends_with(line, "/bin/exec/R") ||
-                strstr(line, "/bin/exec/R (deleted)");
+        has_r = is_code_of_r(line);
     text_deinit(&maps);
     return has_r;
 }

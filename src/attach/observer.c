@@ -156,6 +156,7 @@ bool observer_attend(struct observer *observer)
 /* To sleep until it has stopped would keep it waiting for this thread to wake. */
 static void look_at_running(struct observer *observer, struct observed *thread)
 {
+    remote_refresh(&thread->outside.remote);
     thread->request_time = clock_now();
     if (!hold_request(&thread->hold, thread->outside.tid))
         return;

@@ -15,8 +15,9 @@
 #include "record/transcript.h"
 
 enum {
-    /* At the default rate a thread stands still for at most about this part of its time. */
-    STOP_DIVISOR = 50,
+    /* At the default rate the walks take at most this part of a thread's time, which with its
+     * stopping and waking comes to about 2%. */
+    STOP_DIVISOR = 70,
     REST_FACTOR = 2, /* the looks do not take a whole core */
     PATIENCE_INTERVALS = 4,
 };

@@ -32,12 +32,12 @@ static void fetch(struct remote *remote, struct remote_block *blocks, size_t cou
     }
 }
 
-static const void *view(void *source, uintptr_t address, size_t size)
+static const void *view_slowly(struct remote *remote, uintptr_t address, size_t size)
 {
-    struct remote *remote = source;
     if (address < MEMORY_NULL_PAGE || size > LARGEST_VIEW || address > INTPTR_MAX)
         return NULL;
     uintptr_t start = address & ~(uintptr_t)(BLOCK_SIZE - 1);
+    remote->was_viewed = true;
     struct iovec there = {(void *)start, round_up(address + MAX(size, 1), BLOCK_SIZE) - start};
     struct remote_block *block =
         vector_at(&remote->blocks, table_intern(&remote->keys, &there, sizeof there, NULL) - 1);
@@ -51,12 +51,25 @@ static const void *view(void *source, uintptr_t address, size_t size)
     return block->is_used ? (const char *)block->bytes + (address - start) : NULL;
 }
 
+static const void *view(void *source, uintptr_t address, size_t size)
+{
+    struct remote *remote = source;
+    size_t offset = address % BLOCK_SIZE;
+    struct recent_block *recent = &remote->recent[address / BLOCK_SIZE % REMOTE_RECENT];
+    if (recent->bytes && recent->start == address - offset && size <= BLOCK_SIZE - offset)
+        return recent->bytes + offset;
+    const char *bytes = view_slowly(remote, address, size);
+    if (bytes)
+        *recent = (struct recent_block){address - offset, bytes - offset};
+    return bytes;
+}
+
 struct memory remote_memory(struct remote *remote)
 {
     return (struct memory){view, remote};
 }
 
-void remote_refresh(struct remote *remote)
+static void keep_used(struct remote *remote)
 {
     table_deinit(&remote->keys);
     size_t kept = 0;
@@ -69,8 +82,18 @@ void remote_refresh(struct remote *remote)
         }
     }
     remote->blocks.count = kept;
-    for (size_t first = 0; first < kept; first += IOV_MAX)
-        fetch(remote, remote->blocks.items + first, kept - first);
+    remote->was_viewed = false;
+}
+
+void remote_refresh(struct remote *remote)
+{
+    memset(remote->recent, 0, sizeof remote->recent);
+    if (remote->was_viewed)
+        keep_used(remote);
+    vector_each (block, &remote->blocks)
+        block->state = BLOCK_UNREAD;
+    for (size_t first = 0; first < remote->blocks.count; first += IOV_MAX)
+        fetch(remote, remote->blocks.items + first, remote->blocks.count - first);
 }
 
 void remote_deinit(struct remote *remote)
