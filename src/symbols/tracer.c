@@ -230,7 +230,8 @@ static void report_call(struct tracer *tracer)
     const struct relocation *link = link_of(tracer);
     call.target = operand->type == X86_OP_IMM ? (uint64_t)operand->imm : 0;
     uint64_t stub = call.target;
-    if (string_starts_with(image_section_at(tracer->image, stub), ".plt"))
+    bool lacks_sections = tracer->image->salvage_bias != 0;
+    if (lacks_sections || string_starts_with(image_section_at(tracer->image, stub), ".plt"))
         for (int i = 0; i < 2 && !link && decode(tracer, stub, UINT64_MAX); i++) {
             stub += tracer->instruction->size;
             link = tracer->instruction->id == X86_INS_JMP ? link_of(tracer) : NULL;

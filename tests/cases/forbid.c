@@ -14,13 +14,15 @@
 static const struct {
     const char *name;
     unsigned number;
-    unsigned third_argument; /* 0 for any */
+    unsigned argument; /* which one must have `value`, unless that is 0 */
+    unsigned value;
 } calls[] = {
     {"perf_event_open", SYS_perf_event_open},
     {"process_vm_readv", SYS_process_vm_readv},
     {"memfd_create", SYS_memfd_create},
     {"ptrace", SYS_ptrace},
-    {"writable_code", SYS_mprotect, PROT_READ | PROT_WRITE | PROT_EXEC},
+    {"writable_code", SYS_mprotect, 2, PROT_READ | PROT_WRITE | PROT_EXEC},
+    {"naming_a_tracer", SYS_prctl, 0, PR_SET_PTRACER},
 };
 
 int main(int count, char **arguments)
@@ -29,9 +31,9 @@ int main(int count, char **arguments)
         struct sock_filter filter[] = {
             BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
             BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, calls[i].number, 0, 3),
-            BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args[2])),
-            BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, calls[i].third_argument, 0,
-                     calls[i].third_argument != 0),
+            BPF_STMT(BPF_LD | BPF_W | BPF_ABS,
+                     offsetof(struct seccomp_data, args) + 8 * calls[i].argument),
+            BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, calls[i].value, 0, calls[i].value != 0),
             BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
             BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
         };

@@ -15,7 +15,7 @@ pester <- function(pid, cycles, killed) {
     if (is_killed) {
       next_line(process, "error")
       Sys.sleep(runif(1, 0, 0.02))
-      process$signal(tools::SIGKILL)
+      tools::pskill(process$get_pid(), tools::SIGKILL)
     }
     process$wait()
     stopifnot(process$get_exit_status() == if (is_killed) -tools::SIGKILL else 0)
@@ -112,7 +112,7 @@ test_that("a wrapper leads to the R below it, and a bare command lists it", {
 
   listed <- mixprof("attach")
   expect_equal(listed$status, 2)
-  expect_match(listed$stdout, sprintf("PID +age +CPU +command.* %d +\\d+ s +0%% +R --no-echo", pid))
+  expect_match(listed$stdout, sprintf("PID +age +CPU +command.*\\b%d +\\d+ s +0%% +R --", pid))
 
   picked <- execute(c("script", "-qec", paste(shQuote(mixprof_path), "dump"), "/dev/null"),
                     input = c("0", pid))

@@ -143,3 +143,14 @@ test_that("memory is recorded in libraries that were loaded before, and only whi
   expect_equal(run$stderr, "")
   expect_allocators(run)
 })
+
+test_that("allow_attach() names any process as its tracer, and again after a recording", {
+  log <- tempfile()
+  code <- "mixprof::allow_attach(); p <- mixprof::mixprof(1); mixprof::allow_attach(FALSE)"
+  output_of(c("strace", "-o", log, "-e", "trace=prctl", "-e", "signal=none", "Rscript", "-e", code),
+            env = with_package)
+  named <- sub(".*, (\\w+)\\).*", "\\1", grep("PR_SET_PTRACER", readLines(log), value = TRUE))
+  expect_equal(named[-2], c("PR_SET_PTRACER_ANY", "PR_SET_PTRACER_ANY", "0"))
+  refused <- execute(c(forbidding("naming_a_tracer"), "Rscript", "-e", code), env = with_package)
+  expect_match(refused$stderr, "the system refused")
+})

@@ -34,9 +34,7 @@ test_that("dump shows R and C++ frames in an endless loop", {
   expect_equal(frames$name, c("search::converge", "hidden", ".Call", "solve_model", "fit",
                               "<top level>"))
   expect_true(frames$line[1] %in% (marked_line("ENDLESS") + 0:1))
-  expect_equal(frames[4, c("file", "line", "text")],
-               data.frame(file = "model.R", line = 2L, text = ".Call('get_stuck', way)"),
-               ignore_attr = TRUE)
+  expect_equal(with(frames[4, ], paste(file, line, text)), "model.R 2 .Call('get_stuck', way)")
   expect_equal(list(main$tid, main$state, main$complete), list(pid, "running", TRUE))
   expect_match(mixprof("dump", pid)$stdout,
                "main\\): running\n  search::converge +C\\+\\+ +stuck.cpp:\\d+ +(while|step)")
