@@ -33,13 +33,15 @@ $(MANUAL): $(MIXPROF) tools/man-page
 	@mkdir -p $(@D)
 	tools/man-page $(MIXPROF) >$@
 
-$(CORE_OBJECTS) $(CLI_OBJECTS) $(AGENT_OBJECTS) $(PLUGIN_OBJECTS): | libraries
+$(CORE_OBJECTS) $(CLI_OBJECTS) $(AGENT_OBJECTS) $(PLUGIN_OBJECTS) $(DROP_IN_OBJECTS): | libraries
 libraries:
 	@tools/dependencies --check build
 
 install: all
 	install -D -m 755 -t "$(DESTDIR)$(PREFIX)/bin" $(MIXPROF)
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/lib/mixprof" $(SUPPORT)
+	for file in $(SUPPORT:$(OUT)/%=%); do \
+		install -D -m 644 $(OUT)/$$file "$(DESTDIR)$(PREFIX)/$$file" || exit; \
+	done
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/man/man1" $(MANUAL)
 
 uninstall:

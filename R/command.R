@@ -21,9 +21,12 @@ format_option <- function(value) {
 
 # Returns the lines that it printed. Its remarks become messages, and its failure an error.
 run_command <- function(command, profiles, options) {
+  run_on_files(command, vapply(profiles, profile_path, ""), options)
+}
+
+run_on_files <- function(command, paths, options) {
   files <- c(out = tempfile(), err = tempfile())
   on.exit(unlink(files))
-  paths <- vapply(profiles, profile_path, "")
   status <- system2(executable(), shQuote(c(command, as_options(options), "--", paths)),
                     stdout = files[["out"]], stderr = files[["err"]],
                     env = paste0("COLUMNS=", getOption("width")))

@@ -28,22 +28,25 @@ remove_copy <- function(copy) {
   if (identical(copy$pid, Sys.getpid())) unlink(copy$path)
 }
 
-merge_profiles <- function(profiles) {
+merge_profiles <- function(profiles) merge_files(vapply(profiles, profile_path, ""))
+
+merge_files <- function(files) {
   path <- tempfile(fileext = ".mixprof")
   on.exit(unlink(path))
-  run_command("merge", profiles, list(output = path))
+  run_on_files("merge", files, list(output = path))
   new_profile(read_bytes(path))
 }
 
 #' Read, write and export profiles
 #'
 #' The files are those of the `mixprof` command. They hold names, lines and source text, and read
-#' the same on any machine.
+#' the same on any machine. `read_profile()` also takes the files of [utils::Rprof()] and of
+#' gperftools' CPU profiler.
 #'
 #' @param path A file.
 #' @param profile A profile.
-#' @param format `"svg"` for a flame graph, `"folded"` stacks for other tools, or `"samples"`
-#'   as TSV.
+#' @param format `"svg"` for a flame graph; `"samples"` as TSV; or `"folded"`, `"pprof"`, `"rprof"`,
+#'   `"callgrind"` or `"speedscope"` for other tools.
 #' @inheritParams print.mixprof_profile
 #' @return `read_profile()` returns a profile. The others return `path`, invisibly.
 #' @examples
@@ -52,9 +55,13 @@ merge_profiles <- function(profiles) {
 #' @export
 read_profile <- function(path = "profile.mixprof") {
   check_string(path, "path")
-  problem <- suppressWarnings(system2(executable(), c("report", "--", shQuote(path.expand(path))),
-                                      stdout = TRUE, stderr = TRUE))
-  if (!is.null(attr(problem, "status"))) fail(sub("^mixprof: ", "", problem[1]))
+  path <- path.expand(path)
+  is_readable <- file.access(path, 4) == 0 && !dir.exists(path)
+  is_own <- is_readable && identical(readBin(path, "raw", 6), charToRaw("SQLite"))
+  
+  # Another profiler's file gets its names now, while its libraries are there.
+  if (is_readable && !is_own) return(merge_files(path))
+  suppressMessages(run_on_files("report", path, list()))
   new_profile(read_bytes(path))
 }
 

@@ -17,17 +17,21 @@ AGENT_LIBS = -shared -Wl,-z,now,-z,nodelete,-z,defs,-Bsymbolic-functions,--as-ne
 sources_in = $(patsubst $(SRC)/%,%,$(wildcard $(patsubst %,$(SRC)/%/*.c,$(1))))
 AGENT_SOURCES := $(call sources_in,stack wire agent)
 PLUGIN_SOURCES := $(call sources_in,plugins/*)
-CORE_SOURCES := $(call sources_in,base stack wire profile symbols report formats record attach)
+CORE_SOURCES := $(call sources_in,base stack wire profile symbols report formats record attach \
+	foreign)
+DROP_IN_SOURCES := $(call sources_in,gperftools)
 CLI_SOURCES := $(call sources_in,cli)
 
 AGENT_OBJECTS := $(AGENT_SOURCES:%.c=$(OUT)/obj/agent/%.o)
 PLUGIN_OBJECTS := $(PLUGIN_SOURCES:%.c=$(OUT)/obj/agent/%.o)
+DROP_IN_OBJECTS := $(DROP_IN_SOURCES:%.c=$(OUT)/obj/agent/%.o)
 CORE_OBJECTS := $(CORE_SOURCES:%.c=$(OUT)/obj/host/%.o)
 CLI_OBJECTS := $(CLI_SOURCES:%.c=$(OUT)/obj/host/%.o)
 
 MIXPROF := $(OUT)/bin/mixprof
 SUPPORT := $(addprefix $(OUT)/lib/mixprof/,libmixprof-agent.so libmixprof-memory.so \
-	libmixprof-count.so keep-source.R viewer.html)
+	libmixprof-count.so keep-source.R viewer.html gperftools/libprofiler.so.0 \
+	gperftools/libprofiler.so gperftools/include/gperftools/profiler.h)
 
 $(MIXPROF): $(CORE_OBJECTS) $(CLI_OBJECTS)
 	@mkdir -p $(@D)
@@ -47,6 +51,20 @@ $(OUT)/lib/mixprof/libmixprof-count.so: $(filter $(OUT)/obj/agent/plugins/count/
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(AGENT_LIBS)
 
+$(OUT)/lib/mixprof/gperftools/libprofiler.so.0: $(DROP_IN_OBJECTS) $(SRC)/gperftools/exports.map \
+		$(patsubst %,$(OUT)/obj/agent/%.o,wire/channel $(addprefix stack/,cfi machine module step unwind))
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(AGENT_LIBS) \
+		-Wl,-soname,$(@F),--version-script=$(SRC)/gperftools/exports.map
+
+# A copy, since R installs no links.
+$(OUT)/lib/mixprof/gperftools/libprofiler.so: $(OUT)/lib/mixprof/gperftools/libprofiler.so.0
+	rm -f $@ && cp $< $@
+
+$(OUT)/lib/mixprof/gperftools/include/%.h: $(SRC)/%.h
+	@mkdir -p $(@D)
+	cp $< $@
+
 $(OUT)/lib/mixprof/%.R: $(SRC)/agent/%.R
 	@mkdir -p $(@D)
 	cp $< $@
@@ -63,4 +81,5 @@ $(OUT)/obj/agent/%.o: $(SRC)/%.c
 	@mkdir -p $(@D)
 	$(CC) $(CPPFLAGS) $(CFLAGS) $(AGENT_FLAGS) -MMD -MP -c -o $@ $<
 
--include $(patsubst %.o,%.d,$(AGENT_OBJECTS) $(PLUGIN_OBJECTS) $(CORE_OBJECTS) $(CLI_OBJECTS))
+-include $(patsubst %.o,%.d,$(AGENT_OBJECTS) $(PLUGIN_OBJECTS) $(DROP_IN_OBJECTS) \
+	$(CORE_OBJECTS) $(CLI_OBJECTS))

@@ -274,16 +274,14 @@ void agent_notice_libraries(void)
         threads_greet_strangers();
 }
 
-/* The main thread need not wait for itself, and R may jump out of it when its stack overflows. */
-static bool is_counted(void)
+static atomic_uint *count_of_writers(void)
 {
-    return !current_thread || !current_thread->is_main;
+    return current_thread && current_thread->is_main ? &agent.main_writes : &agent.writers;
 }
 
 bool agent_enter(void)
 {
-    if (is_counted())
-        agent.writers++;
+    ++*count_of_writers();
     if (agent.is_sampling)
         return true;
     agent_leave();
@@ -292,13 +290,15 @@ bool agent_enter(void)
 
 void agent_leave(void)
 {
-    if (is_counted())
-        agent.writers--;
+    --*count_of_writers();
 }
 
+/* The main thread need not wait for itself. Nor is it waited for without end: R may have jumped out
+ * of the agent when its stack overflowed. */
 void agent_await_quiet(void)
 {
-    while (agent.writers != 0)
+    uint64_t deadline = count_of_writers() == &agent.main_writes ? 0 : clock_now() + NS_PER_SECOND;
+    while (agent.writers != 0 || (agent.main_writes != 0 && clock_now() < deadline))
         sched_yield();
 }
 
@@ -325,7 +325,8 @@ bool agent_begin(uint32_t trimmed_frames, uint32_t trimmed_later)
     agent_notice_libraries();
     sigset_t mask;
     signals_block_samples(&mask);
-    clocks_adjust(&current_thread->clocks);
+    if (threads_adopt_current(NULL))
+        clocks_adjust(&current_thread->clocks);
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
     return true;
 }

@@ -8,6 +8,7 @@
 
 #include <signal.h>
 
+#include "agent/control.h"
 #include "agent/plugin.h"
 #include "stack/walker.h"
 #include "wire/channel.h"
@@ -23,8 +24,10 @@ struct agent {
     bool is_command; /* this is the process that the recorder started */
     atomic_bool is_sampling;
     bool owns_signals;
-    bool is_preloaded;   /* else it is in front of libc only where it has redirected imports */
-    atomic_uint writers; /* threads that are between agent_enter and agent_leave */
+    bool is_preloaded;       /* else it is in front of libc only where it has redirected imports */
+    atomic_uint writers;     /* threads that are between agent_enter and agent_leave */
+    atomic_uint main_writes; /* the main one is counted apart */
+    _Atomic(const struct sample_filter *) filter;
     struct settings settings;
     uint64_t tick_ns;
     struct ring ring;
@@ -51,7 +54,7 @@ bool agent_is_recorded(void);
 /* To be called once the program has loaded a library. */
 void agent_notice_libraries(void);
 
-/* Around any use of the ring, which the main thread may take away. Signal-safe. */
+/* Around any use of the ring, which another thread may take away. Signal-safe. */
 bool agent_enter(void);
 void agent_leave(void);
 

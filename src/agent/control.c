@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "agent/agent.h"
+#include "agent/output.h"
 #include "agent/plugins.h"
 #include "base/macros.h"
 
@@ -18,6 +19,7 @@ enum { REPLY_LIMIT = 1 << 16, VARIABLE_LIMIT = 4 };
 static struct {
     pid_t owner;
     pid_t recorder;
+    bool is_for_windows;
     /* The recorder's: why it cannot record, or "=" and the variables for this process's children,
      * each ended by a NUL. The environment points into it until the recording stops. */
     char reply[REPLY_LIMIT];
@@ -108,18 +110,18 @@ static void restore_variables(void)
 
 static bool is_started(void)
 {
-    return session.owner == getpid();
+    return session.owner == getpid() && !session.is_for_windows;
 }
 
 static const char *start(const struct control_request *request)
 {
     if (is_started())
         return "profiling has already started";
-    if (syscall(SYS_gettid) != getpid())
+    if (syscall(SYS_gettid) != getpid() && !request->is_for_windows)
         return "R must be running on its process's main thread";
     if (agent_is_recorded())
-        return "this process is already being profiled, by `mixprof run` or by the R that started "
-               "it";
+        return "this process is already being profiled, by `mixprof run`, by the R that started it "
+               "or through gperftools' interface";
     restore_variables(); /* a fork's child has its parent's */
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
@@ -138,6 +140,7 @@ static const char *start(const struct control_request *request)
     export_variables();
     if (agent_begin(request->trimmed_frames, request->trimmed_later)) {
         session.owner = getpid();
+        session.is_for_windows = request->is_for_windows;
         return NULL;
     }
     error = errno;
@@ -149,7 +152,7 @@ static const char *start(const struct control_request *request)
 
 static const char *stop(void)
 {
-    if (!is_started())
+    if (session.owner != getpid())
         return "profiling has not started";
     session.owner = 0;
     agent_end();
@@ -158,4 +161,26 @@ static const char *stop(void)
     return await_recorder() ? NULL : "the recorder could not write the whole profile";
 }
 
-EXPORTED const struct control mixprof_agent_control = {start, stop, is_started};
+static bool find_recorder(struct settings *settings)
+{
+    agent_start();
+    *settings = agent.settings;
+    return agent_is_recorded();
+}
+
+static uint64_t sampled_ns(void)
+{
+    return agent.is_sampling ? agent.ring.header->sampled_ns : 0;
+}
+
+static void set_filter(const struct sample_filter *filter)
+{
+    agent.filter = filter;
+    if (filter && agent.is_sampling)
+        output_note("The program's filter_in_thread chose which samples were kept.");
+    if (!filter)
+        agent_await_quiet();
+}
+
+EXPORTED const struct control mixprof_agent_control = {start,         stop,       is_started,
+                                                       find_recorder, sampled_ns, set_filter};

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+struct settings;
+
 enum { CONTROL_OPTION_LIMIT = 128 };
 
 struct control_request {
@@ -12,9 +14,17 @@ struct control_request {
      * as they last. So are this many more, which have not been called yet. */
     uint32_t trimmed_frames;
     uint32_t trimmed_later;
+
+    bool is_for_windows; /* any thread may ask, and is_started does not tell of it */
 };
 
-/* Each is for the main thread, and returns NULL or a sentence that lasts until the next call. */
+/* It is called in a signal handler, on the thread that is about to be sampled. */
+struct sample_filter {
+    int (*accepts)(void *argument);
+    void *argument;
+};
+
+/* For one thread at a time. A failure is a sentence that lasts until the next call. */
 struct control {
     /* Starts a recorder, and returns once it is recording. */
     const char *(*start)(const struct control_request *request);
@@ -22,6 +32,15 @@ struct control {
     const char *(*stop)(void);
     /* Whether this process has started and not stopped; its forks have not. */
     bool (*is_started)(void);
+
+    /* Whether any recorder has this process, and then its address. */
+    bool (*find_recorder)(struct settings *settings);
+
+    /* The CPU time that the recording has sampled. Signal-safe. */
+    uint64_t (*sampled_ns)(void);
+
+    /* NULL takes it away, and returns once it is no longer being called. */
+    void (*set_filter)(const struct sample_filter *filter);
 };
 
 #define CONTROL_SYMBOL "mixprof_agent_control"

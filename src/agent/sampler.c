@@ -71,7 +71,9 @@ static void take_sample(struct thread *thread, struct clock_reading reading,
         thread->rest_until = end + MIN(cost, NS_PER_MS);
     struct event_sample sample = {
         .cause = reading.cause, .time = start, .weight_ns = cpu_ns, .walk_ns = (uint32_t)cost};
-    if (!is_whole || !output_sample(thread, sample))
+    if (is_whole && output_sample(thread, sample))
+        agent.ring.header->sampled_ns += cpu_ns;
+    else
         count_loss(cpu_ns);
 }
 
@@ -84,6 +86,12 @@ static bool is_starting_r(const struct thread *thread)
            walker_finds_startup(&thread->unwinder, agent.r);
 }
 
+static bool is_wanted(void)
+{
+    const struct sample_filter *filter = agent.filter;
+    return !agent.ring.header->is_paused && (!filter || filter->accepts(filter->argument));
+}
+
 static void handle(struct thread *thread, const siginfo_t *signal, const ucontext_t *context)
 {
     if (agent.ring.header->is_closed) {
@@ -93,6 +101,8 @@ static void handle(struct thread *thread, const siginfo_t *signal, const ucontex
     struct clock_reading reading = clocks_read(&thread->clocks, signal, context);
     if (reading.cause == CAUSE_TICK)
         output_thread(thread, EVENT_THREAD_NAME);
+    if (!is_wanted())
+        reading.sampled_ns = reading.unsampled_ns = 0;
     if (signals_are_held()) {
         thread->overhead_ns += reading.sampled_ns;
         reading.sampled_ns = 0;

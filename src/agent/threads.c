@@ -155,15 +155,18 @@ bool threads_start(void)
 {
     static bool has_key;
     has_key = has_key || pthread_key_create(&exit_key, thread_destroy) == 0;
-    struct thread *main = current_thread ? current_thread : thread_create(MAIN_FRAME_LIMIT);
-    if (!main || !has_key)
+    struct thread *own = current_thread;
+    bool is_new_main = !own && own_tid() == getpid();
+    if (!has_key || (is_new_main && !(own = thread_create(MAIN_FRAME_LIMIT))))
         return false;
+
     pthread_mutex_lock(&list_lock);
-    if (!current_thread) {
-        main->is_main = true;
-        enlist(main, own_tid());
+    if (is_new_main) {
+        own->is_main = true;
+        enlist(own, own_tid());
     }
-    take_over(main, main->is_main ? agent.hello.map.stack : main->unwinder.bounds);
+    if (own)
+        take_over(own, own->is_main ? agent.hello.map.stack : own->unwinder.bounds);
     agent.is_sampling = true;
     for (struct thread *thread = all_threads; thread; thread = thread->next) {
         thread->creation_time = clock_now();
@@ -217,12 +220,13 @@ void threads_greet_strangers(void)
     for (struct dirent *task;
          agent.is_sampling && stranger_count < STRANGER_LIMIT && (task = readdir(tasks));) {
         pid_t tid = (pid_t)strtol(task->d_name, NULL, 10);
-        struct thread *thread =
-            tid > 0 && !find_listed(tid) ? thread_create(OTHER_FRAME_LIMIT) : NULL;
+        size_t frame_limit = tid == agent.pid ? MAIN_FRAME_LIMIT : OTHER_FRAME_LIMIT;
+        struct thread *thread = tid > 0 && !find_listed(tid) ? thread_create(frame_limit) : NULL;
         if (!thread)
             continue;
         enlist(thread, tid);
-        thread->creator = agent.pid;
+        thread->is_main = tid == agent.pid;
+        thread->creator = thread->is_main ? 0 : agent.pid;
         thread->creation_time = clock_now();
         strangers[stranger_count].thread = thread;
         strangers[stranger_count].tid = tid;
@@ -253,7 +257,9 @@ struct thread *threads_adopt_current(stack_t *signal_stack)
     uintptr_t high = (uintptr_t)pthread_self();
     uintptr_t used = high - MIN((uintptr_t)__builtin_frame_address(0), high);
     struct stack_bounds bounds = {high - MAX(2 * used, USUAL_STACK_SIZE), high};
-    if (exit_key < FIXED_KEYS)
+    if (thread->is_main)
+        bounds = agent.hello.map.stack;
+    else if (exit_key < FIXED_KEYS)
         pthread_setspecific(exit_key, thread);
     if (!signal_stack) {
         take_over(thread, bounds);

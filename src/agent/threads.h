@@ -47,7 +47,8 @@ struct thread {
 /* NULL on a thread that is not sampled. Initial-exec, since other models may call malloc. */
 extern __thread struct thread *current_thread;
 
-/* Start and stop sampling: the calling thread, and all that have state from an earlier recording.
+/* Start and stop sampling: the main thread if it calls, and all that have state from an earlier
+ * recording.
  */
 bool threads_start(void);
 void threads_stop(void);

@@ -153,11 +153,15 @@ static struct error *observe(struct session *session, void *(*work)(void *sessio
 {
     struct transcript *transcript = &session->transcript;
     const struct attachment_plan *plan = session->plan;
-    transcript_begin(transcript, (struct run){.asked_hz = plan->rate_hz, .origin = RUN_ATTACHED},
-                     NULL);
+    transcript_begin(
+        transcript,
+        (struct run){.asked_hz = plan->rate_hz,
+                     .origin = RUN_ATTACHED,
+                     .period_ns = NS_PER_SECOND / (plan->rate_hz ?: ATTACH_DEFAULT_HZ)},
+        NULL);
     transcript->decoder.run.command =
         arena_string(&transcript->decoder.arena, session->target.process.command);
-    transcript->on_commit = plan->on_commit;
+    transcript->on_progress = plan->on_progress;
     uint64_t first_cpu_ns = session->cpu_ns = proc_cpu_ns(plan->pid);
     struct error *error = observer_init(&session->observer, &session->target, &transcript->journal);
     if (error)

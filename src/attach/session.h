@@ -11,9 +11,9 @@ struct attachment_plan {
     pid_t pid;
     const char *output;
     uint32_t rate_hz;
-    uint64_t duration_ns;                        /* 0 for as long as the process lives */
-    void (*on_start)(pid_t pid);                 /* nothing has been refused */
-    void (*on_commit)(const char *partial_path); /* may be NULL; called on another thread */
+    uint64_t duration_ns;                              /* 0 for as long as the process lives */
+    void (*on_start)(pid_t pid);                       /* nothing has been refused */
+    void (*on_progress)(const struct profile *so_far); /* may be NULL; called on another thread */
 };
 
 /* Ends early at SIGINT, SIGTERM or SIGHUP. */

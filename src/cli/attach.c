@@ -1,7 +1,6 @@
 #include "attach/session.h"
 #include "base/rates.h"
 #include "cli/picker.h"
-#include "cli/reading.h"
 #include "cli/recording.h"
 #include "cli/terminal.h"
 #include "record/output.h"
@@ -37,15 +36,18 @@ static void show_hottest(const struct view *view)
     page_deinit(&page);
 }
 
-static void show_progress(const char *path)
+static void show_progress(const struct profile *profile)
 {
-    struct reading reading = {path};
-    struct error *error = profile_open(path, &reading.profile)
-                              ?: census_init(&reading.census, reading.profile, &reading.selection);
-    if (!error)
-        show_hottest(reading.view = view_create(&reading.census, VIEW_FUNCTIONS));
+    struct census census;
+    struct selection all = {0};
+    struct error *error = census_init(&census, profile, &all);
+    if (!error) {
+        struct view *view = view_create(&census, VIEW_FUNCTIONS);
+        show_hottest(view);
+        view_destroy(view);
+    }
     error_destroy(error);
-    reading_close(&reading);
+    census_deinit(&census);
 }
 
 static struct error *execute(const struct command *command, char **arguments)
@@ -74,7 +76,7 @@ static struct error *execute(const struct command *command, char **arguments)
     char *path = output_expand(output);
     plan.output = path;
     plan.on_start = is_quiet ? NULL : announce;
-    plan.on_commit = is_quiet || !terminal_shows_progress() ? NULL : show_progress;
+    plan.on_progress = is_quiet || !terminal_shows_progress() ? NULL : show_progress;
     error = session_record(&plan);
     terminal_end_progress();
     if (!error && !is_quiet)

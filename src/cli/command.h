@@ -37,3 +37,8 @@ extern const struct command export_command;
 extern const struct command merge_command;
 extern const struct command serve_command;
 extern const struct command doctor_command;
+extern const struct command config_command;
+extern const struct command pprof_command;
+extern const struct command operf_command;
+extern const struct command opreport_command;
+extern const struct command opannotate_command;

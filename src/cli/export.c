@@ -1,8 +1,13 @@
+#include <unistd.h>
+
 #include "cli/destination.h"
 #include "cli/reading.h"
 #include "formats/callgrind.h"
 #include "formats/folded.h"
+#include "formats/pprof.h"
+#include "formats/rprof_view.h"
 #include "formats/samples.h"
+#include "formats/speedscope.h"
 #include "formats/svg.h"
 
 static const struct format {
@@ -10,11 +15,17 @@ static const struct format {
     enum view_detail detail;
     void (*write)(FILE *out, const struct view *view);
     bool lists_samples;
+    bool is_for_time;
+    bool is_binary;
+    void (*prepare)(struct selection *selection);
 } formats[] = {
     {"folded", VIEW_FUNCTIONS, folded_write},
     {"svg", VIEW_FUNCTIONS, svg_write},
     {"samples", VIEW_FUNCTIONS, samples_write, .lists_samples = true},
     {"callgrind", VIEW_LINES, callgrind_write},
+    {"pprof", VIEW_LINES | VIEW_INLINING, pprof_write, .is_binary = true, .prepare = pprof_widen},
+    {"rprof", VIEW_LINES, rprof_write, .lists_samples = true, .is_for_time = true},
+    {"speedscope", VIEW_FUNCTIONS, speedscope_write, .lists_samples = true},
 };
 
 static struct error *find_format(const char *name, const struct format **format)
@@ -30,6 +41,19 @@ static struct error *find_format(const char *name, const struct format **format)
     return error;
 }
 
+static struct error *prepare(const struct format *format, const char *path,
+                             struct selection *selection)
+{
+    if (format->is_for_time && metric_is_memory(selection->metric))
+        return error_usage("--format %s is for time, and not for memory", format->name);
+    if (format->is_binary && string_equals(path, "-") && isatty(STDOUT_FILENO))
+        return error_usage("--format %s is not text; name a file with -o", format->name);
+    selection->lists_samples = format->lists_samples;
+    if (format->prepare)
+        format->prepare(selection);
+    return NULL;
+}
+
 static struct error *execute(const struct command *command, char **arguments)
 {
     const char *name = NULL;
@@ -41,9 +65,9 @@ static struct error *execute(const struct command *command, char **arguments)
     struct error *error = reading_parse(&reading, command, arguments, rules);
     if (!error)
         error = find_format(name, &format);
-    reading.selection.lists_samples = !error && format->lists_samples;
     if (!error)
-        error = reading_open(&reading, format->detail);
+        error = prepare(format, path, &reading.selection) ?: reading_open(&reading, format->detail)
+            ?: census_check_metric(reading.profile, reading.selection.first_metric);
     FILE *out;
     if (!error)
         error = destination_open(path, &out);
@@ -63,11 +87,14 @@ const struct command export_command = {
     "FILE defaults to profile.mixprof, and OUT to standard output.\n"
     "\n"
     "Formats:\n"
-    "  folded     one stack a line, root first, joined by semicolons, with its\n"
-    "             microseconds, bytes or count: what flamegraph.pl reads\n"
-    "  callgrind  for KCachegrind, with lines and any counted calls\n"
-    "  svg        a flame graph, as a plain picture\n"
-    "  samples    TSV, with a row for each sample\n"
+    "  folded      one stack a line, root first, joined by semicolons, with its\n"
+    "              microseconds, bytes or count: what flamegraph.pl reads\n"
+    "  pprof       for go tool pprof, with lines, labels and every metric\n"
+    "  rprof       for summaryRprof() and profvis(prof_input =)\n"
+    "  callgrind   for KCachegrind, with lines and any counted calls\n"
+    "  speedscope  for speedscope, thread by thread in order of time\n"
+    "  svg         a flame graph, as a plain picture\n"
+    "  samples     TSV, with a row for each sample\n"
     "\n"
     "Examples:\n"
     "  mixprof export --format svg --mine -o flame.svg\n"

@@ -1,71 +1,21 @@
-#include <errno.h>
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "cli/destination.h"
+#include "cli/picture.h"
 #include "cli/reading.h"
 #include "cli/terminal.h"
 #include "formats/dot.h"
 
-enum { DEFAULT_LIMIT = 25, PICTURE_LIMIT = 1 << 30 };
-
-/* What dot needs to fit the picture on a page. */
-static const struct picture {
-    const char *extension;
-    char *options[3];
-} pictures[] = {
-    {".dot"},
-    {".svg", {"-Tsvg"}},
-    {".pdf", {"-Tpdf", "-Gsize=7.5,10.5"}},
-    {".png", {"-Tpng"}},
-};
-
-static const struct picture *find_picture(const char *path)
-{
-    for (size_t i = 0; i < COUNT_OF(pictures); i++)
-        if (strcasecmp(strrchr(path, '.') ?: "", pictures[i].extension) == 0)
-            return &pictures[i];
-    return string_equals(path, "-") ? pictures : NULL;
-}
-
-/* Replaces the graph with its picture. */
-static struct error *draw(char *program, const struct picture *picture, struct text *graph)
-{
-    int input = memfd_create("graph", MFD_CLOEXEC);
-    int output = memfd_create("picture", MFD_CLOEXEC);
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    char *arguments[] = {program, picture->options[0], picture->options[1], NULL};
-    char *path = heap_format("/proc/self/fd/%d", output);
-    pid_t child;
-    int status = -1;
-    if (pwrite(input, graph->items, graph->count, 0) == (ssize_t)graph->count &&
-        posix_spawn(&child, program, &actions, NULL, arguments, environ) == 0)
-        waitpid(child, &status, 0);
-    bool is_drawn = status == 0 && file_read(path, PICTURE_LIMIT, graph);
-    free(path);
-    posix_spawn_file_actions_destroy(&actions);
-    close(input);
-    close(output);
-    return is_drawn ? NULL
-                    : error_failure("%s could not draw the graph; -o graph.dot writes it undrawn",
-                                    program);
-}
-
 static struct error *save(const char *path, struct text *graph, bool tells_where)
 {
-    const struct picture *picture = find_picture(path);
+    const struct picture *picture = picture_find(path);
     char *program = path_find_program("dot");
     bool lacks_dot = picture->options[0] && !program;
     char *target = lacks_dot ? heap_format("%.*s.dot", (int)(strrchr(path, '.') - path), path)
                              : heap_string(path);
-    struct error *error = picture->options[0] && program ? draw(program, picture, graph) : NULL;
+    struct error *error =
+        picture->options[0] && program ? picture_draw(program, picture, graph) : NULL;
     if (!error)
         error = destination_write(target, graph);
     if (!error && lacks_dot)
@@ -82,17 +32,17 @@ static struct error *execute(const struct command *command, char **arguments)
 {
     struct reading reading = {0};
     const char *output = NULL;
-    const char *percent = "2";
+    const char *percent = NULL;
     const char *limit = NULL;
     const struct option_rule rules[] = {{"output", 'o', .text = &output},
                                         {"min-percent", .text = &percent},
                                         {"limit", 'n', .text = &limit},
                                         {0}};
-    double least_share = 0;
-    uint32_t count = DEFAULT_LIMIT;
+    double least_share = GRAPH_DEFAULT_PERCENT / 100.0;
+    uint32_t count = GRAPH_DEFAULT_LIMIT;
     struct error *error = reading_parse(&reading, command, arguments, rules);
     const char *path = output ?: isatty(STDOUT_FILENO) ? "profile.svg" : "-";
-    if (!error && !find_picture(path))
+    if (!error && !picture_find(path))
         error = error_usage("-o must end in .svg, .pdf, .png or .dot, and %s does not", path);
     if (!error)
         error = option_percent("--min-percent", percent, 100, &least_share);

@@ -7,9 +7,10 @@
 #include "cli/terminal.h"
 
 static const struct command *const commands[] = {
-    &run_command,      &attach_command, &dump_command,    &summary_command, &report_command,
-    &annotate_command, &tree_command,   &callers_command, &graph_command,   &view_command,
-    &diff_command,     &export_command, &merge_command,   &doctor_command,  &serve_command,
+    &run_command,      &attach_command, &dump_command,     &summary_command,    &report_command,
+    &annotate_command, &tree_command,   &callers_command,  &graph_command,      &view_command,
+    &diff_command,     &export_command, &merge_command,    &doctor_command,     &config_command,
+    &pprof_command,    &operf_command,  &opreport_command, &opannotate_command, &serve_command,
 };
 
 static void print_overview(FILE *stream)
@@ -19,7 +20,7 @@ static void print_overview(FILE *stream)
           stream);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         if (commands[i]->purpose)
-            fprintf(stream, "  %-10s%s\n", commands[i]->name, commands[i]->purpose);
+            fprintf(stream, "  %-12s%s\n", commands[i]->name, commands[i]->purpose);
     fputs("\nStart with `mixprof run analysis.R`. `mixprof COMMAND --help` tells more.\n", stream);
 }
 

@@ -2,23 +2,22 @@
 
 #include "cli/options.h"
 #include "cli/terminal.h"
+#include "foreign/open.h"
 #include "record/output.h"
 
-static struct error *write_merged(const struct output *output, const struct operands *files)
+static struct error *write_merged(struct writer *writer, const struct operands *files)
 {
-    struct merger merger = {0};
-    struct error *error = writer_create(output->partial_path, &merger.writer);
-    if (error)
-        return error;
-    for (size_t i = 0; i < files->count && !error && !writer_failure(merger.writer); i++) {
+    struct merger merger = {writer};
+    struct error *error = NULL;
+    for (size_t i = 0; i < files->count && !error && !writer_failure(writer); i++) {
         terminal_progress("Merging %zu of %zu profiles", i + 1, files->count);
-        error = merger_add(&merger, files->items[i]);
+        struct profile *profile = NULL;
+        error = foreign_open(files->items[i], &profile)
+                    ?: merger_add(&merger, profile, files->items[i]);
+        if (profile)
+            profile_close(profile);
     }
     terminal_end_progress();
-    writer_commit(merger.writer);
-    if (!error && writer_failure(merger.writer))
-        error = error_failure("cannot write %s: %s", output->path, writer_failure(merger.writer));
-    writer_destroy(merger.writer);
     merger_deinit(&merger);
     return error;
 }
@@ -40,13 +39,9 @@ static struct error *execute(const struct command *command, char **arguments)
     free(expanded);
     if (error)
         return error;
-    error = write_merged(&output, &files);
-    if (error)
-        output_discard(&output);
-    else
-        error = output_publish(&output);
-    output_deinit(&output);
-    return error;
+    struct writer *writer = NULL;
+    error = writer_create(output.partial_path, &writer) ?: write_merged(writer, &files);
+    return output_finish(&output, writer, error);
 }
 
 const struct command merge_command = {

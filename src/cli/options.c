@@ -189,6 +189,7 @@ static struct error *read_options(const struct command *command, char **argument
         count++;
     struct error *error = NULL;
     int after_options = 1;
+    optind = 0; /* one command may hand over to another */
     for (int code;
          !error && (code = getopt_long(count, arguments, text_string(&letters), names, NULL)) != -1;
          after_options = optind) {

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "cli/terminal.h"
+#include "foreign/open.h"
 
 struct error *reading_parse(struct reading *reading, const struct command *command,
                             char **arguments, const struct option_rule *rules)
@@ -38,7 +39,7 @@ struct error *reading_count(struct reading *reading)
 {
     struct error *error = access(reading->path, F_OK) == 0 ? NULL : explain_absence(reading->path);
     if (!error)
-        error = profile_open(reading->path, &reading->profile);
+        error = foreign_open(reading->path, &reading->profile);
     if (error)
         return error;
     reading->profile->on_progress = show_progress;

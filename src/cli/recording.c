@@ -3,6 +3,7 @@
 #include "base/rates.h"
 #include "cli/reading.h"
 #include "cli/terminal.h"
+#include "cli/window.h"
 #include "report/summary.h"
 
 struct error *recording_finish(struct recording *recording, const struct recording_texts *texts)
@@ -10,6 +11,7 @@ struct error *recording_finish(struct recording *recording, const struct recordi
     static const char *const modes[] = {"sampled", "exact"};
     unsigned mode = 0;
     struct error *error = option_choice("--memory", texts->memory, modes, COUNT_OF(modes), &mode);
+    recording->on_window = window_save;
     recording->memory = texts->wants_memory ? MEMORY_SAMPLED + mode : MEMORY_OFF;
     return error ?: option_integer("--rate", texts->rate, 1, RATE_LIMIT_HZ, &recording->rate_hz);
 }

@@ -34,12 +34,16 @@ static struct error *execute(const struct command *command, char **arguments)
 {
     struct recording recording = {"", .on_ready = send_variables};
     struct recording_texts texts = {0};
-    const struct option_rule rules[] = {
-        RECORDING_RULES(recording, texts), {"title", .text = &recording.title}, {0}};
+    bool is_for_windows = false;
+    const struct option_rule rules[] = {RECORDING_RULES(recording, texts),
+                                        {"title", .text = &recording.title},
+                                        {"windows", .flag = &is_for_windows},
+                                        {0}};
     struct recording_result result = {0};
     struct error *error = options_parse(command, arguments, rules, NULL, &(struct operands){0});
     if (!error)
         error = recording_finish(&recording, &texts);
+    recording.output = is_for_windows ? NULL : recording.output;
     close_inherited();
     if (!error)
         error = recorder_run(&recording, &result);
@@ -54,6 +58,6 @@ static struct error *execute(const struct command *command, char **arguments)
 const struct command serve_command = {
     "serve",
     NULL,
-    "The R package starts this, to record the process that it is in.\n",
+    "The R package or libprofiler.so starts this, to record the process that it is in.\n",
     execute,
 };

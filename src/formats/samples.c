@@ -1,12 +1,12 @@
 #include "formats/samples.h"
 
 #include "formats/folded.h"
+#include "formats/sequence.h"
 #include "report/data.h"
 
 static void write_stack(struct text *stack, const struct view *view, uint32_t node, id_vector *path)
 {
-    for (path->count = 0; node != 0; node = view->nodes.items[node].parent)
-        vector_push(path, node);
+    sequence_path(view, node, path);
     text_truncate(stack, 0);
     while (path->count > 0)
         folded_append(stack, view_function(view, path->items[--path->count]));
@@ -33,10 +33,7 @@ static struct fields fields_of(const struct view *view, const struct listed_samp
 
 void samples_write(FILE *out, const struct view *view)
 {
-    const struct census *census = view->census;
-    const struct view_leaf **leaves = heap_array(census->tallies.count, sizeof *leaves);
-    vector_each (leaf, &view->leaves)
-        leaves[leaf->tally - census->tallies.items] = leaf;
+    step_vector steps = sequence_of(view, false);
     struct text row = {0};
     struct text stack = {0};
     id_vector path = {0};
@@ -45,11 +42,9 @@ void samples_write(FILE *out, const struct view *view)
                   &(struct view_leaf){.tally = &(struct tally){.weight = {0}}}, NULL);
     data_start_rows(&row, DATA_TSV, &fields);
     fputs(text_string(&row), out);
-    vector_each (sample, &census->samples) {
-        if (!leaves[sample->tally])
-            continue;
-        write_stack(&stack, view, leaves[sample->tally]->node, &path);
-        fields = fields_of(view, sample, leaves[sample->tally], text_string(&stack));
+    vector_each (step, &steps) {
+        write_stack(&stack, view, step->leaf->node, &path);
+        fields = fields_of(view, step->sample, step->leaf, text_string(&stack));
         text_truncate(&row, 0);
         data_write_row(&row, DATA_TSV, &fields);
         fputs(text_string(&row), out);
@@ -57,5 +52,5 @@ void samples_write(FILE *out, const struct view *view)
     text_deinit(&row);
     text_deinit(&stack);
     vector_deinit(&path);
-    free(leaves);
+    vector_deinit(&steps);
 }

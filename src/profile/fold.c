@@ -45,6 +45,7 @@ static struct fold_step step_of(const struct folder *folder, const struct frame 
     step.frame.source = frame->source;
     step.frame.line = frame->line;
     step.frame.expression = frame->expression;
+    step.frame.is_inlined = step.is_inlined && folder->marks_inlining;
     return step;
 }
 

@@ -33,6 +33,7 @@ struct folded_frame {
     uint32_t source;
     uint32_t line;
     uint32_t expression; /* in place of a line */
+    uint32_t is_inlined; /* into the frame before; false unless the folder marks that */
 };
 
 static inline bool frame_has_place(const struct folded_frame *frame)
@@ -42,11 +43,12 @@ static inline bool frame_has_place(const struct folded_frame *frame)
 
 typedef VECTOR(struct folded_frame) folded_frames;
 
-/* Set the first three fields in a zeroed folder. */
+/* Set the first four fields in a zeroed folder. */
 struct folder {
     const struct profile *profile;
     const struct roster *roster;
     bool is_raw;
+    bool marks_inlining;
 
     /* The result of the last fold. If R was running, the first frame is its top level. */
     folded_frames frames;

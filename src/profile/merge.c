@@ -1,6 +1,8 @@
 #include "profile/merge.h"
 
 struct copy {
+    const struct profile *profile;
+    const struct excerpt *excerpt;
     struct writer *writer;
     enum profile_table table;       /* whose rows are being visited */
     uint32_t *numbers[TABLE_COUNT]; /* for each of the profile's rows, the merged one */
@@ -41,6 +43,8 @@ static void copy_table(struct copy *copy, const struct profile *profile, enum pr
     for (uint32_t i = 1; i <= profile->counts[table]; i++) {
         memcpy(row, (const char *)profile->rows[table] + i * size, size);
         renumber(copy, table, row);
+        if (copy->excerpt && !excerpt_fit(copy->excerpt, profile, table, row))
+            continue;
         uint32_t count = writer_count(copy->writer, table);
         uint32_t number = copy->numbers[table][i] =
             (table < TABLE_LIBRARY || table >= TABLE_REGION_TIME ? writer_add : writer_intern)(
@@ -63,25 +67,27 @@ static void copy_row(void *visitor, const void *original)
     } row;
     memcpy(&row, original, profile_schema[copy->table].row_size);
     renumber(copy, copy->table, &row);
-    writer_add(copy->writer, copy->table, &row);
+    if (!copy->excerpt || excerpt_fit(copy->excerpt, copy->profile, copy->table, &row))
+        writer_add(copy->writer, copy->table, &row);
 }
 
-struct error *merger_add(struct merger *merger, const char *path)
+struct error *profile_copy(const struct profile *profile, const struct excerpt *excerpt,
+                           struct writer *writer)
 {
-    struct profile *profile;
-    struct error *error = profile_open(path, &profile);
-    if (error)
-        return error;
-    error = check_runs(merger, profile, path);
-    struct copy copy = {merger->writer};
-    for (enum profile_table table = 0; !error && table < TABLE_SAMPLE; table++)
+    struct copy copy = {profile, excerpt, writer};
+    struct error *error = NULL;
+    for (enum profile_table table = 0; table < TABLE_SAMPLE; table++)
         copy_table(&copy, profile, table);
     for (copy.table = TABLE_SAMPLE; !error && copy.table < TABLE_COUNT; copy.table++)
         error = profile_each_row(profile, copy.table, copy_row, &copy);
     for (enum profile_table table = 0; table < TABLE_COUNT; table++)
         free(copy.numbers[table]);
-    profile_close(profile);
     return error;
+}
+
+struct error *merger_add(struct merger *merger, const struct profile *profile, const char *path)
+{
+    return check_runs(merger, profile, path) ?: profile_copy(profile, NULL, merger->writer);
 }
 
 void merger_deinit(struct merger *merger)

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/table.h"
-#include "profile/profile.h"
+#include "profile/excerpt.h"
 #include "profile/writer.h"
 
 /* Set `writer` in a zeroed one. */
@@ -17,6 +17,11 @@ struct merger {
 
 /* Fails if the profile has a run that was added before, which would count twice. `path` must
  * outlive the merger. */
-MUST_CHECK struct error *merger_add(struct merger *merger, const char *path);
+MUST_CHECK struct error *merger_add(struct merger *merger, const struct profile *profile,
+                                    const char *path);
 
 void merger_deinit(struct merger *merger);
+
+/* Adds all of a profile, or if `excerpt` is not NULL, that part of its samples. */
+MUST_CHECK struct error *profile_copy(const struct profile *profile, const struct excerpt *excerpt,
+                                      struct writer *writer);

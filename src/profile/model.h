@@ -46,6 +46,7 @@ struct run {
     enum memory_mode memory;
     const char *counted; /* the patterns for counting calls, one a line */
     enum run_origin origin;
+    uint64_t period_ns; /* what a sample stands for, in a run that has one rate; else 0 */
 };
 
 /* A sentence about something that was not recorded. */

@@ -7,7 +7,6 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "base/clock.h"
 #include "base/rates.h"
 #include "base/vector.h"
 
@@ -212,7 +211,7 @@ static struct error *load(struct profile *profile)
     return NULL;
 }
 
-struct error *profile_adopt(sqlite3 *database, const char *name, struct profile **result)
+struct error *profile_borrow(sqlite3 *database, const char *name, struct profile **result)
 {
     struct profile *profile = HEAP_NEW(struct profile);
     profile->path = arena_string(&profile->strings, name);
@@ -237,12 +236,18 @@ struct error *profile_open(const char *path, struct profile **result)
     sqlite3 *database;
     sqlite3_open_v2(plain, &database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
     free(plain);
-    return profile_adopt(database, path, result);
+    error = profile_borrow(database, path, result);
+    if (error)
+        sqlite3_close(database);
+    else
+        (*result)->owns_database = true;
+    return error;
 }
 
 void profile_close(struct profile *profile)
 {
-    sqlite3_close(profile->database);
+    if (profile->owns_database)
+        sqlite3_close(profile->database);
     for (enum profile_table table = 0; table < TABLE_COUNT; table++)
         free(profile->rows[table]);
     arena_deinit(&profile->strings);
@@ -309,6 +314,5 @@ enum memory_mode profile_memory_mode(const struct profile *profile)
 
 uint64_t run_look_interval(const struct run *run)
 {
-    return run->origin == RUN_ATTACHED ? NS_PER_SECOND / MIN(MAX(run->asked_hz, 1), RATE_LIMIT_HZ)
-                                       : WATCH_INTERVAL_NS;
+    return run->origin == RUN_AGENT || run->period_ns == 0 ? WATCH_INTERVAL_NS : run->period_ns;
 }

@@ -33,6 +33,7 @@ struct profile {
     void (*on_progress)(uint64_t samples_read); /* may be set by whoever opened it */
 
     sqlite3 *database;
+    bool owns_database;
     void *rows[TABLE_COUNT];
     struct arena strings;
 };
@@ -42,9 +43,9 @@ bool profile_has_signature(const char *path);
 
 MUST_CHECK struct error *profile_open(const char *path, struct profile **profile);
 
-/* Takes over a database that is open. */
-MUST_CHECK struct error *profile_adopt(sqlite3 *database, const char *name,
-                                       struct profile **profile);
+/* Reads a database that is open, and must stay so. */
+MUST_CHECK struct error *profile_borrow(sqlite3 *database, const char *name,
+                                        struct profile **profile);
 
 void profile_close(struct profile *profile);
 

@@ -43,6 +43,7 @@ static const struct column run_columns[] = {
     {FIELD(run, memory), COLUMN_WORD, .words = memory_names},
     {FIELD(run, counted), COLUMN_TEXT},
     {FIELD(run, origin), COLUMN_WORD, .words = origin_names},
+    {FIELD(run, period_ns), COLUMN_U64},
 };
 
 static const struct column note_columns[] = {

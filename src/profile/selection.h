@@ -24,6 +24,7 @@ extern const char *const filter_names[FILTER_COUNT];
 struct selection {
     string_vector filters[FILTER_COUNT];
     enum metric metric;
+    enum metric first_metric; /* for a reader that has them all */
     uint64_t from_ns;
     uint64_t to_ns;            /* 0 for the end */
     bool focuses_on_functions; /* FILTER_FUNCTION keeps stacks too, as FILTER_FOCUS does */

@@ -44,11 +44,15 @@ static void trim(const struct view *view, folded_frames *frames)
     bool is_only_mine = has_mine && (view->detail & VIEW_MINE);
     size_t kept = 0;
     bool has_r_function = false;
+    bool has_host = false;
     vector_each (frame, frames) {
+        frame->is_inlined &= has_host;
+        has_host = frame->is_inlined;
         const struct named_function *function = &functions[frame->function];
         if ((view->census->matches.functions[frame->function] & FILTER_BIT(FILTER_HIDE)) ||
             (is_only_mine && !(function->traits & TRAIT_MINE)))
             continue;
+        has_host = true;
         has_r_function |= function->kind == FUNCTION_R;
         frames->items[kept++] =
             view->detail & VIEW_LINES ? *frame : (struct folded_frame){frame->function};
@@ -190,10 +194,10 @@ struct view *view_create_of(const struct census *census, enum view_detail detail
                       detail | (selection->is_only_mine && !(detail & VIEW_WHOLE) ? VIEW_MINE : 0),
                       metric,
                       .unselected = metric_is_memory(metric) ? 0 : census->unselected_ns};
-    struct builder builder = {
-        view,
-        {view->profile, view->roster,
-         (detail & VIEW_RAW) || (selection->is_raw && !(detail & VIEW_WHOLE))}};
+    struct builder builder = {view,
+                              {view->profile, view->roster,
+                               (detail & VIEW_RAW) || (selection->is_raw && !(detail & VIEW_WHOLE)),
+                               detail & VIEW_INLINING}};
     vector_push(&view->nodes, (struct view_node){0});
     vector_each (tally, &census->tallies)
         add_tally(&builder, tally);

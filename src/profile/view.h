@@ -26,9 +26,10 @@ enum view_detail {
     /* One node for all of a function's lines. R's top level is there only if no R function is. */
     VIEW_FUNCTIONS = 0,
     VIEW_LINES = 1,
-    VIEW_MINE = 2,  /* a flag: as with --mine, which the selection may ask for too */
-    VIEW_RAW = 4,   /* likewise for --raw */
-    VIEW_WHOLE = 8, /* a flag: as if the selection had neither */
+    VIEW_MINE = 2,      /* a flag: as with --mine, which the selection may ask for too */
+    VIEW_RAW = 4,       /* likewise for --raw */
+    VIEW_WHOLE = 8,     /* a flag: as if the selection had neither */
+    VIEW_INLINING = 16, /* a flag: frames say whether they are inlined */
 };
 
 struct view {

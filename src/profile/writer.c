@@ -18,7 +18,7 @@ struct writer {
         id_vector ids;
     } interned[TABLE_COUNT];
     struct text key;
-    bool is_delayed;
+
     char *failure;
 };
 
@@ -208,8 +208,7 @@ void writer_commit(struct writer *writer)
         return;
     /* While someone is reading the file, the rows wait for the next commit. */
     int status = sqlite3_exec(writer->database, "COMMIT; BEGIN", NULL, NULL, NULL);
-    writer->is_delayed = status == SQLITE_BUSY;
-    if (!writer->is_delayed)
+    if (status != SQLITE_BUSY)
         check(writer, status);
 }
 
@@ -218,9 +217,11 @@ const char *writer_failure(const struct writer *writer)
     return writer->failure;
 }
 
-bool writer_is_at_rest(const struct writer *writer)
+struct error *writer_peek(struct writer *writer, struct profile **profile)
 {
-    return !writer->failure && !writer->is_delayed;
+    if (writer->failure)
+        return error_failure("the recording could not be written: %s", writer->failure);
+    return profile_borrow(writer->database, "the recording", profile);
 }
 
 /* Frees all but the database. */
@@ -249,9 +250,14 @@ void writer_destroy(struct writer *writer)
 struct error *writer_read_back(struct writer *writer, const char *name, struct profile **profile)
 {
     writer_commit(writer);
-    if (!writer->failure)
-        return profile_adopt(release(writer), name, profile);
-    struct error *error = error_failure("cannot write a temporary file: %s", writer->failure);
-    writer_destroy(writer);
-    return error;
+    struct error *error = writer->failure
+                              ? error_failure("cannot write a temporary file: %s", writer->failure)
+                              : profile_borrow(writer->database, name, profile);
+    if (error) {
+        writer_destroy(writer);
+        return error;
+    }
+    (*profile)->owns_database = true;
+    release(writer);
+    return NULL;
 }

@@ -34,8 +34,8 @@ uint32_t writer_count(const struct writer *writer, enum profile_table table);
 
 void writer_commit(struct writer *writer);
 
-/* Whether the last commit went through. */
-bool writer_is_at_rest(const struct writer *writer);
+/* Opens what there is so far. Close it before writing more. */
+MUST_CHECK struct error *writer_peek(struct writer *writer, struct profile **profile);
 
 /* The cause of the write that failed, or NULL. */
 const char *writer_failure(const struct writer *writer);

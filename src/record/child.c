@@ -116,20 +116,29 @@ struct error *child_watch_parent(struct child *child)
     sigset_t watched;
     sigemptyset(&watched);
     sigaddset(&watched, SIGTERM);
+    sigaddset(&watched, SIGHUP);
     sigprocmask(SIG_BLOCK, &watched, NULL);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     *child = (struct child){getppid(), signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK),
                             .is_parent = true, .witness_socket = -1};
-    if (child->signals < 0 || prctl(PR_SET_PDEATHSIG, SIGTERM) != 0)
+    if (child->signals < 0 || prctl(PR_SET_PDEATHSIG, SIGHUP) != 0)
         return error_failure("cannot watch the process: %s", strerror(errno));
     return NULL;
+}
+
+/* The signal of a parent's death comes at the end of the thread that started this process, too. */
+static bool has_parent_ended(const struct child *child)
+{
+    struct signalfd_siginfo info;
+    return (read(child->signals, &info, sizeof info) > 0 && info.ssi_signo == SIGTERM) ||
+           getppid() != child->pid;
 }
 
 bool child_attend(struct child *child)
 {
     if (child->is_parent)
-        return true;
+        return has_parent_ended(child);
     for (struct signalfd_siginfo info; read(child->signals, &info, sizeof info) > 0;) {
         int number = (int)info.ssi_signo;
         /* A request to end is never held back, even if `pkill -f` has hit the witness too. */

@@ -32,8 +32,11 @@ struct error *collector_init(struct collector *collector, struct settings settin
     settings.socket_id = clock_now();
     /* The time is unique enough if this fails: only the same user's processes are answered. */
     (void)!getrandom(&settings.socket_id, sizeof settings.socket_id, GRND_NONBLOCK);
-    *collector = (struct collector){settings, journal, .listener = channel_listen(&settings),
+    *collector = (struct collector){settings,
+                                    journal,
+                                    .listener = channel_listen(&settings),
                                     .intake.plans_memory_hook = settings.flags & SETTINGS_MEMORY,
+                                    .windows.journal = journal,
                                     .planner = {counted, settings.flags & SETTINGS_MEMORY}};
     if (collector->listener < 0)
         return error_failure("cannot make a socket for the program to report to: %s",
@@ -49,9 +52,15 @@ static struct feed *find_feed(struct collector *collector, pid_t pid)
     return NULL;
 }
 
+static bool is_paused(const struct collector *collector)
+{
+    return collector->is_for_windows && collector->windows.open.count == 0;
+}
+
 static void drain_feed(struct collector *collector, struct feed *feed, bool is_gone)
 {
     feed->ring.header->perf_period_ns = collector->perf_period_ns;
+    feed->ring.header->is_paused = is_paused(collector);
     struct ring_record record;
     for (size_t taken = 0; taken < RING_DATA_SIZE && ring_peek(&feed->ring, is_gone, &record);
          taken += record.size + 1) {
@@ -167,7 +176,24 @@ static void take_command(struct collector *collector, pid_t pid, const struct me
     journal_put(collector->journal, ENTRY_COMMAND, 0, &command, sizeof command);
 }
 
-static void handle(struct collector *collector, pid_t pid, const struct message *message, int fd)
+/* The journal must have all that came before. */
+static void take_window(struct collector *collector, pid_t pid, const struct message *message,
+                        int fd, int connection)
+{
+    vector_each (feed, &collector->feeds) {
+        if (is_paused(collector))
+            watcher_skip(&feed->watcher);
+        else
+            watcher_look(&feed->watcher);
+        drain_feed(collector, feed, false);
+    }
+    windows_answer(&collector->windows, pid, message, fd, connection);
+    vector_each (feed, &collector->feeds)
+        feed->ring.header->is_paused = is_paused(collector);
+}
+
+static void handle(struct collector *collector, pid_t pid, const struct message *message, int fd,
+                   int connection)
 {
     switch (message->type) {
     case MESSAGE_HELLO: welcome(collector, pid, message, fd); break;
@@ -177,6 +203,9 @@ static void handle(struct collector *collector, pid_t pid, const struct message 
         if (find_feed(collector, pid))
             reaper_answer(&find_feed(collector, pid)->reaper, message, fd);
         break;
+    case MESSAGE_WINDOW_OPEN:
+    case MESSAGE_WINDOW_FLUSH:
+    case MESSAGE_WINDOW_CLOSE: take_window(collector, pid, message, fd, connection); break;
     case MESSAGE_STARTED:
         end_feed(collector, find_feed(collector, pid), message->time, true);
         break;
@@ -201,7 +230,7 @@ void collector_answer(struct collector *collector)
         struct message message;
         int fd;
         if (channel_receive(connection, &message, &fd))
-            handle(collector, pid, &message, fd);
+            handle(collector, pid, &message, fd, connection);
         if (fd >= 0)
             close(fd);
         close(connection);
@@ -210,6 +239,8 @@ void collector_answer(struct collector *collector)
 
 void collector_watch(struct collector *collector)
 {
+    if (is_paused(collector))
+        return;
     vector_each (feed, &collector->feeds)
         watcher_look(&feed->watcher);
 }
@@ -230,6 +261,7 @@ void collector_drain(struct collector *collector)
         collector->reaping_time =
             now + MAX(NS_PER_SECOND, REAPING_REST_FACTOR * (clock_now() - now));
     }
+    windows_close_ended(&collector->windows, false);
     collector->is_backed_up = journal_flush(collector->journal) > BACKLOG_LIMIT;
 }
 
@@ -241,6 +273,7 @@ void collector_finish(struct collector *collector)
     collector_drain(collector);
     while (collector->feeds.count > 0)
         end_feed(collector, vector_last(&collector->feeds), now, false);
+    windows_close_ended(&collector->windows, true);
     planner_note_misses(&collector->planner, collector->journal);
     if (!collector->has_heard_command)
         journal_note(collector->journal,

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "record/intake.h"
 #include "record/planner.h"
+#include "record/windows.h"
 #include "wire/channel.h"
 #include "wire/ring.h"
 
@@ -16,6 +17,8 @@ struct collector {
     int listener;
     struct intake intake;
     struct planner planner;
+    struct windows windows;
+    bool is_for_windows; /* nothing is sampled while none is open */
     uint64_t reaping_time;
     uint32_t last_stream;
     VECTOR(struct feed) feeds;

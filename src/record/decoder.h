@@ -27,6 +27,11 @@ struct decoder {
 void decoder_init(struct decoder *decoder, struct writer *writer, const struct run *run,
                   uint64_t start_time, const struct script *script);
 
+static inline uint64_t decoder_time(const struct decoder *decoder, uint64_t time)
+{
+    return MAX(time, decoder->start_time) - decoder->start_time;
+}
+
 void decoder_take(struct decoder *decoder, struct entry *entry);
 void decoder_commit(struct decoder *decoder);
 void decoder_deinit(struct decoder *decoder);

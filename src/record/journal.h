@@ -19,6 +19,7 @@ enum entry_type {
     ENTRY_NOTE,          /* a sentence */
     ENTRY_ARC,           /* struct entry_arc */
     ENTRY_UNCOUNTED,     /* struct entry_uncounted */
+    ENTRY_WINDOW,        /* struct entry_window */
 };
 
 /* A sampled process, from its start or an exec. The decoder frees the strings. */
@@ -76,6 +77,19 @@ struct entry_arc {
 struct entry_uncounted {
     struct code_place function;
     enum obstacle obstacle;
+};
+
+/* A window to save: see record/windows.h. The decoder frees the path and closes the descriptors. */
+struct entry_window {
+    pid_t pid;
+    char *path;
+    uint64_t from;
+    uint64_t to;
+    uint64_t period_ns;
+    bool counts_waits;
+    bool is_last;
+    int report; /* the process's standard error, or -1 */
+    int reply;  /* the process waits until this is closed */
 };
 
 struct entry {

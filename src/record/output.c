@@ -122,6 +122,22 @@ void output_discard(const struct output *output)
     unlink(output->partial_path);
 }
 
+struct error *output_finish(struct output *output, struct writer *writer, struct error *error)
+{
+    if (writer) {
+        writer_commit(writer);
+        if (!error && writer_failure(writer))
+            error = error_failure("cannot write %s: %s", output->path, writer_failure(writer));
+        writer_destroy(writer);
+    }
+    if (error)
+        output_discard(output);
+    else
+        error = output_publish(output);
+    output_deinit(output);
+    return error;
+}
+
 void output_deinit(struct output *output)
 {
     if (output->lock >= 0)

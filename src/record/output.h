@@ -1,7 +1,7 @@
 /* The files of a recording: OUT.partial while it runs, then OUT, with the one before it kept. */
 #pragma once
 
-#include "base/error.h"
+#include "profile/writer.h"
 
 struct output {
     char *path;
@@ -18,6 +18,11 @@ MUST_CHECK struct error *output_claim(struct output *output, const char *path);
 
 /* Renames OUT.partial to OUT, and what was there to its old name. */
 MUST_CHECK struct error *output_publish(const struct output *output);
+
+/* Destroys `writer`, which may be NULL, and the output. It publishes what was written, unless that
+ * or what led to `error` has failed. */
+MUST_CHECK struct error *output_finish(struct output *output, struct writer *writer,
+                                       struct error *error);
 
 /* Deletes OUT.partial. */
 void output_discard(const struct output *output);

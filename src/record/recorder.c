@@ -79,7 +79,11 @@ static struct error *follow_child(struct recorder *recorder)
     transcript_await(transcript, recorder->recording->on_finishing);
 
     note_ending(&transcript->decoder, &recorder->child);
-    struct error *error = transcript_publish(transcript, end_time);
+    struct error *error = NULL;
+    if (recorder->recording->output)
+        error = transcript_publish(transcript, end_time);
+    else
+        transcript_discard(transcript);
     rate_plan_deinit(&recorder->plan);
     child_deinit(&recorder->child);
     return error;
@@ -125,6 +129,8 @@ static struct error *start(struct recorder *recorder, const char *support)
         return error;
     environment_export(support, &recorder->collector.settings, recording->keeps_source);
     transcript_begin(transcript, describe_run(recorder), recording->script);
+    transcript->on_window = recording->on_window;
+    recorder->collector.is_for_windows = !recording->output;
     if (!recording->arguments)
         return serve_parent(recorder);
     transcript->on_start = plan_rate;

@@ -4,10 +4,12 @@
 #include "base/block_type.h"
 #include "base/error.h"
 #include "base/vector.h"
+#include "profile/writer.h"
+#include "record/journal.h"
 #include "record/script.h"
 
 struct recording {
-    const char *output;
+    const char *output;          /* NULL if only windows are wanted: see record/windows.h */
     const char *title;           /* the command as the user thinks of it */
     char *const *arguments;      /* NULL to record the parent, until SIGTERM or its end */
     void (*on_ready)(void);      /* for the parent: the environment has what its agent needs */
@@ -19,6 +21,7 @@ struct recording {
     bool samples_all_processes;
     void (*on_finishing)(
         void); /* called often between the program's end and the profile's; or NULL */
+    void (*on_window)(struct writer *writer, const struct entry_window *window);
 };
 
 struct recording_result {

@@ -49,11 +49,6 @@ static inline uint32_t stream_region(const struct stream *stream, uint32_t numbe
     return number < stream->regions.count ? stream->regions.items[number] : 0;
 }
 
-static inline uint64_t decoder_time(const struct decoder *decoder, uint64_t time)
-{
-    return MAX(time, decoder->start_time) - decoder->start_time;
-}
-
 /* The stack that is `parent` with a frame of no function on top. */
 uint32_t decoder_mark(struct decoder *decoder, uint32_t parent, enum frame_kind kind);
 

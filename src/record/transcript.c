@@ -3,16 +3,17 @@
 #include <errno.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/version.h"
 #include "record/rate.h"
 
 #define COMMIT_INTERVAL_NS (2 * NS_PER_SECOND)
-#define WATCHED_INTERVAL_NS (500 * NS_PER_MS)
+#define PROGRESS_INTERVAL_NS (500 * NS_PER_MS)
 #define WAITING_INTERVAL_NS (100 * NS_PER_MS)
 
-enum { WATCHING_REST_FACTOR = 20 };
+enum { PROGRESS_REST_FACTOR = 20 };
 
 struct error *transcript_open(struct transcript *transcript, const char *path)
 {
@@ -41,18 +42,38 @@ void transcript_begin(struct transcript *transcript, struct run run, const struc
     decoder->run.started = arena_string(&decoder->arena, started);
 }
 
-/* Returns when the watcher may be called again. Closing a file drops this process's locks on it, so
- * it is read only between transactions. */
-static uint64_t commit(struct transcript *transcript, uint64_t watch_time)
+static void commit(struct decoder *decoder)
+{
+    decoder->run.elapsed_ns = clock_now() - decoder->start_time;
+    decoder_commit(decoder);
+}
+
+static void save_window(struct transcript *transcript, struct cursor *body)
 {
     struct decoder *decoder = &transcript->decoder;
+    struct entry_window window;
+    cursor_copy(body, &window, sizeof window);
+    window.from = decoder_time(decoder, window.from);
+    window.to = MAX(decoder_time(decoder, window.to), window.from);
+    commit(decoder);
+    transcript->on_window(transcript->writer, &window);
+    free(window.path);
+    close(window.report);
+    close(window.reply);
+}
+
+/* Returns when it is due again. */
+static uint64_t show_progress(struct transcript *transcript)
+{
     uint64_t start = clock_now();
-    decoder->run.elapsed_ns = start - decoder->start_time;
-    decoder_commit(decoder);
-    if (!transcript->on_commit || start < watch_time || !writer_is_at_rest(decoder->writer))
-        return watch_time;
-    transcript->on_commit(transcript->output.partial_path);
-    return start + WATCHING_REST_FACTOR * (clock_now() - start);
+    commit(&transcript->decoder);
+    struct profile *profile = NULL;
+    error_destroy(writer_peek(transcript->writer, &profile));
+    if (profile) {
+        transcript->on_progress(profile);
+        profile_close(profile);
+    }
+    return start + MAX(PROGRESS_INTERVAL_NS, PROGRESS_REST_FACTOR * (clock_now() - start));
 }
 
 static void *decode(void *state)
@@ -63,17 +84,23 @@ static void *decode(void *state)
     if (transcript->on_start)
         transcript->on_start(transcript->owner);
 
-    uint64_t interval_ns = transcript->on_commit ? WATCHED_INTERVAL_NS : COMMIT_INTERVAL_NS;
     struct text batch = {0};
-    for (uint64_t watch_time = 0; journal_take(&transcript->journal, &batch);) {
+    uint64_t progress_time = clock_now() + PROGRESS_INTERVAL_NS;
+    while (journal_take(&transcript->journal, &batch)) {
         struct cursor entries = cursor_over(batch.items, batch.count);
-        for (struct entry entry; journal_next(&entries, &entry);)
-            decoder_take(decoder, &entry);
+        for (struct entry entry; journal_next(&entries, &entry);) {
+            if (entry.type == ENTRY_WINDOW)
+                save_window(transcript, &entry.body);
+            else
+                decoder_take(decoder, &entry);
+        }
+        if (transcript->on_progress && clock_now() >= progress_time)
+            progress_time = show_progress(transcript);
 
         /* A job that runs out of memory may take this process with it. */
-        if (clock_now() >= decoder->start_time + decoder->run.elapsed_ns + interval_ns ||
+        if (clock_now() >= decoder->start_time + decoder->run.elapsed_ns + COMMIT_INTERVAL_NS ||
             decoder->has_much_new_memory)
-            watch_time = commit(transcript, watch_time);
+            commit(decoder);
     }
     text_deinit(&batch);
     return NULL;

@@ -15,7 +15,9 @@ struct transcript {
     /* These may be set after transcript_begin, and are called on the decoding thread. */
     void (*on_start)(void *owner);
     void *owner;
-    void (*on_commit)(const char *partial_path); /* it may read the file; commits come more often */
+    void (*on_progress)(const struct profile *so_far);
+    void (*on_window)(struct writer *writer,
+                      const struct entry_window *window); /* in the run's time */
 
     struct output output;
     struct writer *writer;

@@ -142,6 +142,14 @@ void watcher_look(struct watcher *watcher)
         pay(watcher, CAUSE_WAIT, STACK_SAME, blocked_ns(watcher));
 }
 
+void watcher_skip(struct watcher *watcher)
+{
+    proc_thread_times(watcher->pid, watcher->pid, &watcher->times);
+    watcher->time = clock_now();
+    watcher->owed_ns = watcher->queued_ns = watcher->held_ns = 0;
+    watcher->knows_stack = false;
+}
+
 void watcher_forget_libraries(struct watcher *watcher)
 {
     if (watcher->outside)

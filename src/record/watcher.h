@@ -35,6 +35,9 @@ bool watcher_init(struct watcher *watcher, pid_t pid, struct ring ring,
 /* To be called every WATCH_INTERVAL_NS. */
 void watcher_look(struct watcher *watcher);
 
+/* In place of a look: the time since the last one is of no interest. */
+void watcher_skip(struct watcher *watcher);
+
 /* To be called when a library may be about to take another's place. */
 void watcher_forget_libraries(struct watcher *watcher);
 

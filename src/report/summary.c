@@ -37,9 +37,11 @@ const char *summary_times(struct page *page, const struct view *view)
     for (uint32_t i = 1; i <= profile->counts[TABLE_RUN]; i++)
         elapsed_ns += profile->runs[i].elapsed_ns;
     uint64_t cpu_ns = trust_job_cpu_ns(view);
+    if (elapsed_ns == 0)
+        return arena_format(&page->scratch, "%s sampled", page_duration(page, cpu_ns));
     return arena_format(&page->scratch, "%s elapsed, %s CPU (%.1f cores busy)",
                         page_duration(page, elapsed_ns), page_duration(page, cpu_ns),
-                        elapsed_ns ? (double)cpu_ns / (double)elapsed_ns : 0);
+                        (double)cpu_ns / (double)elapsed_ns);
 }
 
 static void write_title(struct page *page, const struct view *view)

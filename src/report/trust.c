@@ -81,7 +81,7 @@ static const char *explain_rate(struct page *page, const struct view *view, stru
     const char *tick = format_rate(page, run->tick_hz);
     if (run->rate_limit)
         return arena_format(&page->scratch, "not %s: %s", asked, run->rate_limit);
-    if (rate.hz >= 0.9 * asked_hz)
+    if (rate.hz >= 0.9 * asked_hz || run->origin > RUN_ATTACHED)
         return NULL;
     if (run->asked_hz == 0 && view->census->longest_thread_ns > RATE_BOOST_SECONDS * NS_PER_SECOND)
         return arena_format(&page->scratch, "%s for a thread's first %d s, then %s", asked,

@@ -23,6 +23,7 @@ struct ring_header {
     _Atomic uint64_t head; /* bytes ever reserved */
     _Atomic uint64_t lost_samples;
     _Atomic uint64_t lost_ns;
+    _Atomic uint64_t sampled_ns;
     atomic_int perf_error;          /* the errno of a thread that could not have the perf clock */
     atomic_bool has_dropped_memory; /* the ring stayed full, so memory is recorded no more */
 
@@ -30,6 +31,7 @@ struct ring_header {
     _Alignas(64) _Atomic uint64_t tail; /* bytes ever consumed */
     _Atomic uint64_t perf_period_ns;    /* 0 until the perf clock is known to work */
     atomic_bool is_closed;              /* nobody will read any more */
+    atomic_bool is_paused;              /* no sample is wanted for now */
     struct r_internals r;               /* valid once the greeting is answered */
     struct patch vector_allocator;      /* likewise, if memory is recorded */
 

@@ -22,8 +22,8 @@
     X(_ZdlPvSt11align_val_t)                                                                       \
     X(_ZdaPvSt11align_val_t)                                                                       \
     X(_ZdlPvmSt11align_val_t)                                                                      \
-    X(_ZdaPvmSt11align_val_t) X(_ZdlPvSt11align_val_tRKSt9nothrow_t)                               \
-        X(_ZdaPvSt11align_val_tRKSt9nothrow_t)
+    X(_ZdaPvmSt11align_val_t)                                                                      \
+    X(_ZdlPvSt11align_val_tRKSt9nothrow_t) X(_ZdaPvSt11align_val_tRKSt9nothrow_t)
 
 typedef void *operator_function(uintptr_t first, uintptr_t second, uintptr_t third);
 

@@ -1,0 +1,214 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "foreign/gperftools.h"
+#include "record/catalog.h"
+
+enum { PAGE = 4096, MISFIT_DIVISOR = 20 };
+
+struct library_file {
+    struct gperftools_mapping mapping;
+    bool is_opened;
+    struct image *image; /* NULL if the file is not the one that was mapped */
+    uint64_t bias;
+    uint64_t returns; /* distinct return addresses in it */
+    uint64_t misfits; /* those that follow no call */
+    uint32_t number;  /* the catalog's, once a stack has passed through it */
+};
+
+struct converter {
+    struct import *import;
+    struct catalog catalog;
+    struct entry_process process;
+    VECTOR(struct library_file) files; /* by address */
+    VECTOR(struct binary *) binaries;
+};
+
+static int compare_files(const void *a, const void *b)
+{
+    return COMPARE(((const struct library_file *)a)->mapping.start,
+                   ((const struct library_file *)b)->mapping.start);
+}
+
+static int compare_address(const void *address, const void *file)
+{
+    const struct gperftools_mapping *mapping = &((const struct library_file *)file)->mapping;
+    return *(const uint64_t *)address < mapping->start ? -1
+                                                       : *(const uint64_t *)address >= mapping->end;
+}
+
+static void open_file(const struct import *import, struct library_file *file)
+{
+    const struct gperftools_mapping *mapping = &file->mapping;
+    bool may_be_same = mapping->path[0] == '/' && import_is_older(import, mapping->path);
+    int fd = may_be_same ? open(mapping->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+    struct image *image = fd >= 0 ? image_open(fd, IMAGE_MAP) : NULL;
+    if (fd >= 0)
+        close(fd);
+    file->is_opened = true;
+    file->bias = mapping->start - mapping->offset;
+    if (!image)
+        return;
+    vector_each (segment, &image->segments) {
+        uint64_t offset = segment->p_offset & -PAGE;
+        if ((segment->p_flags & PF_X) && offset == mapping->offset &&
+            round_up(segment->p_offset + segment->p_filesz, PAGE) - offset ==
+                mapping->end - mapping->start) {
+            file->bias = mapping->start - (segment->p_vaddr & -PAGE);
+            file->image = image;
+        }
+    }
+    if (!file->image)
+        image_close(image);
+}
+
+static struct library_file *find_file(struct converter *converter, uint64_t address)
+{
+    struct library_file *file =
+        converter->files.count == 0
+            ? NULL
+            : bsearch(&address, converter->files.items, converter->files.count, sizeof *file,
+                      compare_address);
+    if (file && !file->is_opened)
+        open_file(converter->import, file);
+    return file;
+}
+
+static bool follows_call(const struct image *image, uint64_t address)
+{
+    struct cfi_entry entry;
+    uintptr_t target;
+    return machine_call_before(&image->memory, address, image->module.code_start,
+                               image->module.code_end, &target) != CALL_NONE ||
+           (image_function_at(image, address, &entry) && entry.is_signal_frame);
+}
+
+/* A few follow none in any case: gperftools' unwinder errs, and a signal interrupts anywhere. */
+static void check_files(struct converter *converter, const struct gperftools_run *run)
+{
+    struct table seen = {0};
+    vector_each (record, &run->records)
+        for (size_t i = 1; i < record->depth; i++) {
+            const uint64_t *address = &run->addresses.items[record->first + i];
+            bool is_new;
+            table_intern(&seen, address, sizeof *address, &is_new);
+            struct library_file *file =
+                is_new && address[0] != address[-1] ? find_file(converter, *address) : NULL;
+            if (!file || !file->image)
+                continue;
+            file->returns++;
+            file->misfits += !follows_call(file->image, *address - file->bias);
+        }
+    table_deinit(&seen);
+    vector_each (file, &converter->files)
+        if (file->image && file->misfits > MAX(file->returns / MISFIT_DIVISOR, file->returns > 2)) {
+            image_close(file->image);
+            file->image = NULL;
+        }
+}
+
+static uint32_t library_number(struct converter *converter, struct library_file *file)
+{
+    if (file->number != 0)
+        return file->number;
+    struct loaded_library loaded = {file->mapping.path,
+                                    file->image ? file->image->module.fingerprint : 0};
+    if (string_equals(loaded.path, "[vdso]"))
+        return 0;
+    if (file->image) {
+        vector_push(&converter->binaries, binary_create(file->image, loaded.path));
+        catalog_offer(&converter->catalog,
+                      &(struct entry_library){*vector_last(&converter->binaries), loaded.path,
+                                              loaded.fingerprint});
+    }
+    return file->number = catalog_find(&converter->catalog, &converter->process, loaded);
+}
+
+static bool is_root(const struct library_file *file, uint64_t address)
+{
+    struct cfi_entry entry;
+    struct cfi_rule rule;
+    return file && file->image && image_function_at(file->image, address - file->bias, &entry) &&
+           cfi_rule_at(&entry, address - file->bias, &rule) &&
+           rule.registers[REGISTER_PC].method == CFI_UNDEFINED;
+}
+
+/* gperftools keeps only so many frames, and some of its unwinders give the pc twice. */
+static uint32_t add_stack(struct converter *converter, const uint64_t *addresses, size_t depth)
+{
+    struct writer *writer = converter->import->writer;
+    uint32_t stack = 0;
+    for (size_t i = depth; i-- > 0;) {
+        uint64_t address = addresses[i] - (i > 0);
+        struct library_file *file = find_file(converter, address);
+        if (i == depth - 1 && !is_root(file, address))
+            stack = import_push(converter->import, 0, (struct frame){FRAME_TRUNCATED});
+        if (i == 1 && addresses[1] == addresses[0])
+            continue;
+        size_t count;
+        const uint32_t *frames =
+            catalog_frames(&converter->catalog, file ? library_number(converter, file) : 0,
+                           file ? address - file->bias : 0, &count);
+        for (size_t k = 0; k < count; k++)
+            stack = writer_intern(writer, TABLE_STACK, &(struct stack){stack, frames[k]});
+    }
+    return stack;
+}
+
+static void list_files(struct converter *converter, const struct gperftools_run *run)
+{
+    struct entry_process *process = &converter->process;
+    vector_each (mapping, &run->mappings) {
+        vector_push(&converter->files, (struct library_file){*mapping});
+        bool is_library = string_equals(path_base(mapping->path), "libR.so");
+        if (!is_library && (process->r_library || !string_ends_with(mapping->path, "/bin/exec/R")))
+            continue;
+        free(process->r_library);
+        free(process->r_home);
+        process->r_library = heap_string(mapping->path);
+        process->r_home = path_parent(mapping->path, is_library ? 2 : 3);
+    }
+    vector_sort(&converter->files, compare_files);
+}
+
+static void add_run(struct import *import, const struct gperftools_run *run)
+{
+    import_begin_run(import, RUN_GPERFTOOLS, run->period_ns);
+    import_note(import,
+                run->has_companion
+                    ? "This file has no R functions, threads or times. The " COMPANION_SUFFIX
+                      " file beside it has."
+                    : "gperftools records no R functions, threads or times; mixprof run does.");
+    struct converter converter = {import, {import->writer, import->run_row}};
+    list_files(&converter, run);
+    check_files(&converter, run);
+    vector_each (record, &run->records)
+        import_add_sample(
+            import, 0, add_stack(&converter, run->addresses.items + record->first, record->depth),
+            record->count * run->period_ns);
+
+    catalog_deinit(&converter.catalog);
+    vector_each (file, &converter.files)
+        if (file->image && file->number == 0)
+            image_close(file->image);
+    vector_each (binary, &converter.binaries)
+        binary_destroy(*binary);
+    vector_deinit(&converter.binaries);
+    vector_deinit(&converter.files);
+    free(converter.process.r_library);
+    free(converter.process.r_home);
+}
+
+struct error *gperftools_import(struct import *import)
+{
+    struct error *error = NULL;
+    for (struct cursor input = import->bytes; !error && cursor_left(&input) > 0;) {
+        struct gperftools_run run;
+        error = gperftools_parse(&input, import->bytes.at, import->path, &run);
+        if (!error)
+            add_run(import, &run);
+        gperftools_deinit(&run);
+    }
+    return error;
+}

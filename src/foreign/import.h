@@ -1,0 +1,36 @@
+/* What the converters of other profilers' files share. */
+#pragma once
+
+#include <time.h>
+
+#include "base/cursor.h"
+#include "profile/writer.h"
+
+struct import {
+    const char *path;
+    struct cursor bytes;
+    struct timespec modified;
+    struct writer *writer;
+
+    /* The run that is being added. */
+    struct run run;
+    uint32_t run_row;
+    uint32_t thread_row;
+    char identity[sizeof "0123456789abcdef"];
+    char started[sizeof "2000-01-01T00:00:00Z"];
+};
+
+/* Starts a run of one thread, after the one before. */
+void import_begin_run(struct import *import, enum run_origin origin, uint64_t period_ns);
+
+void import_add_sample(struct import *import, uint64_t time_ns, uint32_t stack, uint64_t weight_ns);
+void import_note(struct import *import, const char *text);
+
+/* Saves the run's totals. */
+void import_end_run(struct import *import);
+
+/* The stack that is `parent` with `frame` on top. */
+uint32_t import_push(struct import *import, uint32_t parent, struct frame frame);
+
+/* Whether a file that the profile names has been left alone since. */
+bool import_is_older(const struct import *import, const char *path);
