@@ -4,6 +4,8 @@
 # make test       runs the unit, end-to-end and browser tests
 # make package    builds the R package's tarball in out/package
 # make stress     checks that hard programs run the same under mixprof
+# make fuzz       feeds made-up files to the readers of other formats
+# make survey     profiles real packages from CRAN, and checks every name
 # make lint       runs the formatters' and linters' checks
 # make bench      measures mixprof beside its peers
 # make screenshot makes the README's picture of the viewer
@@ -16,7 +18,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wfo
 
 .DEFAULT_GOAL := all
 .PHONY: all install uninstall demo test unit-test sanitized-test end-to-end-test viewer-test \
-	stress lint format bench package screenshot clean libraries
+	fuzz run-fuzzers stress survey lint format bench package screenshot clean libraries
 .DELETE_ON_ERROR:
 
 include $(SRC)/build.mk
@@ -74,8 +76,27 @@ $(OUT)/tests/%: tests/unit/%.c $(CORE_OBJECTS)
 unit-test: $(UNIT_TESTS)
 	@status=0; for test in $^; do $$test || status=1; done; exit $$status
 
+FUZZ_TARGETS := $(patsubst tests/%.c,$(OUT)/%,$(wildcard tests/fuzz/*.c))
+RUNS := 100000
+
+$(OUT)/fuzz/%: tests/fuzz/%.c $(CORE_OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(HOST_FLAGS) -fsanitize=fuzzer -o $@ $^ $(HOST_LIBS)
+
+SANITIZED = OUT=$(OUT)/sanitized CC=clang CFLAGS="-O1 -g -fsanitize=fuzzer-no-link $(SANITIZERS)"
+
 sanitized-test:
-	@$(MAKE) --no-print-directory unit-test OUT=$(OUT)/sanitized CFLAGS="-O1 -g $(SANITIZERS)"
+	@$(REMAKE) -s unit-test run-fuzzers RUNS=3000 $(SANITIZED)
+
+fuzz:
+	@tools/dependencies build test
+	@$(REMAKE) -s run-fuzzers $(SANITIZED)
+
+run-fuzzers: $(FUZZ_TARGETS)
+	for target in $^; do \
+		$$target -seed=$(SEED) -runs=$(RUNS) -verbosity=0 -print_funcs=0 \
+			-artifact_prefix=$$target- || exit; \
+	done
 
 # The R package's tarball, and a copy of the checkout for the tests to install from.
 package:
@@ -87,7 +108,7 @@ package:
 		MAKEFLAGS=-j$(shell nproc) R CMD build mixprof && rm -rf mixprof
 
 # R_BIN is the folder of the R to profile; FILTER picks test files by a regular expression.
-end-to-end-test: all
+end-to-end-test: all node_modules/.package-lock.json
 	tests/run-as-user "$(OUT)" Rscript tests/end-to-end.R "$(R_BIN)" "$(FILTER)"
 
 node_modules/.package-lock.json: package-lock.json
@@ -108,6 +129,11 @@ stress:
 	@tools/dependencies build demo test stress
 	@$(REMAKE) -s all
 	tests/run-as-user "$(OUT)" Rscript tests/stress/run.R "$(R_BIN)" $(SCALE) $(SEED) "$(FILTER)"
+
+survey:
+	@tools/dependencies build demo test
+	@$(REMAKE) -s all
+	Rscript tests/survey/run.R "$(OUT)" "$(R_BIN)" "$(FILTER)"
 
 C_FILES := $(wildcard $(SRC)/*/*.[ch] $(SRC)/plugins/*/*.[ch] inst/include/*.h tests/*/*.[ch] bench/*.[ch])
 SHELL_FILES := $(wildcard .ci/*) configure cleanup tools/dependencies tools/man-page \

@@ -17,8 +17,8 @@ export_profile(profile, path, format = "folded", ...)
 
 \item{profile}{A profile.}
 
-\item{format}{\code{"svg"} for a flame graph, \code{"folded"} stacks for other tools, or \code{"samples"}
-as TSV.}
+\item{format}{\code{"svg"} for a flame graph; \code{"samples"} as TSV; or \code{"folded"}, \code{"pprof"}, \code{"rprof"},
+\code{"callgrind"} or \code{"speedscope"} for other tools.}
 
 \item{...}{Options of the matching \code{mixprof} command, with \verb{_} for \code{-}. All take a selection:
 \code{focus}, \code{ignore} and \code{hide} (patterns for functions); \code{package}, \code{library}, \code{region}, \code{thread}
@@ -30,7 +30,8 @@ and \code{process}; \code{from} and \code{to} (seconds); \code{metric} (\code{"c
 }
 \description{
 The files are those of the \code{mixprof} command. They hold names, lines and source text, and read
-the same on any machine.
+the same on any machine. \code{read_profile()} also takes the files of \code{\link[utils:Rprof]{utils::Rprof()}} and of
+gperftools' CPU profiler.
 }
 \examples{
 path <- write_profile(mixprof(sort(runif(1e5))), tempfile(fileext = ".mixprof"))

@@ -274,9 +274,13 @@ void agent_notice_libraries(void)
         threads_greet_strangers();
 }
 
+/* It does not go by the thread's state, which may be adopted between entering and leaving. */
 static atomic_uint *count_of_writers(void)
 {
-    return current_thread && current_thread->is_main ? &agent.main_writes : &agent.writers;
+    static __thread atomic_uint *count;
+    if (!count)
+        count = syscall(SYS_gettid) == getpid() ? &agent.main_writes : &agent.writers;
+    return count;
 }
 
 bool agent_enter(void)

@@ -50,7 +50,8 @@ static bool take_line(struct cursor *input, size_t limit, struct text *line)
            input->at[size] != '\r')
         size++;
     text_truncate(line, 0);
-    text_append_bytes(line, cursor_take(input, size), size);
+    text_repeat(line, 0, size); /* so that an empty line has a string too */
+    cursor_copy(input, line->items, size);
     if (cursor_left(input) == 0)
         return false;
     if (cursor_byte(input) == '\r' && cursor_left(input) > 0 && input->at[0] == '\n')

@@ -12,6 +12,7 @@ struct writer {
     sqlite3 *database;
     sqlite3_stmt *inserts[TABLE_COUNT];
     sqlite3_stmt *attaches[ATTACHMENT_COUNT];
+    VECTOR(bool) are_attached[ATTACHMENT_COUNT];
     uint32_t counts[TABLE_COUNT];
     struct interned_rows {
         struct table keys;
@@ -164,10 +165,9 @@ uint32_t writer_intern(struct writer *writer, enum profile_table table, const vo
 
 uint32_t writer_source(struct writer *writer, struct source source, const char *text, size_t size)
 {
-    uint32_t count = writer->counts[TABLE_SOURCE];
     source.digest = text ? hash_bytes(0, text, size) | 1 : 0;
     uint32_t id = writer_intern(writer, TABLE_SOURCE, &source);
-    if (text && id > count)
+    if (text)
         writer_attach(writer, ATTACHMENT_TEXT, id, text, size);
     return id;
 }
@@ -175,8 +175,10 @@ uint32_t writer_source(struct writer *writer, struct source source, const char *
 void writer_attach(struct writer *writer, enum attachment kind, uint32_t id, const void *bytes,
                    size_t size)
 {
-    if (writer->failure)
+    bool *is_attached = vector_at(&writer->are_attached[kind], id);
+    if (writer->failure || *is_attached)
         return;
+    *is_attached = true;
     uLongf packed_size = compressBound(size);
     Bytef *packed = heap_array(packed_size, 1);
     if (compress(packed, &packed_size, bytes, size) == Z_OK) {
@@ -234,8 +236,10 @@ static sqlite3 *release(struct writer *writer)
         table_deinit(&writer->interned[table].keys);
         vector_deinit(&writer->interned[table].ids);
     }
-    for (enum attachment kind = 0; kind < ATTACHMENT_COUNT; kind++)
+    for (enum attachment kind = 0; kind < ATTACHMENT_COUNT; kind++) {
         sqlite3_finalize(writer->attaches[kind]);
+        vector_deinit(&writer->are_attached[kind]);
+    }
     text_deinit(&writer->key);
     free(writer->failure);
     free(writer);

@@ -23,7 +23,7 @@ void writer_replace(struct writer *writer, enum profile_table table, uint32_t id
 /* Interns a source and saves its text. `text` is NULL if there is none. */
 uint32_t writer_source(struct writer *writer, struct source source, const char *text, size_t size);
 
-/* At most once for a row. */
+/* A row keeps the first that it is given. */
 void writer_attach(struct writer *writer, enum attachment kind, uint32_t id, const void *bytes,
                    size_t size);
 

@@ -170,13 +170,9 @@ static void add_frames(struct catalog *catalog, uint32_t number, uint64_t addres
     vector_each (level, &location->levels) {
         bool is_inlined = level != location->levels.items;
         uint32_t row = function_row(catalog, number, level);
-        bool *has_code = vector_at(&catalog->have_code, row);
-        if (!*has_code && !is_inlined && catalog->libraries.items[number].keeps_code &&
-            location->code.size > 0) {
+        if (!is_inlined && catalog->libraries.items[number].keeps_code && location->code.size > 0)
             writer_attach(catalog->writer, ATTACHMENT_CODE, row, location->code.bytes,
                           location->code.size);
-            *has_code = true;
-        }
         struct frame frame = {is_inlined ? FRAME_INLINED : FRAME_CALL, row,
                               source_row(catalog, number, level->file), level->line, address};
         vector_push(&catalog->frames, writer_intern(catalog->writer, TABLE_FRAME, &frame));
@@ -214,6 +210,6 @@ void catalog_deinit(struct catalog *catalog)
     vector_deinit(&catalog->spans);
     vector_deinit(&catalog->frames);
     vector_deinit(&catalog->sources);
-    vector_deinit(&catalog->have_code);
+
     vector_deinit(&catalog->location.levels);
 }

@@ -19,7 +19,7 @@ struct catalog {
     id_vector frames;
     struct table source_keys; /* a library and a path */
     id_vector sources;
-    VECTOR(bool) have_code; /* for each function's row */
+
     struct code_location location;
 };
 

@@ -9,7 +9,7 @@ enum {
     NEAR_BRANCHES = 0x80,
     CONDITION_MASK = 0x0f,
     /* Turns the ModRM byte of `call r/m` into that of `jmp r/m`. */
-    CALL_TO_JUMP = (2 ^ 4) << 3,
+    CALL_TO_JUMP = (0x2 ^ 0x4) << 3,
 };
 
 static const uint8_t endbr64[] = {0xf3, 0x0f, 0x1e, 0xfa};

@@ -35,6 +35,13 @@ is_vouched_for <- function(frame, covering, registered) {
     any(grepl(sub("^(mem)cpy$", "\\1(cpy|move)", frame$name), covering$symbol))
 }
 
+registered_routines <- function() {
+  unlist(lapply(c("stats", "methods", "utils", "tools", "grDevices"), function(name) {
+    loadNamespace(name)
+    lapply(getDLLRegisteredRoutines(name), names)
+  }))
+}
+
 # The native frames whose name readelf contradicts, or that lack a name that it has. `registered`
 # holds the names of the routines that R knows in the stripped libraries.
 wrong_names <- function(run, registered = character()) {

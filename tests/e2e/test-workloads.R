@@ -8,14 +8,9 @@ unprofiled <- function(name, ...) {
   output_of(c("Rscript", paste0(name, ".R"), ...), wd = workloads, env = c(WORKLOAD_CACHE = cache))
 }
 
-registered <- unlist(lapply(c("stats", "methods", "utils", "tools", "grDevices"), function(name) {
-  loadNamespace(name)
-  lapply(getDLLRegisteredRoutines(name), names)
-}))
-
 expect_sound <- function(run) {
   expect_complete(run)
-  wrong <- wrong_names(run, registered)
+  wrong <- wrong_names(run, registered_routines())
   testthat::expect_equal(wrong$full_name, character())
   testthat::expect_lt(file.size(run$path), 1e6)
 }

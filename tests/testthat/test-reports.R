@@ -77,3 +77,11 @@ test_that("no export masks a name of base R's or testthat's", {
   taken <- unlist(lapply(others, getNamespaceExports))
   expect_equal(intersect(getNamespaceExports("mixprof"), taken), character())
 })
+
+test_that("read_profile() takes a file of Rprof()", {
+  path <- tempfile()
+  writeLines(c("sample.interval=20000", '"inner" "outer" ', '"outer" '), path)
+  profile <- read_profile(path)
+  unlink(path)
+  expect_equal(c(total_of(profile, "outer"), total_of(profile, "inner")), c(0.04, 0.02))
+})

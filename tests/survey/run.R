@@ -1,0 +1,71 @@
+# Usage: Rscript tests/survey/run.R OUT R_BIN FILTER, through `make survey`.
+#
+# Each file in jobs/ defines `packages` and `job()`, whose value must not change when it is profiled.
+args <- commandArgs(trailingOnly = TRUE)
+out <- normalizePath(args[1])
+Sys.setenv(PATH = paste(file.path(out, "bin"), Sys.getenv("PATH"), sep = ":"),
+           MIXPROF_TEST_R_BIN = if (nzchar(args[2])) args[2] else dirname(Sys.which("Rscript")))
+checkout <- getwd()
+setwd("tests/survey")
+for (helper in c("run", "read", "oracle")) source(sprintf("../e2e/helper-%s.R", helper))
+
+version <- output_of(c("Rscript", "-e", "cat(format(getRversion()[, 1:2]))"))
+library <- file.path(out, "survey", version)
+env <- c(R_LIBS = library, MAKEFLAGS = paste0("-j", parallel::detectCores()),
+         Sys.getenv()[grepl("^(CARGO|RUSTUP|RETICULATE|SSL|CURL)_", names(Sys.getenv()))])
+in_r <- function(...) output_of(c("Rscript", ...), ".", env)
+
+installed <- function(packages) {
+  system2("env", shQuote(c("-i", paste0(names(user_environment(env)), "=", user_environment(env)),
+                           "Rscript", "install.R", library, getOption("repos")[["CRAN"]], packages)))
+  all(packages %in% list.files(library))
+}
+
+registered_in <- function(packages) {
+  code <- "for (p in commandArgs(TRUE)) loadNamespace(p)
+    for (dll in getLoadedDLLs()) for (kind in getDLLRegisteredRoutines(dll)) cat(names(kind), '')"
+  c(strsplit(in_r(write_file("list.R", code), packages), " +")[[1]], registered_routines())
+}
+
+# The same job under `run`, or inside mixprof().
+profiled <- function(job, way, path) {
+  load <- sprintf("source('%s', keep.source = TRUE); set.seed(1)", job)
+  save <- sprintf("saveRDS(value, '%s.rds')", path)
+  code <- switch(way, package = sprintf(
+    "mixprof::write_profile(mixprof::mixprof(value <- job()), '%s')", path
+  ), "value <- job()")
+  start <- if (way == "run") c(mixprof_path, "run", "-q", "-o", path) else "Rscript"
+  output_of(c(start, write_file(basename(job), c(load, code, save))), ".", env)
+  list(path = path, value = readRDS(paste0(path, ".rds")))
+}
+
+survey <- function(job) {
+  name <- sub("[.]R$", "", basename(job))
+  packages <- eval(parse(job)[[1]][[3]])
+  if (!installed(packages)) {
+    return(data.frame(job = name, way = "not installed", cpu = NA, complete = NA, named = NA,
+                      wrong = NA, same = NA))
+  }
+  message("Profiling ", name, "...")
+  expected <- profiled(job, "plain", tempfile())$value
+  registered <- registered_in(packages)
+  do.call(rbind, lapply(c("run", "package"), function(way) {
+    stem <- file.path(out, "survey", paste0(name, "-", way))
+    run <- profiled(job, way, paste0(stem, ".mixprof"))
+    text <- vapply(c("summary", "annotate"), function(x) mixprof(x, run$path)$stdout, "")
+    writeLines(text, paste0(stem, ".txt"))
+    output_of(c(mixprof_path, "view", run$path, "-o", paste0(stem, ".html")))
+    wrong <- wrong_names(run, registered)
+    if (nrow(wrong) > 0) print(wrong)
+    with(report(run), data.frame(job = name, way = way, cpu = total, complete = 100 * complete,
+                                 named = 100 * named, wrong = nrow(wrong),
+                                 same = identical(run$value, expected)))
+  }))
+}
+
+dir.create(library, recursive = TRUE, showWarnings = FALSE)
+invisible(output_of(c("R", "CMD", "INSTALL", "-l", library, checkout), env = env))
+table <- do.call(rbind, lapply(list.files("jobs", args[3], full.names = TRUE), survey))
+print(table, digits = 4, row.names = FALSE)
+cat("The reports are in", file.path(out, "survey"), "\n")
+quit(status = !isTRUE(all(table$complete >= 99.5 & table$wrong == 0 & table$same)))
