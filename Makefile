@@ -146,7 +146,7 @@ lint:
 	npx prettier --check --log-level warn $(JS_FILES) $(SRC)/viewer/*.css
 	npx eslint $(JS_FILES)
 	npx tsc
-	clang-format --dry-run --Werror $(C_FILES) $(wildcard examples/demo/*.cpp tests/*/*.cpp)
+	clang-format --dry-run --Werror $(C_FILES) $(wildcard examples/demo/*.cpp tests/*/*.cpp bench/*.cpp)
 	@$(REMAKE) -s all $(UNIT_TESTS:$(OUT)/%=$(OUT)/strict/%) OUT=$(OUT)/strict CFLAGS="-O2 -Werror"
 	@$(REMAKE) -s -k tidy
 	shellcheck $(SHELL_FILES)
@@ -161,7 +161,7 @@ $(TIDY_TARGETS): tidy/%:
 
 format: node_modules/.package-lock.json
 	npx prettier --write --log-level warn $(JS_FILES) $(SRC)/viewer/*.css
-	clang-format -i $(C_FILES) $(wildcard examples/demo/*.cpp tests/*/*.cpp)
+	clang-format -i $(C_FILES) $(wildcard examples/demo/*.cpp tests/*/*.cpp bench/*.cpp)
 
 bench:
 	@tools/dependencies build demo test bench

@@ -12,7 +12,7 @@ compared <- list(
 )
 
 measure_start <- function() {
-  script <- script_of("start.R", "cat(format(as.numeric(Sys.time()), digits = 16), '\\n')")
+  script <- script_of("start.R", print_time)
   ms <- 1000 * interleave(30, function(tool) {
     with(timed(tools[[tool]](script)), as.numeric(lines[1]) - start)
   })
@@ -21,7 +21,9 @@ measure_start <- function() {
 
 measure_stolen <- function() {
   script <- script_of("spin.R", c(spinner(), "cat(down(10, 30, 5e-4), '\\n')"))
-  shares <- interleave(3, function(tool) as.numeric(timed(tools[[tool]](script))$lines[1]))
+  idler <- script_of("idle.R", c(floor_loader(), "invisible(.Call('start_idling'))", readLines(script)))
+  ways <- c(tools, floor = function(script) tools$none(idler))
+  shares <- interleave(3, function(way) as.numeric(timed(ways[[way]](script))$lines), names(ways))
   row("Time stolen from a 30 s loop, %", "1",
       apply(100 * (shares - shares[, "none"]), 2, spread, "%.2f"))
 }
@@ -33,17 +35,11 @@ measure_run_time <- function() {
   row("Run time of amelia.R, ratio", "", apply(seconds / seconds[, "none"], 2, spread, "%.2f"))
 }
 
-# The script's last act is to print the time, and R's own exit is taken off.
 measure_report_time <- function() {
   file.copy(sub("R$", "cpp", workload("eigen")), scratch, overwrite = TRUE)
-  script <- script_of("eigen.R", c(readLines(workload("eigen")),
-                                   "cat(format(as.numeric(Sys.time()), digits = 16), '\\n')"))
+  script <- script_of("eigen.R", c(readLines(workload("eigen")), print_time))
   timed(tools$none(script))
-  seconds <- interleave(5, function(tool) {
-    last_act <- as.numeric(timed(tools[[tool]](script))$lines[2])
-    if (tool %in% names(reporters)) timed(reporters[[tool]])
-    now() - last_act
-  })
+  seconds <- interleave(5, function(tool) seconds_to_report(tool, script))
   sizes <- file.size(in_scratch(paste0(names(tools), ".out")))
   rbind(
     row("From exit to report, eigen.R, s", "0.3",
@@ -58,13 +54,13 @@ measure_workloads <- function() {
     apply(replicate(3, {
       timed(tools$mixprof(workload(name)))
       c(query("SELECT walk_ns FROM run") / 1000, 100 * report()$complete,
-        file.size(in_scratch("mixprof.out")) / 1000)
+        file.size(in_scratch("mixprof.out")) / 1000, walks_of_others(name))
     }), 1, median)
-  }, numeric(3))
+  }, numeric(5))
   rbind(
     do.call(rbind, lapply(workloads, function(name) {
-      row(sprintf("Median walk, %s.R, us", name), "5",
-          c(mixprof = sprintf("%.1f", figures[1, name])))
+      row(sprintf("Median walk, %s.R, us", name), "2",
+          setNames(sprintf("%.1f", figures[c(1, 4, 5), name]), c("mixprof", "libgcc", "floor")))
     })),
     row("Complete stacks, worst workload, %", "99.5",
         c(mixprof = sprintf("%.2f", min(figures[2, ])))),
@@ -226,5 +222,7 @@ parts <- list(
   reading = measure_reading,
   viewer = measure_viewer,
   memory = measure_memory,
-  count = measure_counting
+  count = measure_counting,
+  large = measure_large_library,
+  long = measure_long_recording
 )

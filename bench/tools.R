@@ -67,6 +67,15 @@ timed <- function(command) {
   list(start = start, end = now(), lines = strsplit(result$stdout, "\n")[[1]])
 }
 
+print_time <- "cat(format(as.numeric(Sys.time()), digits = 16), '\\n')"
+
+# The script's last act must be to print the time.
+seconds_to_report <- function(tool, script) {
+  last_act <- as.numeric(tail(timed(tools[[tool]](script))$lines, 1))
+  if (tool %in% names(reporters)) timed(reporters[[tool]])
+  now() - last_act
+}
+
 # A matrix with a column for each tool. The tools take turns, so that drift affects all alike.
 interleave <- function(rounds, measure, among = names(tools)) {
   t(replicate(rounds, vapply(sample(among), measure, 0)[among]))
@@ -78,7 +87,7 @@ spread <- function(values, format) {
   if (length(values) == 1) text[1] else sprintf("%s (%s to %s)", text[1], text[2], text[3])
 }
 
-columns <- c(names(tools)[-1], "Rprofmem", "heaptrack", "uftrace", "callgrind")
+columns <- c(names(tools)[-1], "Rprofmem", "heaptrack", "uftrace", "callgrind", "libgcc", "floor")
 
 # A row of the table. `figures` are named by tool.
 row <- function(measure, target, figures) {

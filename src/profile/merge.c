@@ -5,6 +5,7 @@ struct copy {
     const struct excerpt *excerpt;
     struct writer *writer;
     enum profile_table table;       /* whose rows are being visited */
+    enum attachment attachment;     /* likewise */
     uint32_t *numbers[TABLE_COUNT]; /* for each of the profile's rows, the merged one */
 };
 
@@ -38,24 +39,25 @@ static void copy_table(struct copy *copy, const struct profile *profile, enum pr
 {
     size_t size = profile_schema[table].row_size;
     void *row = heap_array(1, size);
-    struct text text = {0};
+
     copy->numbers[table] = heap_array(profile->counts[table] + 1, sizeof(uint32_t));
     for (uint32_t i = 1; i <= profile->counts[table]; i++) {
         memcpy(row, (const char *)profile->rows[table] + i * size, size);
         renumber(copy, table, row);
         if (copy->excerpt && !excerpt_fit(copy->excerpt, profile, table, row))
             continue;
-        uint32_t count = writer_count(copy->writer, table);
-        uint32_t number = copy->numbers[table][i] =
-            (table < TABLE_LIBRARY || table >= TABLE_REGION_TIME ? writer_add : writer_intern)(
-                copy->writer, table, row);
-        for (enum attachment kind = 0; kind < ATTACHMENT_COUNT && number > count; kind++)
-            if (attachment_schema[kind].owner == table &&
-                profile_attachment(profile, kind, i, &text))
-                writer_attach(copy->writer, kind, number, text_string(&text), text.count);
+        bool is_shared = table >= TABLE_LIBRARY && table < TABLE_REGION_TIME;
+        copy->numbers[table][i] =
+            (is_shared ? writer_intern : writer_add)(copy->writer, table, row);
     }
-    text_deinit(&text);
     free(row);
+}
+
+static void copy_attachment(void *visitor, uint32_t id, struct packed packed)
+{
+    const struct copy *copy = visitor;
+    uint32_t number = copy->numbers[attachment_schema[copy->attachment].owner][id];
+    writer_attach_packed(copy->writer, copy->attachment, number, packed);
 }
 
 static void copy_row(void *visitor, const void *original)
@@ -78,6 +80,8 @@ struct error *profile_copy(const struct profile *profile, const struct excerpt *
     struct error *error = NULL;
     for (enum profile_table table = 0; table < TABLE_SAMPLE; table++)
         copy_table(&copy, profile, table);
+    for (; !error && copy.attachment < ATTACHMENT_COUNT; copy.attachment++)
+        error = profile_each_attachment(profile, copy.attachment, copy_attachment, &copy);
     for (copy.table = TABLE_SAMPLE; !error && copy.table < TABLE_COUNT; copy.table++)
         error = profile_each_row(profile, copy.table, copy_row, &copy);
     for (enum profile_table table = 0; table < TABLE_COUNT; table++)

@@ -5,12 +5,12 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "base/rates.h"
 #include "base/vector.h"
+#include "profile/scan.h"
 
-enum { BUSY_WAIT_MS = 5000, SOURCE_SIZE_LIMIT = 64 << 20, PROGRESS_STEP = 1 << 16 };
+enum { BUSY_WAIT_MS = 5000 };
 
 /* From "The Database Header" in SQLite's file format. Numbers are big-endian. */
 struct header {
@@ -84,102 +84,6 @@ static struct error *check_header(const char *path)
     return NULL;
 }
 
-static struct error *database_error(const struct profile *profile)
-{
-    int status = sqlite3_errcode(profile->database);
-    const char *cause = sqlite3_errmsg(profile->database);
-    if (status == SQLITE_CORRUPT || status == SQLITE_ERROR || status == SQLITE_NOTADB)
-        return error_failure("%s is damaged: %s", profile->path, cause);
-    return error_failure("cannot read %s: %s", profile->path, cause);
-}
-
-static uint64_t word_number(const char *const *words, const char *word)
-{
-    uint64_t number = 0;
-    while (words[number] && !(word && string_equals(words[number], word)))
-        number++;
-    return number;
-}
-
-/* Reads a column that is not text, and says whether its value is allowed. */
-static bool read_number(const struct profile *profile, sqlite3_stmt *select, int index,
-                        const struct column *column, uint64_t *value)
-{
-    if (column->type == COLUMN_WORD)
-        *value = word_number(column->words, (const char *)sqlite3_column_text(select, index));
-    else
-        *value = (uint64_t)sqlite3_column_int64(select, index);
-    if (column->words)
-        return *value < word_number(column->words, NULL);
-    if (column->type == COLUMN_REFERENCE || column->type == COLUMN_OWNER)
-        return *value <= profile->counts[column->target] &&
-               (*value > 0 || column->type == COLUMN_REFERENCE);
-    return true;
-}
-
-/* `strings` may be NULL for a table without text. */
-static struct error *read_row(const struct profile *profile, sqlite3_stmt *select,
-                              const struct table_schema *schema, struct arena *strings, void *row)
-{
-    for (int i = 0; i < (int)schema->column_count; i++) {
-        const struct column *column = &schema->columns[i];
-        uint64_t value;
-        if (column->type == COLUMN_TEXT) {
-            const char *string = (const char *)sqlite3_column_text(select, i + 1);
-            *column_text(column, row) = string ? arena_string(strings, string) : NULL;
-        } else if (read_number(profile, select, i + 1, column, &value)) {
-            column_set(column, row, value);
-        } else {
-            return error_failure("%s is damaged: %s %lld has a wrong %s", profile->path,
-                                 schema->name, sqlite3_column_int64(select, 0), column->name);
-        }
-    }
-    return NULL;
-}
-
-static sqlite3_stmt *select_all(const struct profile *profile, enum profile_table table)
-{
-    struct text sql = {0};
-    schema_select(&sql, table);
-    sqlite3_stmt *select = NULL;
-    sqlite3_prepare_v2(profile->database, text_string(&sql), -1, &select, NULL);
-    text_deinit(&sql);
-    return select;
-}
-
-/* Ends a loop over `select` whose last step gave `status`. */
-static struct error *finish_select(const struct profile *profile, sqlite3_stmt *select, int status,
-                                   struct error *error)
-{
-    if (!error && status != SQLITE_DONE)
-        error = database_error(profile);
-    sqlite3_finalize(select);
-    return error;
-}
-
-static struct error *load_table(struct profile *profile, enum profile_table table)
-{
-    const struct table_schema *schema = &profile_schema[table];
-    size_t capacity = 1;
-    profile->rows[table] = heap_array(capacity, schema->row_size);
-    sqlite3_stmt *select = select_all(profile, table);
-    struct error *error = NULL;
-    int status = SQLITE_ERROR;
-    while (select && !error && (status = sqlite3_step(select)) == SQLITE_ROW) {
-        uint32_t id = profile->counts[table] + 1;
-        profile->rows[table] =
-            vector_grow(profile->rows[table], &capacity, id + 1, schema->row_size);
-        void *row = (char *)profile->rows[table] + id * schema->row_size;
-        if (sqlite3_column_int64(select, 0) != id)
-            error =
-                error_failure("%s is damaged: %s %u is missing", profile->path, schema->name, id);
-        else
-            error = read_row(profile, select, schema, &profile->strings, row);
-        profile->counts[table] = id;
-    }
-    return finish_select(profile, select, status, error);
-}
-
 static struct error *load(struct profile *profile)
 {
     sqlite3_busy_timeout(profile->database, BUSY_WAIT_MS);
@@ -187,7 +91,7 @@ static struct error *load(struct profile *profile)
     sqlite3_db_config(profile->database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
     sqlite3_exec(profile->database, "PRAGMA trusted_schema = OFF; BEGIN", NULL, NULL, NULL);
     for (enum profile_table table = 0; table < TABLE_SAMPLE; table++) {
-        struct error *error = load_table(profile, table);
+        struct error *error = scan_load_table(profile, table);
         if (error)
             return error;
     }
@@ -217,7 +121,7 @@ struct error *profile_borrow(sqlite3 *database, const char *name, struct profile
     profile->path = arena_string(&profile->strings, name);
     profile->database = database;
     struct error *error =
-        sqlite3_errcode(database) == SQLITE_CANTOPEN ? database_error(profile) : load(profile);
+        sqlite3_errcode(database) == SQLITE_CANTOPEN ? scan_explain(profile) : load(profile);
     if (error)
         profile_close(profile);
     else
@@ -252,48 +156,6 @@ void profile_close(struct profile *profile)
         free(profile->rows[table]);
     arena_deinit(&profile->strings);
     free(profile);
-}
-
-struct error *profile_each_row(const struct profile *profile, enum profile_table table,
-                               void (*visit)(void *visitor, const void *row), void *visitor)
-{
-    sqlite3_stmt *select = select_all(profile, table);
-    void *row = heap_array(1, profile_schema[table].row_size);
-    uint64_t count = 0;
-    struct error *error = NULL;
-    int status = SQLITE_ERROR;
-    while (select && !error && (status = sqlite3_step(select)) == SQLITE_ROW) {
-        error = read_row(profile, select, &profile_schema[table], NULL, row);
-        if (!error)
-            visit(visitor, row);
-        if (++count % PROGRESS_STEP == 0 && profile->on_progress)
-            profile->on_progress(count);
-    }
-    free(row);
-    return finish_select(profile, select, status, error);
-}
-
-bool profile_attachment(const struct profile *profile, enum attachment kind, uint32_t id,
-                        struct text *text)
-{
-    sqlite3_stmt *select = NULL;
-    char *sql =
-        heap_format("SELECT size, zlib FROM %s WHERE id = %u", attachment_schema[kind].name, id);
-    sqlite3_prepare_v2(profile->database, sql, -1, &select, NULL);
-    free(sql);
-    text_truncate(text, 0);
-    bool has_text = sqlite3_step(select) == SQLITE_ROW &&
-                    (uint64_t)sqlite3_column_int64(select, 0) <= SOURCE_SIZE_LIMIT;
-    if (has_text) {
-        uLongf size = (uLongf)sqlite3_column_int64(select, 0);
-        text_repeat(text, '\0', size + 1);
-        const Bytef *packed = sqlite3_column_blob(select, 1);
-        has_text = uncompress((Bytef *)text->items, &size, packed,
-                              (uLong)sqlite3_column_bytes(select, 1)) == Z_OK;
-        text_truncate(text, has_text ? size : 0);
-    }
-    sqlite3_finalize(select);
-    return has_text;
 }
 
 bool profile_is_finished(const struct profile *profile)

@@ -58,6 +58,12 @@ MUST_CHECK struct error *profile_each_row(const struct profile *profile, enum pr
 bool profile_attachment(const struct profile *profile, enum attachment kind, uint32_t id,
                         struct text *text);
 
+/* Visits each row's attachment of one kind. */
+MUST_CHECK struct error *
+profile_each_attachment(const struct profile *profile, enum attachment kind,
+                        void (*visit)(void *visitor, uint32_t id, struct packed packed),
+                        void *visitor);
+
 bool profile_is_finished(const struct profile *profile);
 
 /* The time between two looks at a thread that waits. */

@@ -213,39 +213,13 @@ void schema_create(struct text *sql, enum profile_table table)
     text_append(sql, ");");
 }
 
-void schema_insert(struct text *sql, enum profile_table table)
+void schema_insert(struct text *sql, enum profile_table table, size_t row_count)
 {
-    text_format(sql, "INSERT OR REPLACE INTO %s VALUES (?", profile_schema[table].name);
-    for (size_t i = 0; i < profile_schema[table].column_count; i++)
-        text_append(sql, ", ?");
-    text_append(sql, ");");
-}
-
-void schema_select(struct text *sql, enum profile_table table)
-{
-    text_append(sql, "SELECT id");
-    for (size_t i = 0; i < profile_schema[table].column_count; i++)
-        text_format(sql, ", %s", profile_schema[table].columns[i].name);
-    text_format(sql, " FROM %s ORDER BY id;", profile_schema[table].name);
-}
-
-static size_t column_size(const struct column *column)
-{
-    if (column->type == COLUMN_BOOL)
-        return sizeof(bool);
-    return column->type == COLUMN_U64 ? sizeof(uint64_t) : sizeof(uint32_t);
-}
-
-uint64_t column_get(const struct column *column, const void *row)
-{
-    uint64_t value = 0;
-    memcpy(&value, (const char *)row + column->offset, column_size(column));
-    return value;
-}
-
-void column_set(const struct column *column, void *row, uint64_t value)
-{
-    if (column->type == COLUMN_BOOL)
-        value = value != 0;
-    memcpy((char *)row + column->offset, &value, column_size(column));
+    text_format(sql, "INSERT OR REPLACE INTO %s VALUES ", profile_schema[table].name);
+    for (size_t row = 1; row <= row_count; row++) {
+        text_append(sql, "(?");
+        for (size_t i = 0; i < profile_schema[table].column_count; i++)
+            text_append(sql, ", ?");
+        text_append(sql, row < row_count ? "), " : ");");
+    }
 }

@@ -40,6 +40,13 @@ enum attachment {
     ATTACHMENT_COUNT,
 };
 
+/* An attachment as the file has it. */
+struct packed {
+    const void *bytes;
+    size_t size;
+    uint64_t whole_size;
+};
+
 extern const struct attachment_schema {
     const char *name;
     enum profile_table owner;
@@ -77,14 +84,29 @@ extern const char *const block_type_names[];
 extern const char *const arc_kind_names[];
 extern const char *const obstacle_names[];
 
-/* Each appends one statement. Parameters and results start with the row's id. */
+/* Each appends one statement. Parameters start with the row's id. */
 void schema_create(struct text *sql, enum profile_table table);
-void schema_insert(struct text *sql, enum profile_table table);
-void schema_select(struct text *sql, enum profile_table table);
+void schema_insert(struct text *sql, enum profile_table table, size_t row_count);
 
 /* A column's value in `row`, for any type but text. */
-uint64_t column_get(const struct column *column, const void *row);
-void column_set(const struct column *column, void *row, uint64_t value);
+static inline uint64_t column_get(const struct column *column, const void *row)
+{
+    const void *field = (const char *)row + column->offset;
+    if (column->type == COLUMN_BOOL)
+        return *(const bool *)field;
+    return column->type == COLUMN_U64 ? *(const uint64_t *)field : *(const uint32_t *)field;
+}
+
+static inline void column_set(const struct column *column, void *row, uint64_t value)
+{
+    void *field = (char *)row + column->offset;
+    if (column->type == COLUMN_BOOL)
+        *(bool *)field = value != 0;
+    else if (column->type == COLUMN_U64)
+        *(uint64_t *)field = value;
+    else
+        *(uint32_t *)field = (uint32_t)value;
+}
 
 static inline const char **column_text(const struct column *column, const void *row)
 {

@@ -6,11 +6,16 @@
 #include "base/hash.h"
 #include "base/table.h"
 
-enum { BUSY_WAIT_MS = 5000 };
+enum { BUSY_WAIT_MS = 5000, BATCH_ROWS = 64 };
 
 struct writer {
     sqlite3 *database;
     sqlite3_stmt *inserts[TABLE_COUNT];
+    /* Rows without text wait here, since a statement for many takes half the time. */
+    struct batch {
+        sqlite3_stmt *insert;
+        struct text rows;
+    } batches[TABLE_COUNT];
     sqlite3_stmt *attaches[ATTACHMENT_COUNT];
     VECTOR(bool) are_attached[ATTACHMENT_COUNT];
     uint32_t counts[TABLE_COUNT];
@@ -73,7 +78,7 @@ static void create_tables(struct writer *writer)
     execute(writer, text_string(&sql));
     for (enum profile_table table = 0; table < TABLE_COUNT; table++) {
         text_truncate(&sql, 0);
-        schema_insert(&sql, table);
+        schema_insert(&sql, table, 1);
         prepare(writer, text_string(&sql), &writer->inserts[table]);
     }
     for (enum attachment kind = 0; kind < ATTACHMENT_COUNT; kind++) {
@@ -120,21 +125,70 @@ static void bind(sqlite3_stmt *statement, int index, const struct column *column
         sqlite3_bind_int64(statement, index, (sqlite3_int64)value);
 }
 
+static void bind_row(sqlite3_stmt *insert, size_t place, enum profile_table table, uint32_t id,
+                     const void *row)
+{
+    const struct table_schema *schema = &profile_schema[table];
+    int first = (int)(place * (schema->column_count + 1)) + 1;
+    sqlite3_bind_int64(insert, first, id);
+    for (size_t i = 0; i < schema->column_count; i++)
+        bind(insert, first + 1 + (int)i, &schema->columns[i], row);
+}
+
+static void flush(struct writer *writer, enum profile_table table)
+{
+    struct batch *batch = &writer->batches[table];
+    size_t size = profile_schema[table].row_size;
+    uint32_t count = (uint32_t)(batch->rows.count / size);
+    bool is_full = count == BATCH_ROWS;
+    if (is_full && !batch->insert) {
+        struct text sql = {0};
+        schema_insert(&sql, table, BATCH_ROWS);
+        prepare(writer, text_string(&sql), &batch->insert);
+        text_deinit(&sql);
+    }
+    sqlite3_stmt *insert = is_full ? batch->insert : writer->inserts[table];
+    for (uint32_t i = 0; i < count && !writer->failure; i++) {
+        bind_row(insert, is_full ? i : 0, table, writer->counts[table] - count + i + 1,
+                 batch->rows.items + i * size);
+        if (!is_full || i + 1 == count)
+            run_statement(writer, insert);
+    }
+    text_truncate(&batch->rows, 0);
+}
+
+static void flush_all(struct writer *writer)
+{
+    for (enum profile_table table = 0; table < TABLE_COUNT; table++)
+        flush(writer, table);
+}
+
 void writer_replace(struct writer *writer, enum profile_table table, uint32_t id, const void *row)
 {
+    flush(writer, table);
     if (writer->failure)
         return;
-    sqlite3_stmt *insert = writer->inserts[table];
-    sqlite3_bind_int64(insert, 1, id);
-    for (size_t i = 0; i < profile_schema[table].column_count; i++)
-        bind(insert, (int)i + 2, &profile_schema[table].columns[i], row);
-    run_statement(writer, insert);
+    bind_row(writer->inserts[table], 0, table, id, row);
+    run_statement(writer, writer->inserts[table]);
+}
+
+static bool has_text(const struct table_schema *schema)
+{
+    for (size_t i = 0; i < schema->column_count; i++)
+        if (schema->columns[i].type == COLUMN_TEXT)
+            return true;
+    return false;
 }
 
 uint32_t writer_add(struct writer *writer, enum profile_table table, const void *row)
 {
-    writer_replace(writer, table, ++writer->counts[table], row);
-    return writer->counts[table];
+    const struct table_schema *schema = &profile_schema[table];
+    struct text *rows = &writer->batches[table].rows;
+    uint32_t id = ++writer->counts[table];
+    text_append_bytes(rows, row, schema->row_size);
+    if (has_text(schema) || rows->count == BATCH_ROWS * schema->row_size)
+        flush(writer, table);
+    return id;
 }
 
 static void make_key(struct text *key, const struct table_schema *schema, const void *row)
@@ -172,26 +226,34 @@ uint32_t writer_source(struct writer *writer, struct source source, const char *
     return id;
 }
 
-void writer_attach(struct writer *writer, enum attachment kind, uint32_t id, const void *bytes,
-                   size_t size)
+void writer_attach_packed(struct writer *writer, enum attachment kind, uint32_t id,
+                          struct packed packed)
 {
     bool *is_attached = vector_at(&writer->are_attached[kind], id);
     if (writer->failure || *is_attached)
         return;
     *is_attached = true;
+    sqlite3_bind_int64(writer->attaches[kind], 1, id);
+    sqlite3_bind_int64(writer->attaches[kind], 2, (sqlite3_int64)packed.whole_size);
+    sqlite3_bind_blob(writer->attaches[kind], 3, packed.bytes, (int)packed.size, SQLITE_STATIC);
+    run_statement(writer, writer->attaches[kind]);
+}
+
+void writer_attach(struct writer *writer, enum attachment kind, uint32_t id, const void *bytes,
+                   size_t size)
+{
+    if (*vector_at(&writer->are_attached[kind], id))
+        return;
     uLongf packed_size = compressBound(size);
     Bytef *packed = heap_array(packed_size, 1);
-    if (compress(packed, &packed_size, bytes, size) == Z_OK) {
-        sqlite3_bind_int64(writer->attaches[kind], 1, id);
-        sqlite3_bind_int64(writer->attaches[kind], 2, (sqlite3_int64)size);
-        sqlite3_bind_blob(writer->attaches[kind], 3, packed, (int)packed_size, SQLITE_STATIC);
-        run_statement(writer, writer->attaches[kind]);
-    }
+    if (compress(packed, &packed_size, bytes, size) == Z_OK)
+        writer_attach_packed(writer, kind, id, (struct packed){packed, packed_size, size});
     free(packed);
 }
 
 void writer_truncate(struct writer *writer, enum profile_table table, uint32_t count)
 {
+    flush(writer, table);
     char *sql = heap_format("DELETE FROM %s WHERE id > %u", profile_schema[table].name, count);
     if (count < writer->counts[table])
         execute(writer, sql);
@@ -206,6 +268,7 @@ uint32_t writer_count(const struct writer *writer, enum profile_table table)
 
 void writer_commit(struct writer *writer)
 {
+    flush_all(writer);
     if (writer->failure)
         return;
     /* While someone is reading the file, the rows wait for the next commit. */
@@ -221,6 +284,7 @@ const char *writer_failure(const struct writer *writer)
 
 struct error *writer_peek(struct writer *writer, struct profile **profile)
 {
+    flush_all(writer);
     if (writer->failure)
         return error_failure("the recording could not be written: %s", writer->failure);
     return profile_borrow(writer->database, "the recording", profile);
@@ -230,9 +294,12 @@ struct error *writer_peek(struct writer *writer, struct profile **profile)
 static sqlite3 *release(struct writer *writer)
 {
     sqlite3 *database = writer->database;
+    flush_all(writer);
     execute(writer, "COMMIT");
     for (enum profile_table table = 0; table < TABLE_COUNT; table++) {
         sqlite3_finalize(writer->inserts[table]);
+        sqlite3_finalize(writer->batches[table].insert);
+        text_deinit(&writer->batches[table].rows);
         table_deinit(&writer->interned[table].keys);
         vector_deinit(&writer->interned[table].ids);
     }

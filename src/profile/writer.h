@@ -27,6 +27,9 @@ uint32_t writer_source(struct writer *writer, struct source source, const char *
 void writer_attach(struct writer *writer, enum attachment kind, uint32_t id, const void *bytes,
                    size_t size);
 
+void writer_attach_packed(struct writer *writer, enum attachment kind, uint32_t id,
+                          struct packed packed);
+
 /* Deletes the rows after the first `count`, none of which may have been interned. */
 void writer_truncate(struct writer *writer, enum profile_table table, uint32_t count);
 
