@@ -64,7 +64,7 @@ survey <- function(job) {
 }
 
 dir.create(library, recursive = TRUE, showWarnings = FALSE)
-invisible(output_of(c("R", "CMD", "INSTALL", "-l", library, checkout), env = env))
+invisible(output_of(c("R", "CMD", "INSTALL", "--clean", "-l", library, checkout), env = env))
 table <- do.call(rbind, lapply(list.files("jobs", args[3], full.names = TRUE), survey))
 print(table, digits = 4, row.names = FALSE)
 cat("The reports are in", file.path(out, "survey"), "\n")
