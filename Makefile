@@ -52,17 +52,17 @@ uninstall:
 
 demo:
 	@tools/dependencies build demo
-	@$(REMAKE) -s all
+	+@$(REMAKE) -s all
 	@echo "Profiling examples/demo/clusters.R, which first compiles its C++..."
 	@cd $(OUT) && bin/mixprof run ../examples/demo/clusters.R
 
 test:
 	@tools/dependencies build demo test
-	@$(REMAKE) unit-test
-	@$(REMAKE) sanitized-test
-	@$(REMAKE) package
-	@$(REMAKE) end-to-end-test
-	@$(REMAKE) viewer-test
+	+@$(REMAKE) unit-test
+	+@$(REMAKE) sanitized-test
+	+@$(REMAKE) package
+	+@$(REMAKE) end-to-end-test
+	+@$(REMAKE) viewer-test
 
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(OUT)/tests/%,$(wildcard tests/unit/test_*.c))
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -86,11 +86,11 @@ $(OUT)/fuzz/%: tests/fuzz/%.c $(CORE_OBJECTS)
 SANITIZED = OUT=$(OUT)/sanitized CC=clang CFLAGS="-O1 -g -fsanitize=fuzzer-no-link $(SANITIZERS)"
 
 sanitized-test:
-	@$(REMAKE) -s unit-test run-fuzzers RUNS=3000 $(SANITIZED)
+	+@$(REMAKE) -s unit-test run-fuzzers RUNS=3000 $(SANITIZED)
 
 fuzz:
 	@tools/dependencies build test
-	@$(REMAKE) -s run-fuzzers $(SANITIZED)
+	+@$(REMAKE) -s run-fuzzers $(SANITIZED)
 
 run-fuzzers: $(FUZZ_TARGETS)
 	for target in $^; do \
@@ -120,19 +120,19 @@ viewer-test: all node_modules/.package-lock.json
 
 screenshot:
 	@tools/dependencies build demo test
-	@$(REMAKE) -s all node_modules/.package-lock.json
+	+@$(REMAKE) -s all node_modules/.package-lock.json
 	node tools/screenshot.mjs "$(OUT)" docs/viewer.png
 
 SCALE := 1
 SEED := 1
 stress:
 	@tools/dependencies build demo test stress
-	@$(REMAKE) -s all
+	+@$(REMAKE) -s all
 	tests/run-as-user "$(OUT)" Rscript tests/stress/run.R "$(R_BIN)" $(SCALE) $(SEED) "$(FILTER)"
 
 survey:
 	@tools/dependencies build demo test
-	@$(REMAKE) -s all
+	+@$(REMAKE) -s all
 	Rscript tests/survey/run.R "$(OUT)" "$(R_BIN)" "$(FILTER)"
 
 C_FILES := $(wildcard $(SRC)/*/*.[ch] $(SRC)/plugins/*/*.[ch] inst/include/*.h tests/*/*.[ch] bench/*.[ch])
@@ -142,13 +142,13 @@ JS_FILES := $(wildcard $(SRC)/viewer/*.js tests/viewer/*.mjs tools/*.mjs bench/*
 
 lint:
 	@tools/dependencies build test lint
-	@$(REMAKE) -s node_modules/.package-lock.json
+	+@$(REMAKE) -s node_modules/.package-lock.json
 	npx prettier --check --log-level warn $(JS_FILES) $(SRC)/viewer/*.css
 	npx eslint $(JS_FILES)
 	npx tsc
 	clang-format --dry-run --Werror $(C_FILES) $(wildcard examples/demo/*.cpp tests/*/*.cpp bench/*.cpp)
-	@$(REMAKE) -s all $(UNIT_TESTS:$(OUT)/%=$(OUT)/strict/%) OUT=$(OUT)/strict CFLAGS="-O2 -Werror"
-	@$(REMAKE) -s -k tidy
+	+@$(REMAKE) -s all $(UNIT_TESTS:$(OUT)/%=$(OUT)/strict/%) OUT=$(OUT)/strict CFLAGS="-O2 -Werror"
+	+@$(REMAKE) -s -k tidy
 	shellcheck $(SHELL_FILES)
 	Rscript -e 'found <- lintr::lint_dir(); print(found); quit(status = length(found) > 0)'
 
@@ -165,7 +165,7 @@ format: node_modules/.package-lock.json
 
 bench:
 	@tools/dependencies build demo test bench
-	@$(REMAKE) -s all node_modules/.package-lock.json
+	+@$(REMAKE) -s all node_modules/.package-lock.json
 	Rscript bench/run.R "$(OUT)" $(ONLY)
 
 clean:
