@@ -149,6 +149,7 @@ lint:
 	clang-format --dry-run --Werror $(C_FILES) $(wildcard examples/demo/*.cpp tests/*/*.cpp bench/*.cpp)
 	+@$(REMAKE) -s all $(UNIT_TESTS:$(OUT)/%=$(OUT)/strict/%) OUT=$(OUT)/strict CFLAGS="-O2 -Werror"
 	+@$(REMAKE) -s -k tidy
+	grep -rHoE '#include "[a-z]+/' $(SRC) | sed -E 's|$(SRC)/([a-z]+)/.*"(.*)/|\1 \2|' | tsort >/dev/null
 	shellcheck $(SHELL_FILES)
 	Rscript -e 'found <- lintr::lint_dir(); print(found); quit(status = length(found) > 0)'
 

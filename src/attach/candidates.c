@@ -14,7 +14,8 @@ static bool is_code_of_r(const char *mapping)
             string_ends_with(mapping, "/bin/exec/R (deleted)"));
 }
 
-bool candidate_has_r(pid_t pid)
+/* R itself, or a program that has loaded it, as RStudio's rsession and Positron's ark have. */
+static bool has_r(pid_t pid)
 {
     struct text maps = {0};
     bool has_r = false;
@@ -57,7 +58,7 @@ void candidates_list(pid_vector *pids)
 {
     member_vector members = list_members();
     vector_each (member, &members)
-        if ((geteuid() == 0 || member->status.user == geteuid()) && candidate_has_r(member->pid))
+        if ((geteuid() == 0 || member->status.user == geteuid()) && has_r(member->pid))
             vector_push(pids, member->pid);
     vector_deinit(&members);
 }
@@ -71,7 +72,7 @@ void candidates_below(pid_t pid, pid_vector *pids)
         vector_each (member, &members) {
             if (member->status.parent != parents.items[i])
                 continue;
-            pid_vector *list = candidate_has_r(member->pid) ? pids : &parents;
+            pid_vector *list = has_r(member->pid) ? pids : &parents;
             vector_push(list, member->pid);
         }
     vector_deinit(&parents);
@@ -104,7 +105,7 @@ struct error *candidates_resolve(pid_t id, pid_t *pid)
     if (!proc_status(id, &status))
         return error_failure("there is no process %d", id);
     *pid = status.process;
-    if (candidate_has_r(*pid))
+    if (has_r(*pid))
         return NULL;
 
     pid_vector below = {0};

@@ -4,9 +4,6 @@
 #include "base/error.h"
 #include "record/proc.h"
 
-/* R itself, or a program that has loaded it, as RStudio's rsession and Positron's ark have. */
-bool candidate_has_r(pid_t pid);
-
 /* Those of this user, or for root of all users, oldest first. */
 void candidates_list(pid_vector *pids);
 

@@ -91,7 +91,7 @@ static void *sample(void *state)
     prctl(PR_SET_TIMERSLACK, 1L);
     for (uint64_t busy_ns = 0; !session->is_asked_to_end && observer->time < deadline;) {
         uint64_t mean_ns = mean_interval(session, busy_ns);
-        uint64_t due = observer->time + mean_ns / 2 + hash_word(0, observer->time) % mean_ns;
+        uint64_t due = observer->time + mean_ns / 2 + hash_word(0, observer->time) % (mean_ns + 1);
         observer->patience_ns = PATIENCE_NS + PATIENCE_INTERVALS * mean_ns;
         while (clock_now() < MIN(due, deadline) && !session->is_asked_to_end)
             doze(session, MIN(due, deadline));

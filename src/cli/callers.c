@@ -48,7 +48,7 @@ const struct command callers_command = {
     "  --function RE    show only these functions\n"
     "  --min-percent P  leave out functions with less of the time, and join the\n"
     "                   callers or callees with less of a function's (1)\n"
-    "  --format FORMAT    text (the default), or tsv or json, which have every pair\n"
+    "  --format FORMAT  text (the default), or tsv or json, which have every pair\n"
     "\n"
     "Examples:\n"
     "  mixprof callers --function '^sweep$'\n"

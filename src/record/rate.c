@@ -17,7 +17,8 @@ uint32_t rate_tick_hz(void)
     return (uint32_t)((NS_PER_SECOND + tick_ns / 2) / tick_ns);
 }
 
-char *rate_explain_refusal(int error)
+/* Why perf_event_open failed with `error`. The caller frees it. */
+static char *explain_refusal(int error)
 {
     long paranoid;
     bool is_forbidden = error == EACCES || error == EPERM;
@@ -38,7 +39,7 @@ struct rate_plan rate_plan_create(uint32_t asked_hz)
         return plan;
     plan.probe = perf_clock_open(NS_PER_SECOND);
     if (plan.probe < 0)
-        return (struct rate_plan){PERF_REFUSED, 0, rate_explain_refusal(errno), -1};
+        return (struct rate_plan){PERF_REFUSED, 0, explain_refusal(errno), -1};
 
     /* The kernel drops samples above this rate, and each would still weigh one period. */
     long ceiling;

@@ -19,6 +19,3 @@ uint32_t rate_tick_hz(void);
  * open, and the program's threads do not wait. `asked_hz` is 0 for the default. */
 struct rate_plan rate_plan_create(uint32_t asked_hz);
 void rate_plan_deinit(struct rate_plan *plan);
-
-/* Why perf_event_open failed with `error`. The caller frees it. */
-char *rate_explain_refusal(int error);

@@ -41,9 +41,10 @@ static void find_callees(const struct view *view, uint32_t caller, callees *foun
     table_deinit(&functions);
 }
 
-/* An expression template does its work far below the operator that the line seems to call, so this
- * follows the line's hottest call down for as long as that keeps most of the time. */
-const char *listing_main_callee(const struct view *view, const struct folded_frame *place)
+/* The name of the function below a line that has most of its time, or NULL. An expression template
+ * does its work far below the operator that the line seems to call, so this follows the line's
+ * hottest call down for as long as that keeps most of the time. */
+static const char *main_callee(const struct view *view, const struct folded_frame *place)
 {
     const struct view_node *nodes = view->nodes.items;
     uint32_t start = 0;
@@ -89,7 +90,7 @@ struct line_name listing_name_line(struct page *page, struct source_lines *sourc
 {
     const char *function = sources->view->roster->functions.items[place->function].name;
     const char *text = place_text(sources, place);
-    const char *callee = text ? NULL : listing_main_callee(sources->view, place);
+    const char *callee = text ? NULL : main_callee(sources->view, place);
     const char *name = place_name(&page->scratch, sources, place);
     if (!text && !name && !callee)
         return (struct line_name){function, ""};
@@ -195,7 +196,7 @@ static void write_without_text(struct listing *listing, const struct row *const 
     for (size_t i = 0; i < count; i++) {
         struct folded_frame place = place_of(rows[i]);
         const char *callee = is_hot(listing, rows[i], least_amount)
-                                 ? listing_main_callee(listing->sources.view, &place)
+                                 ? main_callee(listing->sources.view, &place)
                                  : NULL;
         if (is_hot(listing, rows[i], least_amount))
             add_line(listing, &grid, rows[i], rows[i]->line,

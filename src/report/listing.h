@@ -37,7 +37,3 @@ struct line_name listing_name_line(struct page *page, struct source_lines *sourc
 
 /* The R call that builds a package again, with lines. */
 const char *listing_reinstall_command(struct page *page, const char *package);
-
-/* The name of the function below a line that has most of its time, or NULL. The view must have
- * lines. */
-const char *listing_main_callee(const struct view *view, const struct folded_frame *place);

@@ -32,6 +32,21 @@ static void put(struct writer *out, const char *string)
     put_span(out, (struct span){string, strlen(string)});
 }
 
+static void put_string(struct writer *out, struct span text)
+{
+    static const char special[] = {'"', '\\', '\n', '\r', '\t'};
+    static const char *const escapes[] = {"\\\"", "\\\\", "\\n", "\\r", "\\t"};
+    put(out, "\"");
+    for (size_t i = 0; i < text.size && !is_full(out); i++) {
+        const char *found = memchr(special, text.bytes[i], sizeof special);
+        if (found)
+            put(out, escapes[found - special]);
+        else
+            put_span(out, (struct span){text.bytes + i, 1});
+    }
+    put(out, "\"");
+}
+
 /* Only a number that a few decimals give exactly. */
 static void put_number(struct writer *out, double number)
 {
@@ -68,10 +83,10 @@ static void put_constant(struct writer *out, r_object object)
         put(out, type == R_NIL && object ? "NULL" : "...");
     } else if (type == R_STRINGS) {
         struct span text = r_text(memory, object);
-        const char *quote = span_equals(text, "NA") ? "" : "\"";
-        put(out, quote);
-        put_span(out, text);
-        put(out, quote);
+        if (span_equals(text, "NA"))
+            put(out, "NA");
+        else
+            put_string(out, text);
     } else if (type == R_REALS) {
         memory_copy(memory, object + R_DATA_OFFSET, &real, sizeof real);
         put_number(out, real);

@@ -29,10 +29,11 @@ unwind_starts <- function(path) {
 bare_name <- function(name) sub("^.*(::| )", "", gsub("<.*>|\\(.*$|\\[abi:\\w+\\]", "", name))
 
 is_vouched_for <- function(frame, covering, registered) {
-  any(frame$full_name == covering$symbol) || frame$name %in% registered ||
+  # libc picks a version of memcpy for the processor, and the name that people call is shown.
+  aliases <- c(frame$name, if (frame$name == "memcpy") "memmove")
+  frame$full_name %in% c(covering$symbol, covering$demangled) || frame$name %in% registered ||
     any(bare_name(frame$full_name) == bare_name(covering$demangled)) ||
-    # libc picks a version of memcpy for the processor, and the name that people call is shown.
-    any(grepl(sub("^(mem)cpy$", "\\1(cpy|move)", frame$name), covering$symbol))
+    any(unlist(lapply(aliases, grepl, covering$symbol, fixed = TRUE)))
 }
 
 registered_routines <- function() {

@@ -10,7 +10,8 @@ test_that("methods, and functions called as FUN or through do.call, have their o
 
 test_that("code without source shows its calls as R deparses them", {
   calls <- c("a + b * -2.5", "x[[1L]]$name", "m[, 2]", "stats::median(x, na.rm = TRUE)",
-             "x %in% c(\"a\", NA)", "(a - 1)^0.125", "!is.null(NULL)", "`odd name` && b")
+             "x %in% c(\"a\", NA)", "(a - 1)^0.125", "!is.null(NULL)", "`odd name` && b",
+             r"(sub("\"(.)\t", "\\1\n", x))")
   script <- write_file("calls.R", c(
     "source('helpers.R')", "slow <- function(...) spin(0.05)",
     sprintf("f <- compiler::cmpfun(function() { %s; NULL })",
