@@ -8,6 +8,8 @@ the <- new.env(parent = emptyenv())
 
 fail <- function(...) stop(..., call. = FALSE)
 
+is_flag <- function(x) isTRUE(x) || isFALSE(x)
+
 is_string <- function(x) is.character(x) && length(x) == 1 && !is.na(x) && nzchar(x)
 
 check_string <- function(x, name) {

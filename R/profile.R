@@ -58,7 +58,7 @@ read_profile <- function(path = "profile.mixprof") {
   path <- path.expand(path)
   is_readable <- file.access(path, 4) == 0 && !dir.exists(path)
   is_own <- is_readable && identical(readBin(path, "raw", 6), charToRaw("SQLite"))
-  
+
   # Another profiler's file gets its names now, while its libraries are there.
   if (is_readable && !is_own) return(merge_files(path))
   suppressMessages(run_on_files("report", path, list()))

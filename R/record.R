@@ -74,27 +74,28 @@ profile_code <- function(code, env, min_time, settings, cluster = NULL, min_runs
   the$last
 }
 
+# The recorder outlives a change of folder, so its path is absolute.
+expand_output <- function(output) {
+  check_string(output, "output")
+  output <- gsub("%h", Sys.info()[["nodename"]], gsub("%p", Sys.getpid(), output, fixed = TRUE),
+                 fixed = TRUE)
+  file.path(normalizePath(dirname(output), mustWork = FALSE), basename(output))
+}
+
 # The options of the recorder.
 check_settings <- function(rate = NULL, all_processes = FALSE, output = NULL, memory = FALSE,
                            count = NULL) {
   if (!is.null(count) && (!is.character(count) || anyNA(count))) {
     fail("`count` must name packages or libraries, as in `count = \"stats\"`")
   }
-  if (!isTRUE(memory) && !isFALSE(memory) && !identical(memory, "exact")) {
+  if (!is_flag(memory) && !identical(memory, "exact")) {
     fail("`memory` must be TRUE, FALSE or \"exact\"")
   }
   if (!is.null(rate)) check_number(rate, "rate", 1, 10000)
-  if (!isTRUE(all_processes) && !isFALSE(all_processes)) {
-    fail("`all_processes` must be TRUE or FALSE")
-  }
-  if (!is.null(output)) {
-    check_string(output, "output")
-    output <- gsub("%h", Sys.info()[["nodename"]], gsub("%p", Sys.getpid(), output, fixed = TRUE),
-                   fixed = TRUE)
-    output <- file.path(normalizePath(dirname(output), mustWork = FALSE), basename(output))
-  }
-  list(rate = if (!is.null(rate)) as.integer(rate), all_processes = all_processes, output = output,
-       memory = memory, count = if (length(count) > 0) count)
+  if (!is_flag(all_processes)) fail("`all_processes` must be TRUE or FALSE")
+  list(rate = if (!is.null(rate)) as.integer(rate), all_processes = all_processes,
+       output = if (!is.null(output)) expand_output(output), memory = memory,
+       count = if (length(count) > 0) count)
 }
 
 check_not_started <- function() {

@@ -26,8 +26,8 @@ print.mixprof_profile <- function(x, ...) {
 #'
 #' @param x,profile A profile.
 #' @param row.names,optional Not used.
-#' @param by `"function"`, `"line"`, `"library"`, `"package"`, `"category"`, `"thread"`, `"process"`,
-#'   `"region"`, or for memory `"type"`.
+#' @param by `"function"`, `"line"`, `"library"`, `"package"`, `"category"`, `"thread"`,
+#'   `"process"`, `"region"`, or for memory `"type"`.
 #' @inheritParams print.mixprof_profile
 #' @return `as.data.frame()` has a row for each function, line and so on, the largest first. It has
 #'   the `name`, the `self` time, and the `total` time and `samples` with all that it calls, and

@@ -28,7 +28,8 @@ measure_large_library <- function() {
   unlink(copies)
   script <- script_of("large.R", c(sprintf("dyn.load('%s')", library),
                                    "for (i in 1:100) .C(paste0('work', i), 0)", print_time))
-  seconds <- interleave(3, function(tool) seconds_to_report(tool, script), c("none", "mixprof", "perf"))
+  among <- c("none", "mixprof", "perf")
+  seconds <- interleave(3, function(tool) seconds_to_report(tool, script), among)
   row(sprintf("From exit to report, with a library of %.0f MB, s", file.size(library) / 1e6), "2",
       apply(seconds - seconds[, "none"], 2, spread, "%.2f"))
 }

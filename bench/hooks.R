@@ -21,7 +21,8 @@ measure_memory <- function() {
   ratios <- apply(seconds / seconds[, "none"], 2, spread, "%.2f")
   rbind(row("Run time of amelia.R with sampled memory, ratio", "1.05",
             c(mixprof = ratios[["sampled"]])),
-        row("The same with every allocation", "heaptrack's", c(mixprof = ratios[["exact"]], ratios)))
+        row("The same with every allocation", "heaptrack's",
+            c(mixprof = ratios[["exact"]], ratios)))
 }
 
 # A call's cost is the time that a loop of calls takes, less that of the plain loop.
@@ -35,8 +36,8 @@ measure_counting <- function() {
     none = tools$none,
     mixprof = under_mixprof("--count", "calls"),
     uftrace = function(script) {
-      bare_r(c("env", paste0("LD_PRELOAD=", library), "uftrace", "record", "--force", "--no-libcall",
-               "-P", "counted@calls.so", "-d", in_scratch("uftrace.out")), script)
+      bare_r(c("env", paste0("LD_PRELOAD=", library), "uftrace", "record", "--force",
+               "--no-libcall", "-P", "counted@calls.so", "-d", in_scratch("uftrace.out")), script)
     },
     callgrind = function(script) {
       bare_r(c("valgrind", "--tool=callgrind",

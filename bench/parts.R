@@ -21,7 +21,8 @@ measure_start <- function() {
 
 measure_stolen <- function() {
   script <- script_of("spin.R", c(spinner(), "cat(down(10, 30, 5e-4), '\\n')"))
-  idler <- script_of("idle.R", c(floor_loader(), "invisible(.Call('start_idling'))", readLines(script)))
+  idler <- script_of("idle.R", c(floor_loader(), "invisible(.Call('start_idling'))",
+                                 readLines(script)))
   ways <- c(tools, floor = function(script) tools$none(idler))
   shares <- interleave(3, function(way) as.numeric(timed(ways[[way]](script))$lines), names(ways))
   row("Time stolen from a 30 s loop, %", "1",

@@ -20,8 +20,10 @@ static bool is_narrow(struct cursor start)
 
 bool gperftools_is_file(struct cursor start)
 {
-    return is_narrow(start) ||
-           (cursor_unsigned(&start, WORD) == 0 && cursor_unsigned(&start, WORD) == HEADER_WORDS);
+    if (is_narrow(start))
+        return true;
+    uint64_t first = cursor_unsigned(&start, WORD);
+    return first == 0 && cursor_unsigned(&start, WORD) == HEADER_WORDS;
 }
 
 static size_t position(const struct cursor *input, const void *file)

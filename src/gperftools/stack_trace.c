@@ -36,7 +36,7 @@ EXPORTED int ProfilerGetStackTrace(void **addresses, int limit, int skip, const 
     space.modules.debug_list = (uintptr_t)&_r_debug;
     space.modules.program_header = getauxval(AT_PHDR) & -PAGE;
 
-    struct registers registers;
+    struct registers registers = {0};
     if (context)
         registers_from_context(&registers, context);
     else

@@ -32,7 +32,7 @@ static const char *load_agent(void)
     snprintf(path, sizeof path, "%.*s" AGENT_FILE, (int)(path_base(own) - own), own);
     void *agent = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     control = agent ? dlsym(agent, CONTROL_SYMBOL) : NULL;
-    return control ? NULL : dlerror();
+    return control ? NULL : dlerror() ?: "the agent has no interface";
 }
 
 /* 0 unless the variable is a positive number. */

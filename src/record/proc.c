@@ -52,14 +52,14 @@ bool proc_read(pid_t pid, const char *name, struct text *text)
 char *proc_executable(pid_t pid)
 {
     static const char mark[] = " (deleted)";
-    char link[TEXT_LIMIT];
-    char path[PATH_MAX] = "";
-    snprintf(link, sizeof link, "/proc/%d/exe", pid);
-    if (readlink(link, path, sizeof path - 1) < 0)
+    char path[TEXT_LIMIT];
+    char target[PATH_MAX] = "";
+    snprintf(path, sizeof path, "/proc/%d/exe", pid);
+    if (readlink(path, target, sizeof target - 1) < 0)
         return NULL;
-    if (string_ends_with(path, mark))
-        path[strlen(path) - strlen(mark)] = '\0';
-    return heap_string(path);
+    if (string_ends_with(target, mark))
+        target[strlen(target) - strlen(mark)] = '\0';
+    return heap_string(target);
 }
 
 char *proc_variable(pid_t pid, const char *name)

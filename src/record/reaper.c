@@ -15,8 +15,8 @@ static const struct planned_library *find_library(const struct reaper *reaper, u
     for (const struct mapped_code *code = all; code < all + MAPPED_CODE_LIMIT && code->end != 0;
          code++) {
         uint32_t number = code->library;
-        if (number != 0 && number<reaper->planner->libraries.count && * address> code->start &&
-            *address <= code->end) {
+        bool is_inside = code->start < *address && *address <= code->end;
+        if (is_inside && number != 0 && number < reaper->planner->libraries.count) {
             *address -= code->bias;
             return &reaper->planner->libraries.items[number];
         }
@@ -54,13 +54,15 @@ static bool send_arc(struct reaper *reaper, const struct counter *counter, uint6
 {
     const struct planner *planner = reaper->planner;
     uint32_t number = counter->function;
-    uint64_t address = counter->return_address;
-    const struct planned_library *caller = find_library(reaper, &address);
-    if (number == 0 || number >= planner->functions.count || (!caller && may_wait))
+    if (number == 0 || number >= planner->functions.count)
         return false;
     const struct planned_function *callee = &planner->functions.items[number];
     const struct planned_library *owner = &planner->libraries.items[callee->library];
     struct entry_arc arc = {planner_place(owner, callee->start), .count = count};
+    uint64_t address = counter->return_address;
+    const struct planned_library *caller = find_library(reaper, &address);
+    if (!caller && may_wait)
+        return false;
     if (caller)
         arc.site = planner_place(caller, address - 1);
     find_jumper(&arc, caller, owner, callee);

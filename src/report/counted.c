@@ -25,8 +25,8 @@ const char *counted_time(struct page *page, const struct view *view, const struc
 const char *counted_explain(enum obstacle obstacle)
 {
     static const char *const reasons[OBSTACLE_COUNT] = {
-        [OBSTACLE_INLINED] = "A call that the compiler has inlined leaves nothing to count; "
-                             "-fno-inline keeps them all.",
+        [OBSTACLE_INLINED] = ("A call that the compiler has inlined leaves nothing to count; "
+                              "-fno-inline keeps them all."),
         [OBSTACLE_SHORT] = "The code is too short to patch.",
         [OBSTACLE_JUMPED_TO] = "The code jumps back to its first bytes, so it cannot be patched.",
         [OBSTACLE_UNUSUAL] = "The code starts in a way that cannot be patched safely.",

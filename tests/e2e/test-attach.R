@@ -116,7 +116,8 @@ test_that("a wrapper leads to the R below it, and a bare command lists it", {
 
   picked <- execute(c("script", "-qec", paste(shQuote(mixprof_path), "dump"), "/dev/null"),
                     input = c("0", pid))
-  expect_match(picked$stdout, sprintf("Which one\\?.*Type a row's number.*Process %d.*Sys.sleep", pid))
+  expect_match(picked$stdout,
+               sprintf("Which one\\?.*Type a row's number.*Process %d.*Sys.sleep", pid))
 })
 
 test_that("a terminal shows the samples so far and the hottest function", {

@@ -107,8 +107,10 @@ test_that("oprofile's commands give its layouts", {
   library <- basename(query(in_folder(folder, "profile.mixprof"), "SELECT path FROM library
     JOIN function ON library.id = function.library WHERE name = 'in_c'")$path)
   expect_match(old("opreport"), paste0("samples\\| +%\\|\n.* \\d+ +[0-9.]+ ", library))
-  expect_match(old("opreport", "-l"), paste0("symbol name\n.*\\d+ +[0-9.]+ +", library, " +inlined"))
-  expect_match(old("opreport", "-l", file.path("src", library)), "symbol name\n\\d+ +[0-9.]+ inlined")
+  expect_match(old("opreport", "-l"),
+               paste0("symbol name\n.*\\d+ +[0-9.]+ +", library, " +inlined"))
+  expect_match(old("opreport", "-l", file.path("src", library)),
+               "symbol name\n\\d+ +[0-9.]+ inlined")
   expect_match(old("opannotate", "--source", library), "\n +\\d+ +[0-9.]+ :static inline void")
   expect_refusal(mixprof("opreport", "--callgraph", wd = folder), 2, "use mixprof callers")
   expect_refusal(mixprof("operf", "-e", "CPU_CLK", "true", wd = folder), 125, "-e; .*--rate")

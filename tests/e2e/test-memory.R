@@ -7,7 +7,8 @@ test_that("the exact mode agrees with heaptrack", {
   output_of(c("R", "CMD", "heaptrack", "-o", "trace", r, "--no-echo", paste0("--file=", amelia)),
             wd = folder)
   output_of(c("heaptrack_print", "-f", Sys.glob(file.path(folder, "trace.*")), "-F", "stacks",
-              "--flamegraph-cost-type", "allocations", "-p", "0", "-a", "0", "-T", "0"), wd = folder)
+              "--flamegraph-cost-type", "allocations", "-p", "0", "-a", "0", "-T", "0"),
+            wd = folder)
   lines <- grep(";emcore;", readLines(file.path(folder, "stacks")), value = TRUE)
   theirs <- sum(as.numeric(sub(".* ", "", lines)))
   expect_gt(theirs, 1e6)

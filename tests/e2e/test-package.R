@@ -134,7 +134,7 @@ test_that("configure says how to get a library that is missing", {
   expect_match(result$stderr, "apt-get install .*libdw-dev.*dnf install .*conda install .*elfutils")
 })
 
-test_that("memory is recorded in libraries that were loaded before, and only while it is asked for", {
+test_that("memory is recorded in libraries that were loaded before, and only when asked for", {
   run <- in_r("only_defines <- TRUE", "source('allocators.R')",
               "first <- mixprof::mixprof(numeric(1e6), memory = TRUE)",
               "stopifnot(as.data.frame(first, metric = 'alloc')$total[1] >= 8e6)",

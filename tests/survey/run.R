@@ -1,6 +1,6 @@
 # Usage: Rscript tests/survey/run.R OUT R_BIN FILTER, through `make survey`.
 #
-# Each file in jobs/ defines `packages` and `job()`, whose value must not change when it is profiled.
+# Each file in jobs/ defines `packages` and `job()`, whose value profiling must not change.
 args <- commandArgs(trailingOnly = TRUE)
 out <- normalizePath(args[1])
 Sys.setenv(PATH = paste(file.path(out, "bin"), Sys.getenv("PATH"), sep = ":"),
@@ -16,8 +16,9 @@ env <- c(R_LIBS = library, MAKEFLAGS = paste0("-j", parallel::detectCores()),
 in_r <- function(...) output_of(c("Rscript", ...), ".", env)
 
 installed <- function(packages) {
-  system2("env", shQuote(c("-i", paste0(names(user_environment(env)), "=", user_environment(env)),
-                           "Rscript", "install.R", library, getOption("repos")[["CRAN"]], packages)))
+  settings <- paste0(names(user_environment(env)), "=", user_environment(env))
+  command <- c("Rscript", "install.R", library, getOption("repos")[["CRAN"]], packages)
+  system2("env", shQuote(c("-i", settings, command)))
   all(packages %in% list.files(library))
 }
 
