@@ -18,7 +18,7 @@
 #' allow_attach(FALSE)
 #' @export
 allow_attach <- function(allow = TRUE) {
-  if (!isTRUE(allow) && !isFALSE(allow)) fail("`allow` must be TRUE or FALSE")
+  if (!is_flag(allow)) fail("`allow` must be TRUE or FALSE")
   problem <- .Call(c_allow_tracers, allow)
   if (!is.null(problem)) fail("the system refused: ", problem)
   the$attachable_pid <- if (allow) Sys.getpid()

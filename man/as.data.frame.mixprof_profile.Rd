@@ -19,8 +19,8 @@ profile_samples(profile, ...)
 and \code{process}; \code{from} and \code{to} (seconds); \code{metric} (\code{"cpu"}, \code{"wall"}, or one of memory: see
 \code{\link[=mixprof]{mixprof()}}); \code{mine} (\code{TRUE}, or a package); \code{source_path}; \code{raw} and \code{full_names}.}
 
-\item{by}{\code{"function"}, \code{"line"}, \code{"library"}, \code{"package"}, \code{"category"}, \code{"thread"}, \code{"process"},
-\code{"region"}, or for memory \code{"type"}.}
+\item{by}{\code{"function"}, \code{"line"}, \code{"library"}, \code{"package"}, \code{"category"}, \code{"thread"},
+\code{"process"}, \code{"region"}, or for memory \code{"type"}.}
 }
 \value{
 \code{as.data.frame()} has a row for each function, line and so on, the largest first. It has
