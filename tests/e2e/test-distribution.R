@@ -25,7 +25,7 @@ test_that("R CMD check --as-cran has no error and no warning", {
   check <- execute(c("R", "CMD", "check", "--as-cran", "--no-manual", tarball), folder, offline)
   expect_match(check$stdout, "checking tests [.]+[^*]*OK")
   expect_match(check$stdout, "\nStatus: (OK|\\d NOTEs?)\n")
-  cat("\n", grep("OK$", lines_of(check$stdout), value = TRUE, invert = TRUE), sep = "\n")
+  cat("\n", grep("NOTE|WARNING|ERROR|^Status", lines_of(check$stdout), value = TRUE), sep = "\n")
 })
 
 test_that("remotes::install_git installs it", {
