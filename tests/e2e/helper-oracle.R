@@ -13,10 +13,11 @@ elf_functions <- function(path) {
   lines <- lines_of(execute(c("readelf", "--wide", "--syms", path))$stdout)
   pattern <- "^ *\\d+: ([0-9a-f]+) +(\\w+) I?FUNC +\\w+ +\\w+ +\\d+ ([^@ ]+).*$"
   lines <- grep(pattern, lines, value = TRUE)
-  symbols <- sub("(.)[.].*", "\\1", sub(pattern, "\\3", lines))
+  # One dot starts a compiler's suffix. Two are Rust's "::", and its names end in a hash.
+  symbols <- sub("(?<=[^.])[.](?![.]).*", "", sub(pattern, "\\3", lines), perl = TRUE)
+  demangled <- lines_of(output_of("c++filt", input = c(symbols, "")))[seq_along(symbols)]
   data.frame(start = hex(sub(pattern, "\\1", lines)), size = as.numeric(sub(pattern, "\\2", lines)),
-             symbol = symbols,
-             demangled = lines_of(output_of("c++filt", input = c(symbols, "")))[seq_along(symbols)])
+             symbol = symbols, demangled = sub("::h[0-9a-f]{16}$", "", demangled))
 }
 
 unwind_starts <- function(path) {
@@ -52,12 +53,12 @@ wrong_names <- function(run, registered = character()) {
   stopifnot(nrow(frames) > 50)
   do.call(rbind, lapply(split(frames, frames$path), function(frames) {
     symbols <- elf_functions(symbol_file(frames$path[1], frames$build_id[1]))
-    starts <- c(0, unwind_starts(frames$path[1]))
+    starts <- c(0, if (anyNA(frames$name)) unwind_starts(frames$path[1]))
     is_selected <- grepl("/lib[cm][.]so", frames$path[1])
     is_right <- vapply(seq_len(nrow(frames)), function(i) {
       frame <- frames[i, ]
       offset <- frame$address - symbols$start
-      covering <- symbols[offset >= 0 & offset < symbols$size, ]
+      covering <- symbols[which(offset >= 0 & offset < symbols$size), ]
       if (is.na(frame$name)) return(nrow(covering) == 0 && frame$start %in% starts)
       is_vouched_for(frame, covering, registered) || (is_selected && nrow(covering) == 0)
     }, TRUE)

@@ -57,7 +57,7 @@ survey <- function(job) {
     writeLines(text, paste0(stem, ".txt"))
     output_of(c(mixprof_path, "view", run$path, "-o", paste0(stem, ".html")))
     wrong <- wrong_names(run, registered)
-    if (nrow(wrong) > 0) print(wrong)
+    if (nrow(wrong) > 0) print(head(wrong[!duplicated(wrong$full_name), c("path", "full_name")]))
     with(report(run), data.frame(job = name, way = way, cpu = total, complete = 100 * complete,
                                  named = 100 * named, wrong = nrow(wrong),
                                  same = identical(run$value, expected)))
