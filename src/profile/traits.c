@@ -98,6 +98,9 @@ static uint32_t traits_of(const struct function *function, uint32_t traits)
         traits |= TRAIT_COLLECTOR;
     if (function->role == ROLE_STUB || (function->library && string_equals(name, "_start")))
         traits |= TRAIT_HIDDEN;
+    /* An intrinsic is one instruction of its caller's. */
+    if (function->kind == FUNCTION_NATIVE && string_in_words(name, "_mm_* _mm256_* _mm512_*"))
+        traits |= TRAIT_HIDDEN;
     /* RcppParallel has TBB compiled in. */
     if (function->kind == FUNCTION_NATIVE &&
         string_in_words(name, "tbb::detail::r1::* tbb::internal::rml::*"))
@@ -125,7 +128,7 @@ static bool is_my_package(const char *package, const struct selection *selection
            !string_in_words(
                package,
                "base compiler datasets graphics grDevices grid methods parallel splines stats "
-               "stats4 tcltk tools utils Rcpp cpp11 R6 pkgload");
+               "stats4 tcltk tools utils Rcpp cpp11 R6 rlang pkgload");
 }
 
 /* Outside packages, a library called lib-something is someone else's, unless it has its source. */

@@ -29,12 +29,20 @@ unwind_starts <- function(path) {
 # compared without their template arguments and parameters.
 bare_name <- function(name) sub("^.*(::| )", "", gsub("<.*>|\\(.*$|\\[abi:\\w+\\]", "", name))
 
+# c++filt gives up on some conversion operators. Their scopes can be read in the symbol.
+has_scopes_of <- function(covering, name) {
+  scopes <- strsplit(sub("::operator .*", "", name), "::")[[1]]
+  any(grepl(paste0("^_ZNK?", paste0(nchar(scopes), scopes, collapse = ""), ".*cv"),
+            covering$demangled))
+}
+
 is_vouched_for <- function(frame, covering, registered) {
   # libc picks a version of memcpy for the processor, and the name that people call is shown.
   aliases <- c(frame$name, if (frame$name == "memcpy") "memmove")
   frame$full_name %in% c(covering$symbol, covering$demangled) || frame$name %in% registered ||
     any(bare_name(frame$full_name) == bare_name(covering$demangled)) ||
-    any(unlist(lapply(aliases, grepl, covering$symbol, fixed = TRUE)))
+    any(unlist(lapply(aliases, grepl, covering$symbol, fixed = TRUE))) ||
+    (grepl("^[[:alnum:]_:]+::operator ", frame$name) && has_scopes_of(covering, frame$name))
 }
 
 registered_routines <- function() {

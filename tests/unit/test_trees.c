@@ -131,11 +131,11 @@ TEST(edges_and_trees_agree_with_counting_each_stack)
 TEST(mine_charges_library_code_to_its_nearest_caller_of_the_users)
 {
     struct sketch sketch;
-    SKETCH(&sketch, "top fit stats::optim",
+    SKETCH(&sketch, "top fit stats::optim", "top fit rlang::eval_tidy stats::sd",
            "top fit base::lapply pkg::run +.Call my.so!loop libc.so.6!malloc",
            "top fit pkg::run +.Call my.so!loop libz.so.1!inflate");
     sketch.selection.is_only_mine = true;
-    sketch_expect(&sketch, "fit 1000\nfit;run;loop 2000\n");
+    sketch_expect(&sketch, "fit 2000\nfit;run;loop 2000\n");
 
     SKETCH(&sketch, "top fit one::a two::b", "top fit two::b");
     sketch.selection.is_only_mine = true;

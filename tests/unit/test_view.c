@@ -19,6 +19,7 @@ TEST(stacks_fold_by_the_documented_rules)
          "f;.Call;fit;compare;memcmp 1000\n", CATEGORY_NATIVE},
         {"top f +.Call p.so!fit libgomp.so.1!GOMP_parallel libgomp.so.1!wait",
          "f;.Call;fit;<spinning> 1000\n", CATEGORY_SPINNING},
+        {"top f +.Call p.so!fit p.so!_mm256_mul_pd", "f;.Call;fit 1000\n", CATEGORY_NATIVE},
         {"top f +.Call p.so!fit libR.so!Rf_eval g", "f;.Call;fit;g 1000\n", CATEGORY_R},
         {"top f +.Call p.so!fit libR.so!Rf_allocVector libc.so.6!malloc",
          "f;.Call;fit;Rf_allocVector 1000\n", CATEGORY_ALLOCATION},
