@@ -1,7 +1,7 @@
 #include "report/hot_spots.h"
 
 /* The path goes on to a callee that has at least this share of all the work, and of its caller.
- * Inside library code, which nobody will change, it takes more. */
+ * Inside library code, which nobody will change, it takes more, unless that calls back. */
 enum { WORK_SHARE_DIVISOR = 12, AUTHORED_PERCENT = 25, LIBRARY_PERCENT = 55 };
 
 enum { LINE_SHARE_DIVISOR = 40 };
@@ -47,16 +47,20 @@ static void follow_heaviest(const struct view *view, const uint64_t *own, id_vec
 {
     const struct view_node *nodes = view->nodes.items;
     uint64_t *totals = heap_array(view->nodes.count, sizeof *totals);
-    for (size_t i = view->nodes.count - 1; i > 0; i--) {
+    /* The part of each total that is under someone's function, there or further in. */
+    uint64_t *authored = heap_array(view->nodes.count, sizeof *authored);
+    for (uint32_t i = (uint32_t)view->nodes.count - 1; i > 0; i--) {
         totals[i] += own[i];
         totals[nodes[i].parent] += totals[i];
+        authored[nodes[i].parent] += is_authored(view_function(view, i)) ? totals[i] : authored[i];
     }
     for (uint32_t node = 0; node == 0 || !(view_function(view, node)->traits & TRAIT_BLAS);) {
         uint32_t best = nodes[node].first_child;
         for (uint32_t child = best; child != 0; child = nodes[child].next_sibling)
             best = totals[child] > totals[best] ? child : best;
         bool is_authored_step =
-            is_authored(view_function(view, node)) || is_authored(view_function(view, best));
+            is_authored(view_function(view, node)) || is_authored(view_function(view, best)) ||
+            authored[best] > totals[best] / 2;
         uint64_t percent = is_authored_step ? AUTHORED_PERCENT : LIBRARY_PERCENT;
         if (best == 0 || totals[best] == 0 ||
             (node != 0 &&
@@ -66,6 +70,7 @@ static void follow_heaviest(const struct view *view, const uint64_t *own, id_vec
         vector_push(path, best);
         node = best;
     }
+    free(authored);
     free(totals);
 }
 

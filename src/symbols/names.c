@@ -67,6 +67,28 @@ static size_t silent_scope_length(const char *start, const char *at)
     return 0;
 }
 
+/* Whether the parenthesis after this text belongs to a type, and so holds no parameters. */
+static bool ends_in_type_word(const char *text)
+{
+    static const char *const words[] = {"decltype", "__vector", "_BitInt", "{lambda"};
+    const char *end = text + strlen(text);
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        size_t length = strlen(words[i]);
+        if (string_ends_with(text, words[i]) &&
+            (end - length == text || !is_word_character((end - length)[-1])))
+            return true;
+    }
+    return false;
+}
+
+/* A function that returns a pointer to a function, an array or a member has its name inside the
+ * type, as in "void (Box::*name(int))(double)". */
+static bool is_declarator(const char *text, char next)
+{
+    return text[0] == '\0' ? strchr("(*&", next) != NULL
+                           : next == '*' && string_ends_with(text, "::");
+}
+
 void names_shorten(struct text *text, const char *full_name)
 {
     size_t origin = text->count;
@@ -79,12 +101,15 @@ void names_shorten(struct text *text, const char *full_name)
             at += length;
         } else if ((length = silent_scope_length(full_name, at)) > 0) {
             at += length;
-        } else if (*at == '(' && (at[1] == '*' || at[1] == '&')) {
-            text_truncate(text, origin); /* it returns a pointer to a function or an array */
-            at += 2;
+        } else if (is_operator && *at == '(' && at[-1] == ' ') {
+            length = (size_t)(skip_group(full_name, at) - at); /* it converts to a pointer */
+            text_append_bytes(text, at, length);
+            at += length;
+        } else if (!is_operator && is_declarator(text_string(text) + origin, *at)) {
+            text_truncate(text, origin);
+            at++;
         } else if (strchr("<([", *at)) {
-            bool is_parameters = *at == '(' && !string_ends_with(text_string(text), "decltype ") &&
-                                 !string_ends_with(text_string(text), "{lambda");
+            bool is_parameters = *at == '(' && !ends_in_type_word(text_string(text));
             at = skip_group(full_name, at);
             if (is_parameters && !string_starts_with(at = skip_qualifiers(at), "::"))
                 return;

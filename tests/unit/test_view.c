@@ -117,6 +117,21 @@ TEST(the_summary_fits_a_screen_whatever_the_names)
     sketch_deinit(&sketch);
 }
 
+TEST(the_hottest_path_follows_a_pool_back_into_the_users_code)
+{
+    struct sketch sketch;
+    sketch_init(&sketch);
+    for (int i = 0; i < 10; i++) {
+        sketch_sample(&sketch, "top f p.so!fit p.so!std::run p.so!std::here p.so!body");
+        sketch_sample(&sketch, "top f p.so!fit p.so!std::run p.so!std::there p.so!body");
+    }
+    struct page page = {PAGE_DEFAULT_WIDTH};
+    summary_write(&page, sketch_view(&sketch, VIEW_FUNCTIONS), SUMMARY_ON_REQUEST);
+    assert_non_null(strstr(page.text.items, "  f > fit > body\n"));
+    page_deinit(&page);
+    sketch_deinit(&sketch);
+}
+
 TEST(a_damaged_file_is_refused_or_read_consistently)
 {
     struct sketch sketch;
@@ -165,4 +180,5 @@ RUN_TESTS(CASE(stacks_fold_by_the_documented_rules), CASE(a_truncated_stack_is_m
           CASE(an_operator_can_be_given_as_it_is_printed),
           CASE(rows_agree_with_counting_each_stack),
           CASE(the_summary_fits_a_screen_whatever_the_names),
+          CASE(the_hottest_path_follows_a_pool_back_into_the_users_code),
           CASE(a_damaged_file_is_refused_or_read_consistently))
