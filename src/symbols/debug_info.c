@@ -249,8 +249,12 @@ static struct names name_function(struct debug_info *info, Dwarf_Die *die, const
     const char *name = string_attribute(die, DW_AT_name);
     /* A Fortran function's own name is better than its linkage name. */
     bool is_mangled = linkage && string_starts_with(linkage, "_Z");
-    if (is_mangled || (name && strchr(name, '.') && language != LANGUAGE_RUST))
-        return names_from_symbol(&info->arena, is_mangled ? linkage : name, language);
+    if (is_mangled || (name && strchr(name, '.') && language != LANGUAGE_RUST)) {
+        struct names names = names_from_symbol(&info->arena, is_mangled ? linkage : name, language);
+        /* The demangler refuses very long symbols, and GCC's for inherited constructors. */
+        if (!name || !string_starts_with(names.name, "_Z"))
+            return names;
+    }
     if (!name || (language != LANGUAGE_CXX && language != LANGUAGE_RUST))
         return (struct names){name, linkage ? linkage : name, language};
     struct text text = {0};
@@ -259,6 +263,7 @@ static struct names name_function(struct debug_info *info, Dwarf_Die *die, const
     text_truncate(&text, 0);
     names_shorten(&text, names.full_name);
     names.name = arena_string(&info->arena, text.count ? text_string(&text) : name);
+    names.full_name = is_mangled ? linkage : names.full_name;
     text_deinit(&text);
     return names;
 }

@@ -70,6 +70,19 @@ for (build in builds) {
   })
 }
 
+test_that("a function that cannot be demangled has the name in its debug information", {
+  folder <- dirname(write_file("p.cpp", c(
+    "namespace outer {",
+    "template <int... N> struct many {};",
+    "template <typename T> double add_up()", hot_loop,
+    sprintf("} int main() { return outer::add_up<outer::many<%s>>() < 0; }", toString(1:1000))
+  )))
+  output_of(c("g++", "-O1", "-g", "p.cpp"), wd = folder)
+  hottest <- report(record("--", "./a.out", wd = folder))$rows[1, ]
+  expect_match(hottest$full_name, "^_Z")
+  expect_equal(hottest$name, "outer::add_up")
+})
+
 test_that("a function with no symbol is one row, and never has its neighbour's name", {
   folder <- dirname(write_file("p.c", c(
     "double neighbour(void) { return 1; }",
