@@ -134,11 +134,12 @@ static void choose(const struct rows *functions, choices *chosen)
     free(is_wanted);
 }
 
-static void explain_no_lines(struct page *page, const struct named_function *function)
+static void explain_no_lines(struct page *page, const struct view *view,
+                             const struct named_function *function)
 {
     if (function->kind == FUNCTION_NATIVE && function->package && (function->traits & TRAIT_MINE))
         page_paragraph(page, "No lines: %s has no debug information. To get them, run %s.",
-                       function->library, listing_reinstall_command(page, function->package));
+                       function->library, listing_reinstall_command(page, view, function->package));
     else if (function->kind == FUNCTION_NATIVE)
         page_paragraph(page,
                        "No lines: %s has no debug information. Build it with -g, or install its "
@@ -176,7 +177,7 @@ static void write_function(struct listing *listing, const struct rows *lines, co
         listing_write_hot(listing, &own);
     } else {
         listing_write_callees(listing, row->function, CALLEES_LISTED);
-        explain_no_lines(page, function);
+        explain_no_lines(page, view, function);
     }
     vector_deinit(&own);
 }

@@ -28,6 +28,7 @@ struct tale {
     const char *share;
     const char *place;                     /* " (mostly from f at a.cpp:3)" */
     const struct named_function *function; /* the hottest; never NULL */
+    const struct view *view;
 };
 
 static const struct ancestry *ancestry_of(const struct evidence *evidence)
@@ -81,7 +82,7 @@ static const char *tell_lineless(struct tale tale)
         "%s is under native code built without -g%s, so its lines are unknown. %s%s.", tale.share,
         tale.place,
         package ? "To get them, run " : "Add -g to its compiler flags; `mixprof doctor` says how",
-        package ? listing_reinstall_command(tale.page, package) : "");
+        package ? listing_reinstall_command(tale.page, tale.view, package) : "");
 }
 
 static bool is_blas_proper(const struct named_function *function)
@@ -159,11 +160,13 @@ static uint32_t find_r_temporaries(struct evidence *evidence)
 
 static const char *tell_r_temporaries(struct tale tale)
 {
-    return arena_format(
-        &tale.page->scratch,
-        "%s is in making R objects from native code%s. Every Rcpp vector is one: in a loop, use "
-        "plain numbers or reuse a vector.",
-        tale.share, tale.place);
+    bool has_rcpp = false;
+    vector_each (function, &tale.view->roster->functions)
+        has_rcpp |= string_starts_with(function->name ?: "", "Rcpp::");
+    return arena_format(&tale.page->scratch,
+                        "%s is in making R objects from native code%s. %s a loop, use plain "
+                        "numbers or reuse a vector.",
+                        tale.share, tale.place, has_rcpp ? "Every Rcpp vector is one: in" : "In");
 }
 
 static uint32_t find_collection(struct evidence *evidence)
@@ -323,7 +326,7 @@ static struct verdict weigh(struct page *page, struct evidence *evidence,
                 : page_percent(page, place_amount.items[hottest], view->total.amount, 0),
             function->name, line ? " at " : "", line ?: "");
         verdict.text = finding->tell((struct tale){
-            page, page_percent(page, sum.amount, view->total.amount, 0), place, function});
+            page, page_percent(page, sum.amount, view->total.amount, 0), place, function, view});
     }
     table_deinit(&places);
     vector_deinit(&place_amount);

@@ -58,9 +58,9 @@ static void follow_heaviest(const struct view *view, const uint64_t *own, id_vec
         uint32_t best = nodes[node].first_child;
         for (uint32_t child = best; child != 0; child = nodes[child].next_sibling)
             best = totals[child] > totals[best] ? child : best;
-        bool is_authored_step =
-            is_authored(view_function(view, node)) || is_authored(view_function(view, best)) ||
-            authored[best] > totals[best] / 2;
+        bool is_authored_step = is_authored(view_function(view, node)) ||
+                                is_authored(view_function(view, best)) ||
+                                authored[best] > totals[best] / 2;
         uint64_t percent = is_authored_step ? AUTHORED_PERCENT : LIBRARY_PERCENT;
         if (best == 0 || totals[best] == 0 ||
             (node != 0 &&

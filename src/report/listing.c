@@ -124,11 +124,19 @@ void listing_write_callees(struct listing *listing, uint32_t function, size_t li
     vector_deinit(&found);
 }
 
-const char *listing_reinstall_command(struct page *page, const char *package)
+const char *listing_reinstall_command(struct page *page, const struct view *view,
+                                      const char *package)
 {
+    bool has_rust = false;
+    vector_each (function, &view->roster->functions)
+        has_rust |=
+            function->language == LANGUAGE_RUST && string_equals(function->package ?: "", package);
     return arena_format(
         &page->scratch,
-        "install.packages(\"%s\"," PAGE_TIE "type" PAGE_TIE "=" PAGE_TIE "\"source\")", package);
+        "%sinstall.packages(\"%s\"," PAGE_TIE "type" PAGE_TIE "=" PAGE_TIE "\"source\")",
+        has_rust ? "Sys.setenv(CARGO_PROFILE_RELEASE_DEBUG" PAGE_TIE "=" PAGE_TIE "\"true\"); "
+                 : "",
+        package);
 }
 
 static bool is_news(struct listing *listing, const char *topic)

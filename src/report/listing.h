@@ -36,4 +36,5 @@ struct line_name listing_name_line(struct page *page, struct source_lines *sourc
                                    const struct folded_frame *place);
 
 /* The R call that builds a package again, with lines. */
-const char *listing_reinstall_command(struct page *page, const char *package);
+const char *listing_reinstall_command(struct page *page, const struct view *view,
+                                      const char *package);

@@ -248,11 +248,12 @@ static struct names name_function(struct debug_info *info, Dwarf_Die *die, const
     enum language language = language_of(dwarf_diecu(die, &unit, NULL, NULL));
     const char *name = string_attribute(die, DW_AT_name);
     /* A Fortran function's own name is better than its linkage name. */
-    bool is_mangled = linkage && string_starts_with(linkage, "_Z");
+    bool is_mangled = linkage && (string_starts_with(linkage, "_Z") ||
+                                  (language == LANGUAGE_RUST && string_starts_with(linkage, "_R")));
     if (is_mangled || (name && strchr(name, '.') && language != LANGUAGE_RUST)) {
         struct names names = names_from_symbol(&info->arena, is_mangled ? linkage : name, language);
         /* The demangler refuses very long symbols, and GCC's for inherited constructors. */
-        if (!name || !string_starts_with(names.name, "_Z"))
+        if (!name || !is_mangled || !string_starts_with(linkage, names.full_name))
             return names;
     }
     if (!name || (language != LANGUAGE_CXX && language != LANGUAGE_RUST))

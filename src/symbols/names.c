@@ -4,11 +4,10 @@
 #include <stdlib.h>
 
 #include "base/heap.h"
+#include "symbols/rust_names.h"
 
 /* NOLINTNEXTLINE(bugprone-reserved-identifier): the C++ runtime's demangler */
 char *__cxa_demangle(const char *mangled, char *buffer, size_t *size, int *status);
-
-enum { RUST_HASH_DIGITS = 16 };
 
 static bool is_word_character(char character)
 {
@@ -129,80 +128,22 @@ void names_shorten(struct text *text, const char *full_name)
     }
 }
 
-/* Rust's older symbols are C++ ones that end in a hash. */
-static bool drop_rust_hash(char *demangled)
-{
-    size_t length = strlen(demangled);
-    size_t hash_length = strlen("::h") + RUST_HASH_DIGITS;
-    char *hash = demangled + length - MIN(length, hash_length);
-    if (!string_starts_with(hash, "::h") ||
-        strspn(hash + strlen("::h"), "0123456789abcdef") != RUST_HASH_DIGITS)
-        return false;
-    *hash = '\0';
-    return true;
-}
-
-/* They write punctuation as codes, since C++ names have none. */
-static char *unescape_rust(const char *name)
-{
-    static const char *const codes[][2] = {
-        {"_$LT$", "<"}, {"$LT$", "<"},  {"$GT$", ">"},  {"$LP$", "("},  {"$RP$", ")"},
-        {"$C$", ","},   {"$RF$", "&"},  {"$BP$", "*"},  {"$u20$", " "}, {"$u27$", "'"},
-        {"$u2b$", "+"}, {"$u3b$", ";"}, {"$u5b$", "["}, {"$u5d$", "]"}, {"_$u7b$", "{"},
-        {"$u7b$", "{"}, {"$u7d$", "}"}, {"..", "::"}};
-    struct text text = {0};
-    while (*name) {
-        size_t i = 0;
-        while (i < COUNT_OF(codes) && !string_starts_with(name, codes[i][0]))
-            i++;
-        text_append_bytes(&text, i < COUNT_OF(codes) ? codes[i][1] : name,
-                          i < COUNT_OF(codes) ? strlen(codes[i][1]) : 1);
-        name += i < COUNT_OF(codes) ? strlen(codes[i][0]) : 1;
-    }
-    return text_release(&text);
-}
-
-/* Leaves out generics and impl blocks, and names <Type as Trait>::method after its type; or after
- * its trait, if the type is a parameter or a primitive. */
-static void shorten_rust(struct text *text, const char *name)
-{
-    const char *as = name[0] == '<' ? strstr(name, " as ") : NULL;
-    if (as) {
-        const char *type = name + 1 + strspn(name + 1, "&*");
-        type += string_starts_with(type, "mut ") ? strlen("mut ") : 0;
-        type = memchr(type, ':', strcspn(type, "< ")) && is_word_character(*type)
-                   ? type
-                   : as + strlen(" as ");
-        text_append_bytes(text, type, strcspn(type, "<> "));
-        name = skip_group(name, name);
-    }
-    while (*name) {
-        if (*name == '<' || string_starts_with(name, "::<"))
-            name = skip_group(name, strchr(name, '<'));
-        else
-            text_append_bytes(text, name++, 1);
-    }
-}
-
 static bool demangle(struct arena *arena, const char *mangled, struct names *names)
 {
     int status;
-    char *demangled =
+    char *cxx =
         string_starts_with(mangled, "_Z") ? __cxa_demangle(mangled, NULL, NULL, &status) : NULL;
-    if (!demangled)
+    char *rust = cxx ? rust_name_from_legacy(cxx) : rust_name_from_v0(mangled);
+    if (!cxx && !rust)
         return false;
-    names->language = drop_rust_hash(demangled) ? LANGUAGE_RUST : LANGUAGE_CXX;
-    if (names->language == LANGUAGE_RUST) {
-        char *escaped = demangled;
-        demangled = unescape_rust(escaped);
-        free(escaped);
-    }
-    names->full_name = arena_string(arena, demangled);
+    names->language = rust ? LANGUAGE_RUST : LANGUAGE_CXX;
+    names->full_name = arena_string(arena, rust ?: cxx);
     struct text text = {0};
-    (names->language == LANGUAGE_RUST ? shorten_rust : names_shorten)(&text, demangled);
+    (rust ? rust_name_shorten : names_shorten)(&text, names->full_name);
     names->name = text.count > 0 ? arena_string(arena, text_string(&text)) : names->full_name;
     text_deinit(&text);
-    free(demangled);
+    free(cxx);
+    free(rust);
     return true;
 }
 

@@ -16,6 +16,8 @@ elf_functions <- function(path) {
   # One dot starts a compiler's suffix. Two are Rust's "::", and its names end in a hash.
   symbols <- sub("(?<=[^.])[.](?![.]).*", "", sub(pattern, "\\3", lines), perl = TRUE)
   demangled <- lines_of(output_of("c++filt", input = c(symbols, "")))[seq_along(symbols)]
+  is_v0 <- startsWith(symbols, "_R")
+  demangled[is_v0] <- gsub("(?<=\\w)\\[[0-9a-f]+\\]", "", demangled[is_v0], perl = TRUE)
   data.frame(start = hex(sub(pattern, "\\1", lines)), size = as.numeric(sub(pattern, "\\2", lines)),
              symbol = symbols, demangled = sub("::h[0-9a-f]{16}$", "", demangled))
 }

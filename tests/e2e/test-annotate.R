@@ -98,7 +98,7 @@ test_that("Rust has its names and lines", {
     "  }", "}",
     "fn main() { println!(\"{}\", Model(300_000_000u64).step()); }"
   )))
-  for (flags in list(NULL, "-g")) {
+  for (flags in list(NULL, "-Csymbol-mangling-version=v0", "-g")) {
     output_of(c("rustc", "-O", flags, "fit.rs"), wd = folder)
     run <- record("--", "./fit", wd = folder)
     expect_gt(time_in(stacks(run), "fit::main > fit::Model::step"), 0.9 * report(run)$total)

@@ -1,5 +1,6 @@
 #include "base/vector.h"
 #include "symbols/names.h"
+#include "symbols/rust_names.h"
 #include "testing.h"
 
 TEST(cxx_names_lose_all_that_their_authors_did_not_write)
@@ -64,6 +65,12 @@ TEST(symbols_become_names)
          .language = LANGUAGE_RUST},
         {"_ZN3fit3run28_$u7b$$u7b$closure$u7d$$u7d$17h0123456789abcdefE", "fit::run::{{closure}}",
          .language = LANGUAGE_RUST},
+        {"_RNvNtCs1234_3fit5model4step.llvm.77", "fit::model::step", .language = LANGUAGE_RUST},
+        {"_RNvMCs1_3fitINtB2_5ModelFEyE4step", "fit::Model::step", .language = LANGUAGE_RUST},
+        {"_RNvXCs1_3fityNtB2_2Go4step", "fit::Go::step", .language = LANGUAGE_RUST},
+        {"_RINvCs1_3fit3runyEB2_", "fit::run", .language = LANGUAGE_RUST},
+        {"_RNot_mangled", "_RNot_mangled"},
+        {"_Rcpp_init", "_Rcpp_init"},
         {"_Znot_mangled", "_Znot_mangled"},
     };
     struct arena arena = {0};
@@ -77,8 +84,9 @@ TEST(symbols_become_names)
 
 TEST(a_malformed_name_is_never_read_past_its_end)
 {
-    static const char *const pieces[] = {"<", ">",  "(", ")",         "operator", " ", "::",
-                                         "a", "(*", "{", "decltype ", " const",   "[", "{unnamed"};
+    static const char *const pieces[] = {"<",  ">",        "(",    ")",  "operator",  " ",
+                                         "::", "a",        "(*",   "{",  "decltype ", " const",
+                                         "[",  "{unnamed", " as ", "->", "&"};
     for (int i = 0; i < 20000; i++) {
         struct text text = {0};
         for (uint64_t length = random_below(10); length > 0; length--)
@@ -86,6 +94,9 @@ TEST(a_malformed_name_is_never_read_past_its_end)
         char *exact = heap_string(text_string(&text));
         text_truncate(&text, 0);
         names_shorten(&text, exact);
+        assert_true(text.count <= strlen(exact));
+        text_truncate(&text, 0);
+        rust_name_shorten(&text, exact);
         assert_true(text.count <= strlen(exact));
         text_deinit(&text);
         free(exact);
