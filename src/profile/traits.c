@@ -71,7 +71,7 @@ static uint32_t author_traits(const struct function *function, const char *name)
                               "tbb::* RcppParallel::*"))
         return TRAIT_SUPPORT;
     if (function->language == LANGUAGE_RUST &&
-        string_in_words(name, "core::* alloc::* extendr_api::* __rustc::*"))
+        string_in_words(name, "core::* alloc::* hashbrown::* extendr_api::* __rustc::*"))
         return TRAIT_SUPPORT;
     /* Rcpp and cpp11 call theirs _package_function, with an underscore for each dot. */
     size_t length = strlen(package);

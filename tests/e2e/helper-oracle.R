@@ -63,7 +63,10 @@ wrong_names <- function(run, registered = character()) {
   stopifnot(nrow(frames) > 50)
   do.call(rbind, lapply(split(frames, frames$path), function(frames) {
     symbols <- elf_functions(symbol_file(frames$path[1], frames$build_id[1]))
-    starts <- c(0, if (anyNA(frames$name)) unwind_starts(frames$path[1]))
+    starts <- sort(c(0, unwind_starts(frames$path[1])))
+    # Assembly may give its symbol no size. Then it ends where the unwind table's next entry starts.
+    unsized <- symbols$size == 0 & symbols$start %in% starts
+    symbols$size[unsized] <- diff(c(starts, Inf))[findInterval(symbols$start[unsized], starts)]
     is_selected <- grepl("/lib[cm][.]so", frames$path[1])
     is_right <- vapply(seq_len(nrow(frames)), function(i) {
       frame <- frames[i, ]

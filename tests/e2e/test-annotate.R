@@ -104,6 +104,10 @@ test_that("Rust has its names and lines", {
     expect_gt(time_in(stacks(run), "fit::main > fit::Model::step"), 0.9 * report(run)$total)
   }
   expect_match(annotate(run), "Rust, fit.rs.*\\d% +5 +\\(0..self.0\\)")
+
+  query(run, "UPDATE function SET package = 'fit', source = 0, line = 0;
+              UPDATE frame SET source = 0, line = 0")
+  expect_match(annotate(run), "No lines.*CARGO_PROFILE_RELEASE_DEBUG.*install.packages")
 })
 
 test_that("debuginfod is asked only if the user has set it up", {
