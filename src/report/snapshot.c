@@ -15,6 +15,7 @@ struct reader {
     const struct snapshot *snapshot;
     const struct profile *profile;
     struct sighting *sightings; /* for each thread */
+    id_vector order;            /* the threads: the main one, then the others as they were read */
     struct folder folder;
     struct source_lines sources;
 };
@@ -33,8 +34,13 @@ static struct reader reader_create(const struct snapshot *snapshot)
         snapshot,
         view->profile,
         heap_array(view->profile->counts[TABLE_THREAD] + 1, sizeof(struct sighting)),
+        {0},
         {view->profile, view->roster, view->selection->is_raw},
         {view}};
+    for (int pass = 0; pass < 2; pass++)
+        for (uint32_t i = 1; i <= view->profile->counts[TABLE_THREAD]; i++)
+            if (view->profile->threads[i].is_main == (pass == 0))
+                vector_push(&reader.order, i);
     error_destroy(profile_each_row(view->profile, TABLE_SAMPLE, note_sample, reader.sightings));
     return reader;
 }
@@ -42,6 +48,7 @@ static struct reader reader_create(const struct snapshot *snapshot)
 static void reader_deinit(struct reader *reader)
 {
     free(reader->sightings);
+    vector_deinit(&reader->order);
     folder_deinit(&reader->folder);
     source_lines_deinit(&reader->sources);
 }
@@ -92,9 +99,9 @@ static void write_thread_heading(struct page *page, struct reader *reader, uint3
     const struct thread *threads = reader->profile->threads;
     struct text ids = {0};
     size_t count = 0;
-    for (uint32_t i = first; i <= reader->profile->counts[TABLE_THREAD]; i++)
-        if (are_alike(reader, first, i) && count++ < IDS_LISTED)
-            text_format(&ids, "%s%u", count > 1 ? ", " : "", threads[i].tid);
+    vector_each (thread, &reader->order)
+        if (are_alike(reader, first, *thread) && count++ < IDS_LISTED)
+            text_format(&ids, "%s%u", count > 1 ? ", " : "", threads[*thread].tid);
     if (count > IDS_LISTED)
         text_format(&ids, " and %zu more", count - IDS_LISTED);
 
@@ -131,13 +138,13 @@ void snapshot_write_text(struct page *page, const struct snapshot *snapshot)
     struct reader reader = reader_create(snapshot);
     const struct profile *profile = reader.profile;
     page_heading(page, "Process %u: %s", profile->processes[1].pid, profile->runs[1].command);
-    for (uint32_t thread = 1; thread <= profile->counts[TABLE_THREAD]; thread++) {
-        uint32_t first = 1;
-        while (!are_alike(&reader, first, thread))
+    vector_each (thread, &reader.order) {
+        const uint32_t *first = reader.order.items;
+        while (!are_alike(&reader, *first, *thread))
             first++;
         if (first < thread)
             continue;
-        write_thread_heading(page, &reader, thread);
+        write_thread_heading(page, &reader, *thread);
         write_frames(page, &reader);
     }
     for (uint32_t i = 1; i <= profile->counts[TABLE_NOTE]; i++) {
@@ -200,8 +207,8 @@ void snapshot_write_json(struct text *out, const struct snapshot *snapshot)
         json_string(out, NULL, profile->notes[i].text);
     json_close(out, ']');
     json_open(out, "threads", '[');
-    for (uint32_t thread = 1; thread <= profile->counts[TABLE_THREAD]; thread++)
-        write_json_thread(out, &reader, thread);
+    vector_each (thread, &reader.order)
+        write_json_thread(out, &reader, *thread);
     json_close(out, ']');
     json_close(out, '}');
     text_append(out, "\n");

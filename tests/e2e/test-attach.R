@@ -128,6 +128,22 @@ test_that("a terminal shows the samples so far and the hottest function", {
   expect_match(shown, "\\d s, \\d+ samples; hottest: search::converge \\(\\d+%\\)")
 })
 
+test_that("dump starts with the main thread, though waiting ones are read sooner", {
+  pid <- start_job(write_file("two.R", c(
+    "source('helpers.R')",
+    "load_c(c('#include <pthread.h>', '#include <unistd.h>',",
+    "         'static void *rest(void *p) { for (;;) pause(); }',",
+    "         'SEXP start(void) { pthread_t t; pthread_create(&t, 0, rest, 0);',",
+    "         'return R_NilValue; }'))",
+    "invisible(.Call('start'))", "cat('ready\\n')", "repeat NULL"
+  )))$get_pid()
+  await_work(pid)
+  threads <- threads_of(pid)
+  expect_gt(nrow(threads), 1)
+  expect_equal(threads$tid[1], pid)
+  expect_match(mixprof("dump", pid)$stdout, "main\\): running.*waiting in pause")
+})
+
 test_that("R is found inside another program, on a thread of its own", {
   program <- tempfile()
   flags <- unlist(strsplit(c(output_of(c("R", "CMD", "config", "--cppflags")),
