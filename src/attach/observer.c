@@ -100,30 +100,33 @@ static bool walk(struct observer *observer, struct observed *thread,
     return outside_walk(observer->outside, outside, registers, &encoder);
 }
 
-/* A thread that is found running may only be ready to. The kernel's counts tell the two apart. */
-static void account_for_run(struct observer *observer, struct observed *thread, uint64_t walk_ns)
+/* A thread that is found running may only be ready to. The kernel's counts tell the two apart.
+ * They include its wait for a core to stop on, so the interval does too. */
+static void account_for_run(struct observer *observer, struct observed *thread,
+                            struct thread_times times, uint64_t stop_time, uint64_t walk_ns)
 {
     struct thread_times before = thread->times;
-    proc_thread_times(thread->outside.remote.pid, thread->outside.tid, &thread->times);
+    thread->times = times;
     double run_ns = (double)(thread->times.run_ns - before.run_ns);
     double queued_ns = (double)(thread->times.queued_ns - before.queued_ns);
-    uint64_t elapsed_ns = thread->request_time - thread->time;
+    uint64_t time = MIN(stop_time, thread->request_time + (uint64_t)queued_ns);
+    uint64_t elapsed_ns = time - thread->time;
     uint64_t preempted_ns = (uint64_t)((double)elapsed_ns * queued_ns / MAX(run_ns + queued_ns, 1));
 
     send_sample(observer, thread,
                 (struct event_sample){.cause = CAUSE_TICK,
-                                      .time = thread->request_time,
+                                      .time = time,
                                       .weight_ns = elapsed_ns - preempted_ns,
                                       .walk_ns = (uint32_t)MIN(walk_ns, UINT32_MAX),
                                       .count = (uint32_t)observer->outside->stack.count});
     thread->has_stack = true;
     thread->preempted_ns += preempted_ns;
     if (thread->preempted_ns >= LEAST_PREEMPTION_NS && !observer->takes_one) {
-        thread->time = thread->request_time - thread->preempted_ns;
-        account_for_wait(observer, thread, CAUSE_PREEMPTED, 0, thread->request_time);
+        thread->time = time - thread->preempted_ns;
+        account_for_wait(observer, thread, CAUSE_PREEMPTED, 0, time);
         thread->preempted_ns = 0;
     }
-    thread->time = thread->request_time + walk_ns;
+    thread->time = time + walk_ns;
 }
 
 static void attend(struct observer *observer, struct observed *thread)
@@ -133,14 +136,18 @@ static void attend(struct observer *observer, struct observed *thread)
         return;
     uint64_t start = clock_now();
     bool is_whole = walk(observer, thread, &registers);
-    hold_release(&thread->hold);
+    /* Once it is released, the thread may take this one's core, and that time is the next look's.
+     */
+    struct thread_times times = thread->times;
+    proc_thread_times(thread->outside.remote.pid, thread->outside.tid, &times);
     uint64_t walk_ns = clock_now() - start;
+    hold_release(&thread->hold);
 
     /* The first walks read the unwind tables, and say little of those to come. */
     uint64_t usual_ns = MIN(walk_ns, 4 * observer->stop_ns + SPIN_NS);
     observer->stop_ns = (observer->stop_ns * (STOP_MEMORY - 1) + usual_ns) / STOP_MEMORY;
     if (is_whole && thread->hold.state == HOLD_NONE && target_is_alive(observer->target))
-        account_for_run(observer, thread, walk_ns);
+        account_for_run(observer, thread, times, start, walk_ns);
 }
 
 bool observer_attend(struct observer *observer)

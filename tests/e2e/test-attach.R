@@ -86,7 +86,7 @@ test_that("it ends with the process, and has its time in every thread", {
 
   # A look puts a virtual machine's stolen time down to the CPU, so these may be longer.
   cpu <- stacks(run)
-  expect_gt(time_in(cpu, "launch > both > <worker>"), 0.3 - 4 * tick)
+  expect_gt(time_in(cpu, "launch > both > <worker>"), 0.3 - 2 * tick)
   expect_gt(time_in(cpu, "spin"), 0.3 - 4 * tick)
   expect_lt(abs(time_in(stacks(run, "--metric", "wall"), "nap > <waiting>") - slept), 4 * tick)
   expect_gt(time_in(stacks(run, "--metric", "wall", "--thread", "^R$"), "<waiting>"), 2 * slept)
