@@ -13,13 +13,11 @@ elf_functions <- function(path) {
   lines <- lines_of(execute(c("readelf", "--wide", "--syms", path))$stdout)
   pattern <- "^ *\\d+: ([0-9a-f]+) +(\\w+) I?FUNC +\\w+ +\\w+ +\\d+ ([^@ ]+).*$"
   lines <- grep(pattern, lines, value = TRUE)
-  # One dot starts a compiler's suffix. Two are Rust's "::", and its names end in a hash.
+  # One dot starts a compiler's suffix. Two are Rust's "::".
   symbols <- sub("(?<=[^.])[.](?![.]).*", "", sub(pattern, "\\3", lines), perl = TRUE)
-  demangled <- lines_of(output_of("c++filt", input = c(symbols, "")))[seq_along(symbols)]
-  is_v0 <- startsWith(symbols, "_R")
-  demangled[is_v0] <- gsub("(?<=\\w)\\[[0-9a-f]+\\]", "", demangled[is_v0], perl = TRUE)
+  demangled <- lines_of(output_of(c("c++filt", "--no-verbose"), input = c(symbols, "")))
   data.frame(start = hex(sub(pattern, "\\1", lines)), size = as.numeric(sub(pattern, "\\2", lines)),
-             symbol = symbols, demangled = sub("::h[0-9a-f]{16}$", "", demangled))
+             symbol = symbols, demangled = demangled[seq_along(symbols)])
 }
 
 unwind_starts <- function(path) {
@@ -27,8 +25,7 @@ unwind_starts <- function(path) {
   hex(sub(".* pc=([0-9a-f]+)[.].*", "\\1", grep(" FDE .* pc=", lines, value = TRUE)))
 }
 
-# c++filt spells out the standard abbreviations that the C++ runtime keeps, so C++ names are
-# compared without their template arguments and parameters.
+# A name from debug information has no parameters, and may spell template arguments differently.
 bare_name <- function(name) sub("^.*(::| )", "", gsub("<.*>|\\(.*$|\\[abi:\\w+\\]", "", name))
 
 # c++filt gives up on some conversion operators. Their scopes can be read in the symbol.
@@ -63,17 +60,17 @@ wrong_names <- function(run, registered = character()) {
   stopifnot(nrow(frames) > 50)
   do.call(rbind, lapply(split(frames, frames$path), function(frames) {
     symbols <- elf_functions(symbol_file(frames$path[1], frames$build_id[1]))
-    starts <- sort(c(0, unwind_starts(frames$path[1])))
-    # Assembly may give its symbol no size. Then it ends where the unwind table's next entry starts.
-    unsized <- symbols$size == 0 & symbols$start %in% starts
-    symbols$size[unsized] <- diff(c(starts, Inf))[findInterval(symbols$start[unsized], starts)]
+    starts <- c(0, unwind_starts(frames$path[1]))
     is_selected <- grepl("/lib[cm][.]so", frames$path[1])
     is_right <- vapply(seq_len(nrow(frames)), function(i) {
       frame <- frames[i, ]
       offset <- frame$address - symbols$start
       covering <- symbols[which(offset >= 0 & offset < symbols$size), ]
       if (is.na(frame$name)) return(nrow(covering) == 0 && frame$start %in% starts)
-      is_vouched_for(frame, covering, registered) || (is_selected && nrow(covering) == 0)
+      # Assembly may give its symbol no size, and then the unwind table says what it covers.
+      unsized <- symbols[which(symbols$size == 0 & symbols$start == frame$start), ]
+      is_vouched_for(frame, rbind(covering, unsized), registered) ||
+        (is_selected && nrow(covering) == 0)
     }, TRUE)
     frames[!is_right, ]
   }))

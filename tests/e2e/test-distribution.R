@@ -1,6 +1,6 @@
 package <- normalizePath("../../package")
 tarball <- Sys.glob(file.path(package, "mixprof_*.tar.gz"))
-two_jobs <- c(MAKEFLAGS = "-j2")
+quick <- c(MAKEFLAGS = "-j2", R_MAKEVARS_USER = write_file("Makevars", "CFLAGS = -O0"))
 
 # A checkout, which is deleted once it has been installed from.
 with_checkout <- function(install) {
@@ -20,7 +20,7 @@ test_that("R CMD check --as-cran has no error and no warning", {
   dir.create(file.path(folder, "src/contrib"), recursive = TRUE)
   write_file("src/contrib/PACKAGES", character(), folder)
   repository <- sprintf("options(repos = c(CRAN = 'file://%s'))", folder)
-  offline <- c(R_PROFILE_USER = write_file("Rprofile", repository), two_jobs,
+  offline <- c(R_PROFILE_USER = write_file("Rprofile", repository), quick,
                "_R_CHECK_CRAN_INCOMING_REMOTE_" = "false", "_R_CHECK_SYSTEM_CLOCK_" = "false")
   check <- execute(c("R", "CMD", "check", "--as-cran", "--no-manual", tarball), folder, offline)
   expect_match(check$stdout, "checking tests [.]+[^*]*OK")
@@ -35,7 +35,7 @@ test_that("remotes::install_git installs it", {
                  git -c user.name=test -c user.email=test@example.org commit -qm all"), checkout)
     install <- sprintf("remotes::install_git('file://%s', git = 'external', dependencies = FALSE)",
                        checkout)
-    output_of(c("Rscript", "-e", install), env = c(R_LIBS = library, two_jobs))
+    output_of(c("Rscript", "-e", install), env = c(R_LIBS = library, quick))
   })
   expect_lines(file.path(library, "mixprof", "bin", "mixprof"))
 })
@@ -43,7 +43,7 @@ test_that("remotes::install_git installs it", {
 test_that("make install installs it", {
   prefix <- file.path(new_folder(), "a prefix")
   with_checkout(function(checkout) {
-    output_of(c("make", "-j2", "install", "CFLAGS=-O1", paste0("PREFIX=", prefix)), checkout)
+    output_of(c("make", "-j2", "install", "CFLAGS=-O0", paste0("PREFIX=", prefix)), checkout)
   })
   expect_lines(file.path(prefix, "bin", "mixprof"))
   expect_true(file.exists(file.path(prefix, "share/man/man1/mixprof.1")))
