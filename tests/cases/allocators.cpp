@@ -34,7 +34,7 @@ static const char *long_text()
 
 WAY(by_malloc, malloc(1000), free(block))
 WAY(by_calloc, calloc(10, 100), free(block))
-WAY(by_realloc, realloc(block = nullptr, 1000), free(block))
+WAY(by_realloc, realloc((block = nullptr, block), 1000), free(block))
 WAY(by_reallocarray, reallocarray(nullptr, 10, 100), free(block))
 WAY(by_posix_memalign, aligned(), free(block))
 WAY(by_aligned_alloc, aligned_alloc(8, 1000), free(block))

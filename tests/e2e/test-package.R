@@ -140,7 +140,7 @@ test_that("memory is recorded in libraries that were loaded before, and only whe
               "stopifnot(as.data.frame(first, metric = 'alloc')$total[1] >= 8e6)",
               "idle <- mixprof::mixprof(.Call('every_way'))",
               "p <- mixprof::mixprof(work(), memory = 'exact', output = path)")
-  expect_equal(run$stderr, "")
+  expect_equal(sub("^using C[+]+ compiler: [^\n]*\n", "", run$stderr), "")
   expect_allocators(run)
 })
 
