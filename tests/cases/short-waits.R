@@ -1,8 +1,16 @@
 # Right: `brief` waits three times as long as `briefer`, in waits of under 3 ms. It prints the time
-# that the clock gave each.
+# for which the kernel had each blocked: neither running nor ready to.
 source("helpers.R")
-load_c("SEXP now(void) { struct timespec t; clock_gettime(CLOCK_MONOTONIC, &t);
-                         return ScalarReal(t.tv_sec + t.tv_nsec / 1e9); }")
+load_c(c("#include <stdio.h>",
+         "SEXP now(void) {",
+         "  double queued = 0;",
+         "  FILE *counts = fopen(\"/proc/thread-self/schedstat\", \"r\");",
+         "  if (!counts || fscanf(counts, \"%*f %lf\", &queued) != 1) Rf_error(\"no schedstat\");",
+         "  fclose(counts);",
+         "  struct timespec t;",
+         "  clock_gettime(CLOCK_MONOTONIC, &t);",
+         "  return ScalarReal(t.tv_sec + (t.tv_nsec - queued) / 1e9 - thread_seconds());",
+         "}"))
 brief <- function(seconds) Sys.sleep(3 * seconds)
 briefer <- function(seconds) Sys.sleep(seconds)
 set.seed(1)

@@ -39,7 +39,7 @@ test_that("waits that are shorter than a look are shared out fairly", {
   run <- record("short-waits.R")
   truth <- as.numeric(lines_of(run$stdout))
   wall <- stacks(run, "--metric", "wall")
-  seen <- c(time_in(wall, "brief"), time_in(wall, "briefer"))
+  seen <- c(time_in(wall, "brief > <waiting>"), time_in(wall, "briefer > <waiting>"))
   expect_share(seen[1] / sum(seen), truth[1] / sum(truth), sum(truth) / look)
   expect_equal(sum(seen), sum(truth), tolerance = 0.05)
 })
