@@ -6,6 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+SEXP solve(void);
+
 static void *volatile forgotten;
 
 __attribute__((noinline)) static void step(void)

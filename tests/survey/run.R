@@ -11,7 +11,7 @@ for (helper in c("run", "read", "oracle")) source(sprintf("../e2e/helper-%s.R", 
 
 version <- output_of(c("Rscript", "-e", "cat(format(getRversion()[, 1:2]))"))
 library <- file.path(out, "survey", version)
-# R's folder comes first on the jobs' PATH, and may have a rustc that is older than the user's cargo.
+# R's folder comes first on the jobs' PATH, and may have a rustc older than the user's cargo.
 env <- c(R_LIBS = library, MAKEFLAGS = paste0("-j", parallel::detectCores()),
          RUSTC = unname(Sys.which("rustc")),
          Sys.getenv()[grepl("^(CARGO|RUSTUP|RETICULATE|SSL|CURL)_", names(Sys.getenv()))])
