@@ -1,8 +1,9 @@
 # Deep stacks, and R's recovery from running out of them.
 source("../stress/setup.R")
-options(expressions = 50000)
+depth <- as.numeric(commandArgs(TRUE))
+options(expressions = 10 * depth)
 descend <- compiler::cmpfun(function(n) if (n == 0) work(1e4) else descend(n - 1))
-for (i in seq_len(scaled(200))) print(descend(5000))
+for (i in seq_len(scaled(200))) print(descend(depth))
 
 endless <- function(n) endless(n + 1) + 1
 for (i in seq_len(scaled(50))) print(inherits(try(endless(1), silent = TRUE), "try-error"))

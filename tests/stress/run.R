@@ -19,16 +19,26 @@ dir.create(spaced)
 stopifnot(file.copy(file.path(dirname(dirname(mixprof_path)), c("bin", "lib")), spaced,
                     recursive = TRUE))
 
-trial <- function(script, ..., times = 1, prefix = NULL, env = NULL, profiler = mixprof_path) {
+# A short run has only the last set, which does all that the first does.
+counted <- rbind("--count", c("stats", "Matrix", "data.table", "hazards", "blas"))
+exact <- list("--memory=exact")
+option_sets <- list(character(), exact[[1]], c(counted), c("--memory", counted))
+if (scale < 1) option_sets <- tail(option_sets, 1)
+
+trial <- function(script, ..., times = 1, prefix = NULL, env = NULL, profiler = mixprof_path,
+                  sets = option_sets) {
   list(arguments = c(paste0("../stress/", script, ".R"), ...), times = times, prefix = prefix,
-       env = c(env, settings), profiler = profiler)
+       env = c(env, settings), profiler = profiler, sets = sets)
 }
 
 trials <- list(
   launches = trial("launch", times = ceiling(500 * scale)),
   conditions = trial("conditions"),
   gctorture = trial("gctorture"),
-  recursion = trial("recursion", prefix = c("prlimit", "--stack=90000000:")),
+  # The exact mode walks the whole stack for every block, which at the full depth would take hours.
+  recursion = trial("recursion", 5000, prefix = c("prlimit", "--stack=90000000:"),
+                    sets = setdiff(option_sets, exact)),
+  exact_overflow = trial("recursion", 100, sets = exact),
   libraries = trial("libraries"),
   threads = trial("threads"),
   forks = trial("forks"),
@@ -49,11 +59,6 @@ trials <- list(
   data.table = trial("examples", "data.table")
 )
 
-# A short run has only the last set, which does all that the first does.
-counted <- rbind("--count", c("stats", "Matrix", "data.table", "hazards", "blas"))
-option_sets <- list(character(), "--memory=exact", c(counted), c("--memory", counted))
-if (scale < 1) option_sets <- tail(option_sets, 1)
-
 first_difference <- function(plain, profiled) {
   both <- lapply(list(plain, profiled), function(result) {
     c(paste("status", result$status), lines_of(result$stdout), lines_of(result$stderr), "(end)")
@@ -67,8 +72,8 @@ attempt <- function(trial) {
   plain <- execute(c(trial$prefix, "Rscript", trial$arguments), env = c(trial$env, keep_source))
   if (plain$status != 0) return(paste("it fails without mixprof:", plain$stderr))
   run <- list(path = tempfile())
-  for (i in seq_len(max(trial$times, length(option_sets)))) {
-    options <- option_sets[[(i - 1) %% length(option_sets) + 1]]
+  for (i in seq_len(max(trial$times, length(trial$sets)))) {
+    options <- trial$sets[[(i - 1) %% length(trial$sets) + 1]]
     profiled <- execute(c(trial$prefix, trial$profiler, "run", "-q", "--rate", "5000", options,
                           "-o", run$path, trial$arguments), env = trial$env)
     difference <- first_difference(plain, profiled)
