@@ -213,7 +213,11 @@ test("for memory, which has a track too", async () => {
   const peak = json("report", path, "--metric", "peak", "--process", String(pid)).total;
   assert.ok(isRounded(await lane.locator("small").textContent(), peak));
   const { width } = await lane.locator("canvas").boundingBox();
-  await lane.locator("canvas").hover({ position: { x: width - 3, y: 10 } });
+  const whileHoarding = execFileSync("sqlite3", [
+    path,
+    "SELECT avg(time_ns) / max(elapsed_ns) FROM live_memory, run WHERE native_bytes > 1e8",
+  ]);
+  await lane.locator("canvas").hover({ position: { x: width * Number(whileHoarding), y: 10 } });
   assert.match(await page.getByRole("tooltip").textContent(), /native memory 1\d\d MB/);
 });
 
