@@ -13,8 +13,10 @@
 #' @param rate Samples a second of CPU time, up to 10000. By default it is 1000 for a thread's first
 #'   5 seconds, and then the kernel's tick. Where perf events are forbidden, it is at most the tick.
 #' @param all_processes Whether to sample children that are not R too, such as the compiler.
-#' @param output A file to record to, which outlives a crash of R. `%h` is the host and `%p` the
-#'   process id. A profile that is there is kept, with `.old` in its name.
+#' @param output A file to record to. `%h` is the host, `%p` the process id and `%%` a percent sign.
+#'   A profile that is there is kept, with `.old` in its name. Without `output`, a profile is left
+#'   only if R crashes or quits meanwhile; a message says where, and so does `last_profile()` in a
+#'   new session.
 #' @param memory `TRUE` to record allocations, copies, the peak and leaks too, from samples, or
 #'   `"exact"` for every block, which is slower. Reports then take `metric = "alloc"`, `"allocs"`,
 #'   `"peak"`, `"leaked"` or `"copied"`. Memory from before the recording is not counted.
@@ -74,11 +76,12 @@ profile_code <- function(code, env, min_time, settings, cluster = NULL, min_runs
   the$last
 }
 
-# The recorder outlives a change of folder, so its path is absolute.
+# As the command expands -o. The recorder outlives a change of folder, so its path is absolute.
 expand_output <- function(output) {
   check_string(output, "output")
-  output <- gsub("%h", Sys.info()[["nodename"]], gsub("%p", Sys.getpid(), output, fixed = TRUE),
-                 fixed = TRUE)
+  meanings <- c("%h" = Sys.info()[["nodename"]], "%p" = Sys.getpid(), "%%" = "%")
+  codes <- gregexpr("%[hp%]", output)
+  regmatches(output, codes) <- list(meanings[regmatches(output, codes)[[1]]])
   file.path(normalizePath(dirname(output), mustWork = FALSE), basename(output))
 }
 
@@ -111,20 +114,50 @@ begin_recording <- function(title, settings, trimmed) {
   check_not_started()
   succeed(.Call(c_load_agent, system.file("lib", "mixprof", "libmixprof-agent.so",
                                           package = "mixprof", mustWork = TRUE)))
-  the$is_temporary <- is.null(settings$output)
-  the$path <- c(settings$output, tempfile("recording", tempdir(check = TRUE)))[1]
-  settings$output <- the$path
+  folder <- if (is.null(settings$output)) new_recording_folder()
+  on.exit(unlink(folder, recursive = TRUE))
+  settings$output <- c(settings$output, file.path(folder, "profile.mixprof"))
+  settings$tell_where <- !is.null(folder)
   succeed(.Call(c_start_recording, as_options(settings), title, as.integer(trimmed)))
+  on.exit()
+  the$folder <- folder
+  the$path <- settings$output
+  the$start_time <- Sys.time()
   renew_consent()
+}
+
+# R deletes its own temporary folder as it quits or crashes, so this one lies beside that.
+new_recording_folder <- function() {
+  folder <- tempfile(sprintf("mixprof-%d-", Sys.getpid()), dirname(tempdir(check = TRUE)))
+  if (!dir.create(folder, showWarnings = FALSE, mode = "0700")) {
+    fail("cannot make the folder ", folder, "; name a file with `output`")
+  }
+  folder
+}
+
+# The newest profile that an R of this user's was recording when it ended, or NULL.
+find_abandoned_profile <- function() {
+  folders <- list.files(dirname(tempdir()), "^mixprof-[0-9]+-", full.names = TRUE)
+  pids <- sub("^mixprof-([0-9]+)-.*", "\\1", basename(folders))
+  is_own <- file.info(folders)$uid == file.info(tempdir())$uid
+  files <- list.files(folders[is_own & !dir.exists(file.path("/proc", pids))],
+                      "^profile[.]mixprof([.]partial)?$", full.names = TRUE)
+  if (length(files) > 0) files[which.max(file.mtime(files))]
 }
 
 finish_recording <- function() {
   if (!.Call(c_is_recording)) fail("profiling has not started; start_profiling() starts it")
   problem <- .Call(c_stop_recording)
-  path <- if (is.null(problem)) the$path else paste0(the$path, ".partial")
-  if (!file.exists(path)) fail("the recorder has gone, and left no profile")
-  the$last <- new_profile(read_bytes(path))
-  if (the$is_temporary) unlink(path)
+  path <- .Call(c_saved_path)
+  # A recorder that has gone may have finished first, as it does at SIGTERM.
+  if (!nzchar(path)) {
+    path <- Find(file.exists, paste0(the$path, c(".partial", "")))
+    if (identical(path, the$path) && file.mtime(path) < the$start_time) path <- NULL
+    if (!is.null(path)) problem <- paste0(problem, "; the profile lacks the end of the work")
+  }
+  on.exit(unlink(the$folder, recursive = TRUE))
+  if (is.null(path) || file.size(path) == 0) fail(problem, "; there is no profile")
+  the$last <- if (is.null(problem)) new_profile(read_bytes(path)) else read_profile(path)
   if (!is.null(problem)) warning(problem, call. = FALSE)
   the$last
 }
@@ -132,8 +165,8 @@ finish_recording <- function() {
 #' Profile any stretch of work
 #'
 #' As [mixprof()], for code that is not one expression. The frames above the function that calls
-#' `start_profiling()` are left out. After `stop_profiling()`, nothing of the recording is left in
-#' the process. Starting twice, or stopping when not started, is an error.
+#' `start_profiling()` are left out. After `stop_profiling()`, only idle hooks are left in the
+#' process. Starting twice, or stopping when not started, is an error.
 #'
 #' @inheritParams mixprof
 #' @return `stop_profiling()` returns the profile, and `last_profile()` the latest that was recorded
@@ -161,8 +194,12 @@ stop_profiling <- function() finish_recording()
 #' @rdname start_profiling
 #' @export
 last_profile <- function() {
-  if (is.null(the$last)) fail("nothing has been profiled yet")
-  the$last
+  if (!is.null(the$last)) return(the$last)
+  abandoned <- find_abandoned_profile()
+  fail("nothing has been profiled yet", if (!is.null(abandoned)) {
+    paste0("; an earlier R ended while it was recording, and left read_profile(",
+           encodeString(abandoned, quote = "\""), ")")
+  })
 }
 
 # For mixprof.h, whose callers must not be jumped over.

@@ -26,8 +26,10 @@ hundreds of samples, which is enough for firm figures.}
 
 \item{all_processes}{Whether to sample children that are not R too, such as the compiler.}
 
-\item{output}{A file to record to, which outlives a crash of R. \verb{\%h} is the host and \verb{\%p} the
-process id. A profile that is there is kept, with \code{.old} in its name.}
+\item{output}{A file to record to. \verb{\%h} is the host, \verb{\%p} the process id and \verb{\%\%} a percent sign.
+A profile that is there is kept, with \code{.old} in its name. Without \code{output}, a profile is left
+only if R crashes or quits meanwhile; a message says where, and so does \code{last_profile()} in a
+new session.}
 
 \item{cluster}{A cluster from \code{\link[parallel:makeCluster]{parallel::makeCluster()}} or \code{parallelly::makeClusterPSOCK()},
 whose workers are to be recorded too. They need mixprof installed, and may be on any host.}

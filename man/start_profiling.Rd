@@ -24,8 +24,10 @@ last_profile()
 
 \item{all_processes}{Whether to sample children that are not R too, such as the compiler.}
 
-\item{output}{A file to record to, which outlives a crash of R. \verb{\%h} is the host and \verb{\%p} the
-process id. A profile that is there is kept, with \code{.old} in its name.}
+\item{output}{A file to record to. \verb{\%h} is the host, \verb{\%p} the process id and \verb{\%\%} a percent sign.
+A profile that is there is kept, with \code{.old} in its name. Without \code{output}, a profile is left
+only if R crashes or quits meanwhile; a message says where, and so does \code{last_profile()} in a
+new session.}
 
 \item{memory}{\code{TRUE} to record allocations, copies, the peak and leaks too, from samples, or
 \code{"exact"} for every block, which is slower. Reports then take \code{metric = "alloc"}, \code{"allocs"},
@@ -40,8 +42,8 @@ in this session.
 }
 \description{
 As \code{\link[=mixprof]{mixprof()}}, for code that is not one expression. The frames above the function that calls
-\code{start_profiling()} are left out. After \code{stop_profiling()}, nothing of the recording is left in
-the process. Starting twice, or stopping when not started, is an error.
+\code{start_profiling()} are left out. After \code{stop_profiling()}, only idle hooks are left in the
+process. Starting twice, or stopping when not started, is an error.
 }
 \examples{
 start_profiling()

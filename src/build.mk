@@ -47,12 +47,12 @@ $(OUT)/lib/mixprof/libmixprof-memory.so: $(filter $(OUT)/obj/agent/plugins/memor
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(AGENT_LIBS) -lm
 
 $(OUT)/lib/mixprof/libmixprof-count.so: $(filter $(OUT)/obj/agent/plugins/count/%,$(PLUGIN_OBJECTS)) \
-		$(addprefix $(OUT)/obj/agent/,wire/channel.o wire/shared_file.o stack/module.o)
+		$(addprefix $(OUT)/obj/agent/,wire/channel.o wire/patience.o wire/shared_file.o stack/module.o)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(AGENT_LIBS)
 
 $(OUT)/lib/mixprof/gperftools/libprofiler.so.0: $(DROP_IN_OBJECTS) $(SRC)/gperftools/exports.map \
-		$(patsubst %,$(OUT)/obj/agent/%.o,wire/channel $(addprefix stack/,cfi machine module step unwind))
+		$(patsubst %,$(OUT)/obj/agent/%.o,wire/channel wire/patience $(addprefix stack/,cfi machine module step unwind))
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(AGENT_LIBS) \
 		-Wl,-soname,$(@F),--version-script=$(SRC)/gperftools/exports.map

@@ -16,17 +16,22 @@
 #include <threads.h>
 #include <unistd.h>
 
+#include "agent/actions.h"
 #include "agent/control.h"
+#include "agent/faults.h"
 #include "agent/imports.h"
+#include "agent/output.h"
 #include "agent/plugins.h"
 #include "agent/r_hooks.h"
 #include "agent/signals.h"
 #include "agent/threads.h"
+#include "agent/waits.h"
 #include "base/clock.h"
 #include "base/macros.h"
 #include "base/version.h"
 
 #define LARGEST_STACK (UINT64_C(1) << 36)
+#define QUIET_LIMIT_NS (10 * NS_PER_SECOND)
 
 /* NOLINTNEXTLINE(bugprone-reserved-identifier): the dynamic linker's record of the first sp */
 extern void *__libc_stack_end;
@@ -140,9 +145,10 @@ static bool greet(enum channel_wait wait, uint64_t perf_period_ns)
     agent.ring.header->perf_period_ns = perf_period_ns;
     agent.hello.parent = getppid();
     agent.hello.time = clock_now();
-    /* Under Yama the recorder may otherwise read only processes that still descend from it. */
-    prctl(PR_SET_PTRACER, (unsigned long)agent.settings.recorder);
     bool greeted = channel_send(&agent.settings, &agent.hello, fd, wait);
+    static const char excuse[] = "A process was not sampled: the recorder did not answer in time.";
+    if (!greeted)
+        encoder_send(&output_encoder, EVENT_NOTE, excuse, sizeof excuse);
     close(fd);
     return greeted;
 }
@@ -174,7 +180,7 @@ static void after_fork_in_child(void)
     agent.hello.is_late = false;
     bool was_sampling = atomic_exchange(&agent.is_sampling, false);
     uint64_t perf_period_ns = was_sampling ? agent.ring.header->perf_period_ns : 0;
-    ring_unmap(&agent.ring);
+    actions_resume_after_fork();
     threads_forget_after_fork();
     if (was_sampling && (has_r() || agent.settings.flags & SETTINGS_ALL_PROCESSES) &&
         greet(CHANNEL_NO_WAIT, perf_period_ns)) {
@@ -183,26 +189,49 @@ static void after_fork_in_child(void)
         agent.is_sampling = true;
         threads_resume_after_fork();
         regions_resume_after_fork();
+    } else {
+        ring_detach(&agent.ring);
     }
     plugins_resume_after_fork(agent.is_sampling);
     after_fork_in_parent();
     errno = saved_errno;
 }
 
+static void refresh_modules(void *owner)
+{
+    modules_refresh(&agent.space->modules, &agent.space->memory, owner);
+}
+
+/* Each fault shows one library that cannot be read, which the next try passes over. */
+static void read_modules(void)
+{
+    struct module_table *modules = &agent.space->modules;
+    modules->debug_list = agent.hello.map.debug_list;
+    modules->program_header = agent.hello.map.program_header;
+    modules_doubt(modules);
+    for (int i = 0; i < MODULE_LIMIT && !faults_try(refresh_modules, &agent); i++)
+        modules_recover(modules, &agent);
+    if (!agent.hello.is_late)
+        modules_pin(modules);
+}
+
 /* What is mapped here is kept for later recordings. */
 static bool start_sampling(const struct link_map *r_library, uint32_t trimmed_frames,
                            uint32_t trimmed_later)
 {
-    static struct r_walker *r;
+    static struct {
+        struct r_walker walker;
+        struct r_workspace workspace;
+    } * r_state;
     describe_process(r_library);
     agent.space = agent.space ? agent.space : agent_map(sizeof *agent.space);
-    r = r || !r_library ? r : agent_map(sizeof *r);
+    r_state = r_state || !r_library ? r_state : agent_map(sizeof *r_state);
+    struct r_walker *r = r_state ? &r_state->walker : NULL;
     if (!agent.space)
         return false;
     memcpy(agent.r_runtime.exports, agent.hello.map.r_exports, sizeof agent.r_runtime.exports);
     if (r) {
-        r->reader.memory = &agent.space->memory;
-        r->reader.runtime = &agent.r_runtime;
+        walker_init(r, &agent.space->memory, &agent.r_runtime, &r_state->workspace);
         agent.hello.map.script_line = (uintptr_t)&r->reader.script_line;
         walker_set_base(r, trimmed_frames, trimmed_later);
         agent.hello.map.base = r->base;
@@ -211,17 +240,12 @@ static bool start_sampling(const struct link_map *r_library, uint32_t trimmed_fr
         return false;
 
     agent.tick_ns = clock_tick();
-    agent.space->modules.debug_list = agent.hello.map.debug_list;
-    agent.space->modules.program_header = agent.hello.map.program_header;
-    modules_doubt(&agent.space->modules);
-    modules_refresh(&agent.space->modules, &agent.space->memory, &agent);
-    if (!agent.hello.is_late)
-        modules_pin(&agent.space->modules);
+    signals_take_over();
+    read_modules();
     agent.r_runtime.internals = agent.ring.header->r;
     agent.r = agent.r_runtime.internals.layout.srcref != 0 ? r : NULL;
     if (r_library)
         r_hooks_install(r_library);
-    signals_take_over();
     if (!threads_start())
         return false;
     plugins_start();
@@ -262,6 +286,7 @@ void agent_notice_libraries(void)
     static const struct redirection hooks[] = {
         REDIRECTION(pthread_create), REDIRECTION(thrd_create),   REDIRECTION(sigaction),
         REDIRECTION(signal),         REDIRECTION(__sysv_signal), REDIRECTION(_exit),
+        WAIT_REDIRECTIONS,
     };
     static struct redirector redirector = {hooks, COUNT_OF(hooks)};
     if (!agent.is_preloaded)
@@ -297,12 +322,15 @@ void agent_leave(void)
     --*count_of_writers();
 }
 
-/* The main thread need not wait for itself. Nor is it waited for without end: R may have jumped out
- * of the agent when its stack overflowed. */
+/* The main thread need not wait for itself, and is waited for less: R may have jumped out of the
+ * agent when its stack overflowed. */
 void agent_await_quiet(void)
 {
-    uint64_t deadline = count_of_writers() == &agent.main_writes ? 0 : clock_now() + NS_PER_SECOND;
-    while (agent.writers != 0 || (agent.main_writes != 0 && clock_now() < deadline))
+    uint64_t start = clock_now();
+    uint64_t main_limit_ns = count_of_writers() == &agent.main_writes ? 0 : NS_PER_SECOND;
+    for (uint64_t waited_ns = 0; (agent.writers != 0 && waited_ns < QUIET_LIMIT_NS) ||
+                                 (agent.main_writes != 0 && waited_ns < main_limit_ns);
+         waited_ns = clock_now() - start)
         sched_yield();
 }
 
@@ -338,10 +366,11 @@ bool agent_begin(uint32_t trimmed_frames, uint32_t trimmed_later)
 void agent_end(void)
 {
     regions_end_all();
-    regions_connect(false);
+    if (agent.owns_signals)
+        regions_connect(false);
     plugins_stop();
     threads_stop();
-    ring_unmap(&agent.ring);
+    ring_detach(&agent.ring);
     agent.has_session = false;
 }
 
@@ -354,6 +383,7 @@ __attribute__((destructor)) static void agent_finish(void)
         threads_end_current();
     else
         tell_recorder(MESSAGE_ENDED, 0);
+    control_save_at_exit();
 }
 
 /* Shells and forked workers leave this way, past all destructors. */

@@ -48,13 +48,18 @@ void agent_start(void);
 bool agent_begin(uint32_t trimmed_frames, uint32_t trimmed_later);
 void agent_end(void);
 
+/* As the process ends: if it has started a recording and not stopped it, waits until the profile is
+ * saved. A batch system or a container may end the recorder right after. Signal-safe. */
+void control_save_at_exit(void);
+
 /* Whether a recorder is reading this process's ring. */
 bool agent_is_recorded(void);
 
 /* To be called once the program has loaded a library. */
 void agent_notice_libraries(void);
 
-/* Around any use of the ring, which another thread may take away. Signal-safe. */
+/* Around writing to the ring, which another thread may take away. Its header can be read at any
+ * time once there has been one, since zeros then take its place. Signal-safe. */
 bool agent_enter(void);
 void agent_leave(void);
 

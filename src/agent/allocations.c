@@ -7,51 +7,58 @@
 #include <unistd.h>
 
 #include "agent/agent.h"
+#include "agent/faults.h"
 #include "agent/output.h"
 #include "agent/signals.h"
 #include "agent/walk.h"
 #include "base/clock.h"
 #include "base/macros.h"
+#include "wire/patience.h"
 
 #include "base/guest.h"
 
-/* The rest is for samples, which cannot wait. */
-enum { RING_SHARE = RING_DATA_SIZE / 4 * 3, OWN_FRAME_LIMIT = 8 };
+enum { OWN_FRAME_LIMIT = 8 };
 #define PAUSE_NS (500 * NS_PER_US)
-#define PATIENCE_NS (3 * NS_PER_SECOND)
+#define WALK_PATIENCE_NS (1500 * NS_PER_MS)
 
 static bool is_exact(void)
 {
     return agent.settings.flags & SETTINGS_EXACT_MEMORY;
 }
 
-/* Only the exact mode waits for as long as the recorder lives. */
-static bool pause_for_recorder(uint64_t *waited_ns)
+static struct patience new_patience(void)
+{
+    enum channel_wait wait = is_exact() ? CHANNEL_WAIT_TO_SAVE : CHANNEL_WAIT;
+    return (struct patience){(pid_t)agent.settings.recorder, wait * NS_PER_SECOND};
+}
+
+static bool pause_for_recorder(struct patience *patience)
 {
     struct ring_header *header = agent.ring.header;
     struct timespec pause = clock_timespec(PAUSE_NS);
     syscall(SYS_nanosleep, &pause, NULL); /* libc's would act on a pending pthread_cancel */
     output_check_recorder();
-    if ((*waited_ns += PAUSE_NS) > PATIENCE_NS && !is_exact())
+    if (!patience_remains(patience))
         header->has_dropped_memory = true;
     return agent.is_sampling && !header->is_closed && !header->has_dropped_memory;
 }
 
-static bool await_room(void)
+/* A quarter of the ring is left for samples, which cannot wait. */
+static bool await_room(struct patience *patience)
 {
     const struct ring_header *header = agent.ring.header;
-    for (uint64_t waited_ns = 0; header->head > header->tail + RING_SHARE;)
-        if (!pause_for_recorder(&waited_ns))
+    while (header->head > header->tail + agent.ring.size / 4 * 3)
+        if (!pause_for_recorder(patience))
             return false;
     return true;
 }
 
 static bool send(enum event_type type, const void *event, size_t size)
 {
-    for (uint64_t waited_ns = 0; await_room();)
+    for (struct patience patience = new_patience(); await_room(&patience);)
         if (encoder_send(&output_encoder, type, event, size))
             return true;
-        else if (!pause_for_recorder(&waited_ns))
+        else if (!pause_for_recorder(&patience))
             break;
     return false;
 }
@@ -89,7 +96,7 @@ static void drop_own_frames(struct item_buffer *stack, uintptr_t caller)
 static bool define_site(struct walk *walk, bool is_walked, uint16_t site, uintptr_t caller)
 {
     struct thread *thread = walk->thread;
-    for (uint64_t waited_ns = 0; await_room();) {
+    for (struct patience patience = new_patience(); await_room(&patience);) {
         thread->stack.items[0] = (struct stack_item){.kind = ITEM_TRUNCATED};
         thread->stack.count = 1;
         bool is_whole = !is_walked || walk_finish(walk);
@@ -97,8 +104,8 @@ static bool define_site(struct walk *walk, bool is_walked, uint16_t site, uintpt
         if (is_whole &&
             output_sample(thread, (struct event_sample){.cause = CAUSE_SITE, .site = site}))
             return true;
-        is_walked &= waited_ns < PATIENCE_NS / 2;
-        if (!pause_for_recorder(&waited_ns))
+        is_walked &= patience.waited_ns < WALK_PATIENCE_NS;
+        if (!pause_for_recorder(&patience))
             break;
     }
     return false;
@@ -114,7 +121,7 @@ static bool find_site(struct walk *walk, uintptr_t caller, uint16_t *site)
     sigset_t mask;
     if (has_mask) {
         unwinder_warm(&thread->unwinder);
-        walk_allow_faults(&mask);
+        faults_allow(&mask);
     }
     if (is_walked)
         walk_quickly(walk);
@@ -122,7 +129,7 @@ static bool find_site(struct walk *walk, uintptr_t caller, uint16_t *site)
     *site = (uint16_t)(key / 2 % SITE_LIMIT);
     bool is_known = thread->sites[*site] == key && (walk->fingerprint != 0 || !is_walked);
     if (!is_known && !has_mask) {
-        walk_allow_faults(&mask);
+        faults_allow(&mask);
         has_mask = true;
     }
     if (!is_known && (is_known = define_site(walk, is_walked, *site, caller)))

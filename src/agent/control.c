@@ -2,9 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -12,13 +14,15 @@
 #include "agent/agent.h"
 #include "agent/output.h"
 #include "agent/plugins.h"
+#include "base/clock.h"
 #include "base/macros.h"
+#include "wire/patience.h"
 
 enum { REPLY_LIMIT = 1 << 16, VARIABLE_LIMIT = 4 };
 
 static struct {
-    pid_t owner;
-    pid_t recorder;
+    _Atomic pid_t owner;
+    struct stop_reply outcome;
     bool is_for_windows;
     /* The recorder's: why it cannot record, or "=" and the variables for this process's children,
      * each ended by a NUL. The environment points into it until the recording stops. */
@@ -36,7 +40,7 @@ static const char *fail(const char *what, int cause)
 }
 
 /* It has a session of its own, so that Ctrl-C interrupts R alone. Returns an errno. */
-static int spawn_recorder(const struct control_request *request, int reply)
+static int spawn_recorder(const struct control_request *request, int reply, pid_t *child)
 {
     char path[PATH_MAX];
     const char *arguments[CONTROL_OPTION_LIMIT + 3] = {path, "serve"};
@@ -50,8 +54,7 @@ static int spawn_recorder(const struct control_request *request, int reply)
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-    int error = posix_spawn(&session.recorder, path, &actions, &attributes,
-                            (char *const *)arguments, environ);
+    int error = posix_spawn(child, path, &actions, &attributes, (char *const *)arguments, environ);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return error;
@@ -60,19 +63,39 @@ static int spawn_recorder(const struct control_request *request, int reply)
 static void read_reply(int fd)
 {
     size_t size = 0;
-    for (ssize_t part;
-         (part = TEMP_FAILURE_RETRY(read(fd, session.reply + size, REPLY_LIMIT - 2 - size))) > 0;)
-        size += (size_t)part;
+    struct patience patience = {.limit_ns = CHANNEL_WAIT_LONG * NS_PER_SECOND};
+    for (ssize_t part = 1; part > 0; size += (size_t)MAX(part, 0)) {
+        while (poll(&(struct pollfd){fd, POLLIN}, 1, PATIENCE_PAUSE_MS) != 1)
+            if (!patience_remains(&patience))
+                return;
+        part = read(fd, session.reply + size, REPLY_LIMIT - 2 - size);
+    }
     session.reply[size] = session.reply[size + 1] = '\0';
 }
 
-/* Someone else's handler for SIGCHLD may have taken the status, and then all is taken to be well.
- */
-static bool await_recorder(void)
+/* The child forks the recorder and ends, so that the program does not have it among its children.
+ * Returns an errno. */
+static int launch_recorder(const struct control_request *request)
 {
-    int status = 0;
-    (void)TEMP_FAILURE_RETRY(waitpid(session.recorder, &status, 0));
-    return status == 0;
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return errno;
+    int adopts_orphans = 0;
+    if (prctl(PR_GET_CHILD_SUBREAPER, &adopts_orphans) == 0 && adopts_orphans)
+        prctl(PR_SET_CHILD_SUBREAPER, 0L);
+    pid_t child;
+    int error = spawn_recorder(request, ends[1], &child);
+    close(ends[1]);
+    session.reply[0] = '\0';
+    read_reply(ends[0]);
+    close(ends[0]);
+    if (error == 0 && !session.reply[0] && waitpid(child, NULL, WNOHANG) == 0)
+        kill(child, SIGKILL);
+    if (error == 0)
+        (void)TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+    if (adopts_orphans)
+        prctl(PR_SET_CHILD_SUBREAPER, 1L);
+    return error;
 }
 
 /* putenv, since setenv keeps every value for ever. */
@@ -123,20 +146,12 @@ static const char *start(const struct control_request *request)
         return "this process is already being profiled, by `mixprof run`, by the R that started it "
                "or through gperftools' interface";
     restore_variables(); /* a fork's child has its parent's */
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return fail("cannot start the recorder", errno);
-    int error = spawn_recorder(request, ends[1]);
-    close(ends[1]);
-    read_reply(ends[0]);
-    close(ends[0]);
+    int error = launch_recorder(request);
     if (error != 0)
         return fail("cannot start the recorder", error);
-    if (session.reply[0] != '=') {
-        await_recorder();
+    if (session.reply[0] != '=')
         return session.reply[0] ? session.reply
                                 : "the recorder did not start; install mixprof again";
-    }
     export_variables();
     if (agent_begin(request->trimmed_frames, request->trimmed_later)) {
         session.owner = getpid();
@@ -145,8 +160,7 @@ static const char *start(const struct control_request *request)
     }
     error = errno;
     restore_variables();
-    kill(session.recorder, SIGTERM);
-    await_recorder();
+    channel_ask_to_stop(&agent.settings, MESSAGE_STOP, &session.outcome);
     return fail("cannot make a buffer for the samples", error);
 }
 
@@ -157,8 +171,22 @@ static const char *stop(void)
     session.owner = 0;
     agent_end();
     restore_variables();
-    kill(session.recorder, SIGTERM);
-    return await_recorder() ? NULL : "the recorder could not write the whole profile";
+    if (channel_ask_to_stop(&agent.settings, MESSAGE_STOP, &session.outcome))
+        return session.outcome.problem[0] ? session.outcome.problem : NULL;
+    session.outcome.path[0] = '\0';
+    return errno == ETIMEDOUT ? "the recorder does not answer" : "the recorder has gone";
+}
+
+void control_save_at_exit(void)
+{
+    pid_t self = getpid();
+    if (!session.is_for_windows && atomic_compare_exchange_strong(&session.owner, &self, 0))
+        channel_ask_to_stop(&agent.settings, MESSAGE_EXITING, &session.outcome);
+}
+
+static const char *saved_path(void)
+{
+    return session.outcome.path;
 }
 
 static bool find_recorder(struct settings *settings)
@@ -182,5 +210,5 @@ static void set_filter(const struct sample_filter *filter)
         agent_await_quiet();
 }
 
-EXPORTED const struct control mixprof_agent_control = {start,         stop,       is_started,
-                                                       find_recorder, sampled_ns, set_filter};
+EXPORTED const struct control mixprof_agent_control = {
+    start, stop, is_started, find_recorder, sampled_ns, set_filter, saved_path};

@@ -28,7 +28,7 @@ struct sample_filter {
 struct control {
     /* Starts a recorder, and returns once it is recording. */
     const char *(*start)(const struct control_request *request);
-    /* Returns once the profile is written and the recorder is gone. */
+    /* Returns once the profile is written. */
     const char *(*stop)(void);
     /* Whether this process has started and not stopped; its forks have not. */
     bool (*is_started)(void);
@@ -41,6 +41,9 @@ struct control {
 
     /* NULL takes it away, and returns once it is no longer being called. */
     void (*set_filter)(const struct sample_filter *filter);
+
+    /* Where the last stop left the profile; empty if it left none, or the recorder had gone. */
+    const char *(*saved_path)(void);
 };
 
 #define CONTROL_SYMBOL "mixprof_agent_control"

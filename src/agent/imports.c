@@ -5,9 +5,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "agent/libraries.h"
 #include "base/macros.h"
 
 struct relro_query {
+    const struct link_map *library;
     uintptr_t page;
     uintptr_t page_size;
     bool is_read_only;
@@ -17,7 +19,7 @@ static int check_relro(struct dl_phdr_info *library, size_t size, void *data)
 {
     (void)size;
     struct relro_query *query = data;
-    for (int i = 0; i < library->dlpi_phnum; i++) {
+    for (int i = 0; library->dlpi_addr == query->library->l_addr && i < library->dlpi_phnum; i++) {
         const Elf64_Phdr *segment = &library->dlpi_phdr[i];
         /* The loader protects the pages that end within the segment. */
         uintptr_t start = library->dlpi_addr + segment->p_vaddr;
@@ -29,12 +31,13 @@ static int check_relro(struct dl_phdr_info *library, size_t size, void *data)
     return query->is_read_only;
 }
 
-static void write_slot(uintptr_t slot, uintptr_t value)
+static void write_slot(const struct link_map *library, uintptr_t offset, uintptr_t value)
 {
+    uintptr_t slot = library->l_addr + offset;
     if (*(const uintptr_t *)slot == value)
         return;
     uintptr_t page_size = (uintptr_t)getpagesize();
-    struct relro_query query = {slot & ~(page_size - 1), page_size, false};
+    struct relro_query query = {library, slot & ~(page_size - 1), page_size, false};
     dl_iterate_phdr(check_relro, &query);
     if (query.is_read_only && mprotect((void *)query.page, page_size, PROT_READ | PROT_WRITE) != 0)
         return;
@@ -70,7 +73,7 @@ void imports_redirect(const struct link_map *library, const struct redirector *r
                 continue;
             for (size_t k = 0; k < redirector->count; k++)
                 if (string_equals(names + symbol->st_name, redirections[k].name))
-                    write_slot(library->l_addr + relocations[j].r_offset,
+                    write_slot(library, relocations[j].r_offset,
                                (uintptr_t)redirections[k].replacement);
         }
     }
@@ -92,6 +95,8 @@ static int read_listing(struct dl_phdr_info *info, size_t size, void *state)
     listing->unloads = info->dlpi_subs;
     if (listing->skipped-- > 0)
         return false;
+    if (!library_is_intact(info))
+        return true;
     for (const Elf64_Phdr *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum;
          segment++)
         listing->has_imports |= segment->p_type == PT_DYNAMIC && (segment->p_flags & PF_W);

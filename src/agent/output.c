@@ -1,7 +1,6 @@
 /* Signal-safe. */
 #include "agent/output.h"
 
-#include <errno.h>
 #include <sys/prctl.h>
 
 #include "agent/agent.h"
@@ -9,6 +8,8 @@
 #include "base/macros.h"
 
 #include "base/guest.h"
+
+#define CHECK_INTERVAL_NS (50 * NS_PER_MS)
 
 static const struct memory own_memory;
 
@@ -63,7 +64,12 @@ void output_unsampled(const struct thread *thread, uint64_t cpu_ns)
 
 void output_check_recorder(void)
 {
-    if (kill((pid_t)agent.settings.recorder, 0) != 0 && errno == ESRCH)
+    static _Atomic uint64_t due;
+    uint64_t now = clock_now();
+    if (now < due)
+        return;
+    due = now + CHECK_INTERVAL_NS;
+    if (channel_is_abandoned(&agent.settings))
         agent.ring.header->is_closed = true;
 }
 

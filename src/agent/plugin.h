@@ -4,6 +4,7 @@
 
 #include "agent/detours.h"
 #include "agent/imports.h"
+#include "agent/libraries.h"
 #include "wire/channel.h"
 #include "wire/events.h"
 #include "wire/ring.h"
@@ -22,6 +23,7 @@ struct plugin_host {
     size_t (*send_allocation)(struct event_allocation *event, uintptr_t caller);
     void (*send_release)(enum event_type type, uintptr_t address, size_t size);
 
+    __typeof__(libraries_each) *libraries_each;
     __typeof__(imports_resolve) *imports_resolve;
     __typeof__(imports_redirect_all) *imports_redirect_all;
     __typeof__(detours_install) *detours_install;

@@ -6,6 +6,7 @@
 
 #include "../../inst/include/mixprof.h"
 #include "agent/agent.h"
+#include "agent/libraries.h"
 #include "agent/output.h"
 #include "base/clock.h"
 #include "base/hash.h"
@@ -156,7 +157,7 @@ static int connect_library(struct dl_phdr_info *library, size_t size, void *hook
 void regions_connect(bool is_on)
 {
     static const struct mixprof_hooks hooks = {begin, end, end_to};
-    dl_iterate_phdr(connect_library, is_on ? (void *)&hooks : NULL);
+    libraries_each(connect_library, is_on ? (void *)&hooks : NULL);
 }
 
 void regions_forget(void)

@@ -6,6 +6,7 @@
 
 #include "agent/agent.h"
 #include "agent/detours.h"
+#include "agent/faults.h"
 #include "agent/output.h"
 #include "agent/signals.h"
 #include "agent/walk.h"
@@ -43,7 +44,7 @@ static void take_sample(struct thread *thread, struct clock_reading reading,
     if (start < thread->rest_until)
         return;
     if (sigismember(&context->uc_sigmask, SIGSEGV) || sigismember(&context->uc_sigmask, SIGBUS))
-        walk_allow_faults(NULL); /* returning from the handler restores the mask */
+        faults_allow(NULL); /* returning from the handler restores the mask */
     bool is_resting = start < thread->rest_deep_until;
     struct walk walk = {thread, .frame_limit = is_resting ? DEEP_FRAMES + 1 : SIZE_MAX};
     registers_from_context(&walk.registers, context);
@@ -145,14 +146,14 @@ static void record_moment(struct walk *walk, struct event_sample moment)
 void sampler_record_crash(int signal, const ucontext_t *context)
 {
     struct thread *thread = current_thread;
-    if (!thread || !thread->is_running || thread->fault_exit || !has_room(context))
+    if (!thread || !thread->is_running || faults_are_guarded() || !has_room(context))
         return;
     thread->is_running = false;
     atomic_signal_fence(memory_order_seq_cst);
     struct walk walk = {thread, .frame_limit = SIZE_MAX};
     registers_from_context(&walk.registers, context);
     detours_resolve(&walk.registers);
-    walk_allow_faults(NULL);
+    faults_allow(NULL);
     record_moment(&walk, (struct event_sample){.cause = CAUSE_CRASH,
                                                .signal = (uint16_t)signal,
                                                .time = clock_now()});
@@ -168,7 +169,7 @@ void sampler_record_creation(uint64_t time)
     sigset_t mask;
     struct walk walk = {thread, .frame_limit = SIZE_MAX};
     registers_from_here(&walk.registers);
-    walk_allow_faults(&mask);
+    faults_allow(&mask);
     record_moment(&walk, (struct event_sample){.cause = CAUSE_CREATION, .time = time});
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
     signals_release();

@@ -6,9 +6,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "agent/actions.h"
 #include "agent/agent.h"
+#include "agent/faults.h"
 #include "agent/sampler.h"
-#include "agent/walk.h"
 #include "base/macros.h"
 
 #include "base/guest.h"
@@ -26,17 +27,11 @@ static __thread volatile bool is_holding;
 static __thread volatile uint32_t
     put_off; /* a bit for each signal that is blocked until the release */
 
-static struct sigaction program_actions[NSIG];
 static struct sigaction displaced_actions[NSIG];
 
 static int real_sigaction(int signal, const struct sigaction *action, struct sigaction *previous)
 {
     return NEXT_FUNCTION(sigaction)(signal, action, previous);
-}
-
-static bool has_handler(const struct sigaction *action)
-{
-    return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
 }
 
 /* A handler that was set behind the agent's back took the agent's for the one before it, and may
@@ -50,7 +45,7 @@ static void run_handler(const struct sigaction *action, int signal, siginfo_t *i
     uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
     if (info == running && signal == running_signal && frame < running_frame) {
         action = &displaced_actions[signal];
-        if (!has_handler(action))
+        if (!action_has_handler(*action))
             return;
     } else {
         running = info;
@@ -64,14 +59,6 @@ static void run_handler(const struct sigaction *action, int signal, siginfo_t *i
     running = NULL;
 }
 
-static void call_program(int signal, siginfo_t *info, void *context)
-{
-    struct sigaction action = program_actions[signal];
-    if (action.sa_flags & SA_RESETHAND)
-        program_actions[signal].sa_handler = SIG_DFL;
-    run_handler(&action, signal, info, context);
-}
-
 static void on_sample_signal(int signal, siginfo_t *info, void *context)
 {
     int saved_errno = errno;
@@ -79,28 +66,31 @@ static void on_sample_signal(int signal, siginfo_t *info, void *context)
     bool was_sample = sampler_handle(info, context);
     is_sampling_here = false;
     errno = saved_errno;
-    if (was_sample || !has_handler(&program_actions[signal]))
+    struct sigaction action = was_sample ? (struct sigaction){0} : actions_take(signal);
+    if (!action_has_handler(action))
         return;
     sigset_t mask;
-    sigorset(&mask, &((ucontext_t *)context)->uc_sigmask, &program_actions[signal].sa_mask);
+    sigorset(&mask, &((ucontext_t *)context)->uc_sigmask, &action.sa_mask);
     sigaddset(&mask, signal);
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
-    call_program(signal, info, context);
+    run_handler(&action, signal, info, context);
 }
 
 static void on_fatal_signal(int signal, siginfo_t *info, void *context)
 {
     bool is_fault = info->si_code > 0; /* from the kernel, and not from kill or raise */
     if (is_fault) {
-        walk_escape_fault();
+        faults_escape();
         signals_release(); /* R jumps out of a hook in which its stack overflows */
     }
-    if (has_handler(&program_actions[signal])) {
-        call_program(signal, info, context);
-    } else if (is_fault || program_actions[signal].sa_handler == SIG_DFL) {
+    struct sigaction action = actions_take(signal);
+    if (action_has_handler(action)) {
+        run_handler(&action, signal, info, context);
+    } else if (is_fault || action.sa_handler == SIG_DFL) {
         int saved_errno = errno;
         if (agent.pid == getpid())
             sampler_record_crash(signal, context);
+        control_save_at_exit();
         real_sigaction(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
         /* A fault happens again on return, with its own address for a core dump. */
         if (!is_fault)
@@ -181,27 +171,25 @@ static void on_process_signal(int signal, siginfo_t *info, void *context)
         errno = saved_errno;
         return;
     }
-    struct sigaction action = program_actions[signal];
-    if (action.sa_flags & SA_RESETHAND) {
-        program_actions[signal].sa_handler = SIG_DFL;
+    struct sigaction action = actions_take(signal);
+    if (action.sa_flags & SA_RESETHAND)
         install(signal);
-    }
     errno = saved_errno;
-    if (has_handler(&action))
+    if (action_has_handler(action))
         run_handler(&action, signal, info, context);
     else if (install(signal) == 0)
         raise(signal); /* it came as the program was giving up its handler */
 }
 
-static int install(int signal)
+/* What the kernel is to do, for the program to get what it has asked for. */
+static struct sigaction wrap(int signal, const struct sigaction *program)
 {
-    const struct sigaction *program = &program_actions[signal];
     struct sigaction action = {.sa_sigaction = on_fatal_signal,
                                .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
     if (signal == SAMPLE_SIGNAL) {
         action.sa_sigaction = on_sample_signal;
         action.sa_mask = mask_for_samples();
-    } else if (has_handler(program)) {
+    } else if (action_has_handler(*program)) {
         action.sa_sigaction = is_for_process(signal) ? on_process_signal : on_fatal_signal;
         action.sa_mask = program->sa_mask;
         action.sa_flags = (program->sa_flags | SA_SIGINFO) & (int)~SA_RESETHAND;
@@ -209,7 +197,19 @@ static int install(int signal)
                (program->sa_handler == SIG_IGN && signal != SIGSEGV && signal != SIGBUS)) {
         action = *program; /* so that it stays ignored across exec */
     }
-    return real_sigaction(signal, &action, NULL);
+    return action;
+}
+
+/* Another thread may set an action meanwhile, and the kernel must end up with the newest. */
+static int install(int signal)
+{
+    for (;;) {
+        struct program_action program = actions_get(signal);
+        struct sigaction action = wrap(signal, &program.action);
+        int result = real_sigaction(signal, &action, NULL);
+        if (result != 0 || actions_get(signal).version == program.version)
+            return result;
+    }
 }
 
 static bool is_own(const struct sigaction *action)
@@ -224,10 +224,8 @@ void signals_take_over(void)
     for (size_t i = 0; i < COUNT_OF(shared_signals); i++) {
         struct sigaction found;
         real_sigaction(shared_signals[i], NULL, &found);
-        if (!is_own(&found)) {
-            displaced_actions[shared_signals[i]] = program_actions[shared_signals[i]];
-            program_actions[shared_signals[i]] = found;
-        }
+        if (!is_own(&found))
+            displaced_actions[shared_signals[i]] = actions_set(shared_signals[i], found);
         install(shared_signals[i]);
     }
     agent.owns_signals = true;
@@ -263,9 +261,8 @@ EXPORTED int sigaction(int signal, const struct sigaction *action, struct sigact
 {
     if (!is_shared(signal))
         return real_sigaction(signal, action, previous);
-    struct sigaction before = program_actions[signal];
-    if (action && !is_own(action))
-        program_actions[signal] = *action;
+    struct sigaction before =
+        action && !is_own(action) ? actions_set(signal, *action) : actions_get(signal).action;
     if (previous)
         *previous = before;
     return action ? install(signal) : 0;

@@ -1,8 +1,6 @@
 /* Each thread's sampling state, from its creation to its end. */
 #pragma once
 
-#include <setjmp.h>
-
 #include "agent/clocks.h"
 #include "agent/regions.h"
 #include "stack/walker.h"
@@ -24,7 +22,6 @@ struct thread {
     struct item_buffer stack;
     struct item_buffer previous_stack; /* the last one sent */
     uint32_t module_serial;            /* the newest when that was sent */
-    sigjmp_buf *volatile fault_exit;   /* set while a walk reads memory */
 
     /* Time that was not sampled, to keep the cost down, and that a later sample will carry. */
     uint64_t owed_ns;

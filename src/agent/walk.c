@@ -1,55 +1,32 @@
 /* Signal-safe. */
 #include "agent/walk.h"
 
-#include <pthread.h>
-
 #include "agent/agent.h"
+#include "agent/faults.h"
 #include "agent/output.h"
 
 #include "base/guest.h"
 
-void walk_allow_faults(sigset_t *previous)
-{
-    sigset_t faults;
-    sigemptyset(&faults);
-    sigaddset(&faults, SIGSEGV);
-    sigaddset(&faults, SIGBUS);
-    pthread_sigmask(SIG_UNBLOCK, &faults, previous);
-}
-
-void walk_escape_fault(void)
-{
-    struct thread *thread = current_thread;
-    if (thread && thread->fault_exit)
-        siglongjmp(*thread->fault_exit, 1);
-}
-
 /* Runs `step`, and says whether it ended without a fault. */
-static bool guard(void (*step)(struct walk *), struct walk *walk)
+static bool guard(void (*step)(void *walk), struct walk *walk)
 {
-    sigjmp_buf exit;
-    if (sigsetjmp(exit, 0) != 0) {
-        walk->thread->fault_exit = NULL;
-        walk_allow_faults(NULL);
+    bool is_done = faults_guard(step, walk);
+    if (!is_done)
         modules_recover(&agent.space->modules, &walk->thread->unwinder);
-        return false;
-    }
-    walk->thread->fault_exit = &exit;
-    step(walk);
-    walk->thread->fault_exit = NULL;
-    return true;
+    return is_done;
 }
 
 /* A fault usually means that a library has gone, which the second attempt knows. */
-static void start(void (*step)(struct walk *), struct walk *walk)
+static void start(void (*step)(void *walk), struct walk *walk)
 {
     walk->r = walk->thread->is_main ? agent.r : NULL;
     if (!guard(step, walk))
         guard(step, walk);
 }
 
-static void unwind(struct walk *walk)
+static void unwind(void *state)
 {
+    struct walk *walk = state;
     struct unwinder *unwinder = &walk->thread->unwinder;
     unwinder_warm(unwinder);
     unwinder_run(unwinder, &walk->registers, walk->frame_limit);
@@ -62,8 +39,9 @@ void walk_native(struct walk *walk)
     start(unwind, walk);
 }
 
-static void take_fingerprint(struct walk *walk)
+static void take_fingerprint(void *state)
 {
+    struct walk *walk = state;
     unwinder_run(&walk->thread->unwinder, &walk->registers, walk->frame_limit);
     walk->fingerprint = walker_fingerprint(&walk->thread->unwinder, walk->r);
 }
@@ -73,8 +51,9 @@ void walk_quickly(struct walk *walk)
     start(take_fingerprint, walk);
 }
 
-static void merge(struct walk *walk)
+static void merge(void *state)
 {
+    struct walk *walk = state;
     struct thread *thread = walk->thread;
     struct definition_sink sink = encoder_sink(&output_encoder);
     walk->is_merged = walker_merge(&thread->unwinder, walk->r, &sink, &thread->stack);

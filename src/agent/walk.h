@@ -32,9 +32,6 @@ void walk_quickly(struct walk *walk);
 /* Fills the thread's stack. Fails if the ring had no room for a definition. */
 bool walk_finish(struct walk *walk);
 
-/* A fault while its signal is blocked would kill the process. `previous` may be NULL. */
-void walk_allow_faults(sigset_t *previous);
-
 /* Whether a thread that is outside any signal handler has the room for a walk. */
 static inline bool walk_fits(const struct thread *thread)
 {
@@ -42,6 +39,3 @@ static inline bool walk_fits(const struct thread *thread)
     return sp < thread->unwinder.bounds.high &&
            stack_holds(thread->unwinder.bounds, sp - WALK_STACK_NEEDED);
 }
-
-/* If this thread faulted inside a walk, abandons the walk and does not return. */
-void walk_escape_fault(void);

@@ -312,7 +312,9 @@ struct error *observer_init(struct observer *observer, const struct target *targ
     if (error)
         return error;
 
-    observer->outside = outside_create(target->process.pid, &target->map, &target->internals);
+    observer->workspace = heap_pages(sizeof *observer->workspace);
+    observer->outside =
+        outside_create(target->process.pid, &target->map, &target->internals, observer->workspace);
     journal_put(journal, ENTRY_PROCESS, THE_STREAM, &target->process, sizeof target->process);
     if (target->problem)
         journal_note(journal, "%s", target->problem);
@@ -347,6 +349,7 @@ void observer_finish(struct observer *observer)
     struct entry_process_end end = {clock_now()};
     journal_put(observer->journal, ENTRY_PROCESS_END, THE_STREAM, &end, sizeof end);
     outside_destroy(observer->outside);
+    heap_free_pages(observer->workspace, sizeof *observer->workspace);
     ring_unmap(&observer->ring);
     vector_deinit(&observer->threads);
     vector_deinit(&observer->tids);

@@ -14,6 +14,7 @@
 struct observer {
     const struct target *target;
     struct journal *journal;
+    struct outside_workspace *workspace;
     struct outside *outside;
     struct ring ring; /* for the encoder; it is emptied at once */
     VECTOR(struct observed) threads;

@@ -12,7 +12,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/rates.h"
-#include "record/transcript.h"
+#include "record/failsafe.h"
 
 enum {
     /* At the default rate the walks take at most this part of a thread's time, which with its
@@ -49,6 +49,7 @@ static int hold_signals(sigset_t *original)
     sigaddset(&set, SIGTTOU);
     sigprocmask(SIG_BLOCK, &set, original);
     signal(SIGCHLD, SIG_DFL);
+    signal(SIGXCPU, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     return fd;
 }
@@ -100,7 +101,11 @@ static void *sample(void *state)
             kill(getpid(), SIGSTOP);
             session->is_asked_to_pause = false;
         }
-        if (!target_is_alive(&session->target))
+        const char *shortage = failsafe_find_shortage();
+        if (shortage)
+            journal_note(&session->transcript.journal,
+                         "The recording ended early, because the recorder %s.", shortage);
+        if (shortage || !target_is_alive(&session->target))
             break;
 
         uint64_t start_ns = clock_read(CLOCK_THREAD_CPUTIME_ID);
@@ -162,6 +167,11 @@ static struct error *observe(struct session *session, void *(*work)(void *sessio
     transcript->decoder.run.command =
         arena_string(&transcript->decoder.arena, session->target.process.command);
     transcript->on_progress = plan->on_progress;
+    transcript->rights = session->target.rights;
+    if (transcript->rights.forbid_sources)
+        journal_note(&transcript->journal,
+                     "Source files were not read, since that could not be done with the process's "
+                     "own rights and view of the files.");
     uint64_t first_cpu_ns = session->cpu_ns = proc_cpu_ns(plan->pid);
     struct error *error = observer_init(&session->observer, &session->target, &transcript->journal);
     if (error)
@@ -187,10 +197,12 @@ static struct error *observe(struct session *session, void *(*work)(void *sessio
 static struct error *run(struct session *session, void *(*work)(void *session))
 {
     struct error *error = target_init(&session->target, session->plan->pid)
-                              ?: transcript_open(&session->transcript, session->plan->output);
+                              ?: transcript_open(&session->transcript, session->plan->output,
+                                                 session->plan->on_remark);
     if (!error && (error = observe(session, work)))
         transcript_discard(&session->transcript);
     free(session->target.problem);
+    rights_deinit(&session->target.rights);
     return error;
 }
 
@@ -204,12 +216,12 @@ static struct error *release_signals(const struct session *session, struct error
     return error;
 }
 
-struct error *session_record(const struct attachment_plan *plan)
+struct error *session_record(const struct attachment_plan *plan, struct saved_profile *saved)
 {
     struct session session = {plan};
     return run(&session, sample)
                ?: release_signals(&session,
-                                  transcript_publish(&session.transcript, session.end_time));
+                                  transcript_publish(&session.transcript, session.end_time, saved));
 }
 
 struct error *session_snapshot(pid_t pid, struct profile **profile)

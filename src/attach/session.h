@@ -4,20 +4,21 @@
 
 #include <sys/types.h>
 
-#include "base/error.h"
-#include "profile/profile.h"
+#include "record/transcript.h"
 
 struct attachment_plan {
     pid_t pid;
     const char *output;
     uint32_t rate_hz;
-    uint64_t duration_ns;                              /* 0 for as long as the process lives */
-    void (*on_start)(pid_t pid);                       /* nothing has been refused */
+    uint64_t duration_ns;        /* 0 for as long as the process lives */
+    void (*on_start)(pid_t pid); /* nothing has been refused */
+    void (*on_remark)(const char *sentence);
     void (*on_progress)(const struct profile *so_far); /* may be NULL; called on another thread */
 };
 
 /* Ends early at SIGINT, SIGTERM or SIGHUP. */
-MUST_CHECK struct error *session_record(const struct attachment_plan *plan);
+MUST_CHECK struct error *session_record(const struct attachment_plan *plan,
+                                        struct saved_profile *saved);
 
 /* A profile with one sample of each thread, but for those that do not hold still or stop. */
 MUST_CHECK struct error *session_snapshot(pid_t pid, struct profile **profile);

@@ -134,7 +134,10 @@ struct error *target_init(struct target *target, pid_t pid)
     target->map.program_header = headers & -auxiliary_value(&vector, AT_PAGESZ);
     target->map.stack = find_main_stack(pid, status.stack_start);
     target->process.executable = proc_executable(pid) ?: heap_string(status.name);
+    target->rights = rights_of_process(pid);
+    rights_assume(&target->rights);
     find_r(target, &memory);
+    rights_resign(&target->rights);
     remote_deinit(&remote);
     text_deinit(&vector);
 

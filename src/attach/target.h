@@ -3,10 +3,12 @@
 
 #include "base/error.h"
 #include "record/intake.h"
+#include "record/rights.h"
 #include "wire/channel.h"
 
 struct target {
     struct entry_process process; /* its strings are for the decoder to free */
+    struct rights rights;
     struct process_map map;
     struct r_internals internals;
     char *problem; /* why R's frames cannot be read, or NULL */

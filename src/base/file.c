@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -73,6 +74,16 @@ char *path_find_program(const char *program)
         if (*folders == '\0')
             return NULL;
     }
+}
+
+char *path_of_descriptor(int fd)
+{
+    char *link = heap_format("/proc/self/fd/%d", fd);
+    char path[PATH_MAX];
+    struct stat status;
+    bool has_path = fstat(fd, &status) == 0 && status.st_nlink > 0 && realpath(link, path);
+    free(link);
+    return has_path ? heap_string(path) : NULL;
 }
 
 bool path_is_folder(const char *path)

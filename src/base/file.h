@@ -13,6 +13,9 @@ bool file_read_number(const char *path, long *number);
 /* The path that exec would find for `program`, or NULL. The caller frees it. */
 char *path_find_program(const char *program);
 
+/* The path that an open file has now, or NULL if it has none. The caller frees it. */
+char *path_of_descriptor(int fd);
+
 bool path_is_folder(const char *path);
 
 /* `path` without its last `levels` components. The caller frees it. */

@@ -1,4 +1,5 @@
-/* Heap allocation for the mixprof executable. Running out of memory ends it with a message. */
+/* Heap allocation for the mixprof executable. Running out of memory ends it with a message, unless
+ * it has planned for that. */
 #pragma once
 
 #include "base/macros.h"
@@ -14,3 +15,17 @@ __attribute__((returns_nonnull)) void *heap_pages(size_t size);
 void heap_free_pages(void *pages, size_t size);
 
 #define HEAP_NEW(type) ((type *)heap_array(1, sizeof(type)))
+
+/* Sets aside some memory, unless that is done already, and fails if there is not that much. The
+ * first allocation that fails gets it, so that there is time to save the work. */
+bool heap_keep_reserve(void);
+
+/* Whether the system would give this much more, and still leave a margin. */
+bool heap_has_room(size_t size);
+
+/* For an allocation that has failed, before it is tried again: frees the reserve. If there is none,
+ * it does not return. */
+void heap_make_room(void);
+
+/* `handler` is called in place of the usual message and exit, and must not return. */
+void heap_on_exhaustion(void (*handler)(void));

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "attach/session.h"
 #include "base/rates.h"
 #include "cli/picker.h"
@@ -77,10 +79,15 @@ static struct error *execute(const struct command *command, char **arguments)
     plan.output = path;
     plan.on_start = is_quiet ? NULL : announce;
     plan.on_progress = is_quiet || !terminal_shows_progress() ? NULL : show_progress;
-    error = session_record(&plan);
+    plan.on_remark = recording_remark;
+    struct saved_profile saved = {.output.file = -1};
+    error = session_record(&plan, &saved);
     terminal_end_progress();
-    if (!error && !is_quiet)
-        error = recording_summarise(path, stdout);
+    struct error *unreadable = recording_summarise(&saved, is_quiet ? NULL : stdout);
+    error_destroy(error ? unreadable : NULL);
+    error = error ?: unreadable;
+    close(saved.output.file);
+    free(saved.output.path);
     free(path);
     return error;
 }
@@ -98,7 +105,7 @@ const struct command attach_command = {
     "  -d, --duration S   stop after this many seconds\n"
     "  -o, --output FILE  where to save it (profile.mixprof), as for run\n"
     "  --rate HZ          looks a second, up to 1000; by default 100\n"
-    "  -q, --quiet        print nothing\n"
+    "  -q, --quiet        print nothing but what was lost\n"
     "\n"
     "Examples:\n"
     "  mixprof attach\n"

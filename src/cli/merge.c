@@ -39,9 +39,9 @@ static struct error *execute(const struct command *command, char **arguments)
     free(expanded);
     if (error)
         return error;
-    struct writer *writer = NULL;
-    error = writer_create(output.partial_path, &writer) ?: write_merged(writer, &files);
-    return output_finish(&output, writer, error);
+    if (output.remark)
+        terminal_remark("%s", output.remark);
+    return output_finish(&output, write_merged(output.writer, &files));
 }
 
 const struct command merge_command = {

@@ -23,5 +23,9 @@ struct recording_texts {
 MUST_CHECK struct error *recording_finish(struct recording *recording,
                                           const struct recording_texts *texts);
 
-/* The summary of the profile that was just saved. */
-MUST_CHECK struct error *recording_summarise(const char *path, FILE *stream);
+/* Prints a sentence on standard error. */
+void recording_remark(const char *sentence);
+
+/* Shows the summary of a profile that was saved whole. With NULL for `stream`, it shows only what
+ * was lost, on standard error. */
+MUST_CHECK struct error *recording_summarise(const struct saved_profile *saved, FILE *stream);

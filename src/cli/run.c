@@ -118,12 +118,13 @@ static struct error *record(const struct recording *recording, bool is_quiet)
     terminal_end_progress();
     if (!result.has_run)
         return error;
-    if (!error && !is_quiet)
-        error = recording_summarise(recording->output, stderr);
-    if (error)
-        terminal_remark("%s", error->message);
-    error_destroy(error);
-    child_mimic(result.status);
+    struct error *errors[] = {recording_summarise(&result.saved, is_quiet ? NULL : stderr), error};
+    for (size_t i = 0; i < COUNT_OF(errors); i++) {
+        if (errors[i])
+            recording_remark(errors[i]->message);
+        error_destroy(errors[i]);
+    }
+    child_mimic(result.child);
 }
 
 static struct error *execute(const struct command *command, char **arguments)
@@ -184,8 +185,9 @@ const struct command run_command = {
     "  --count PATTERN    count every call in a package, a library, sourceCpp or\n"
     "                     blas; or with :REGEX after it, of some functions. Repeats\n"
     "  --all-processes    sample children that are not R too, such as the compiler\n"
-    "  --no-keep-source   do not turn on R's keep.source, and do without R's lines\n"
-    "  -q, --quiet        do not print the summary\n"
+    "  --no-keep-source   do not turn on R's keep.source, and do without R's lines;\n"
+    "                     it changes how functions print, serialize and compare\n"
+    "  -q, --quiet        print no summary, but only what was lost\n"
     "\n"
     "Examples:\n"
     "  mixprof run analysis.R input.csv\n"

@@ -24,17 +24,6 @@ static struct error *cut_out(struct writer *whole, const struct entry_window *wi
     return error ?: writer_read_back(writer, window->path, part);
 }
 
-static struct error *save_companion(const struct profile *part, const char *path)
-{
-    struct output output;
-    struct writer *writer = NULL;
-    struct error *error = output_claim(&output, path);
-    if (error)
-        return error;
-    error = writer_create(output.partial_path, &writer) ?: profile_copy(part, NULL, writer);
-    return output_finish(&output, writer, error);
-}
-
 static void tell(const struct entry_window *window, const char *label, const char *sentence)
 {
     struct text shown = {0};
@@ -43,11 +32,23 @@ static void tell(const struct entry_window *window, const char *label, const cha
     text_deinit(&shown);
 }
 
+static struct error *save_companion(const struct profile *part, const struct entry_window *window,
+                                    const char *path)
+{
+    struct output output;
+    struct error *error = output_claim(&output, path);
+    if (error)
+        return error;
+    if (output.remark)
+        tell(window, "mixprof", output.remark);
+    return output_finish(&output, profile_copy(part, NULL, output.writer));
+}
+
 static struct error *save(const struct profile *part, const struct entry_window *window)
 {
     struct page page = {0};
     const char *companion = arena_format(&page.scratch, "%s" COMPANION_SUFFIX, window->path);
-    struct error *failure = window->is_last ? save_companion(part, companion) : NULL;
+    struct error *failure = window->is_last ? save_companion(part, window, companion) : NULL;
 
     struct gperftools_run run = {window->period_ns, .has_companion = window->is_last && !failure,
                                  .counts_waits = window->counts_waits};

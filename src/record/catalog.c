@@ -1,5 +1,7 @@
 #include "record/catalog.h"
 
+#include <errno.h>
+
 #include "base/description.h"
 #include "base/file.h"
 #include "profile/libraries.h"
@@ -9,6 +11,7 @@ struct catalog_library {
     struct binary *binary; /* NULL if the file could not be had */
     bool owns_binary;
     uint32_t row; /* 0 until a stack passes through it */
+    char *path;
     char *package;
     bool keeps_code;
 };
@@ -43,11 +46,13 @@ void catalog_offer(struct catalog *catalog, const struct entry_library *library)
         add_library(catalog, library->binary, false);
 }
 
-static void note_loss(struct catalog *catalog, const char *path, const struct image *image)
+#define FILE_WAS_GONE "the file was gone, or had changed, before it could be read"
+#define NO_MEMORY "the recorder ran out of memory"
+
+static void note_loss(struct catalog *catalog, const char *path, const char *loss,
+                      const char *cause)
 {
-    const char *loss = image ? "has no lines, and only the names that it exports" : "has no names";
-    char *text = heap_format("%s %s: the file was gone, or had changed, before it could be read.",
-                             path_base(path), loss);
+    char *text = heap_format("%s %s: %s.", path_base(path), loss, cause);
     writer_intern(catalog->writer, TABLE_NOTE, &(struct note){catalog->run, text});
     free(text);
 }
@@ -73,9 +78,12 @@ uint32_t catalog_find(struct catalog *catalog, const struct entry_process *proce
     const char *path = loaded.path[0] ? loaded.path : process->executable;
     uint32_t *latest = latest_of(catalog, path, loaded.fingerprint);
     if (*latest == 0) {
+        errno = 0;
         struct image *image = loaded_open(process->pid, process->executable, loaded);
         if (!image || image->salvage_bias != 0)
-            note_loss(catalog, path, image);
+            note_loss(catalog, path,
+                      image ? "has no lines, and only the names that it exports" : "has no names",
+                      errno == ENOMEM || !heap_has_room(0) ? NO_MEMORY : FILE_WAS_GONE);
         *latest = add_library(catalog, image ? binary_create(image, path) : NULL, true);
     }
     struct catalog_library *library = &catalog->libraries.items[*latest];
@@ -83,6 +91,7 @@ uint32_t catalog_find(struct catalog *catalog, const struct entry_process *proce
         return *latest;
     /* A search path such as $ORIGIN/../.. leads through folders that the library is not in. */
     char *direct = path_join("", path);
+    library->path = direct;
     library->package = package_of(direct);
     char *folder = installed_folder_of(direct);
     char *version = folder ? description_version(folder) : NULL;
@@ -95,7 +104,6 @@ uint32_t catalog_find(struct catalog *catalog, const struct entry_process *proce
     bool is_systems = !library->package && string_in_words(direct, "/usr/bin/* /usr/lib* /lib*");
     library->keeps_code =
         !row.is_r && (class == LIBRARY_BLAS || (class == LIBRARY_OTHER && !is_systems));
-    free(direct);
     free(folder);
     free(version);
     return *latest;
@@ -111,7 +119,8 @@ static uint32_t source_row(struct catalog *catalog, uint32_t library, const char
         vector_at(&catalog->sources, table_intern(&catalog->source_keys, key, sizeof key, NULL));
     if (*row == 0) {
         struct text text = {0};
-        bool has_text = binary_read_source(catalog->libraries.items[library].binary, path, &text);
+        bool has_text = !catalog->skips_source_files &&
+                        binary_read_source(catalog->libraries.items[library].binary, path, &text);
         *row = writer_source(catalog->writer,
                              (struct source){path, .is_foreign = source_is_foreign(path)},
                              has_text ? text_string(&text) : NULL, text.count);
@@ -123,14 +132,21 @@ static uint32_t source_row(struct catalog *catalog, uint32_t library, const char
 static const struct code_location *locate(struct catalog *catalog, uint32_t number,
                                           uint64_t address)
 {
-    struct binary *binary = vector_at(&catalog->libraries, number)->binary;
+    const struct catalog_library *library = vector_at(&catalog->libraries, number);
     struct code_location *location = &catalog->location;
+    if (library->binary && binary_is_intact(library->binary)) {
+        errno = 0;
+        binary_locate(library->binary, address, location);
+        if (errno == ENOMEM)
+            note_loss(catalog, library->path, "may lack some names and lines", NO_MEMORY);
+        if (binary_is_intact(library->binary))
+            return location;
+    }
+    if (library->binary)
+        note_loss(catalog, library->path, "lacks some names", "the file was overwritten");
     *location =
         (struct code_location){.levels = {location->levels.items, 0, location->levels.capacity}};
-    if (binary)
-        binary_locate(binary, address, location);
-    else
-        vector_push(&location->levels, (struct debug_level){0});
+    vector_push(&location->levels, (struct debug_level){0});
     return location;
 }
 
@@ -199,6 +215,7 @@ void catalog_deinit(struct catalog *catalog)
     vector_each (library, &catalog->libraries) {
         if (library->owns_binary && library->binary)
             binary_destroy(library->binary);
+        free(library->path);
         free(library->package);
     }
     table_deinit(&catalog->keys);

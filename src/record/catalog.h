@@ -10,8 +10,9 @@
 struct catalog {
     struct writer *writer;
     uint32_t run;
-    struct table keys; /* a path and a fingerprint */
-    id_vector latest;  /* for each key, the library that has it now */
+    bool skips_source_files; /* only the text that the process itself holds is saved */
+    struct table keys;       /* a path and a fingerprint */
+    id_vector latest;        /* for each key, the library that has it now */
     struct table binaries;
     VECTOR(struct catalog_library) libraries;
     struct table places; /* a library and an address */

@@ -6,12 +6,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -19,9 +21,10 @@
 #include "base/clock.h"
 #include "base/file.h"
 
-enum { WITNESS_WAIT_MS = 20, SHELL_SIGNAL_BASE = 128 };
+enum { WITNESS_WAIT_MS = 20, ANSWER_WAIT_MS = 2000, SHELL_SIGNAL_BASE = 128 };
 
-static const int passed_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
+static const int passed_signals[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1,
+                                     SIGUSR2, SIGALRM, SIGXCPU, SIGXFSZ};
 
 __attribute__((noreturn)) static void be_witness(int connection)
 {
@@ -56,8 +59,11 @@ static void start_witness(struct child *child)
 
 static bool was_sent_to_group(const struct child *child, unsigned char number)
 {
-    bool has_seen = false;
+    bool has_seen;
+    while (recv(child->witness_socket, &has_seen, 1, MSG_DONTWAIT) == 1)
+        continue; /* an answer that came too late */
     return send(child->witness_socket, &number, 1, MSG_NOSIGNAL) == 1 &&
+           poll(&(struct pollfd){child->witness_socket, POLLIN}, 1, ANSWER_WAIT_MS) == 1 &&
            read(child->witness_socket, &has_seen, 1) == 1 && has_seen;
 }
 
@@ -73,22 +79,25 @@ static struct error *explain_exec(const char *program, int cause)
     return error_create(ERROR_NOT_EXECUTABLE, "cannot run %s: %s", program, strerror(cause));
 }
 
-struct error *child_start(struct child *child, char *const *arguments)
+static void watch_signals(struct child *child, sigset_t *original_mask)
 {
     sigset_t watched;
-    sigset_t original_mask;
     sigemptyset(&watched);
     sigaddset(&watched, SIGCHLD);
     for (size_t i = 0; i < COUNT_OF(passed_signals); i++)
         sigaddset(&watched, passed_signals[i]);
     sigset_t blocked = watched;
     sigaddset(&blocked, SIGPIPE);
-    sigaddset(&blocked, SIGXFSZ);
-    sigprocmask(SIG_BLOCK, &blocked, &original_mask);
-    sighandler_t original_reaper = signal(SIGCHLD, SIG_DFL);
+    sigprocmask(SIG_SETMASK, &blocked, original_mask);
     *child = (struct child){.signals = signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK),
                             .witness_socket = -1};
+}
 
+struct error *child_start(struct child *child, char *const *arguments)
+{
+    sigset_t original_mask;
+    watch_signals(child, &original_mask);
+    sighandler_t original_reaper = signal(SIGCHLD, SIG_DFL);
     int report[2];
     if (child->signals < 0 || pipe2(report, O_CLOEXEC) != 0 || (child->pid = fork()) < 0)
         return error_failure("cannot start a process: %s", strerror(errno));
@@ -111,44 +120,31 @@ struct error *child_start(struct child *child, char *const *arguments)
     return NULL;
 }
 
-struct error *child_watch_parent(struct child *child)
+/* The kernel sends these two about this process's own limits. */
+static bool is_about_own_limit(const struct signalfd_siginfo *info)
 {
-    sigset_t watched;
-    sigemptyset(&watched);
-    sigaddset(&watched, SIGTERM);
-    sigaddset(&watched, SIGHUP);
-    sigprocmask(SIG_BLOCK, &watched, NULL);
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-    *child = (struct child){getppid(), signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK),
-                            .is_parent = true, .witness_socket = -1};
-    if (child->signals < 0 || prctl(PR_SET_PDEATHSIG, SIGHUP) != 0)
-        return error_failure("cannot watch the process: %s", strerror(errno));
-    return NULL;
-}
-
-/* The signal of a parent's death comes at the end of the thread that started this process, too. */
-static bool has_parent_ended(const struct child *child)
-{
-    struct signalfd_siginfo info;
-    return (read(child->signals, &info, sizeof info) > 0 && info.ssi_signo == SIGTERM) ||
-           getppid() != child->pid;
+    return (info->ssi_signo == SIGXCPU && info->ssi_code == SI_KERNEL) ||
+           (info->ssi_signo == SIGXFSZ && info->ssi_pid == (uint32_t)getpid());
 }
 
 bool child_attend(struct child *child)
 {
-    if (child->is_parent)
-        return has_parent_ended(child);
     for (struct signalfd_siginfo info; read(child->signals, &info, sizeof info) > 0;) {
         int number = (int)info.ssi_signo;
         /* A request to end is never held back, even if `pkill -f` has hit the witness too. */
         if (number == SIGTERM || number == SIGHUP ||
-            (number != SIGCHLD && !was_sent_to_group(child, (unsigned char)number)))
+            (number != SIGCHLD && !is_about_own_limit(&info) &&
+             !was_sent_to_group(child, (unsigned char)number)))
             kill(child->pid, number);
     }
+    /* Unlike libc's function, the system call gives the usage too. */
+    siginfo_t ending = {0};
     struct rusage usage;
-    if (wait4(child->pid, &child->status, WNOHANG, &usage) != child->pid)
+    if (syscall(SYS_waitid, P_PID, child->pid, &ending, WEXITED | WNOHANG | WNOWAIT, &usage) != 0 ||
+        ending.si_pid == 0)
         return false;
+    *(ending.si_code == CLD_EXITED ? &child->exit_status : &child->exit_signal) =
+        (uint32_t)ending.si_status;
     struct timeval sum;
     timeradd(&usage.ru_utime, &usage.ru_stime, &sum);
     child->cpu_ns = (uint64_t)sum.tv_sec * NS_PER_SECOND + (uint64_t)sum.tv_usec * NS_PER_US;
@@ -165,10 +161,24 @@ void child_deinit(struct child *child)
     }
 }
 
-void child_mimic(int status)
+void child_await(pid_t pid)
 {
+    enum { CHECK_INTERVAL_MS = 1000 };
+    struct child child;
+    watch_signals(&child, NULL);
+    child.pid = pid;
+    start_witness(&child);
+    while (!child_attend(&child))
+        poll(&(struct pollfd){child.signals, POLLIN}, 1, CHECK_INTERVAL_MS);
+    child_deinit(&child);
+}
+
+void child_mimic(pid_t pid)
+{
+    int status = 0;
+    (void)TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
     if (!WIFSIGNALED(status))
-        exit(WEXITSTATUS(status));
+        _Exit(WEXITSTATUS(status));
     /* The core dump that matters is the child's, and this one would replace it. */
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     prctl(PR_SET_DUMPABLE, 0);
@@ -178,5 +188,5 @@ void child_mimic(int status)
     signal(WTERMSIG(status), SIG_DFL);
     sigprocmask(SIG_UNBLOCK, &fatal, NULL);
     raise(WTERMSIG(status));
-    exit(SHELL_SIGNAL_BASE + WTERMSIG(status));
+    _Exit(SHELL_SIGNAL_BASE + WTERMSIG(status));
 }

@@ -1,4 +1,7 @@
-/* The command's process: starting it, passing signals on to it, and learning how it ended. */
+/* The command's process: starting it, passing signals on to it, and learning how it ended.
+ *
+ * It is not reaped before child_mimic, so its status can be had whatever becomes of the recorder.
+ */
 #pragma once
 
 #include <sys/types.h>
@@ -7,10 +10,10 @@
 
 struct child {
     pid_t pid;
-    int signals;     /* readable when child_attend has something to do */
-    int status;      /* as from wait */
+    int signals; /* readable when child_attend has something to do */
+    uint32_t exit_status;
+    uint32_t exit_signal;
     uint64_t cpu_ns; /* with that of the descendants that were waited for */
-    bool is_parent;
     pid_t witness;
     int witness_socket;
 };
@@ -18,13 +21,13 @@ struct child {
 /* Call it before starting any thread. From here on, signals no longer end this process. */
 MUST_CHECK struct error *child_start(struct child *child, char *const *arguments);
 
-/* Takes this process's parent for the child. It "ends" when it really does, or sends SIGTERM. */
-MUST_CHECK struct error *child_watch_parent(struct child *child);
-
 /* Passes on the signals that have arrived, and says whether the child has ended. */
 bool child_attend(struct child *child);
 
 void child_deinit(struct child *child);
 
-/* Ends this process as a child with `status` ended. */
-__attribute__((noreturn)) void child_mimic(int status);
+/* Does all that, until it ends, for a child that this process started before an exec. */
+void child_await(pid_t pid);
+
+/* Waits for a child, and ends this process in the same way. Signal-safe. */
+__attribute__((noreturn)) void child_mimic(pid_t pid);

@@ -1,8 +1,10 @@
 #include "record/collector.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/random.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -13,6 +15,7 @@
 /* Beyond this much undecoded input the rings are left to fill, and the agents count the loss. */
 enum { BACKLOG_LIMIT = 64 << 20 };
 enum { REAPING_REST_FACTOR = 50 };
+#define LAST_MESSAGES_NS (2 * NS_PER_SECOND)
 
 /* The ring of one process, from its greeting until it ends or execs. */
 struct feed {
@@ -36,6 +39,7 @@ struct error *collector_init(struct collector *collector, struct settings settin
                                     journal,
                                     .listener = channel_listen(&settings),
                                     .intake.plans_memory_hook = settings.flags & SETTINGS_MEMORY,
+                                    .workspace = heap_pages(sizeof *collector->workspace),
                                     .windows.journal = journal,
                                     .planner = {counted, settings.flags & SETTINGS_MEMORY}};
     if (collector->listener < 0)
@@ -62,7 +66,7 @@ static void drain_feed(struct collector *collector, struct feed *feed, bool is_g
     feed->ring.header->perf_period_ns = collector->perf_period_ns;
     feed->ring.header->is_paused = is_paused(collector);
     struct ring_record record;
-    for (size_t taken = 0; taken < RING_DATA_SIZE && ring_peek(&feed->ring, is_gone, &record);
+    for (size_t taken = 0; taken < feed->ring.size && ring_peek(&feed->ring, is_gone, &record);
          taken += record.size + 1) {
         if (record.type != 0 && record.type < ENTRY_PROCESS)
             journal_put(collector->journal, record.type, feed->stream, record.bytes, record.size);
@@ -129,10 +133,13 @@ static void welcome(struct collector *collector, pid_t pid, const struct message
     end_feed(collector, find_feed(collector, pid), hello->time, true);
     struct feed feed = {pid, ++collector->last_stream};
     feed.reaper = (struct reaper){&collector->planner, collector->journal, feed.stream};
-    if (!ring_map(&feed.ring, fd)) {
+    collector->has_heard_command |= pid == collector->command_pid;
+    if (!heap_has_room(RING_LARGEST) || !ring_map(&feed.ring, fd)) {
         journal_note(collector->journal,
-                     "A process was not recorded: its buffer could not be mapped (%s).",
+                     "Some processes were not recorded: the recorder could not map their buffers "
+                     "(%s).",
                      strerror(errno));
+        ring_refuse(fd);
         return;
     }
     char *command = proc_command(pid);
@@ -148,12 +155,11 @@ static void welcome(struct collector *collector, pid_t pid, const struct message
     if (hello->r_library[0])
         describe_r(collector, hello, &feed, &process);
     feed.ring.header->perf_period_ns = collector->perf_period_ns;
-    if (!watcher_init(&feed.watcher, pid, feed.ring, &hello->map))
+    if (!watcher_init(&feed.watcher, pid, feed.ring, &hello->map, collector->workspace))
         journal_note(collector->journal,
                      "Waiting was not measured: this kernel has no /proc/PID/schedstat.");
     journal_put(collector->journal, ENTRY_PROCESS, feed.stream, &process, sizeof process);
     vector_push(&collector->feeds, feed);
-    collector->has_heard_command |= pid == collector->command_pid;
 }
 
 static void take_library(struct collector *collector, pid_t pid, const char *path, int fd)
@@ -195,6 +201,16 @@ static void take_window(struct collector *collector, pid_t pid, const struct mes
 static void handle(struct collector *collector, pid_t pid, const struct message *message, int fd,
                    int connection)
 {
+    bool asks_to_stop = message->type == MESSAGE_STOP || message->type == MESSAGE_EXITING;
+    if (asks_to_stop && pid == collector->command_pid && !collector->stop_request) {
+        collector->stop_request = message->type;
+        collector->stop_connection = fcntl(connection, F_DUPFD_CLOEXEC, 0);
+    }
+    if (collector->has_stopped) {
+        if (message->type == MESSAGE_HELLO)
+            ring_refuse(fd);
+        return;
+    }
     switch (message->type) {
     case MESSAGE_HELLO: welcome(collector, pid, message, fd); break;
     case MESSAGE_LIBRARY: take_library(collector, pid, message->path, fd); break;
@@ -219,14 +235,15 @@ static void handle(struct collector *collector, pid_t pid, const struct message 
     }
 }
 
-void collector_answer(struct collector *collector)
+bool collector_answer(struct collector *collector)
 {
     /* A storm of new processes must not keep the rings from being drained. */
     enum { MESSAGES_AT_ONCE = 64 };
-    pid_t pid;
-    for (int i = 0, connection;
-         i < MESSAGES_AT_ONCE && (connection = channel_accept(collector->listener, &pid)) >= 0;
-         i++) {
+    for (int i = 0; i < MESSAGES_AT_ONCE; i++) {
+        pid_t pid;
+        int connection = channel_accept(collector->listener, &pid);
+        if (connection < 0)
+            return false;
         struct message message;
         int fd;
         if (channel_receive(connection, &message, &fd))
@@ -235,6 +252,7 @@ void collector_answer(struct collector *collector)
             close(fd);
         close(connection);
     }
+    return true;
 }
 
 void collector_watch(struct collector *collector)
@@ -265,11 +283,18 @@ void collector_drain(struct collector *collector)
     collector->is_backed_up = journal_flush(collector->journal) > BACKLOG_LIMIT;
 }
 
-void collector_finish(struct collector *collector)
+void collector_stop(struct collector *collector, bool has_command_ended)
 {
+    if (collector->has_stopped)
+        return;
     uint64_t now = clock_now();
-    collector_answer(collector);
-    close(collector->listener);
+    /* Many short processes may have come and gone while the recorder was behind. */
+    for (uint64_t deadline = now + LAST_MESSAGES_NS;
+         collector_answer(collector) && clock_now() < deadline;)
+        collector_drain(collector);
+    collector->has_stopped = true;
+    if (has_command_ended)
+        end_feed(collector, find_feed(collector, collector->command_pid), now, true);
     collector_drain(collector);
     while (collector->feeds.count > 0)
         end_feed(collector, vector_last(&collector->feeds), now, false);
@@ -281,8 +306,23 @@ void collector_finish(struct collector *collector)
                      "or set-user-ID does not load mixprof's library.");
 }
 
+void collector_close(struct collector *collector)
+{
+    close(collector->listener);
+}
+
+/* The process may have given up waiting, and then it looks for the file itself. */
+void collector_reply(struct collector *collector, const struct stop_reply *reply)
+{
+    if (!collector->stop_request)
+        return;
+    send(collector->stop_connection, reply, sizeof *reply, MSG_NOSIGNAL);
+    close(collector->stop_connection);
+}
+
 void collector_deinit(struct collector *collector)
 {
+    heap_free_pages(collector->workspace, sizeof *collector->workspace);
     intake_deinit(&collector->intake);
     planner_deinit(&collector->planner);
     vector_deinit(&collector->feeds);

@@ -17,6 +17,17 @@ void decoder_init(struct decoder *decoder, struct writer *writer, const struct r
     writer_add(writer, TABLE_RUN, run);
 }
 
+void decoder_note(struct decoder *decoder, const char *format, ...)
+{
+    struct text text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(&text, format, arguments);
+    va_end(arguments);
+    writer_intern(decoder->writer, TABLE_NOTE, &(struct note){THE_RUN, text_string(&text)});
+    text_deinit(&text);
+}
+
 static uint64_t *counted_of(struct decoder *decoder, pid_t pid)
 {
     return vector_at(&decoder->counted_ns, table_intern(&decoder->pids, &pid, sizeof pid, NULL));
@@ -110,21 +121,60 @@ uint32_t stream_thread_row(struct decoder *decoder, struct stream *stream, struc
     return live->row;
 }
 
-void stream_add_sample(struct decoder *decoder, struct stream *stream, struct live_thread *live,
-                       struct sample sample)
+/* Does the accounts for a sample, and gives it its thread. Fails if it is to be dropped. */
+static bool admit_sample(struct decoder *decoder, struct stream *stream, struct live_thread *live,
+                         struct sample *sample)
 {
-    sample.thread = stream_thread_row(decoder, stream, live);
+    sample->thread = stream_thread_row(decoder, stream, live);
     if (live->startup_ns > 0) {
         struct sample startup = {live->thread.start_ns, live->row,
                                  decoder_mark(decoder, 0, FRAME_STARTUP), live->startup_ns,
                                  SAMPLE_REST};
         writer_add(decoder->writer, TABLE_SAMPLE, &startup);
     }
-    writer_add(decoder->writer, TABLE_SAMPLE, &sample);
-    if (live->thread.is_main && sample.clock != SAMPLE_WALL)
-        *counted_of(decoder, stream->facts.pid) += live->startup_ns + sample.weight_ns;
+    uint64_t cpu_ns = sample->clock == SAMPLE_WALL ? 0 : sample->weight_ns;
+    if (live->thread.is_main)
+        *counted_of(decoder, stream->facts.pid) += live->startup_ns + cpu_ns;
+    live->cpu_ns += cpu_ns;
     live->startup_ns = 0;
-    decoder->sample_count += sample.clock == SAMPLE_TICK || sample.clock == SAMPLE_PERF;
+
+    bool is_sample = sample->clock == SAMPLE_TICK || sample->clock == SAMPLE_PERF;
+    if (is_sample)
+        live->last_sample = *sample;
+    if (decoder->drops_samples) {
+        decoder->run.lost_samples += is_sample;
+        decoder->run.lost_ns += cpu_ns;
+        return false;
+    }
+    decoder->sample_count += is_sample;
+    return true;
+}
+
+void stream_add_sample(struct decoder *decoder, struct stream *stream, struct live_thread *live,
+                       struct sample sample)
+{
+    if (admit_sample(decoder, stream, live, &sample))
+        writer_add(decoder->writer, TABLE_SAMPLE, &sample);
+}
+
+/* Between two signals of a thread's timer. */
+static uint64_t timer_period_ns(const struct decoder *decoder)
+{
+    return NS_PER_SECOND / MIN(decoder->run.tick_hz, decoder->run.asked_hz ?: UINT32_MAX);
+}
+
+static void end_thread(struct decoder *decoder, struct live_thread *live, uint64_t time)
+{
+    if (live->last_sample.thread != 0 && live->cpu_ns < timer_period_ns(decoder) &&
+        decoder->run.origin == RUN_AGENT)
+        short_threads_add_sampled(&decoder->short_threads[live->thread.is_main], live->last_sample,
+                                  timer_period_ns(decoder) - live->cpu_ns);
+    live->thread.end_ns = decoder_time(decoder, time);
+    live->latest = 0;
+    live->last_sample = (struct sample){0};
+    vector_deinit(&live->path);
+    vector_deinit(&live->sites);
+    vector_deinit(&live->outside_path);
 }
 
 static void take_thread(struct decoder *decoder, struct stream *stream, struct entry *entry)
@@ -135,6 +185,7 @@ static void take_thread(struct decoder *decoder, struct stream *stream, struct e
     struct live_thread *live = stream_thread(stream, event.tid);
     if (entry->type == EVENT_THREAD_START) {
         live->row = 0;
+        live->cpu_ns = 0;
         live->thread.creator_tid = (uint32_t)event.creator;
         live->thread.start_ns = decoder_time(decoder, event.time);
         live->thread.end_ns = 0;
@@ -143,11 +194,7 @@ static void take_thread(struct decoder *decoder, struct stream *stream, struct e
         *counted = MIN(*counted, event.cpu_ns);
         live->startup_ns = stream->facts.is_late ? 0 : event.cpu_ns - *counted;
     } else if (entry->type == EVENT_THREAD_END) {
-        live->thread.end_ns = decoder_time(decoder, event.time);
-        live->latest = 0;
-        vector_deinit(&live->path);
-        vector_deinit(&live->sites);
-        vector_deinit(&live->outside_path);
+        end_thread(decoder, live, event.time);
     }
     memcpy(live->name, event.name, sizeof live->name - 1);
     save_thread(decoder, live);
@@ -233,14 +280,14 @@ static void take_unsampled(struct decoder *decoder, struct stream *stream, struc
     if (!cursor_copy(body, &event, sizeof event))
         return;
     struct live_thread *live = stream_thread(stream, event.tid);
-    uint64_t period_ns =
-        NS_PER_SECOND / MIN(decoder->run.tick_hz, decoder->run.asked_hz ?: UINT32_MAX);
-    uint32_t stack = live->latest != 0 && event.cpu_ns <= REST_TICKS * period_ns
-                         ? live->latest
-                         : decoder_mark(decoder, 0, FRAME_UNSAMPLED);
-    stream_add_sample(
-        decoder, stream, live,
-        (struct sample){decoder_time(decoder, event.time), 0, stack, event.cpu_ns, SAMPLE_REST});
+    bool is_short = event.cpu_ns <= REST_TICKS * timer_period_ns(decoder);
+    uint32_t stack =
+        live->latest != 0 && is_short ? live->latest : decoder_mark(decoder, 0, FRAME_UNSAMPLED);
+    struct sample rest = {decoder_time(decoder, event.time), 0, stack, event.cpu_ns, SAMPLE_REST};
+    if (live->latest != 0 || !is_short || decoder->run.origin != RUN_AGENT)
+        stream_add_sample(decoder, stream, live, rest);
+    else if (admit_sample(decoder, stream, live, &rest))
+        short_threads_add_missed(&decoder->short_threads[live->thread.is_main], rest);
 }
 
 static void end_stream(struct decoder *decoder, struct stream *stream, struct cursor *body)
@@ -339,10 +386,7 @@ void decoder_take(struct decoder *decoder, struct entry *entry)
         catalog_offer(&decoder->catalog, &library);
         break;
     case EVENT_NOTE:
-    case ENTRY_NOTE:
-        writer_intern(decoder->writer, TABLE_NOTE,
-                      &(struct note){THE_RUN, cursor_string(&entry->body)});
-        break;
+    case ENTRY_NOTE: decoder_note(decoder, "%s", cursor_string(&entry->body)); break;
     default: break;
     }
 }
@@ -357,10 +401,12 @@ static uint64_t median_walk_ns(const struct decoder *decoder)
     return bucket * bucket_ns(decoder);
 }
 
-/* What living processes hold is in the file in case this is the last commit, and is then taken out.
- */
-static void commit_with_holdings(struct decoder *decoder)
+uint32_t decoder_prepare_commit(struct decoder *decoder)
 {
+    for (size_t i = 0; i < COUNT_OF(decoder->short_threads); i++)
+        short_threads_settle(&decoder->short_threads[i], decoder->writer);
+    decoder->run.walk_ns = median_walk_ns(decoder);
+    writer_replace(decoder->writer, TABLE_RUN, THE_RUN, &decoder->run);
     vector_each (stream, &decoder->streams)
         if (*stream)
             ledger_write_past(&(*stream)->ledger);
@@ -370,18 +416,8 @@ static void commit_with_holdings(struct decoder *decoder)
             ledger_write_holdings(&(*stream)->ledger);
             (*stream)->committed_peak = (*stream)->ledger.peak_bytes;
         }
-    writer_commit(decoder->writer);
-    writer_truncate(decoder->writer, TABLE_ALLOCATION, lasting);
     decoder->has_much_new_memory = false;
-}
-
-void decoder_commit(struct decoder *decoder)
-{
-    decoder->run.walk_ns = median_walk_ns(decoder);
-    writer_replace(decoder->writer, TABLE_RUN, THE_RUN, &decoder->run);
-    commit_with_holdings(decoder);
-    if (!writer_failure(decoder->writer))
-        decoder->committed_count = decoder->sample_count;
+    return lasting;
 }
 
 void decoder_deinit(struct decoder *decoder)

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "record/dictionary.h"
+#include "record/short_threads.h"
 
 enum { WALK_BUCKET_NS = 20, OUTSIDE_BUCKET_NS = 500, WALK_BUCKET_COUNT = 4096 };
 
 struct decoder {
     struct writer *writer;
-    struct run run; /* written by decoder_commit */
+    struct run run; /* written by decoder_prepare_commit */
     uint64_t start_time;
     const struct script *script; /* may be NULL */
 
@@ -17,8 +18,9 @@ struct decoder {
     VECTOR(uint64_t) counted_ns; /* for each pid, the main thread's time that samples account for */
     struct arena arena;
     uint64_t sample_count;
-    uint64_t committed_count; /* of the samples, how many are safe in the file */
-    bool has_much_new_memory; /* that the file does not tell of yet */
+    struct short_threads short_threads[2]; /* other threads, and processes' main ones */
+    bool drops_samples;                    /* there is no room for them; they are counted as lost */
+    bool has_much_new_memory;              /* that the file does not tell of yet */
     int perf_error;
     uint64_t walks[WALK_BUCKET_COUNT];
 };
@@ -33,5 +35,13 @@ static inline uint64_t decoder_time(const struct decoder *decoder, uint64_t time
 }
 
 void decoder_take(struct decoder *decoder, struct entry *entry);
-void decoder_commit(struct decoder *decoder);
+
+/* Adds a sentence about something that was not recorded, unless the profile has it already. */
+PRINTF_LIKE(2) void decoder_note(struct decoder *decoder, const char *format, ...);
+
+/* Gives the writer all that is known, in case the next commit is the last. That includes what
+ * living processes hold: the rows of allocations beyond the number returned, which the caller
+ * deletes after the commit. */
+uint32_t decoder_prepare_commit(struct decoder *decoder);
+
 void decoder_deinit(struct decoder *decoder);

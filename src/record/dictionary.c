@@ -76,16 +76,17 @@ static void define_function(struct dictionary *dictionary, struct cursor *body)
 }
 
 /* R holds the text of what it parsed, unless it was told not to. Names like <text> are no files. */
-static uint32_t save_source(struct writer *writer, const char *file, const char *folder,
+static uint32_t save_source(const struct catalog *catalog, const char *file, const char *folder,
                             const char *text)
 {
     char *path = file[0] && file[0] != '<' ? path_join(folder, file)
                                            : heap_string(file[0] ? file : "<console>");
     struct text saved = {0};
-    if (!text[0] && path[0] == '/' && file_read(path, R_FILE_LIMIT, &saved))
+    if (!text[0] && path[0] == '/' && !catalog->skips_source_files &&
+        file_read(path, R_FILE_LIMIT, &saved))
         text = text_string(&saved);
     uint32_t row =
-        writer_source(writer, (struct source){path}, text[0] ? text : NULL, strlen(text));
+        writer_source(catalog->writer, (struct source){path}, text[0] ? text : NULL, strlen(text));
     text_deinit(&saved);
     free(path);
     return row;
@@ -109,8 +110,8 @@ static void define_source(struct dictionary *dictionary, struct cursor *body)
                         ? script_find(dictionary->script, text, event.script_line)
                         : 0;
     struct definition source = {
-        .source = line ? script_row(dictionary)
-                       : save_source(dictionary->catalog->writer, file, folder, text),
+        .source =
+            line ? script_row(dictionary) : save_source(dictionary->catalog, file, folder, text),
         .lines_before = line ? line - 1 : 0,
     };
     *vector_at(&dictionary->definitions, event.number) = source;

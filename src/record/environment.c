@@ -36,7 +36,8 @@ PRINTF_LIKE(2) static void set(const char *name, const char *format, ...)
     va_start(arguments, format);
     text_vformat(&value, format, arguments);
     va_end(arguments);
-    setenv(name, text_string(&value), true);
+    while (setenv(name, text_string(&value), true) != 0)
+        heap_make_room();
     text_deinit(&value);
 }
 

@@ -6,8 +6,9 @@ enum { NOTABLE_GROWTH = 100 << 20, SHORTEST_INTERVAL = 1024 };
 void stream_take_allocation(struct decoder *decoder, struct stream *stream, struct cursor *body)
 {
     struct event_allocation event;
-    if (!cursor_copy(body, &event, sizeof event) || event.type >= BLOCK_TYPE_COUNT ||
-        event.size > INT64_MAX >> 16 || (event.interval != 0 && event.interval < SHORTEST_INTERVAL))
+    if (decoder->drops_samples || !cursor_copy(body, &event, sizeof event) ||
+        event.type >= BLOCK_TYPE_COUNT || event.size > INT64_MAX >> 16 ||
+        (event.interval != 0 && event.interval < SHORTEST_INTERVAL))
         return;
     struct live_thread *live = stream_thread(stream, event.tid);
     uint32_t *site = vector_at(&live->sites, event.site);

@@ -1,33 +1,50 @@
-/* The files of a recording: OUT.partial while it runs, then OUT, with the one before it kept. */
+/* The files of a new profile: OUT.partial while it is written, then OUT, with the one before it
+ * kept under its old name.
+ *
+ * The work outlasts what happens to those files meanwhile. If a reader holds OUT.partial, or if it
+ * is deleted, a copy takes its place; if its folder is renamed, it is followed; and if it cannot be
+ * finished where it is, it is finished in the temporary folder. */
 #pragma once
 
 #include "profile/writer.h"
+#include "record/output_files.h"
 
 struct output {
-    char *path;
-    char *partial_path;
-    int lock;
+    struct writer *writer;
+    char *remark; /* a sentence for the user, if an earlier OUT.partial was set aside */
+
+    char *given_path;
+    char *given_folder; /* absolute */
+    char *partial_path; /* absolute, and where the writer has the file open */
+    int folder;         /* the one that holds the file, whatever it is called now */
+    int file;           /* holds the lock; its number stays when a copy takes the file's place */
+    char *failure;      /* why the last commit failed, or NULL */
+    bool has_committed;
+    uint64_t next_copy_time;
 };
 
-/* `pattern` with this machine's name for %h, this process's id for %p and % for %%. The caller
- * frees it. */
-char *output_expand(const char *pattern);
-
-/* Makes an empty OUT.partial that no other run can claim, having checked that it can become OUT. */
+/* Starts an OUT.partial that no other run can claim, having checked that it can become OUT. After
+ * an error there is nothing to free. */
 MUST_CHECK struct error *output_claim(struct output *output, const char *path);
 
-/* Renames OUT.partial to OUT, and what was there to its old name. */
-MUST_CHECK struct error *output_publish(const struct output *output);
+/* Saves the writer's rows, and says whether it has. Unless it `is_urgent`, it may leave them for
+ * the next commit sooner than copy a large file again. */
+bool output_commit(struct output *output, bool is_urgent);
 
-/* Destroys `writer`, which may be NULL, and the output. It publishes what was written, unless that
- * or what led to `error` has failed. */
-MUST_CHECK struct error *output_finish(struct output *output, struct writer *writer,
-                                       struct error *error);
+/* What became of a profile. The caller frees the path and closes the file. */
+struct output_result {
+    char *path; /* NULL if nothing was saved */
+    int file;   /* the output's own descriptor */
+    bool is_whole;
+};
 
-/* Deletes OUT.partial. */
-void output_discard(const struct output *output);
+/* Commits, renames OUT.partial to OUT, and frees the output. After an error, `result` says where
+ * the profile, or a part of it, is instead. */
+MUST_CHECK struct error *output_publish(struct output *output, struct output_result *result);
 
-void output_deinit(struct output *output);
+/* Deletes OUT.partial, and frees the output. */
+void output_discard(struct output *output);
 
-/* profile.old.mixprof for profile.mixprof. The caller frees it. */
-char *output_old_path(const char *path);
+/* For work that can be repeated: publishes it whole, or after a failure leaves no file. `error` is
+ * the work's own, and may be NULL. */
+MUST_CHECK struct error *output_finish(struct output *output, struct error *error);

@@ -1,7 +1,8 @@
 #include "record/outside.h"
 
 struct outside *outside_create(pid_t pid, const struct process_map *map,
-                               const struct r_internals *internals)
+                               const struct r_internals *internals,
+                               struct outside_workspace *workspace)
 {
     struct outside *outside = heap_pages(sizeof *outside);
     outside->r_thread = pid;
@@ -9,31 +10,23 @@ struct outside *outside_create(pid_t pid, const struct process_map *map,
 
     outside->space.modules.debug_list = map->debug_list;
     outside->space.modules.program_header = map->program_header;
-    outside->unwinder = (struct unwinder){
-        &outside->space, map->stack, heap_pages(MAIN_FRAME_LIMIT * sizeof(struct native_frame)),
-        MAIN_FRAME_LIMIT};
-    size_t capacity = (size_t)MAIN_FRAME_LIMIT * ITEMS_A_FRAME;
-    outside->stack =
-        (struct item_buffer){heap_pages(capacity * sizeof(struct stack_item)), capacity};
+    outside->unwinder = (struct unwinder){&outside->space, map->stack, workspace->frames,
+                                          COUNT_OF(workspace->frames)};
+    outside->stack = (struct item_buffer){workspace->items, COUNT_OF(workspace->items)};
     memcpy(outside->runtime.exports, map->r_exports, sizeof map->r_exports);
     outside->runtime.internals = *internals;
     if (internals->layout.srcref != 0) {
         outside->r = heap_pages(sizeof *outside->r);
-        outside->r->reader.memory = &outside->space.memory;
+        walker_init(outside->r, &outside->space.memory, &outside->runtime, &workspace->r);
         outside->r->base = map->base;
         outside->r->base.count = MIN(map->base.count, R_BASE_LIMIT);
-        outside->r->reader.runtime = &outside->runtime;
     }
     return outside;
 }
 
 void outside_destroy(struct outside *outside)
 {
-
     heap_free_pages(outside->r, sizeof *outside->r);
-    heap_free_pages(outside->unwinder.frames,
-                    outside->unwinder.capacity * sizeof(struct native_frame));
-    heap_free_pages(outside->stack.items, outside->stack.capacity * sizeof(struct stack_item));
     heap_free_pages(outside, sizeof *outside);
 }
 

@@ -12,6 +12,13 @@ struct outside_thread {
     struct remote remote;
 };
 
+/* What a walk needs only until the next one starts, in whichever process. Map it zeroed. */
+struct outside_workspace {
+    struct native_frame frames[MAIN_FRAME_LIMIT];
+    struct stack_item items[MAIN_FRAME_LIMIT * ITEMS_A_FRAME];
+    struct r_workspace r;
+};
+
 struct outside {
     uintptr_t script_line;
     struct r_runtime runtime;
@@ -24,7 +31,8 @@ struct outside {
 };
 
 struct outside *outside_create(pid_t pid, const struct process_map *map,
-                               const struct r_internals *internals);
+                               const struct r_internals *internals,
+                               struct outside_workspace *workspace);
 void outside_destroy(struct outside *outside);
 
 /* Fills `stack`, and sends the definitions that it needs. The result is right only if the thread

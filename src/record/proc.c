@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -15,7 +16,7 @@
 enum { TEXT_LIMIT = 1024, FILE_LIMIT = 256 << 20 };
 
 /* Fields of the stat file, as proc(5) numbers them. */
-enum { STAT_STATE = 3, STAT_START_TIME = 22, STAT_STACK_START = 28 };
+enum { STAT_STATE = 3, STAT_THREADS = 20, STAT_START_TIME = 22, STAT_STACK_START = 28 };
 
 static void list_numbers(const char *path, pid_vector *ids)
 {
@@ -92,6 +93,8 @@ static bool parse_stat(const char *text, struct proc_status *status)
         uint64_t number = strtoull(++at, NULL, 10);
         if (field == STAT_STATE)
             status->state = *at;
+        if (field == STAT_THREADS)
+            status->thread_count = (uint32_t)number;
         if (field == STAT_START_TIME)
             status->age_ns = clock_read(CLOCK_BOOTTIME) -
                              number * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
@@ -149,6 +152,16 @@ static ssize_t read_start(pid_t pid, pid_t tid, const char *name, char text[TEXT
     text[MAX(size, 0)] = '\0';
     errno = cause;
     return size;
+}
+
+/* A main thread that has ended is a zombie even while the others run. */
+bool proc_has_ended(pid_t pid)
+{
+    char text[TEXT_LIMIT];
+    struct proc_status status = {0};
+    if (read_start(pid, pid, "stat", text) <= 0 || !parse_stat(text, &status))
+        return kill(pid, 0) != 0 && errno == ESRCH;
+    return status.state == 'Z' && status.thread_count <= 1;
 }
 
 char *proc_command(pid_t pid)

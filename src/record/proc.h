@@ -31,11 +31,15 @@ struct proc_status {
     pid_t tracer;
     uid_t user;
     bool is_guarded; /* it has changed its user, or has asked not to be dumped */
+    uint32_t thread_count;
     uint64_t age_ns;
     uintptr_t stack_start; /* 0 for another user's */
 };
 
 bool proc_status(pid_t id, struct proc_status *status);
+
+/* Whether it is gone, or is waiting to be reaped. */
+bool proc_has_ended(pid_t pid);
 
 /* The CPU time of all its threads, past ones too; 0 if it is gone. */
 uint64_t proc_cpu_ns(pid_t pid);

@@ -29,7 +29,7 @@ static const struct planned_library *find_library(const struct reaper *reaper, u
 static void find_jumper(struct entry_arc *arc, const struct planned_library *caller,
                         const struct planned_library *owner, const struct planned_function *callee)
 {
-    struct destination called = caller && caller->image
+    struct destination called = caller && caller->image && image_is_intact(caller->image)
                                     ? linkage_of_return(caller->image, arc->site.address + 1)
                                     : (struct destination){0};
     const struct planned_library *home = caller;
@@ -112,7 +112,7 @@ static void map_counters(struct reaper *reaper, int fd)
 {
     errno = EINVAL;
     void *area =
-        shared_file_has_size(fd, sizeof(struct counters))
+        shared_file_size(fd) == sizeof(struct counters) && heap_has_room(sizeof(struct counters))
             ? mmap(NULL, sizeof(struct counters), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
             : MAP_FAILED;
     if (area == MAP_FAILED)

@@ -1,14 +1,18 @@
 #include "record/recorder.h"
 
 #include <poll.h>
-#include <sys/wait.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "record/child.h"
 #include "record/collector.h"
 #include "record/environment.h"
+#include "record/failsafe.h"
+#include "record/proc.h"
 #include "record/rate.h"
-#include "record/transcript.h"
 
 enum { LOOKS_A_DRAIN = 3 };
 
@@ -21,7 +25,7 @@ struct recorder {
     struct transcript transcript;
     struct collector collector;
     struct rate_plan plan;
-    struct child child;
+    struct child child; /* for an owner, only its id and `signals`, which SIGTERM makes readable */
 };
 
 static void plan_rate(void *state)
@@ -33,57 +37,98 @@ static void plan_rate(void *state)
     recorder->transcript.decoder.run.rate_limit = recorder->plan.limit;
 }
 
-static void collect(struct recorder *recorder)
+static bool is_serving(const struct recorder *recorder)
 {
-    struct pollfd watched[] = {{recorder->child.signals, POLLIN},
-                               {recorder->collector.listener, POLLIN}};
+    return !recorder->recording->arguments;
+}
+
+static void check_limits(struct recorder *recorder)
+{
+    const char *shortage = recorder->collector.has_stopped ? NULL : failsafe_find_shortage();
+    if (!shortage)
+        return;
+    journal_note(&recorder->transcript.journal,
+                 "Only the first %.1f s were recorded, because the recorder %s.",
+                 clock_seconds(clock_now() - recorder->transcript.decoder.start_time), shortage);
+    collector_stop(&recorder->collector, false);
+}
+
+/* Returns once the recording is over, and says whether its process has ended. */
+static bool collect(struct recorder *recorder)
+{
+    struct collector *collector = &recorder->collector;
+    struct pollfd watched[] = {{recorder->child.signals, POLLIN}, {collector->listener, POLLIN}};
     for (uint64_t due = 0, looks = 0;;) {
         uint64_t now = clock_now();
         if (now >= due) {
-            collector_watch(&recorder->collector);
-            if (++looks % LOOKS_A_DRAIN == 0 || recorder->recording->memory == MEMORY_EXACT)
-                collector_drain(&recorder->collector);
+            collector_watch(collector);
+            bool is_round = ++looks % LOOKS_A_DRAIN == 0;
+            if (is_round || recorder->recording->memory == MEMORY_EXACT)
+                collector_drain(collector);
+            if (is_round)
+                check_limits(recorder);
+            if (is_round && is_serving(recorder) && proc_has_ended(recorder->child.pid))
+                return true;
             /* With hundreds of processes, the looks must not take a whole core. */
-            due = now + MIN(MAX(WATCH_INTERVAL_NS, 4 * (clock_now() - now)), LONGEST_INTERVAL_NS);
+            uint64_t interval_ns = MAX(WATCH_INTERVAL_NS, 4 * (clock_now() - now));
+            due = now + (collector->has_stopped ? LONGEST_INTERVAL_NS
+                                                : MIN(interval_ns, LONGEST_INTERVAL_NS));
             now = MIN(clock_now(), due);
         }
         struct timespec timeout = clock_timespec(due - now);
         if (ppoll(watched, COUNT_OF(watched), &timeout, NULL) <= 0)
             continue;
         if (watched[1].revents)
-            collector_answer(&recorder->collector);
+            collector_answer(collector);
+        if (is_serving(recorder) && (watched[0].revents || collector->stop_request))
+            return false;
         if (watched[0].revents && child_attend(&recorder->child))
-            return;
+            return true;
     }
 }
 
 static void note_ending(struct decoder *decoder, const struct child *child)
 {
     decoder->run.cpu_ns = child->cpu_ns;
-    decoder->run.exit_status = WIFEXITED(child->status) ? (uint32_t)WEXITSTATUS(child->status) : 0;
-    decoder->run.exit_signal = WIFSIGNALED(child->status) ? (uint32_t)WTERMSIG(child->status) : 0;
+    decoder->run.exit_status = child->exit_status;
+    decoder->run.exit_signal = child->exit_signal;
     if (decoder->perf_error && !decoder->run.rate_limit)
         decoder->run.rate_limit =
             arena_format(&decoder->arena, "some threads were refused perf events (%s)",
                          strerror(decoder->perf_error));
 }
 
-static struct error *follow_child(struct recorder *recorder)
+static void answer_owner(struct recorder *recorder, const struct saved_profile *saved,
+                         const struct error *error)
+{
+    if (recorder->recording->output && recorder->collector.stop_request != MESSAGE_STOP)
+        recorder->recording->on_orphaned(saved, error);
+    struct stop_reply reply = {0};
+    snprintf(reply.path, sizeof reply.path, "%s", saved->output.path ?: "");
+    snprintf(reply.problem, sizeof reply.problem, "%s", error ? error->message : "");
+    collector_reply(&recorder->collector, &reply);
+}
+
+static struct error *follow_child(struct recorder *recorder, struct saved_profile *saved)
 {
     struct transcript *transcript = &recorder->transcript;
     recorder->collector.command_pid = recorder->child.pid;
+    heap_keep_reserve();
     transcript_start_decoding(transcript);
-    collect(recorder);
+    bool has_ended = collect(recorder);
     uint64_t end_time = clock_now();
-    collector_finish(&recorder->collector);
+    collector_stop(&recorder->collector, has_ended);
+    collector_close(&recorder->collector);
     transcript_await(transcript, recorder->recording->on_finishing);
 
     note_ending(&transcript->decoder, &recorder->child);
     struct error *error = NULL;
     if (recorder->recording->output)
-        error = transcript_publish(transcript, end_time);
+        error = transcript_publish(transcript, end_time, saved);
     else
         transcript_discard(transcript);
+    if (is_serving(recorder))
+        answer_owner(recorder, saved, error);
     rate_plan_deinit(&recorder->plan);
     child_deinit(&recorder->child);
     return error;
@@ -98,17 +143,22 @@ static struct run describe_run(struct recorder *recorder)
                         .memory = recording->memory, .counted = recorder->counted.items};
 }
 
-/* The parent is waiting, so here the rate is settled before it starts, and the clock starts late.
- */
-static struct error *serve_parent(struct recorder *recorder)
+/* The owner is waiting, so here the rate is settled before it starts, and the clock starts late. */
+static void serve_owner(struct recorder *recorder)
 {
-    struct error *error = child_watch_parent(&recorder->child);
-    if (error)
-        return error;
+    sigset_t ending;
+    sigemptyset(&ending);
+    sigaddset(&ending, SIGTERM);
+    sigprocmask(SIG_BLOCK, &ending, NULL);
+    recorder->child =
+        (struct child){recorder->recording->owner,
+                       signalfd(-1, &ending, SFD_CLOEXEC | SFD_NONBLOCK), .witness_socket = -1};
+    static const int ignored[] = {SIGHUP, SIGPIPE, SIGXCPU, SIGXFSZ};
+    for (size_t i = 0; i < COUNT_OF(ignored); i++)
+        signal(ignored[i], SIG_IGN);
     plan_rate(recorder);
     recorder->transcript.decoder.start_time = clock_now();
     recorder->recording->on_ready();
-    return NULL;
 }
 
 static struct error *start(struct recorder *recorder, const char *support)
@@ -131,11 +181,16 @@ static struct error *start(struct recorder *recorder, const char *support)
     transcript_begin(transcript, describe_run(recorder), recording->script);
     transcript->on_window = recording->on_window;
     recorder->collector.is_for_windows = !recording->output;
-    if (!recording->arguments)
-        return serve_parent(recorder);
+    if (is_serving(recorder)) {
+        serve_owner(recorder);
+        return NULL;
+    }
     transcript->on_start = plan_rate;
     transcript->owner = recorder;
-    return child_start(&recorder->child, recording->arguments);
+    error = child_start(&recorder->child, recording->arguments);
+    if (!error)
+        failsafe_arm(recorder->child.pid, transcript->output.file);
+    return error;
 }
 
 struct error *recorder_run(const struct recording *recording, struct recording_result *result)
@@ -145,12 +200,12 @@ struct error *recorder_run(const struct recording *recording, struct recording_r
     char *support = NULL;
     struct error *error = patterns_parse(&recorder.patterns, &recording->counted)
                               ?: environment_find_support(&support)
-                              ?: transcript_open(&recorder.transcript, recording->output);
+                              ?: transcript_open(&recorder.transcript, recording->output, recording->on_remark);
     if (!error && (error = start(&recorder, support)))
         transcript_discard(&recorder.transcript);
     if (!error) {
-        error = follow_child(&recorder);
-        *result = (struct recording_result){true, recorder.child.status};
+        *result = (struct recording_result){true, recorder.child.pid};
+        error = follow_child(&recorder, &result->saved);
     }
     collector_deinit(&recorder.collector);
     text_deinit(&recorder.counted);

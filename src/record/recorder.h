@@ -4,15 +4,17 @@
 #include "base/block_type.h"
 #include "base/error.h"
 #include "base/vector.h"
-#include "profile/writer.h"
-#include "record/journal.h"
-#include "record/script.h"
+#include "record/transcript.h"
 
 struct recording {
-    const char *output;          /* NULL if only windows are wanted: see record/windows.h */
-    const char *title;           /* the command as the user thinks of it */
-    char *const *arguments;      /* NULL to record the parent, until SIGTERM or its end */
-    void (*on_ready)(void);      /* for the parent: the environment has what its agent needs */
+    const char *output;     /* NULL if only windows are wanted: see record/windows.h */
+    const char *title;      /* the command as the user thinks of it */
+    char *const *arguments; /* NULL to record `owner` */
+    pid_t owner;            /* it is recorded until it asks to stop, it ends, or SIGTERM comes */
+    void (*on_ready)(void); /* for the owner: the environment has what its agent needs */
+    /* For an owner that has ended without stopping the recording. `error` may be NULL. */
+    void (*on_orphaned)(const struct saved_profile *saved, const struct error *error);
+    void (*on_remark)(const char *sentence);
     const struct script *script; /* what the command's R reads; may be NULL */
     uint32_t rate_hz;            /* 0 for the default */
     enum memory_mode memory;
@@ -26,7 +28,8 @@ struct recording {
 
 struct recording_result {
     bool has_run;
-    int status; /* the command's, as from wait */
+    pid_t child; /* it has ended; pass it to child_mimic */
+    struct saved_profile saved;
 };
 
 /* An error with `has_run` set means that the command ran, but its profile is not at the output. */

@@ -8,9 +8,11 @@ struct live_thread {
     uint32_t row; /* 0 until it has a sample: most forks and many threads never do */
     struct thread thread;
     char name[THREAD_NAME_SIZE];
-    id_vector path;         /* for each item of the last stack, the stack that ends there */
-    id_vector outside_path; /* likewise, of the last wait */
-    uint32_t latest;        /* the stack of its last sample */
+    id_vector path;            /* for each item of the last stack, the stack that ends there */
+    id_vector outside_path;    /* likewise, of the last wait */
+    uint32_t latest;           /* the last stack that it sent */
+    struct sample last_sample; /* of CPU time; zeroed if it has none */
+    uint64_t cpu_ns;
     uint64_t startup_ns;
     id_vector sites; /* the stack for each of the agent's numbers */
     struct block released;

@@ -13,18 +13,25 @@
 #define PROGRESS_INTERVAL_NS (500 * NS_PER_MS)
 #define WAITING_INTERVAL_NS (100 * NS_PER_MS)
 
-enum { PROGRESS_REST_FACTOR = 20 };
+enum {
+    PROGRESS_REST_FACTOR = 20,
+    /* While the file cannot be written, this much waits in memory: some four million samples. */
+    UNSAVED_LIMIT_MB = 128,
+};
 
-struct error *transcript_open(struct transcript *transcript, const char *path)
+struct error *transcript_open(struct transcript *transcript, const char *path,
+                              void (*on_remark)(const char *sentence))
 {
-    *transcript = (struct transcript){JOURNAL_INITIALIZER, .output.lock = -1};
-    struct error *error = path ? output_claim(&transcript->output, path) : NULL;
+    *transcript = (struct transcript){JOURNAL_INITIALIZER};
+    struct error *error =
+        path ? output_claim(&transcript->output, path) : writer_create(NULL, &transcript->writer);
     if (error)
         return error;
-    error = writer_create(transcript->output.partial_path, &transcript->writer);
-    if (error)
-        transcript_discard(transcript);
-    return error;
+    transcript->writer = transcript->writer ?: transcript->output.writer;
+    writer_commit_only_on_request(transcript->writer);
+    if (transcript->output.remark)
+        on_remark(transcript->output.remark);
+    return NULL;
 }
 
 void transcript_begin(struct transcript *transcript, struct run run, const struct script *script)
@@ -42,10 +49,24 @@ void transcript_begin(struct transcript *transcript, struct run run, const struc
     decoder->run.started = arena_string(&decoder->arena, started);
 }
 
-static void commit(struct decoder *decoder)
+/* A commit that fails is made up for by the next. */
+static void commit(struct transcript *transcript, bool is_urgent)
 {
+    struct decoder *decoder = &transcript->decoder;
+    struct output *output = &transcript->output;
     decoder->run.elapsed_ns = clock_now() - decoder->start_time;
-    decoder_commit(decoder);
+    uint32_t lasting = decoder_prepare_commit(decoder);
+    if (output->writer ? output_commit(output, is_urgent) : writer_commit(transcript->writer))
+        transcript->saved_samples = decoder->sample_count;
+    writer_truncate(transcript->writer, TABLE_ALLOCATION, lasting);
+
+    decoder->drops_samples = writer_unsaved_size(transcript->writer) > (size_t)UNSAVED_LIMIT_MB
+                                                                           << 20;
+    if (decoder->drops_samples)
+        decoder_note(decoder,
+                     "Samples were dropped while the profile could not be written (%s) and over %d "
+                     "MB were waiting.",
+                     output->failure ?: writer_failure(transcript->writer), UNSAVED_LIMIT_MB);
 }
 
 static void save_window(struct transcript *transcript, struct cursor *body)
@@ -55,7 +76,7 @@ static void save_window(struct transcript *transcript, struct cursor *body)
     cursor_copy(body, &window, sizeof window);
     window.from = decoder_time(decoder, window.from);
     window.to = MAX(decoder_time(decoder, window.to), window.from);
-    commit(decoder);
+    commit(transcript, true);
     transcript->on_window(transcript->writer, &window);
     free(window.path);
     close(window.report);
@@ -66,7 +87,7 @@ static void save_window(struct transcript *transcript, struct cursor *body)
 static uint64_t show_progress(struct transcript *transcript)
 {
     uint64_t start = clock_now();
-    commit(&transcript->decoder);
+    commit(transcript, false);
     struct profile *profile = NULL;
     error_destroy(writer_peek(transcript->writer, &profile));
     if (profile) {
@@ -76,31 +97,38 @@ static uint64_t show_progress(struct transcript *transcript)
     return start + MAX(PROGRESS_INTERVAL_NS, PROGRESS_REST_FACTOR * (clock_now() - start));
 }
 
+static void decode_batch(struct transcript *transcript, struct cursor entries)
+{
+    transcript->decoder.catalog.skips_source_files =
+        !rights_assume(&transcript->rights) || transcript->rights.forbid_sources;
+    for (struct entry entry; journal_next(&entries, &entry);) {
+        if (entry.type == ENTRY_WINDOW)
+            save_window(transcript, &entry.body);
+        else
+            decoder_take(&transcript->decoder, &entry);
+    }
+    rights_resign(&transcript->rights);
+}
+
 static void *decode(void *state)
 {
     struct transcript *transcript = state;
     struct decoder *decoder = &transcript->decoder;
-    decoder_commit(decoder);
     if (transcript->on_start)
         transcript->on_start(transcript->owner);
+    commit(transcript, false);
 
     struct text batch = {0};
     uint64_t progress_time = clock_now() + PROGRESS_INTERVAL_NS;
     while (journal_take(&transcript->journal, &batch)) {
-        struct cursor entries = cursor_over(batch.items, batch.count);
-        for (struct entry entry; journal_next(&entries, &entry);) {
-            if (entry.type == ENTRY_WINDOW)
-                save_window(transcript, &entry.body);
-            else
-                decoder_take(decoder, &entry);
-        }
+        decode_batch(transcript, cursor_over(batch.items, batch.count));
         if (transcript->on_progress && clock_now() >= progress_time)
             progress_time = show_progress(transcript);
 
         /* A job that runs out of memory may take this process with it. */
         if (clock_now() >= decoder->start_time + decoder->run.elapsed_ns + COMMIT_INTERVAL_NS ||
             decoder->has_much_new_memory)
-            commit(decoder);
+            commit(transcript, false);
     }
     text_deinit(&batch);
     return NULL;
@@ -136,31 +164,43 @@ static void finish_run(struct decoder *decoder, uint64_t end_time)
 {
     decoder->run.is_finished = true;
     decoder->run.elapsed_ns = end_time - decoder->start_time;
-    decoder_commit(decoder);
+    decoder_prepare_commit(decoder);
 }
 
 static void deinit(struct transcript *transcript)
 {
-    if (transcript->writer)
-        writer_destroy(transcript->writer);
     decoder_deinit(&transcript->decoder);
     text_deinit(&transcript->journal.pending);
 }
 
-struct error *transcript_publish(struct transcript *transcript, uint64_t end_time)
+/* Adds to `failure`, which it destroys. */
+static struct error *explain_outcome(const struct transcript *transcript, struct error *failure,
+                                     const struct output_result *result)
 {
-    struct decoder *decoder = &transcript->decoder;
-    finish_run(decoder, end_time);
-    const char *failure = writer_failure(transcript->writer);
-    struct error *error = NULL;
-    if (failure)
-        error = error_failure(
-            "cannot write %s: %s; %lu of %lu samples were lost, and the rest are in %s",
-            transcript->output.path, failure, decoder->sample_count - decoder->committed_count,
-            decoder->sample_count, transcript->output.partial_path);
+    uint64_t count = transcript->decoder.sample_count;
+    struct error *error;
+    if (result->is_whole)
+        error = error_failure("%s; the whole profile is in %s", failure->message, result->path);
+    else if (result->path && transcript->saved_samples > 0)
+        error =
+            error_failure("%s; %lu of %lu samples were lost, and the rest are in %s",
+                          failure->message, count - transcript->saved_samples, count, result->path);
+    else
+        error = error_failure("%s; all %lu samples were lost", failure->message, count);
+    error_destroy(failure);
+    return error;
+}
+
+struct error *transcript_publish(struct transcript *transcript, uint64_t end_time,
+                                 struct saved_profile *saved)
+{
+    const struct run *run = &transcript->decoder.run;
+    finish_run(&transcript->decoder, end_time);
+    saved->has_losses = run->lost_samples > 0 || run->lost_ns > 0 ||
+                        writer_count(transcript->writer, TABLE_NOTE) > 0;
+    struct error *error = output_publish(&transcript->output, &saved->output);
+    error = error ? explain_outcome(transcript, error, &saved->output) : NULL;
     deinit(transcript);
-    error = error ?: output_publish(&transcript->output);
-    output_deinit(&transcript->output);
     return error;
 }
 
@@ -168,16 +208,15 @@ struct error *transcript_read(struct transcript *transcript, uint64_t end_time, 
                               struct profile **profile)
 {
     finish_run(&transcript->decoder, end_time);
-    struct error *error = writer_read_back(transcript->writer, name, profile);
-    transcript->writer = NULL;
     deinit(transcript);
-    return error;
+    return writer_read_back(transcript->writer, name, profile);
 }
 
 void transcript_discard(struct transcript *transcript)
 {
     deinit(transcript);
-    if (transcript->output.path)
+    if (transcript->output.writer)
         output_discard(&transcript->output);
-    output_deinit(&transcript->output);
+    else
+        writer_destroy(transcript->writer);
 }

@@ -18,12 +18,16 @@ enum {
 enum stack_choice { STACK_NONE, STACK_SAME, STACK_NEW };
 
 bool watcher_init(struct watcher *watcher, pid_t pid, struct ring ring,
-                  const struct process_map *map)
+                  const struct process_map *map, struct outside_workspace *workspace)
 {
     uint64_t now = clock_now();
-    *watcher = (struct watcher){pid,         ring,
-                                *map,        .thread = {pid, map->stack, {pid}},
-                                .time = now, .rest_until = now + INFANCY_NS};
+    *watcher = (struct watcher){pid,
+                                ring,
+                                *map,
+                                workspace,
+                                .thread = {pid, map->stack, {pid}},
+                                .time = now,
+                                .rest_until = now + INFANCY_NS};
     watcher->is_dead = !proc_thread_times(pid, pid, &watcher->times);
     return !watcher->is_dead || proc_thread_times(getpid(), getpid(), &watcher->times);
 }
@@ -67,7 +71,8 @@ static int64_t blocked_ns(const struct watcher *watcher)
 static bool walk(struct watcher *watcher, const struct registers *registers)
 {
     if (!watcher->outside)
-        watcher->outside = outside_create(watcher->pid, &watcher->map, &watcher->ring.header->r);
+        watcher->outside = outside_create(watcher->pid, &watcher->map, &watcher->ring.header->r,
+                                          watcher->workspace);
     struct encoder encoder = encoder_of(watcher);
     uint64_t start_ns = clock_read(CLOCK_THREAD_CPUTIME_ID);
     bool is_whole = outside_walk(watcher->outside, &watcher->thread, registers, &encoder);

@@ -12,6 +12,7 @@ struct watcher {
     pid_t pid;
     struct ring ring; /* the process's own, which keeps its waits in order with its samples */
     struct process_map map;
+    struct outside_workspace *workspace;
     struct outside_thread thread;
     struct outside *outside; /* NULL until the thread is first found waiting */
     bool is_forbidden;       /* the system does not let its stack be read */
@@ -30,7 +31,7 @@ struct watcher {
 
 /* Fails if the kernel does not tell threads' times. */
 bool watcher_init(struct watcher *watcher, pid_t pid, struct ring ring,
-                  const struct process_map *map);
+                  const struct process_map *map, struct outside_workspace *workspace);
 
 /* To be called every WATCH_INTERVAL_NS. */
 void watcher_look(struct watcher *watcher);

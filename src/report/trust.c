@@ -181,13 +181,13 @@ static void write_other_commands(struct page *page, const struct view *view)
     table_deinit(&names);
 }
 
-static void write_losses(struct page *page, const struct profile *profile)
+void trust_write_losses(struct page *page, const struct profile *profile)
 {
     struct weight lost = {0};
     for (uint32_t i = 1; i <= profile->counts[TABLE_RUN]; i++)
         weight_add(&lost, (struct weight){profile->runs[i].lost_ns, profile->runs[i].lost_samples});
     if (lost.samples > 0 || lost.amount > 0)
-        page_paragraph(page, "Lost: %s (%s of CPU time), because the recorder fell behind.",
+        page_paragraph(page, "Lost: %s (%s of CPU time), because the recorder could not keep up.",
                        page_count(page, lost.samples, "sample"), page_duration(page, lost.amount));
     uint32_t count = profile->counts[TABLE_NOTE];
     for (uint32_t i = 1; i <= MIN(count, NOTES_LISTED); i++)
@@ -232,7 +232,7 @@ static void write_waiting(struct page *page, const struct view *view)
 
 void trust_write_warnings(struct page *page, const struct view *view, uint64_t work_samples)
 {
-    write_losses(page, view->profile);
+    trust_write_losses(page, view->profile);
     write_other_commands(page, view);
     if (metric_is_memory(view->metric))
         return;

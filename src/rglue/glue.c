@@ -57,6 +57,11 @@ static SEXP stop_recording(void)
     return failure_of(control->stop());
 }
 
+static SEXP saved_path(void)
+{
+    return Rf_mkString(control->saved_path());
+}
+
 static SEXP is_recording(void)
 {
     return Rf_ScalarLogical(control && control->is_started());
@@ -119,7 +124,8 @@ void R_init_mixprof(DllInfo *library)
     static const R_CallMethodDef routines[] = {
         ROUTINE(load_agent, 1),   ROUTINE(start_recording, 3), ROUTINE(stop_recording, 0),
         ROUTINE(is_recording, 0), ROUTINE(begin_region, 1),    ROUTINE(end_region, 1),
-        ROUTINE(read_clock, 0),   ROUTINE(allow_tracers, 1),   {NULL, NULL, 0},
+        ROUTINE(read_clock, 0),   ROUTINE(allow_tracers, 1),   ROUTINE(saved_path, 0),
+        {NULL, NULL, 0},
     };
     R_registerRoutines(library, NULL, routines, NULL, NULL);
     R_useDynamicSymbols(library, FALSE);

@@ -9,7 +9,7 @@
 
 #include "base/guest.h"
 
-enum { NOTE_ALIGNMENT = 4, LIST_LIMIT = 4 * MODULE_LIMIT };
+enum { NOTE_ALIGNMENT = 4 };
 
 static void read_build_id(const struct memory *memory, const Elf64_Phdr *segment,
                           struct module *module)
@@ -95,7 +95,7 @@ static uint64_t hash_list(const struct memory *memory, uintptr_t entry)
 {
     uint64_t hash = 0;
     struct link_map map;
-    for (int i = 0; i < LIST_LIMIT && memory_copy(memory, entry, &map, sizeof map); i++) {
+    for (int i = 0; i < MODULE_LIST_LIMIT && memory_copy(memory, entry, &map, sizeof map); i++) {
         hash = hash_bytes(hash, &map, sizeof map);
         entry = (uintptr_t)map.l_next;
     }
@@ -106,13 +106,14 @@ static void read_list(struct module_table *table, const struct memory *memory, u
 {
     bool listed[MODULE_LIMIT] = {false};
     struct link_map map;
-    for (int i = 0; i < LIST_LIMIT && memory_copy(memory, entry, &map, sizeof map); i++) {
+    for (int i = 0; i < MODULE_LIST_LIMIT && memory_copy(memory, entry, &map, sizeof map); i++) {
         /* A library's first segment starts at address 0 of its file, with the ELF header. */
         uintptr_t header = i == 0 && map.l_addr == 0 ? table->program_header : map.l_addr;
         struct module found = {.bias = map.l_addr, .path = (uintptr_t)map.l_name};
-        table->reading = entry;
+        uint32_t place = table->reading = (uint32_t)i + 1;
         atomic_signal_fence(memory_order_seq_cst);
-        if (entry != table->unreadable && module_read(memory, header, &found))
+        if (!(table->unreadable[place / 64] >> place % 64 & 1) &&
+            module_read(memory, header, &found))
             listed[admit(table, &found)] = true;
         entry = (uintptr_t)map.l_next;
     }
@@ -133,7 +134,7 @@ void modules_refresh(struct module_table *table, const struct memory *memory, vo
         debug.r_state != RT_DELETE) {
         uint64_t hash = hash_list(memory, (uintptr_t)debug.r_map);
         if (hash != table->list_hash)
-            table->unreadable = 0;
+            memset(table->unreadable, 0, sizeof table->unreadable);
         if (atomic_exchange(&table->is_stale, false) || hash != table->list_hash) {
             table->list_hash = hash;
             read_list(table, memory, (uintptr_t)debug.r_map);
@@ -146,7 +147,7 @@ void modules_recover(struct module_table *table, void *owner)
 {
     table->is_stale = true;
     if (table->refresher == owner) {
-        table->unreadable = table->reading;
+        table->unreadable[table->reading / 64] |= UINT64_C(1) << table->reading % 64;
         table->refresher = NULL;
     }
 }

@@ -12,7 +12,7 @@
 
 #include "stack/memory.h"
 
-enum { MODULE_LIMIT = 2048, MODULE_NONE = 0 };
+enum { MODULE_LIMIT = 2048, MODULE_NONE = 0, MODULE_LIST_LIMIT = 4 * MODULE_LIMIT };
 
 struct module {
     _Atomic uint32_t serial; /* 0 while the slot is free */
@@ -33,8 +33,8 @@ struct module_table {
     uintptr_t program_header;  /* the address of the executable's ELF header */
     _Atomic(void *) refresher; /* who is refreshing */
     atomic_bool is_stale;
-    uintptr_t reading;    /* the list entry that the refresher is at */
-    uintptr_t unreadable; /* an entry that faulted, and is passed over */
+    uint32_t reading; /* the place in the list that the refresher is at, from 1; or 0 */
+    uint64_t unreadable[MODULE_LIST_LIMIT / 64 + 1]; /* places that faulted, and are passed over */
     uint64_t list_hash;
     uint32_t last_serial;
     _Atomic uint32_t count; /* slots ever used; slot 0 is MODULE_NONE */

@@ -10,16 +10,20 @@ enum { TEXT_SAMPLE_BYTES = 64 };
 
 void r_reader_forget(struct r_reader *reader)
 {
-    if (reader->known_count > 0)
-        memset(reader->known, 0, sizeof reader->known);
+    reader->last_forgotten = reader->last_number;
     reader->known_count = 0;
+}
+
+static bool is_known(const struct r_reader *reader, const struct r_known *slot)
+{
+    return slot->number > reader->last_forgotten;
 }
 
 /* The slot that has `hash`, or the empty one where it belongs. One slot always stays empty. */
 static struct r_known *find_known(struct r_reader *reader, uint64_t hash)
 {
     size_t i = hash % R_KNOWN_SLOTS;
-    while (reader->known[i].number != 0 && reader->known[i].hash != hash)
+    while (is_known(reader, &reader->known[i]) && reader->known[i].hash != hash)
         i = (i + 1) % R_KNOWN_SLOTS;
     return &reader->known[i];
 }
@@ -52,7 +56,7 @@ uint32_t r_number_function(struct r_reader *reader, struct r_function_definition
     uint64_t hash = hash_word(function->flags, (uint64_t)function->source << 32 | function->line);
     hash = hash_span(hash_span(hash, function->name), function->package);
     struct r_known *slot = find_known(reader, hash);
-    if (slot->number != 0)
+    if (is_known(reader, slot))
         return slot->number;
     function->number = next_number(reader);
     return remember(reader, slot, hash, reader->sink.function(reader->sink.receiver, function));
@@ -65,7 +69,7 @@ static struct span copy_lines(struct r_reader *reader, r_object lines)
     size_t count = r_length(reader->memory, lines, R_STRINGS);
     for (size_t i = 0; i < count; i++) {
         struct span line = r_text(reader->memory, r_element(reader->memory, lines, R_STRINGS, i));
-        if (line.size >= sizeof reader->text - size)
+        if (line.size >= R_SOURCE_TEXT_LIMIT - size)
             return R_NAME("");
         memcpy(reader->text + size, line.bytes, line.size);
         size += line.size;
@@ -92,7 +96,7 @@ uint32_t r_number_source(struct r_reader *reader, r_object srcfile)
     hash = hash_bytes(hash, first.bytes, sample);
     hash = hash_bytes(hash, first.bytes + first.size - sample, sample);
     struct r_known *slot = find_known(reader, hash);
-    if (slot->number != 0)
+    if (is_known(reader, slot))
         return slot->number;
 
     source.number = next_number(reader);
@@ -109,7 +113,7 @@ uint32_t r_number_call(struct r_reader *reader, r_object bytecode, r_object call
     if (r_type_of(memory, call) != R_CALL)
         return SOURCE_NONE;
     uint64_t identity = hash_word(hash_word(bytecode, call << 1), r_car(memory, call));
-    identity = hash_word(identity, r_cdr(memory, call));
+    identity = hash_word(identity + reader->memo_salt, r_cdr(memory, call));
     struct r_call_memo *memo = &reader->calls[identity % R_CALL_MEMO_SIZE];
     if (memo->identity == identity && memo->number != 0)
         return memo->number;
@@ -119,8 +123,9 @@ uint32_t r_number_call(struct r_reader *reader, r_object bytecode, r_object call
     uint64_t hash = hash_span(1, source.text);
     struct r_known *slot = find_known(reader, hash);
     uint32_t number =
-        slot->number
-            ?: remember(reader, slot, hash, reader->sink.source(reader->sink.receiver, &source));
+        is_known(reader, slot)
+            ? slot->number
+            : remember(reader, slot, hash, reader->sink.source(reader->sink.receiver, &source));
     *memo = (struct r_call_memo){identity, number};
     return number;
 }

@@ -25,6 +25,10 @@ struct r_reader {
     bool has_failed;      /* a definition was not delivered during this walk */
 
     uint32_t last_number;
+    /* Forgetting changes only these two, since in a fork's child each page that is written is
+     * copied. */
+    uint32_t last_forgotten;
+    uint32_t memo_salt;
     uint32_t known_count;
     struct r_known {
         uint64_t hash;
@@ -39,7 +43,7 @@ struct r_reader {
         uint64_t identity;
         uint32_t number;
     } calls[R_CALL_MEMO_SIZE];
-    char text[R_SOURCE_TEXT_LIMIT];
+    char *text; /* room for R_SOURCE_TEXT_LIMIT bytes */
 };
 
 /* Where the evaluator stands: in R's globals now, or as a context saved them when it began. */

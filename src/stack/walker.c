@@ -197,7 +197,7 @@ static const struct r_context_memo *recall(const struct merge *merge, uintptr_t 
     uint64_t identity = hash_word(closure, r_closure_body(memory, closure) << 1);
     identity = hash_word(identity, memory_word(memory, context + R_CONTEXT_CALL));
     identity = hash_word(identity, memory_word(memory, context + R_CONTEXT_ENVIRONMENT));
-    identity = hash_word(identity, state->srcref);
+    identity = hash_word(identity + r->reader.memo_salt, state->srcref);
     struct r_context_memo *memo = memo_of(r, context);
     if (memo->identity != identity) {
         memo->identity = 0;
@@ -327,8 +327,7 @@ static void emit_with_r(struct merge *merge)
 
 void walker_doubt(struct r_walker *r)
 {
-    memset(r->memos, 0, sizeof r->memos);
-    memset(r->reader.calls, 0, sizeof r->reader.calls);
+    r->reader.memo_salt++;
 }
 
 static void forget_r(struct r_walker *r)

@@ -27,7 +27,21 @@ struct r_base {
     uint32_t marks[R_BASE_LIMIT];
 };
 
-/* The state for walking R's own thread. It is large and mostly untouched: map it zeroed. */
+/* What a walk needs only while it lasts, so that walkers which take turns can share one. It is
+ * large and mostly untouched. */
+struct r_workspace {
+    uintptr_t contexts[R_CONTEXT_LIMIT];
+    /* The environments in which code is running, oldest first. */
+    struct r_scope {
+        r_object environment;
+        uint32_t depth; /* R frames up to and including the one that runs it */
+        bool runs_any_code;
+        struct r_function function;
+    } scopes[R_CONTEXT_LIMIT + 1];
+    char text[R_SOURCE_TEXT_LIMIT];
+};
+
+/* The state for walking R's own thread. Map it zeroed, and call walker_init. */
 struct r_walker {
     struct r_reader reader;
     struct r_base base;
@@ -37,15 +51,19 @@ struct r_walker {
         struct r_function function;
         struct r_position site;
     } memos[R_CONTEXT_MEMO_SIZE];
-    uintptr_t contexts[R_CONTEXT_LIMIT];
-    /* The environments in which code is running, oldest first. */
-    struct r_scope {
-        r_object environment;
-        uint32_t depth; /* R frames up to and including the one that runs it */
-        bool runs_any_code;
-        struct r_function function;
-    } scopes[R_CONTEXT_LIMIT + 1];
+    uintptr_t *contexts; /* the workspace's */
+    struct r_scope *scopes;
 };
+
+static inline void walker_init(struct r_walker *r, const struct memory *memory,
+                               const struct r_runtime *runtime, struct r_workspace *workspace)
+{
+    r->reader.memory = memory;
+    r->reader.runtime = runtime;
+    r->reader.text = workspace->text;
+    r->contexts = workspace->contexts;
+    r->scopes = workspace->scopes;
+}
 
 struct item_buffer {
     struct stack_item *items; /* outermost first */

@@ -102,6 +102,11 @@ void binary_destroy(struct binary *binary)
     free(binary);
 }
 
+bool binary_is_intact(const struct binary *binary)
+{
+    return image_is_intact(binary->image);
+}
+
 const char *binary_build_id(struct binary *binary)
 {
     const unsigned char *bits;

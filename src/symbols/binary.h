@@ -13,6 +13,9 @@ struct binary;
 struct binary *binary_create(struct image *image, const char *path);
 void binary_destroy(struct binary *binary);
 
+/* See image_is_intact. */
+bool binary_is_intact(const struct binary *binary);
+
 /* In hexadecimal, or NULL. */
 const char *binary_build_id(struct binary *binary);
 

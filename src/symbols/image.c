@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "symbols/mapped_file.h"
+
 static const void *view_segment(void *source, uintptr_t address, size_t size)
 {
     const struct image *image = source;
@@ -48,9 +50,11 @@ static struct image *image_create(char *bytes, size_t size)
     return NULL;
 }
 
+/* NULL if there is no room. */
 static char *map_blank(size_t size)
 {
-    return mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return bytes == MAP_FAILED ? NULL : bytes;
 }
 
 struct image *image_open(int fd, enum image_access access)
@@ -59,24 +63,24 @@ struct image *image_open(int fd, enum image_access access)
     if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
         return NULL;
     size_t size = (size_t)status.st_size;
-    char *bytes = access == IMAGE_COPY
-                      ? map_blank(size)
-                      : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE, fd, 0);
-    if (bytes == MAP_FAILED)
+    char *bytes = access == IMAGE_COPY ? map_blank(size) : mapped_file_open(fd, size);
+    if (!bytes)
         return NULL;
     ssize_t part = 1;
     for (size_t done = 0; access == IMAGE_COPY && done < size && part > 0; done += (size_t)part)
         part = pread(fd, bytes + done, size - done, (off_t)done);
     struct image *image = image_create(bytes, size);
-    if (image)
+    if (image) {
         image->modified = status.st_mtim;
+        image->is_mapped = access == IMAGE_MAP;
+    }
     return image;
 }
 
 struct image *image_copy(const void *file, size_t size)
 {
     char *bytes = map_blank(size);
-    return bytes == MAP_FAILED ? NULL : image_create(memcpy(bytes, file, size), size);
+    return bytes ? image_create(memcpy(bytes, file, size), size) : NULL;
 }
 
 struct image *image_open_vdso(void)
@@ -86,10 +90,19 @@ struct image *image_open_vdso(void)
                   : NULL;
 }
 
+bool image_is_intact(const struct image *image)
+{
+    struct module now = {0};
+    return !image->is_mapped ||
+           (mapped_file_is_whole(image->bytes, image->size) &&
+            module_read(&image->memory, image->segments.items[0].p_vaddr, &now) &&
+            now.fingerprint == image->module.fingerprint);
+}
+
 void image_close(struct image *image)
 {
     elf_end(image->elf);
-    munmap(image->bytes, image->size);
+    mapped_file_close(image->bytes, image->size);
     vector_deinit(&image->segments);
     vector_deinit(&image->relocations);
     free(image);

@@ -11,6 +11,7 @@
 struct image {
     char *bytes;
     size_t size;
+    bool is_mapped;
     struct timespec modified;
     uintptr_t salvage_bias; /* where it was loaded, if it is from a process and not from its file */
     Elf *elf;
@@ -33,6 +34,9 @@ struct image *image_copy(const void *file, size_t size);
 
 /* The kernel's vDSO, which is the same in every process. */
 struct image *image_open_vdso(void);
+
+/* False if its file has been cut short or rewritten. What is read from it then is wrong. */
+bool image_is_intact(const struct image *image);
 
 void image_close(struct image *image);
 

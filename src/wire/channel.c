@@ -3,15 +3,19 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/macros.h"
+#include "wire/patience.h"
 
 #include "base/guest.h"
 
-enum { TIMEOUT_SECONDS = 3, BACKLOG = 4096 };
+enum { RECEIVE_LIMIT_MS = 3000, BACKLOG = 4096 };
 
 static const char hex_digits[] = "0123456789abcdef";
 
@@ -67,33 +71,96 @@ static bool send_message(int connection, const struct message *message, int fd)
     return TEMP_FAILURE_RETRY(sendmsg(connection, &envelope, MSG_NOSIGNAL)) == sizeof *message;
 }
 
-static bool await_input(int connection, int seconds)
+static bool await_input(int connection, int milliseconds)
 {
-    struct pollfd watched = {connection, POLLIN, 0};
-    return TEMP_FAILURE_RETRY(poll(&watched, 1, seconds * 1000)) == 1;
+    return poll(&(struct pollfd){connection, POLLIN, 0}, 1, milliseconds) == 1;
+}
+
+static int new_socket(void)
+{
+    return socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+}
+
+/* close() would act on a pending pthread_cancel. */
+static void close_socket(int fd)
+{
+    int cause = errno;
+    syscall(SYS_close, fd);
+    errno = cause;
+}
+
+/* It has to wait only if thousands of connections are waiting already. */
+static bool connect_patiently(int connection, const struct settings *settings)
+{
+    struct sockaddr_un address;
+    socklen_t size = make_address(settings, &address);
+    struct patience patience = {(pid_t)settings->recorder, CHANNEL_WAIT * NS_PER_SECOND};
+    while (connect(connection, (struct sockaddr *)&address, size) != 0) {
+        if ((errno != EAGAIN && errno != EINTR) || process_is_stopped(patience.recorder) ||
+            !patience_remains(&patience))
+            return false;
+        poll(NULL, 0, 1);
+    }
+    return true;
+}
+
+static bool await_answer(int connection, pid_t recorder, enum channel_wait wait)
+{
+    struct patience patience = {recorder, wait * NS_PER_SECOND};
+    while (patience_remains(&patience))
+        if (await_input(connection, PATIENCE_PAUSE_MS))
+            return true;
+    errno = ETIMEDOUT;
+    return false;
+}
+
+/* `reply` may be NULL. */
+static bool exchange(const struct settings *settings, const struct message *message, int fd,
+                     enum channel_wait wait, struct stop_reply *reply)
+{
+    int connection = new_socket();
+    if (connection < 0)
+        return false;
+    pid_t recorder = 0;
+    bool is_done = connect_patiently(connection, settings) && is_same_user(connection, &recorder);
+    if (is_done && message->type == MESSAGE_HELLO)
+        prctl(PR_SET_PTRACER, (unsigned long)recorder);
+    is_done = is_done && send_message(connection, message, fd) &&
+              (wait == CHANNEL_NO_WAIT || await_answer(connection, recorder, wait)) &&
+              (!reply || recv(connection, reply, sizeof *reply, 0) == sizeof *reply);
+    close_socket(connection);
+    return is_done;
 }
 
 bool channel_send(const struct settings *settings, const struct message *message, int fd,
                   enum channel_wait wait)
 {
-    int connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-    if (connection < 0)
-        return false;
-    struct timeval timeout = {TIMEOUT_SECONDS, 0};
-    setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
+    return exchange(settings, message, fd, wait, NULL);
+}
+
+/* The message is too large for a signal handler's stack. */
+bool channel_ask_to_stop(const struct settings *settings, enum message_type type,
+                         struct stop_reply *reply)
+{
+    static struct message message;
+    message.type = type;
+    return exchange(settings, &message, -1, CHANNEL_WAIT_TO_SAVE, reply);
+}
+
+/* Its address can be taken only once it has let go of it. */
+bool channel_is_abandoned(const struct settings *settings)
+{
     struct sockaddr_un address;
     socklen_t size = make_address(settings, &address);
-    pid_t recorder;
-    bool sent = TEMP_FAILURE_RETRY(connect(connection, (struct sockaddr *)&address, size)) == 0 &&
-                is_same_user(connection, &recorder) && send_message(connection, message, fd) &&
-                (wait == CHANNEL_NO_WAIT || await_input(connection, wait));
-    close(connection);
-    return sent;
+    int probe = new_socket();
+    bool is_free = probe >= 0 && bind(probe, (struct sockaddr *)&address, size) == 0;
+    close_socket(probe);
+    return is_free;
 }
 
 int channel_listen(const struct settings *settings)
 {
-    int listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    int listener = new_socket();
     struct sockaddr_un address;
     socklen_t size = make_address(settings, &address);
     if (listener >= 0 && (bind(listener, (struct sockaddr *)&address, size) != 0 ||
@@ -122,7 +189,7 @@ bool channel_receive(int connection, struct message *message, int *fd)
                               .msg_iovlen = 1,
                               .msg_control = &control,
                               .msg_controllen = sizeof control};
-    ssize_t size = await_input(connection, TIMEOUT_SECONDS)
+    ssize_t size = await_input(connection, RECEIVE_LIMIT_MS)
                        ? recvmsg(connection, &envelope, MSG_CMSG_CLOEXEC)
                        : -1;
     *fd = -1;

@@ -46,6 +46,9 @@ enum message_type {
     MESSAGE_WINDOW_OPEN, /* carries the descriptor on which to tell of it */
     MESSAGE_WINDOW_FLUSH,
     MESSAGE_WINDOW_CLOSE,
+    /* From the process that started the recorder. Each is answered once the profile is saved. */
+    MESSAGE_STOP,
+    MESSAGE_EXITING, /* it is ending without having stopped the recording */
 };
 
 /* What it takes to walk a process's main thread from outside. */
@@ -78,13 +81,33 @@ struct message {
 
 bool settings_parse(const char *text, struct settings *settings);
 
-/* In seconds. Planning the patches of a very large library takes several. */
-enum channel_wait { CHANNEL_NO_WAIT = 0, CHANNEL_WAIT = 3, CHANNEL_WAIT_LONG = 60 };
+/* The answer to MESSAGE_STOP. */
+struct stop_reply {
+    char path[PATH_MAX];        /* where the profile is; empty if nothing was saved */
+    char problem[3 * PATH_MAX]; /* empty if all is well */
+};
+
+/* The longest wait for a recorder that is working, in seconds: see wire/patience.h. Planning the
+ * patches of a very large library takes several, and so can reading its debug information. */
+enum channel_wait {
+    CHANNEL_NO_WAIT = 0,
+    CHANNEL_WAIT = 3,
+    CHANNEL_WAIT_LONG = 60,
+    CHANNEL_WAIT_TO_SAVE = 600,
+};
 
 /* Sends `message`, with `fd` unless that is -1. If it waits, it returns once the recorder has
- * dealt with the message, and fails if that takes longer. */
+ * dealt with the message, and fails with ETIMEDOUT if that takes too long. A greeting also lets the
+ * recorder read this process, which Yama allows only by name. */
 bool channel_send(const struct settings *settings, const struct message *message, int fd,
                   enum channel_wait wait);
+
+/* Sends MESSAGE_STOP or MESSAGE_EXITING, and fails unless a reply comes. */
+bool channel_ask_to_stop(const struct settings *settings, enum message_type type,
+                         struct stop_reply *reply);
+
+/* Whether the recorder has gone. Its process id would not tell, since another may have that now. */
+bool channel_is_abandoned(const struct settings *settings);
 
 /* The recorder's listening socket, which does not block; or -1. */
 int channel_listen(const struct settings *settings);

@@ -46,7 +46,10 @@ static bool send_module(void *receiver, uint32_t slot, const struct module *modu
     const struct encoder *encoder = receiver;
     struct event_module event = {slot, module->bias, module->fingerprint};
     struct span path = memory_string(encoder->memory, module->path, PATH_MAX);
-    return send(encoder, EVENT_MODULE, SPAN_OF(event), &path, 1, 1);
+    /* An empty path means the executable, so one that cannot be read must not pass for that: a
+     * process that is walked from outside may end at any moment. */
+    const char *first = path.size == 0 ? memory_view(encoder->memory, module->path, 1) : "";
+    return first && *first == '\0' && send(encoder, EVENT_MODULE, SPAN_OF(event), &path, 1, 1);
 }
 
 static bool send_function(void *receiver, const struct r_function_definition *function)
@@ -60,7 +63,11 @@ static bool send_function(void *receiver, const struct r_function_definition *fu
 static bool send_source(void *receiver, const struct r_source_definition *source)
 {
     struct event_source event = {source->number, source->script_line, source->is_call};
-    struct span strings[] = {touched(source->file), touched(source->folder), source->text};
+    /* Text that a small ring might never have room for is left to be read from its file. */
+    bool fits = source->text.size <= ((const struct encoder *)receiver)->ring->size / 4;
+    struct span strings[] = {touched(source->file),
+                             touched(source->folder),
+                             {source->text.bytes, fits ? source->text.size : 0}};
     return send(receiver, EVENT_SOURCE, SPAN_OF(event), strings, COUNT_OF(strings), 1);
 }
 

@@ -1,8 +1,8 @@
 /* The shared memory through which one process's agent feeds the recorder. Signal-safe.
  *
  * Any thread, in a signal handler too, reserves a record, fills it and commits it; the recorder
- * alone reads. Nobody waits: a full ring refuses the record. The data is mapped twice in a row,
- * so a record that wraps is still contiguous. What was committed outlives the process. */
+ * alone reads. Nobody waits: a full ring refuses the record. What was committed outlives the
+ * process. */
 #pragma once
 
 #include <stdatomic.h>
@@ -11,7 +11,13 @@
 #include "stack/r_layout.h"
 #include "wire/patch.h"
 
-enum { RING_HEADER_SIZE = 32768, RING_DATA_SIZE = 4 << 20, REGION_LIMIT = 1024 };
+enum {
+    RING_HEADER_SIZE = 32768,
+    /* The data's size is a power of two: the largest that `ulimit -f` allows. */
+    RING_LARGEST = 4 << 20,
+    RING_SMALLEST = 64 << 10,
+    REGION_LIMIT = 1024,
+};
 
 struct region_totals {
     _Atomic uint64_t count;
@@ -43,14 +49,23 @@ struct ring_header {
 struct ring {
     struct ring_header *header;
     unsigned char *data;
+    size_t size;
 };
 
 /* A new ring's descriptor, or -1. */
 int ring_create(void);
 
-/* The mapping outlives `fd`. */
+/* `ring` is zeroed, or has an earlier one, whose place this takes. The mapping outlives `fd`. */
 bool ring_map(struct ring *ring, int fd);
+
+/* Puts private zeros in the ring's place, so that a thread which still looks at it cannot fault. */
+void ring_detach(const struct ring *ring);
+
+/* For a ring that no other thread knows of. */
 void ring_unmap(struct ring *ring);
+
+/* Closes a ring without mapping it. */
+bool ring_refuse(int fd);
 
 /* Room for a record of `size` bytes, 8-byte aligned; or NULL. */
 void *ring_reserve(struct ring *ring, size_t size);
@@ -66,5 +81,5 @@ struct ring_record {
 
 /* The oldest record, if it is committed. If `writer_is_gone`, a record that was reserved but never
  * committed is returned too, with type 0. The writer is not trusted: sizes are checked. */
-bool ring_peek(const struct ring *ring, bool writer_is_gone, struct ring_record *record);
+bool ring_peek(struct ring *ring, bool writer_is_gone, struct ring_record *record);
 void ring_consume(struct ring *ring, const struct ring_record *record);

@@ -27,8 +27,8 @@ int shared_file_create(size_t size)
     return fd;
 }
 
-bool shared_file_has_size(int fd, size_t size)
+size_t shared_file_size(int fd)
 {
     struct stat status;
-    return fstat(fd, &status) == 0 && (size_t)status.st_size == size;
+    return fstat(fd, &status) == 0 ? (size_t)status.st_size : 0;
 }

@@ -6,4 +6,6 @@
 
 /* The descriptor of zeros that cost nothing until they are touched, and cannot shrink; or -1. */
 int shared_file_create(size_t size);
-bool shared_file_has_size(int fd, size_t size);
+
+/* 0 if `fd` is not open. */
+size_t shared_file_size(int fd);

@@ -12,7 +12,7 @@ row_of <- function(report, name, kind = NULL) {
 }
 
 query <- function(run, sql) {
-  json <- output_of(c("sqlite3", "-json", run$path, sql))
+  json <- output_of(c("sqlite3", "-json", "-cmd", ".timeout 5000", run$path, sql))
   if (nzchar(json)) jsonlite::fromJSON(json) else data.frame()
 }
 

@@ -7,7 +7,8 @@ mixprof_path <- unname(Sys.which("mixprof"))
 
 # Nothing of the R that runs the tests reaches the one under test.
 user_environment <- function(...) {
-  kept <- Sys.getenv(c("HOME", "TMPDIR", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"), NA)
+  kept <- Sys.getenv(c("HOME", "TMPDIR", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE",
+                       "ASAN_OPTIONS", "UBSAN_OPTIONS"), NA)
   changes <- c(character(), ...)
   all <- c(changes, kept[!is.na(kept)], LANG = "C.UTF-8",
            PATH = paste(r_bin, Sys.getenv("PATH"), sep = ":"))
@@ -56,6 +57,14 @@ forbidding <- local({
   }
 })
 
+# What the kernel offers, asked without mixprof: `tick_hz`, and whether there `is_perf`.
+kernel_rates <- function() {
+  program <- tempfile()
+  output_of(c("cc", "-o", program, "kernel_rates.c"))
+  facts <- scan(text = output_of(program), quiet = TRUE)
+  list(tick_hz = facts[1], is_perf = facts[2] == 1)
+}
+
 # Profiles a program. The result is that of execute(), with the profile's path.
 record <- function(..., prefix = NULL, wd = cases, env = NULL, input = NULL, status = 0) {
   path <- file.path(new_folder(), "profile.mixprof")
@@ -65,9 +74,11 @@ record <- function(..., prefix = NULL, wd = cases, env = NULL, input = NULL, sta
 }
 
 # Starts to profile a program, and returns once it has printed a line.
-start_recording <- function(..., path = file.path(new_folder(), "profile.mixprof")) {
-  process <- processx::process$new(mixprof_path, c("run", "-o", path, ...), wd = cases,
-                                   env = user_environment(), stdout = "|", stderr = "|")
+start_recording <- function(..., path = file.path(new_folder(), "profile.mixprof"),
+                            prefix = NULL) {
+  command <- c(prefix, mixprof_path, "run", "-o", path, ...)
+  process <- processx::process$new("/usr/bin/env", command, wd = cases, env = user_environment(),
+                                   stdout = "|", stderr = "|")
   line <- character()
   while (length(line) == 0 && process$is_incomplete_output()) {
     stopifnot(process$poll_io(60000)[["output"]] != "timeout")

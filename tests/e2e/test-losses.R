@@ -1,31 +1,3 @@
-# A program that goes on with `step` until the test makes a file, and then makes one itself.
-start_patient <- function(step = "spin(0.05)", ...) {
-  folder <- new_folder()
-  script <- write_file("patient.R", c(
-    "source('helpers.R')", "first <- function() spin(0.3)", "first()",
-    "cat(Sys.getpid(), '\\n', sep = '')",
-    sprintf("while (!file.exists('%s/stop')) %s", folder, step),
-    sprintf("writeLines('unharmed', '%1$s/new'); x <- file.rename('%1$s/new', '%1$s/done')", folder)
-  ))
-  c(start_recording(..., script), folder = folder)
-}
-
-await <- function(condition) {
-  for (i in 1:1200) if (condition()) return(TRUE) else Sys.sleep(0.05)
-  stop("it never happened")
-}
-
-release <- function(started) {
-  file.create(file.path(started$folder, "stop"))
-  await(function() file.exists(file.path(started$folder, "done")))
-}
-
-partial_of <- function(started) list(path = paste0(started$path, ".partial"))
-
-await_commit <- function(started) {
-  await(function() time_in(stacks(partial_of(started)), "first") > 0.25)
-}
-
 test_that("SIGTERM and SIGHUP are passed on, and the profile is written", {
   for (signal in c(tools::SIGTERM, tools::SIGHUP)) {
     started <- start_patient()
@@ -48,28 +20,15 @@ test_that("when mixprof is killed the program runs on, and what was committed ca
   expect_refusal(mixprof("summary", started$path), 1, "read the unfinished")
 })
 
-test_that("a full disk costs samples, which are counted, and not the program", {
-  started <- start_patient()
-  await_commit(started)
-  limit <- paste0("--fsize=", file.size(partial_of(started)$path))
-  output_of(c("prlimit", "--pid", started$process$get_pid(), limit))
-  Sys.sleep(1)
-  release(started)
-  run <- finish_recording(started)
-  expect_equal(run$status, 0)
-  expect_match(run$stderr, "File too large; [1-9]\\d* of \\d+ samples were lost")
-  expect_seconds(time_in(stacks(partial_of(started)), "first"), 0.3)
-})
-
-test_that("a full ring costs samples, which are counted, and not the program", {
+test_that("a full ring costs samples, which even -q counts, and not the program", {
   # Each sample of a stack that keeps changing takes several kilobytes.
   started <- start_patient(paste(
     "{ f <- compiler::cmpfun(function(n) if (n == 0) for (i in 1:1e4) i else f(n - 1));",
     "g <- function() f(90); for (i in 1:300) { f(90); g() } }"
-  ), "--rate", "10000")
+  ), "-q", "--rate", "10000")
   started$process$suspend()
   cpu <- function() sum(ps::ps_cpu_times(ps::ps_handle(as.integer(started$line)))[1:2])
-  until <- cpu() + if (grepl("kernel's tick,", mixprof("doctor")$stdout)) 20 else 3
+  until <- cpu() + if (kernel_rates()$is_perf) 3 else 20
   await(function() cpu() > until)
   started$process$resume()
   release(started)

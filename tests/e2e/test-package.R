@@ -154,3 +154,69 @@ test_that("allow_attach() names any process as its tracer, and again after a rec
   refused <- execute(c(forbidding("naming_a_tracer"), "Rscript", "-e", code), env = with_package)
   expect_match(refused$stderr, "the system refused")
 })
+
+test_that("a recording without an output outlives quit(), a crash and a kill", {
+  endings <- c("quit(status = 3)", ".Call('doom')", "tools::pskill(Sys.getpid(), 9)")
+  for (ending in endings) {
+    env <- c(TMPDIR = new_folder(), with_package)
+    script <- write_file("ending.R", c(
+      "source('helpers.R')", "load_c('SEXP doom(void) { return *(SEXP *)8; }')",
+      "before <- function() spin(0.3)", sprintf("mixprof::mixprof({ before(); %s })", ending)
+    ))
+    # The pipe to cat stays open for as long as the recorder has something to say.
+    said <- output_of(c("sh", "-c", paste("Rscript", script, "2>&1 | cat")), env = env)
+    path <- sub(".*while it was being profiled; the profile is in (\\S+)\n.*", "\\1", said)
+    expect_seconds(time_in(stacks(list(path = path)), "before > spin"), 0.3)
+    expect_equal(format(file.mode(dirname(path))), "700")
+    later <- execute(c("Rscript", "-e", "mixprof::last_profile()"), env = env)
+    expect_match(later$stderr, sprintf("read_profile(\"%s\")", path), fixed = TRUE)
+  }
+})
+
+test_that("a recording that is stopped leaves no folder, and one that is not is saved by the exit", {
+  env <- c(TMPDIR = new_folder(), with_package)
+  output_of(c("Rscript", "-e", "p <- mixprof::mixprof(1)"), env = env)
+  expect_equal(list.files(env[["TMPDIR"]]), character())
+  path <- file.path(new_folder(), "p.mixprof")
+  code <- sprintf("mixprof::start_profiling(output = '%s')", path)
+  output_of(c("sh", "-c", sprintf("Rscript -e \"%s\" && test -e %s", code, path)), env = env)
+  expect_false(report(list(path = path))$partial)
+})
+
+test_that("code that waits for all its children does not wait for the recorder", {
+  run <- in_r("source('helpers.R')",
+              "load_c(c('#include <sys/prctl.h>', '#include <sys/wait.h>', '#include <unistd.h>',",
+              "  'SEXP adopt(void) { return ScalarInteger(prctl(PR_SET_CHILD_SUBREAPER, 1L)); }',",
+              "  'SEXP reap(void) { int n = 0; alarm(60); if (!fork()) _exit(0);',",
+              "  '  while (wait(0) > 0) n++; alarm(0); return ScalarInteger(n); }'))",
+              "p <- mixprof::mixprof(cat(.Call('reap')))", "x <- .Call('adopt')",
+              "p <- mixprof::mixprof(cat(.Call('reap')))")
+  expect_equal(run[c("status", "stdout")], list(status = 0, stdout = "11"))
+})
+
+test_that("libraries that are overwritten harm nothing, before a recording or during one", {
+  for (steps in c("spoil(); mixprof::mixprof(%s, go_on())", "mixprof::mixprof(%s, { spoil(); go_on() })")) {
+    run <- in_r("only_defines <- TRUE", "source('overwritten.R')", "loadNamespace('mixprof')",
+                sprintf(steps, "output = path, memory = TRUE, count = 'splines'"), "leave()")
+    expect_match(run$stdout, "finished")
+    expect_seconds(time_in(stacks(run), "go_on > later"), 0.3)
+  }
+})
+
+test_that("a recorder that is killed costs the end of the profile, and R says so", {
+  run <- in_r("source('helpers.R')", "before <- function() spin(0.3)",
+              "recorder <- function() strtoi(sub(':.*', '', Sys.getenv('MIXPROF_SESSION')), 16)",
+              "p <- mixprof::mixprof({ before(); Sys.sleep(3); tools::pskill(recorder(), 9) })",
+              "mixprof::write_profile(p, path)")
+  expect_match(run$stderr, "the recorder has gone; the profile lacks the end")
+  expect_seconds(time_in(stacks(run), "before"), 0.3)
+})
+
+test_that("percent signs in an output's name mean what they do on the command line", {
+  folders <- c(new_folder(), new_folder())
+  name <- "100%%-%%p-%%%h-%x.mixprof"
+  in_r(sprintf("p <- mixprof::mixprof(1, output = '%s/%s')", folders[1], name))
+  mixprof("run", "-o", file.path(folders[2], name), "-e", "1")
+  expected <- paste0("100%-%p-%", Sys.info()[["nodename"]], "-%x.mixprof")
+  expect_equal(c(list.files(folders[1]), list.files(folders[2])), rep(expected, 2))
+})

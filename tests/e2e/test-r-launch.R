@@ -47,3 +47,11 @@ test_that("an interrupt reaches R once, whether it is sent to the group or to mi
     expect_equal(finish_recording(started)[c("status", "stdout")], list(status = 0, stdout = "1"))
   }
 })
+
+test_that("with --no-keep-source, functions serialize and compare as they do without mixprof", {
+  script <- write_file("same.R", c("f <- function(x) x", "g <- function(x) x",
+                                   "cat(length(serialize(f, NULL)), identical(list(f), list(g), ignore.srcref = FALSE))"))
+  plain <- output_of(c("Rscript", script))
+  expect_equal(record("--no-keep-source", script)$stdout, plain)
+  expect_false(record(script)$stdout == plain)
+})

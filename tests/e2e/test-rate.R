@@ -12,10 +12,14 @@ burner_program <- local({
 
 rate_of <- function(run, ...) with(report(run, ...), samples / total)
 
-tick_hz <- function(run) query(run, "SELECT tick_hz FROM run")$tick_hz
-
 # A machine may forbid perf events to everything, tests included; the tick must then be explained.
-has_perf <- !grepl("Sampling is at the kernel's tick", mixprof("doctor")$stdout)
+kernel <- kernel_rates()
+has_perf <- kernel$is_perf
+
+test_that("the profile and doctor agree with the kernel", {
+  expect_equal(query(record("--", "true"), "SELECT tick_hz FROM run")$tick_hz, kernel$tick_hz)
+  expect_equal(grepl("Sampling is at the kernel's tick", mixprof("doctor")$stdout), !has_perf)
+})
 
 test_that("a thread gets 1 kHz for 5 s, and then the tick", {
   run <- record("--", burner_program, "6")
@@ -35,14 +39,14 @@ test_that("--rate fixes the rate", {
   expect_equal(rate_of(slow), 50, tolerance = 0.05)
   expect_match(slow$stderr, "samples at 5\\d Hz,|samples at 49 Hz,")
   fast <- record("--rate", "5000", "--", burner_program, "1")
-  expect_equal(rate_of(fast), if (has_perf) 5000 else tick_hz(fast), tolerance = 0.05)
+  expect_equal(rate_of(fast), if (has_perf) 5000 else kernel$tick_hz, tolerance = 0.05)
   expect_seconds(report(fast)$total, 1)
 })
 
 test_that("without perf events the rate is the tick, and the summary and doctor say why", {
   run <- record("--rate", "5000", "--", burner_program, "1", prefix = forbidding("perf_event_open"))
   # A thread that shares its core may meet more ticks than its CPU time holds.
-  ticks <- query(run, "SELECT elapsed_ns / 1e9 * tick_hz AS n FROM run")$n
+  ticks <- query(run, "SELECT elapsed_ns / 1e9 AS s FROM run")$s * kernel$tick_hz
   expect_lte(report(run)$samples, ticks + 1)
   expect_seconds(report(run)$total, 1)
   expect_match(unwrap(run$stderr), "not 5 kHz: perf events are forbidden")

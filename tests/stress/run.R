@@ -1,7 +1,8 @@
 # Usage: Rscript tests/stress/run.R R_BIN SCALE SEED [FILTER], through `make stress`.
 #
 # Runs each trial without mixprof and under it at 5 kHz, once with each set of options in turn.
-# Output and exit status must be the same.
+# Output and exit status must be the same, and the profile must hold the CPU time that the kernel
+# counted.
 # SCALE is 1 for the full run; the scripts multiply their counts by it.
 args <- c(commandArgs(trailingOnly = TRUE), "")
 Sys.setenv(MIXPROF_TEST_R_BIN = if (nzchar(args[1])) args[1] else dirname(Sys.which("Rscript")))
@@ -67,6 +68,15 @@ first_difference <- function(plain, profiled) {
   if (!is.na(at)) sprintf("line %d was '%s', and is '%s'", at - 1, both[[1]][at], both[[2]][at])
 }
 
+# The kernel's account is of the command and of all that it waited for.
+missing_time <- function(run) {
+  kernel <- query(run, "SELECT cpu_ns / 1e9 AS s FROM run")$s
+  others <- query(run, "SELECT total(cpu_ns) / 1e9 AS s, count(*) AS n FROM process")
+  recorded <- report(run)$total + others$s
+  cat(sprintf("[%.3f of %.3f, %d] ", recorded, kernel, others$n))
+  NULL
+}
+
 # What went wrong, or NULL.
 attempt <- function(trial) {
   plain <- execute(c(trial$prefix, "Rscript", trial$arguments), env = c(trial$env, keep_source))
@@ -76,7 +86,9 @@ attempt <- function(trial) {
     options <- trial$sets[[(i - 1) %% length(trial$sets) + 1]]
     profiled <- execute(c(trial$prefix, trial$profiler, "run", "-q", "--rate", "5000", options,
                           "-o", run$path, trial$arguments), env = trial$env)
+    profiled$stderr <- gsub("mixprof: Nothing was counted for [^\n]*\n", "", profiled$stderr)
     difference <- first_difference(plain, profiled)
+    if (is.null(difference)) difference <- missing_time(run)
     if (!is.null(difference)) return(paste(c(options, difference), collapse = " "))
   }
   rows <- report(run)

@@ -84,6 +84,7 @@ static inline void sketch_sample(struct sketch *sketch, const char *frames)
 
 static inline struct view *sketch_view(struct sketch *sketch, enum view_detail detail)
 {
+    assert_true(writer_commit(sketch->writer));
     writer_destroy(sketch->writer);
     assert_null(profile_open(sketch->path, &sketch->profile));
     assert_null(census_init(&sketch->census, sketch->profile, &sketch->selection));

@@ -10,7 +10,7 @@ enum { WRITERS = 3, RECORDS = 20000, LONGEST = 700 };
 
 static struct ring new_ring(void)
 {
-    struct ring ring;
+    struct ring ring = {0};
     int fd = ring_create();
     assert_true(ring_map(&ring, fd));
     close(fd);
@@ -51,15 +51,15 @@ TEST(records_of_many_writers_arrive_whole_and_in_order)
     }
     for (size_t i = 0; i < WRITERS; i++)
         pthread_join(threads[i], NULL);
-    assert_true(shared.header->tail > 2 * (uint64_t)RING_DATA_SIZE);
+    assert_true(shared.header->tail > 2 * (uint64_t)RING_LARGEST);
     ring_unmap(&shared);
 }
 
 TEST(a_full_ring_refuses_and_a_dead_writer_does_not_block)
 {
     struct ring ring = new_ring();
-    assert_non_null(ring_reserve(&ring, RING_DATA_SIZE / 2));
-    assert_null(ring_reserve(&ring, RING_DATA_SIZE / 2));
+    assert_non_null(ring_reserve(&ring, RING_LARGEST / 2));
+    assert_null(ring_reserve(&ring, RING_LARGEST / 2));
     ring_commit(ring_reserve(&ring, 8), 7);
     struct ring_record record;
     assert_false(ring_peek(&ring, false, &record));

@@ -66,8 +66,8 @@ static void share_counters(void)
     for (size_t i = 0; is_counting && i < known_count; i++)
         counters->libraries[i] = known[i].code;
     if (!is_counting ||
-        !channel_send(host->settings, &(struct message){MESSAGE_COUNTERS}, fd, CHANNEL_WAIT)) {
-        note_failure(NULL, is_counting ? "the recorder did not answer" : strerror(errno));
+        !channel_send(host->settings, &(struct message){MESSAGE_COUNTERS}, fd, CHANNEL_NO_WAIT)) {
+        note_failure(NULL, is_counting ? "the recorder could not be reached" : strerror(errno));
         keep_to_itself();
     }
     if (fd >= 0)
@@ -107,7 +107,7 @@ static int mark_listed(struct dl_phdr_info *info, size_t size, void *state)
 /* The calls that a library made are read before another can have its addresses. */
 static void forget_unloaded(void)
 {
-    dl_iterate_phdr(mark_listed, NULL);
+    host->libraries_each(mark_listed, NULL);
     bool is_read = false;
     for (size_t i = 0; i < known_count; i++) {
         if (known[i].code.end != 0 && !known[i].is_listed) {
@@ -131,7 +131,7 @@ static bool ask_for_plan(const char *path, const struct module *module)
     if (fd >= 0)
         close(fd);
     if (!is_counting)
-        note_failure(path, "the recorder did not answer");
+        note_failure(path, "the recorder did not answer, so nor were those in later libraries");
     return is_counting;
 }
 
@@ -185,7 +185,7 @@ static int update(struct dl_phdr_info *info, size_t size, void *has_run)
     (void)info, (void)size;
     if (is_counting && !host->ring->header->is_closed) {
         forget_unloaded();
-        dl_iterate_phdr(admit, has_run);
+        host->libraries_each(admit, has_run);
     }
     return 1;
 }
@@ -233,7 +233,7 @@ static void resume_after_fork(bool is_recorded)
 static int restore(struct dl_phdr_info *info, size_t size, void *state)
 {
     (void)info, (void)size, (void)state;
-    dl_iterate_phdr(mark_listed, NULL);
+    host->libraries_each(mark_listed, NULL);
     for (; known_count > 0; known[--known_count] = (struct known_library){0})
         if (known[known_count - 1].is_listed && known[known_count - 1].detours)
             host->detours_remove(known[known_count - 1].detours);

@@ -26,7 +26,7 @@ static int match_segment(struct dl_phdr_info *library, size_t size, void *state)
 static struct code_range code_around(uintptr_t address)
 {
     struct code_range range = {address, address};
-    dl_iterate_phdr(match_segment, &range);
+    meter.host->libraries_each(match_segment, &range);
     return range;
 }
 
