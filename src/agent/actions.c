@@ -17,7 +17,7 @@ static struct {
 } table[NSIG];
 
 /* Held by one setter at a time, with all signals blocked. */
-static atomic_flag is_setting;
+static atomic_bool is_setting;
 
 static struct sigaction *copy_of(int signal, uint64_t version)
 {
@@ -55,18 +55,19 @@ struct sigaction actions_set(int signal, struct sigaction action)
     sigset_t mask;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &mask);
-    while (atomic_flag_test_and_set(&is_setting))
+    while (atomic_exchange(&is_setting, true))
         sched_yield();
     struct program_action before = actions_get(signal);
     uint64_t version = (before.version | VERSION_USED_UP) + 1;
     *copy_of(signal, version) = action;
     table[signal].version = version;
-    atomic_flag_clear(&is_setting);
+    is_setting = false;
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
     return before.action;
 }
 
 void actions_resume_after_fork(void)
 {
-    atomic_flag_clear(&is_setting);
+    if (is_setting)
+        is_setting = false;
 }

@@ -171,6 +171,7 @@ static void after_fork_in_parent(void)
         signals_release();
 }
 
+/* Each page that the child writes to has to be copied first, so it changes no more than it must. */
 static void after_fork_in_child(void)
 {
     int saved_errno = errno;
@@ -184,7 +185,8 @@ static void after_fork_in_child(void)
     threads_forget_after_fork();
     if (was_sampling && (has_r() || agent.settings.flags & SETTINGS_ALL_PROCESSES) &&
         greet(CHANNEL_NO_WAIT, perf_period_ns)) {
-        modules_recover(&agent.space->modules, agent.space->modules.refresher);
+        if (agent.space->modules.refresher)
+            modules_recover(&agent.space->modules, agent.space->modules.refresher);
         walker_forget(agent.space, agent.r);
         agent.is_sampling = true;
         threads_resume_after_fork();

@@ -180,7 +180,8 @@ static const char *stop(void)
 void control_save_at_exit(void)
 {
     pid_t self = getpid();
-    if (!session.is_for_windows && atomic_compare_exchange_strong(&session.owner, &self, 0))
+    if (agent.hello.is_late && !session.is_for_windows &&
+        atomic_compare_exchange_strong(&session.owner, &self, 0))
         channel_ask_to_stop(&agent.settings, MESSAGE_EXITING, &session.outcome);
 }
 

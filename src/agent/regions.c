@@ -19,7 +19,7 @@ static struct {
     struct event_region regions[REGION_LIMIT];
     _Atomic uint16_t slots[SLOT_COUNT];
     uint32_t count;
-    atomic_flag is_adding;
+    atomic_bool is_adding;
 } known;
 
 static _Atomic uint16_t *find_slot(uint32_t parent, const char *name, size_t size)
@@ -39,7 +39,7 @@ static uint32_t find_region(uint32_t parent, const char *name, size_t size)
     uint32_t number = *find_slot(parent, name, size);
     if (number != 0)
         return number;
-    while (atomic_flag_test_and_set(&known.is_adding))
+    while (atomic_exchange(&known.is_adding, true))
         sched_yield();
     _Atomic uint16_t *slot = find_slot(parent, name, size);
     if (*slot == 0 && known.count + 1 < REGION_LIMIT) {
@@ -50,7 +50,7 @@ static uint32_t find_region(uint32_t parent, const char *name, size_t size)
             *slot = (uint16_t)++known.count;
     }
     number = *slot;
-    atomic_flag_clear(&known.is_adding);
+    known.is_adding = false;
     return number;
 }
 
@@ -168,7 +168,8 @@ void regions_forget(void)
 
 void regions_resume_after_fork(void)
 {
-    atomic_flag_clear(&known.is_adding);
+    if (known.is_adding)
+        known.is_adding = false;
     for (uint32_t i = 1; i <= known.count; i++)
         encoder_send(&output_encoder, EVENT_REGION, &known.regions[i], sizeof *known.regions);
     struct thread *thread = current_thread;

@@ -27,9 +27,10 @@ option_sets <- list(character(), exact[[1]], c(counted), c("--memory", counted))
 if (scale < 1) option_sets <- tail(option_sets, 1)
 
 trial <- function(script, ..., times = 1, prefix = NULL, env = NULL, profiler = mixprof_path,
-                  sets = option_sets) {
+                  sets = option_sets, ending_seconds = 0, has_orphans = FALSE) {
   list(arguments = c(paste0("../stress/", script, ".R"), ...), times = times, prefix = prefix,
-       env = c(env, settings), profiler = profiler, sets = sets)
+       env = c(env, settings), profiler = profiler, sets = sets, ending_seconds = ending_seconds,
+       has_orphans = has_orphans)
 }
 
 trials <- list(
@@ -42,8 +43,9 @@ trials <- list(
   exact_overflow = trial("recursion", 100, sets = exact),
   libraries = trial("libraries"),
   threads = trial("threads"),
-  forks = trial("forks"),
-  sockets = trial("sockets"),
+  # Eleven processes end with up to 4 GB mapped, at under 0.1 s a gigabyte.
+  forks = trial("forks", ending_seconds = 11 * 0.4 * scale),
+  sockets = trial("sockets", has_orphans = TRUE),
   rprof = trial("rprof"),
   handlers = trial("signals", "own_handlers"),
   process_signals = trial("signals", "process_signals"),
@@ -68,13 +70,15 @@ first_difference <- function(plain, profiled) {
   if (!is.na(at)) sprintf("line %d was '%s', and is '%s'", at - 1, both[[1]][at], both[[2]][at])
 }
 
-# The kernel's account is of the command and of all that it waited for.
-missing_time <- function(run) {
+# The kernel's account is of the command and of all that it waited for. It also has the time that
+# each process took to be taken apart, which is after its last sample.
+compare_time <- function(run, trial) {
   kernel <- query(run, "SELECT cpu_ns / 1e9 AS s FROM run")$s
-  others <- query(run, "SELECT total(cpu_ns) / 1e9 AS s, count(*) AS n FROM process")
-  recorded <- report(run)$total + others$s
-  cat(sprintf("[%.3f of %.3f, %d] ", recorded, kernel, others$n))
-  NULL
+  processes <- query(run, "SELECT total(cpu_ns) / 1e9 AS unsampled, count(*) AS n FROM process")
+  recorded <- report(run)$total + processes$unsampled
+  is_short <- recorded < 0.95 * kernel - trial$ending_seconds - 0.005 * processes$n
+  is_long <- recorded > 1.05 * kernel + 2 * tick && !trial$has_orphans
+  if (is_short || is_long) sprintf("it has %.2f s of the kernel's %.2f s", recorded, kernel)
 }
 
 # What went wrong, or NULL.
@@ -88,7 +92,7 @@ attempt <- function(trial) {
                           "-o", run$path, trial$arguments), env = trial$env)
     profiled$stderr <- gsub("mixprof: Nothing was counted for [^\n]*\n", "", profiled$stderr)
     difference <- first_difference(plain, profiled)
-    if (is.null(difference)) difference <- missing_time(run)
+    if (is.null(difference)) difference <- compare_time(run, trial)
     if (!is.null(difference)) return(paste(c(options, difference), collapse = " "))
   }
   rows <- report(run)
