@@ -138,7 +138,7 @@ static void welcome(struct collector *collector, pid_t pid, const struct message
         journal_note(collector->journal,
                      "Some processes were not recorded: the recorder could not map their buffers "
                      "(%s).",
-                     strerror(errno));
+                     strerror(fd < 0 ? EMFILE : errno));
         ring_refuse(fd);
         return;
     }
