@@ -68,12 +68,12 @@ static struct error *execute(const struct command *command, char **arguments)
     if (!error)
         error = prepare(format, path, &reading.selection) ?: reading_open(&reading, format->detail)
             ?: census_check_metric(reading.profile, reading.selection.first_metric);
-    FILE *out;
+    struct destination destination;
     if (!error)
-        error = destination_open(path, &out);
+        error = destination_open(&destination, path);
     if (!error) {
-        format->write(out, reading.view);
-        error = destination_close(path, out);
+        format->write(destination.stream, reading.view);
+        error = destination_close(&destination);
     }
     reading_close(&reading);
     return error;

@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <unistd.h>
 
 #include "base/version.h"
@@ -73,6 +74,16 @@ static int exit_status_of(const struct error *error, const struct command *comma
     return error->kind == ERROR_USAGE ? EXIT_USAGE : EXIT_FAILURE;
 }
 
+/* Some file systems report a failed write only when the file is closed. A reader that has gone, as
+ * `head` does, is no failure. */
+static struct error *close_output(void)
+{
+    bool has_failed = ferror(stdout);
+    if ((fclose(stdout) == 0 && !has_failed) || errno == EPIPE)
+        return NULL;
+    return error_failure("cannot write the output: %s", strerror(errno));
+}
+
 int main(int count, char **arguments)
 {
     hold_standard_descriptors();
@@ -82,10 +93,16 @@ int main(int count, char **arguments)
         return EXIT_USAGE;
     }
     const struct command *command = find_command(arguments[1]);
+    /* A write past `ulimit -f` then fails as any other does. A program that is to be profiled must
+     * get the signal as the user had it. */
+    if (command && !command->runs_program)
+        signal(SIGXFSZ, SIG_IGN);
     struct error *error = dispatch(arguments + 1);
-    if (!error && (fflush(stdout) != 0 || ferror(stdout)))
-        error =
-            errno == EPIPE ? NULL : error_failure("cannot write the output: %s", strerror(errno));
+    struct error *loss = !error || error->kind == ERROR_REGRESSION ? close_output() : NULL;
+    if (loss) {
+        error_destroy(error);
+        error = loss;
+    }
     if (!error)
         return EXIT_SUCCESS;
     terminal_remark("%s", error->message);
