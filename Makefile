@@ -4,7 +4,7 @@
 # make test       runs the unit, end-to-end and browser tests
 # make package    builds the R package's tarball in out/package
 # make stress     checks that hard programs run the same under mixprof
-# make fuzz       feeds made-up files to the readers of other formats
+# make fuzz       feeds changed profiles to every reading command, and made-up files to the importers
 # make survey     profiles real packages from CRAN, and checks every name
 # make lint       runs the formatters' and linters' checks
 # make bench      measures mixprof beside its peers
@@ -18,7 +18,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wfo
 
 .DEFAULT_GOAL := all
 .PHONY: all install uninstall demo test unit-test sanitized-test end-to-end-test viewer-test \
-	fuzz run-fuzzers stress survey lint format bench package screenshot clean libraries
+	fuzz run-fuzzers fuzz-profiles stress survey lint format bench package screenshot clean libraries
 .DELETE_ON_ERROR:
 
 include $(SRC)/build.mk
@@ -76,27 +76,43 @@ $(OUT)/tests/%: tests/unit/%.c $(CORE_OBJECTS)
 unit-test: $(UNIT_TESTS)
 	@status=0; for test in $^; do $$test || status=1; done; exit $$status
 
-FUZZ_TARGETS := $(patsubst tests/%.c,$(OUT)/%,$(wildcard tests/fuzz/*.c))
+FUZZ_TARGETS := $(OUT)/fuzz/gperftools $(OUT)/fuzz/rprof
 RUNS := 100000
+PROFILE_RUNS := 1000
+PROFILE := tests/released/format-1.mixprof
 
 $(OUT)/fuzz/%: tests/fuzz/%.c $(CORE_OBJECTS)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(HOST_FLAGS) -fsanitize=fuzzer -o $@ $^ $(HOST_LIBS)
+	$(CC) $(CFLAGS) $(HOST_FLAGS) -fsanitize=fuzzer $(FUZZ_FLAGS) -o $@ $^ $(HOST_LIBS)
+
+# It calls the commands itself, and stands in for the page's template.
+$(OUT)/fuzz/profile: tests/fuzz/profile_changes.c $(filter-out %/main.o %/viewer.o,$(CLI_OBJECTS))
+$(OUT)/fuzz/profile: FUZZ_FLAGS := $(foreach hook,cmp4 cmp8 const_cmp1 const_cmp4 const_cmp8,\
+	-Wl,--wrap=__sanitizer_cov_trace_$(hook),--defsym=__wrap___sanitizer_cov_trace_$(hook)=ignore_comparison)
 
 SANITIZED = OUT=$(OUT)/sanitized CC=clang CFLAGS="-O1 -g -fsanitize=fuzzer-no-link $(SANITIZERS)"
 
 sanitized-test:
-	+@$(REMAKE) -s unit-test run-fuzzers RUNS=3000 $(SANITIZED)
+	+@$(REMAKE) -s unit-test run-fuzzers fuzz-profiles RUNS=3000 PROFILE_RUNS=40 $(SANITIZED)
 
 fuzz:
 	@tools/dependencies build test
-	+@$(REMAKE) -s run-fuzzers $(SANITIZED)
+	+@$(REMAKE) -s run-fuzzers fuzz-profiles $(SANITIZED)
 
 run-fuzzers: $(FUZZ_TARGETS)
 	for target in $^; do \
 		$$target -seed=$(SEED) -runs=$(RUNS) -verbosity=0 -print_funcs=0 \
 			-artifact_prefix=$$target- || exit; \
 	done
+
+# The caps are far above what any input needs, and are there to catch work that runs away.
+fuzz-profiles: $(OUT)/fuzz/profile
+	rm -rf $<-case && mkdir $<-case
+	MIXPROF_FUZZ_PROFILE=$(PROFILE) MIXPROF_FUZZ_FOLDER=$<-case $< -seed=$(SEED) \
+		-runs=$(PROFILE_RUNS) -max_len=16 -len_control=0 \
+		-timeout=300 -rss_limit_mb=2048 -malloc_limit_mb=1024 \
+		-close_fd_mask=2 -verbosity=0 -print_funcs=0 -artifact_prefix=./ || \
+		{ echo "The file, its changes and the commands that ran are in $<-case."; exit 1; }
 
 # The R package's tarball, and a copy of the checkout for the tests to install from.
 package:

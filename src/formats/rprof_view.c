@@ -5,6 +5,8 @@
 #include "formats/sequence.h"
 #include "report/page.h"
 
+enum { REPEATED_LINE_LIMIT = 100000 };
+
 struct exporter {
     const struct view *view;
     string_vector names; /* for each function */
@@ -56,16 +58,24 @@ static void list_frames(struct exporter *exporter, uint32_t leaf, struct text *a
     }
 }
 
+/* The format has no weights, so a long wait is one line many times over. The interval grows to keep
+ * the file in proportion to the profile. */
+static uint64_t choose_interval(const struct view *view, size_t step_count)
+{
+    uint64_t line_count = MIN(view->total.samples, step_count + REPEATED_LINE_LIMIT);
+    uint64_t mean_ns = view->total.amount / MAX(line_count, 1);
+    return MAX((mean_ns + NS_PER_MS / 2) / NS_PER_MS, 1) * NS_PER_MS;
+}
+
 void rprof_write(FILE *out, const struct view *view)
 {
-    uint64_t mean_ns = view->total.amount / MAX(view->total.samples, 1);
-    uint64_t interval_ns = MAX((mean_ns + NS_PER_MS / 2) / NS_PER_MS, 1) * NS_PER_MS;
+    step_vector steps = sequence_of(view, true);
+    uint64_t interval_ns = choose_interval(view, steps.count);
     struct exporter exporter = {view};
     struct text text = {0};
     rprof_format_header(&text, interval_ns);
     fputs(text_string(&text), out);
 
-    step_vector steps = sequence_of(view, true);
     uint64_t owed_ns = interval_ns / 2;
     vector_each (step, &steps) {
         if ((owed_ns += step->sample->amount) < interval_ns)

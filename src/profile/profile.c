@@ -8,7 +8,9 @@
 
 #include "base/rates.h"
 #include "base/vector.h"
+#include "profile/attachments.h"
 #include "profile/scan.h"
+#include "profile/structure.h"
 
 enum { BUSY_WAIT_MS = 5000 };
 
@@ -54,6 +56,41 @@ bool profile_has_signature(const char *path)
     return read_header(path, &header, &file_size) > 0 && is_signed(&header);
 }
 
+/* A journal that ends as it starts names a "super-journal", a file that SQLite deletes once it has
+ * undone the commit. One of mixprof's never does. */
+static bool is_plain_journal(const char *path)
+{
+    static const char mark[8] = "\xd9\xd5\x05\xf9\x20\xa1\x63\xd7";
+    char end[sizeof mark];
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return true;
+    int fd = S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+    bool names_another =
+        fd >= 0 && status.st_size > (off_t)sizeof end &&
+        pread(fd, end, sizeof end, status.st_size - (off_t)sizeof end) == sizeof end &&
+        memcmp(end, mark, sizeof mark) == 0;
+    if (fd >= 0)
+        close(fd);
+    return S_ISREG(status.st_mode) && !names_another;
+}
+
+/* A journal means that a commit was interrupted, which SQLite will undo. It looks for one behind
+ * any symbolic links. */
+static struct error *check_journal(const char *path, bool *has_journal)
+{
+    char *real = realpath(path, NULL);
+    char *journal = heap_format("%s-journal", real ?: path);
+    *has_journal = access(journal, F_OK) == 0;
+    struct error *error =
+        is_plain_journal(journal)
+            ? NULL
+            : error_failure("cannot read %s: mixprof did not write %s; remove it", path, journal);
+    free(journal);
+    free(real);
+    return error;
+}
+
 static struct error *check_header(const char *path)
 {
     struct header header;
@@ -73,10 +110,10 @@ static struct error *check_header(const char *path)
         return error_failure("%s comes from a newer mixprof (format %u, and this one reads up to "
                              "%d); upgrade mixprof to read it",
                              path, be32toh(header.user_version), PROFILE_FORMAT_VERSION);
-    /* A journal means that a commit was interrupted, which SQLite will undo. */
-    char *journal = heap_format("%s-journal", path);
-    bool has_journal = access(journal, F_OK) == 0;
-    free(journal);
+    bool has_journal;
+    struct error *error = check_journal(path, &has_journal);
+    if (error)
+        return error;
     long long expected = (long long)be16toh(header.page_size) * be32toh(header.page_count);
     if (!has_journal && file_size < expected)
         return error_failure("%s is cut short: it has %lld of its %lld bytes", path,
@@ -87,16 +124,17 @@ static struct error *check_header(const char *path)
 static struct error *load(struct profile *profile)
 {
     sqlite3_busy_timeout(profile->database, BUSY_WAIT_MS);
-    /* A view could run for ever. The transaction holds a file that is being recorded still. */
-    sqlite3_db_config(profile->database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
-    sqlite3_exec(profile->database, "PRAGMA trusted_schema = OFF; BEGIN", NULL, NULL, NULL);
-    for (enum profile_table table = 0; table < TABLE_SAMPLE; table++) {
-        struct error *error = scan_load_table(profile, table);
-        if (error)
-            return error;
-    }
+    /* The transaction holds still a file that is being recorded. */
+    if (sqlite3_get_autocommit(profile->database) &&
+        sqlite3_exec(profile->database, "BEGIN", NULL, NULL, NULL) != SQLITE_OK)
+        return scan_explain(profile);
+    struct error *error = structure_check(profile);
+    for (enum profile_table table = 0; table < TABLE_SAMPLE && !error; table++)
+        error = scan_load_table(profile, table);
+    if (error)
+        return error;
     if (profile->counts[TABLE_RUN] == 0)
-        return error_failure("%s is damaged: it describes no run", profile->path);
+        return scan_refuse(profile, "it describes no run");
     profile->runs = profile->rows[TABLE_RUN];
     profile->notes = profile->rows[TABLE_NOTE];
     profile->processes = profile->rows[TABLE_PROCESS];
@@ -115,18 +153,40 @@ static struct error *load(struct profile *profile)
     return NULL;
 }
 
-struct error *profile_borrow(sqlite3 *database, const char *name, struct profile **result)
+static struct profile *create(sqlite3 *database, const char *name)
 {
     struct profile *profile = HEAP_NEW(struct profile);
     profile->path = arena_string(&profile->strings, name);
     profile->database = database;
-    struct error *error =
-        sqlite3_errcode(database) == SQLITE_CANTOPEN ? scan_explain(profile) : load(profile);
+    return profile;
+}
+
+static struct error *hand_over(struct profile *profile, struct error *error,
+                               struct profile **result)
+{
     if (error)
         profile_close(profile);
     else
         *result = profile;
     return error;
+}
+
+/* The writer has just packed the attachments, so they are not unpacked to be checked. */
+struct error *profile_borrow(sqlite3 *database, const char *name, struct profile **result)
+{
+    struct profile *profile = create(database, name);
+    return hand_over(profile, load(profile), result);
+}
+
+/* SQLite's advice for a file from anyone: "Defense Against The Dark Arts". A view or a virtual
+ * table could run for ever. Returns SQLite's status. */
+static int distrust(sqlite3 *database)
+{
+    return sqlite3_db_config(database, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL)
+        ?: sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL)
+        ?: sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL)
+        ?: sqlite3_drop_modules(database, NULL)
+        ?: sqlite3_exec(database, "PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON", NULL, NULL, NULL);
 }
 
 struct error *profile_open(const char *path, struct profile **result)
@@ -138,14 +198,15 @@ struct error *profile_open(const char *path, struct profile **result)
     /* Write access, where there is any, lets SQLite undo a commit that was interrupted. */
     char *plain = heap_format("%s%s", path[0] == '/' ? "" : "./", path);
     sqlite3 *database;
-    sqlite3_open_v2(plain, &database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
+    int status =
+        sqlite3_open_v2(plain, &database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL)
+            ?: distrust(database);
     free(plain);
-    error = profile_borrow(database, path, result);
-    if (error)
-        sqlite3_close(database);
-    else
-        (*result)->owns_database = true;
-    return error;
+    struct profile *profile = create(database, path);
+    profile->owns_database = true;
+    error =
+        status == SQLITE_OK ? load(profile) ?: attachments_check(profile) : scan_explain(profile);
+    return hand_over(profile, error, result);
 }
 
 void profile_close(struct profile *profile)

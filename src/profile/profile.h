@@ -1,8 +1,9 @@
 /* A profile that is open for reading.
  *
  * Every table but the samples and the allocations is in memory, indexed by row number; row 0 is
- * zeroed. The file is not trusted: opening checks each reference, so readers can follow them
- * without checks. */
+ * zeroed. The file is not trusted: opening checks its tables, each reference, and the rules of
+ * profile/invariants.h, so that no reader has to. Samples and allocations are checked as they are
+ * visited. */
 #pragma once
 
 #include "base/arena.h"
@@ -43,7 +44,7 @@ bool profile_has_signature(const char *path);
 
 MUST_CHECK struct error *profile_open(const char *path, struct profile **profile);
 
-/* Reads a database that is open, and must stay so. */
+/* Reads the database of this process's own writer, which must stay open. */
 MUST_CHECK struct error *profile_borrow(sqlite3 *database, const char *name,
                                         struct profile **profile);
 
@@ -63,6 +64,9 @@ MUST_CHECK struct error *
 profile_each_attachment(const struct profile *profile, enum attachment kind,
                         void (*visit)(void *visitor, uint32_t id, struct packed packed),
                         void *visitor);
+
+/* Deletes a source's text, in a profile that came from writer_read_back. */
+MUST_CHECK struct error *profile_forget_source(struct profile *profile, uint32_t source);
 
 bool profile_is_finished(const struct profile *profile);
 

@@ -35,7 +35,7 @@ struct change_judge change_judge_create(const struct weight totals[2], const str
                                  1,
                                  normal_threshold(FALSE_ALARMS / (double)MAX(test_count, 1))};
     VECTOR(double) ratios = {0};
-    for (const struct change *part = parts; part < parts + part_count; part++)
+    for (const struct change *part = parts; part_count > 0 && part < parts + part_count; part++)
         if (MIN(part->at[BEFORE].samples, part->at[AFTER].samples) >= TELLING_SAMPLES)
             vector_push(&ratios,
                         (double)part->at[AFTER].amount / (double)MAX(part->at[BEFORE].amount, 1));

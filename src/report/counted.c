@@ -66,7 +66,8 @@ void counted_write_notes(struct page *page, const struct rows *rows, size_t coun
     struct mention mentions[OBSTACLE_COUNT] = {0};
     struct mention jumpers = {0};
     bool has_calls = false;
-    for (const struct row *row = rows->list.items; row < rows->list.items + count; row++) {
+    for (size_t i = 0; i < count; i++) {
+        const struct row *row = &rows->list.items[i];
         mention_add(&mentions[row->calls.obstacle], row->name);
         if (row->calls.makes_tail_calls && row_ns_per_call(rows->view, row) > 0)
             mention_add(&jumpers, row->name);

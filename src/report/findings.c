@@ -285,7 +285,7 @@ static bool has_reference_blas(const struct view *view)
         if (is_blas_proper(view_function(view, i)))
             amount[view_function(view, i)->language == LANGUAGE_FORTRAN] +=
                 view->nodes.items[i].self.amount;
-    return amount[true] > 9 * amount[false];
+    return (double)amount[true] > 9 * (double)amount[false];
 }
 
 struct verdict {

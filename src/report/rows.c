@@ -254,7 +254,9 @@ double row_ns_per_call(const struct view *view, const struct row *row)
         view->metric != METRIC_CPU || selection_cuts_functions(view->selection) ||
         !view->census->counts.cover_all_runs || (is_plumbing && !view->selection->is_raw))
         return 0;
-    return (double)row->total.amount / (double)row->calls.count;
+    double ns = (double)row->total.amount / (double)row->calls.count;
+    /* It is written in whole picoseconds, which hold some 100 days. */
+    return ns < (double)(INT64_MAX / 1024) ? ns : 0;
 }
 
 void rows_deinit(struct rows *rows)

@@ -63,7 +63,7 @@ static void write_categories(struct page *page, const struct view *view)
     rows_init(&rows, view, BY_CATEGORY, ORDER_SELF);
     string_vector items = {0};
     vector_each (row, &rows.list)
-        if (row->self.amount * 200 >= view->total.amount)
+        if ((double)row->self.amount * 200 >= (double)view->total.amount)
             vector_push(&items,
                         arena_format(&page->scratch, "%s %s", row->name,
                                      page_percent(page, row->self.amount, view->total.amount, 0)));
