@@ -25,12 +25,19 @@ run_command <- function(command, profiles, options) {
 }
 
 run_on_files <- function(command, paths, options) {
-  files <- c(out = tempfile(), err = tempfile())
+  files <- c(out = tempfile("out", tempdir(check = TRUE)), err = tempfile("err"))
   on.exit(unlink(files))
   status <- system2(executable(), shQuote(c(command, as_options(options), "--", paths)),
                     stdout = files[["out"]], stderr = files[["err"]],
                     env = paste0("COLUMNS=", getOption("width")))
-  remarks <- sub("^mixprof: ", "", readLines(files[["err"]], encoding = "UTF-8"))
+  remarks <- if (file.exists(files[["err"]])) {
+    sub("^mixprof: ", "", readLines(files[["err"]], encoding = "UTF-8", warn = FALSE))
+  }
+  # Its message goes through a file too.
+  if (status != 0 && length(remarks) == 0) {
+    fail("mixprof ", command, " ended with status ", status, " and left no message; ",
+         "is the disk of ", tempdir(), " full?")
+  }
   if (status != 0) fail(paste(remarks, collapse = "\n"))
   for (remark in remarks) message(remark)
   readLines(files[["out"]], encoding = "UTF-8")
@@ -73,8 +80,11 @@ install_cli <- function(dir = "~/.local/bin", overwrite = FALSE) {
   if (file.exists(link) && !nzchar(Sys.readlink(link)) && !overwrite) {
     fail(link, " exists; use `overwrite = TRUE` to replace it")
   }
-  unlink(link)
-  if (!suppressWarnings(file.symlink(executable(), link))) fail("cannot write ", link)
+  aside <- tempfile(".mixprof-", dirname(link))
+  on.exit(unlink(aside))
+  if (!suppressWarnings(file.symlink(executable(), aside) && file.rename(aside, link))) {
+    fail("cannot write ", link)
+  }
   on_path <- normalizePath(strsplit(Sys.getenv("PATH"), ":", fixed = TRUE)[[1]], mustWork = FALSE)
   message("Installed ", link, ".", if (!dirname(link) %in% on_path) {
     paste0(" Add this to your shell's profile:\n  export PATH=", shQuote(dirname(link)), ":$PATH")

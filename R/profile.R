@@ -1,10 +1,35 @@
 # A profile holds its file's bytes, so that saveRDS() and knitr's cache keep it whole. A temporary
 # copy is made for the executable to read.
-new_profile <- function(bytes) {
-  structure(list(bytes = bytes, copy = new.env(parent = emptyenv())), class = "mixprof_profile")
+# One that is recorded in a chunk whose code is hidden remembers that, for a later chunk to respect.
+new_profile <- function(bytes, is_hidden = chunk_hides_code()) {
+  profile <- list(bytes = bytes, copy = new.env(parent = emptyenv()))
+  if (is_hidden) profile$is_hidden <- TRUE
+  structure(profile, class = "mixprof_profile")
 }
 
-read_bytes <- function(path) readBin(path, "raw", file.size(path))
+read_bytes <- function(path) {
+  size <- file.size(path)
+  bytes <- if (!is.na(size)) readBin(path, "raw", size)
+  if (!isTRUE(length(bytes) == size)) fail("cannot read all of ", path)
+  bytes
+}
+
+# Writes aside and renames. On a full disk, writeBin() and close() only warn.
+write_bytes <- function(bytes, path) {
+  aside <- tempfile(".mixprof-", dirname(path))
+  on.exit(unlink(aside))
+  problems <- character()
+  note <- function(condition) problems <<- c(problems, conditionMessage(condition))
+  tryCatch(withCallingHandlers({
+    writeBin(bytes, aside)
+    if (file.size(aside) != length(bytes)) stop("the disk may be full")
+    if (length(problems) == 0) file.rename(aside, path)
+  }, warning = function(condition) {
+    note(condition)
+    invokeRestart("muffleWarning")
+  }), error = note)
+  if (length(problems) > 0) fail("cannot write ", path, ": ", paste(problems, collapse = "; "))
+}
 
 check_profile <- function(profile) {
   if (!inherits(profile, "mixprof_profile")) {
@@ -16,9 +41,10 @@ profile_path <- function(profile) {
   check_profile(profile)
   copy <- profile$copy
   if (!identical(copy$pid, Sys.getpid()) || !file.exists(copy$path)) {
-    copy$path <- tempfile("profile", tempdir(check = TRUE), ".mixprof")
+    path <- tempfile("profile", tempdir(check = TRUE), ".mixprof")
+    write_bytes(profile$bytes, path)
+    copy$path <- path
     copy$pid <- Sys.getpid()
-    writeBin(profile$bytes, copy$path)
     reg.finalizer(copy, remove_copy)
   }
   copy$path
@@ -28,13 +54,13 @@ remove_copy <- function(copy) {
   if (identical(copy$pid, Sys.getpid())) unlink(copy$path)
 }
 
-merge_profiles <- function(profiles) merge_files(vapply(profiles, profile_path, ""))
+merge_profiles <- function(profiles) new_profile(merged_bytes(vapply(profiles, profile_path, "")))
 
-merge_files <- function(files) {
-  path <- tempfile(fileext = ".mixprof")
+merged_bytes <- function(files) {
+  path <- tempfile("merged", tempdir(check = TRUE), ".mixprof")
   on.exit(unlink(path))
   run_on_files("merge", files, list(output = path))
-  new_profile(read_bytes(path))
+  read_bytes(path)
 }
 
 #' Read, write and export profiles
@@ -60,9 +86,9 @@ read_profile <- function(path = "profile.mixprof") {
   is_own <- is_readable && identical(readBin(path, "raw", 6), charToRaw("SQLite"))
 
   # Another profiler's file gets its names now, while its libraries are there.
-  if (is_readable && !is_own) return(merge_files(path))
+  if (is_readable && !is_own) return(new_profile(merged_bytes(path), is_hidden = FALSE))
   suppressMessages(run_on_files("report", path, list()))
-  new_profile(read_bytes(path))
+  new_profile(read_bytes(path), is_hidden = FALSE)
 }
 
 #' @rdname read_profile

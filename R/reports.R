@@ -1,6 +1,7 @@
 #' The first screen of a profile
 #'
 #' Shows where the time went, your hottest lines, and what mixprof can tell of the causes.
+#' `no_source = TRUE` leaves all code out, and has the same default as in [view_profile()].
 #'
 #' @param x A profile.
 #' @param ... Options of the matching `mixprof` command, with `_` for `-`. All take a selection:
@@ -16,7 +17,9 @@
 #' print(profile, metric = "wall")
 #' @export
 print.mixprof_profile <- function(x, ...) {
-  writeLines(run_command("summary", list(x), list(in_r = TRUE, ...)))
+  options <- list(in_r = TRUE, ...)
+  if (is.null(options$no_source)) options$no_source <- document_hides_code(list(x))
+  writeLines(run_command("summary", list(x), options))
   invisible(x)
 }
 

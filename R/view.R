@@ -1,7 +1,8 @@
 #' Explore a profile in the viewer
 #'
 #' Writes one self-contained page, with a flame graph, tables, source and a timeline, and shows it
-#' in RStudio's or Positron's viewer pane, or else in a browser.
+#' in RStudio's or Positron's viewer pane, or else in a browser. A message lists the source files
+#' that the page holds; while knitting, it goes to the console and not into the document.
 #'
 #' In R Markdown and Quarto, the page is embedded if the output is HTML and no `path` is given. So
 #' is that of a profile that a chunk returns; use `print()` for its summary as text. The chunk
@@ -10,22 +11,28 @@
 #' @param profile,x A profile.
 #' @param before An earlier profile, for a page that shows what has changed since.
 #' @param path Where to write the page. By default it is temporary.
-#' @param no_source Whether to leave the text of your source out of the page.
+#' @param no_source Whether to leave all code out of the page: source, calls, the profiled
+#'   expression and commands' arguments. By default it is left out only of a knitted document that
+#'   hides the code of this chunk, or of the chunk that recorded the profile.
 #' @param open Whether to show it.
 #' @inheritParams print.mixprof_profile
 #' @return The page's path, invisibly, or the HTML that embeds it.
 #' @examples
 #' view_profile(mixprof(sort(runif(1e6))))
 #' @export
-view_profile <- function(profile = last_profile(), before = NULL, path = NULL, no_source = FALSE,
+view_profile <- function(profile = last_profile(), before = NULL, path = NULL, no_source = NULL,
                          open = interactive(), ...) {
   embeds <- is.null(path) && is_knitting_html()
   # The viewer panes show only what is in the temporary folder.
   if (is.null(path)) path <- tempfile("profile", tempdir(check = TRUE), ".html")
   check_string(path, "path")
-  run_command(if (is.null(before)) "view" else "diff",
-              c(if (!is.null(before)) list(before), list(profile)),
-              list(output = path.expand(path), no_source = no_source, in_r = TRUE, ...))
+  profiles <- c(if (!is.null(before)) list(before), list(profile))
+  if (is.null(no_source)) no_source <- document_hides_code(profiles)
+  if (!is_flag(no_source)) fail("`no_source` must be TRUE, FALSE or NULL")
+  outside_document(
+    run_command(if (is.null(before)) "view" else "diff", profiles,
+                list(output = path.expand(path), no_source = no_source, in_r = TRUE, ...))
+  )
   if (embeds) return(embed_page(path))
   if (open) show_page(normalizePath(path))
   invisible(path)
@@ -46,9 +53,33 @@ knit_print.mixprof_profile <- function(x, ...) { # nolint: object_name_linter.
   if (is_knitting_html()) view_profile(x) else print(x)
 }
 
+is_knitting <- function() isTRUE(getOption("knitr.in.progress"))
+
 is_knitting_html <- function() {
-  isTRUE(getOption("knitr.in.progress")) &&
-    knitr::is_html_output(excludes = c("markdown", "gfm", "epub", "epub2"))
+  is_knitting() && knitr::is_html_output(excludes = c("markdown", "gfm", "epub", "epub2"))
+}
+
+# `echo` may also be the numbers of the expressions to show, or Quarto's "fenced".
+chunk_hides_code <- function() {
+  if (!is_knitting()) return(FALSE)
+  chunk <- knitr::opts_current$get()
+  is_echoed <- isTRUE(chunk$echo) || identical(chunk$echo, "fenced")
+  !is_echoed || isFALSE(chunk$include)
+}
+
+document_hides_code <- function(profiles) {
+  lapply(profiles, check_profile)
+  was_hidden <- vapply(profiles, function(profile) isTRUE(profile$is_hidden), TRUE)
+  chunk_hides_code() || (is_knitting() && any(was_hidden))
+}
+
+# knitr puts messages into the document, but leaves standard error alone.
+outside_document <- function(code) {
+  if (!is_knitting()) return(code)
+  withCallingHandlers(code, message = function(condition) {
+    cat(conditionMessage(condition), file = stderr())
+    invokeRestart("muffleMessage")
+  })
 }
 
 embed_page <- function(path) {

@@ -19,6 +19,7 @@ and \code{process}; \code{from} and \code{to} (seconds); \code{metric} (\code{"c
 }
 \description{
 Shows where the time went, your hottest lines, and what mixprof can tell of the causes.
+\code{no_source = TRUE} leaves all code out, and has the same default as in \code{\link[=view_profile]{view_profile()}}.
 }
 \examples{
 profile <- mixprof({

@@ -9,7 +9,7 @@ view_profile(
   profile = last_profile(),
   before = NULL,
   path = NULL,
-  no_source = FALSE,
+  no_source = NULL,
   open = interactive(),
   ...
 )
@@ -23,7 +23,9 @@ knit_print.mixprof_profile(x, ...)
 
 \item{path}{Where to write the page. By default it is temporary.}
 
-\item{no_source}{Whether to leave the text of your source out of the page.}
+\item{no_source}{Whether to leave all code out of the page: source, calls, the profiled
+expression and commands' arguments. By default it is left out only of a knitted document that
+hides the code of this chunk, or of the chunk that recorded the profile.}
 
 \item{open}{Whether to show it.}
 
@@ -37,7 +39,8 @@ The page's path, invisibly, or the HTML that embeds it.
 }
 \description{
 Writes one self-contained page, with a flame graph, tables, source and a timeline, and shows it
-in RStudio's or Positron's viewer pane, or else in a browser.
+in RStudio's or Positron's viewer pane, or else in a browser. A message lists the source files
+that the page holds; while knitting, it goes to the console and not into the document.
 }
 \details{
 In R Markdown and Quarto, the page is embedded if the output is HTML and no \code{path} is given. So

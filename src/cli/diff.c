@@ -48,7 +48,7 @@ static struct error *parse(const struct command *command, char **arguments,
                                         {"limit", 'n', .text = &limit},
                                         {"fail-over", .text = &request->fail_over},
                                         {"output", 'o', .text = &request->page_path},
-                                        {"no-source", .flag = &request->page.omits_source},
+                                        {"no-source", .flag = &selection->omits_code},
                                         {"in-r", .flag = &request->page.speaks_r},
                                         {0}};
     struct operands files;
@@ -76,13 +76,18 @@ static struct error *write_page(const struct request *request, const struct diff
 {
     struct text template = {0};
     struct text page = {0};
+    struct quoted_files quoted = {0};
     struct error *error = viewer_read_template(&template);
     if (!error) {
         struct html_request page_request = request->page;
         page_request.template = text_string(&template);
+        page_request.quoted = &quoted;
         html_write_diff(&page, &page_request, diff);
         error = destination_write(request->page_path, &page);
     }
+    if (!error)
+        reading_tell_quoted(&quoted, request->page.speaks_r);
+    quoted_files_deinit(&quoted);
     text_deinit(&page);
     text_deinit(&template);
     return error;
@@ -144,7 +149,7 @@ const struct command diff_command = {
     "  --fail-over P     exit with status 3 if the total grew by over P percent\n"
     "  -n, --limit N     rows to show in text (12), or 0 for all\n"
     "  -o, --output OUT  also write a page, with a differential flame graph\n"
-    "  --no-source       leave the text of your source out of that page\n"
+    "  --no-source       leave all code out of that page\n"
     "\n"
     "Examples:\n"
     "  mixprof diff --mine -o changes.html\n"

@@ -62,6 +62,24 @@ struct error *reading_open(struct reading *reading, enum view_detail detail)
     return error;
 }
 
+void reading_tell_quoted(const struct quoted_files *files, bool speaks_r)
+{
+    if (table_count(&files->own) + table_count(&files->foreign) == 0)
+        return;
+    terminal_remark("the page holds source from these files; %s leaves it out:",
+                    speaks_r ? "no_source = TRUE" : "--no-source");
+    for (uint32_t i = 1; i <= table_count(&files->own); i++) {
+        const char *path = table_key(&files->own, i);
+        terminal_remark("  %s", string_equals(path, "-e") ? "the code of -e" : path);
+    }
+    struct text headers = {0};
+    for (uint32_t i = 1; i <= table_count(&files->foreign); i++)
+        text_format(&headers, "%s%s", i > 1 ? ", " : "", path_base(table_key(&files->foreign, i)));
+    if (headers.count > 0)
+        terminal_remark("  parts of others' headers: %s", text_string(&headers));
+    text_deinit(&headers);
+}
+
 void reading_close(struct reading *reading)
 {
     if (reading->view)

@@ -3,6 +3,7 @@
 
 #include "cli/options.h"
 #include "profile/view.h"
+#include "report/source_lines.h"
 
 /* Starts zeroed. Close it whether or not the other calls succeed. */
 struct reading {
@@ -22,5 +23,8 @@ MUST_CHECK struct error *reading_count(struct reading *reading);
 
 /* The same, and makes the view. */
 MUST_CHECK struct error *reading_open(struct reading *reading, enum view_detail detail);
+
+/* Remarks on standard error which source files a page holds, if any. */
+void reading_tell_quoted(const struct quoted_files *files, bool speaks_r);
 
 void reading_close(struct reading *reading);

@@ -7,8 +7,9 @@ static struct error *execute(const struct command *command, char **arguments)
 {
     struct reading reading = {.selection.reads_memory = true};
     bool is_in_r = false; /* the R package's: advice is given in R's terms */
-    struct error *error = reading_parse(&reading, command, arguments,
-                                        (struct option_rule[]){{"in-r", .flag = &is_in_r}, {0}});
+    const struct option_rule rules[] = {
+        {"no-source", .flag = &reading.selection.omits_code}, {"in-r", .flag = &is_in_r}, {0}};
+    struct error *error = reading_parse(&reading, command, arguments, rules);
     if (!error)
         error = reading_open(&reading, VIEW_FUNCTIONS);
     if (!error) {
@@ -24,9 +25,12 @@ static struct error *execute(const struct command *command, char **arguments)
 const struct command summary_command = {
     "summary",
     "show a profile's first screen",
-    "Usage: mixprof summary [FILE] [SELECTION]\n"
+    "Usage: mixprof summary [FILE] [--no-source] [SELECTION]\n"
     "\n"
     "Shows where the time went, on one screen. FILE defaults to profile.mixprof.\n"
+    "\n"
+    "Options:\n"
+    "  --no-source  leave all code out: source, calls and arguments\n"
     "\n"
     "Examples:\n"
     "  mixprof summary\n"

@@ -38,6 +38,7 @@ static struct error *write_page(struct reading *reading, struct html_request req
     struct selection given = reading->selection;
     struct text template = {0};
     struct text page = {0};
+    struct quoted_files quoted = {0};
     reading->selection = html_selection(&given);
     struct error *error = viewer_read_template(&template);
     if (!error)
@@ -45,12 +46,16 @@ static struct error *write_page(struct reading *reading, struct html_request req
     if (!error) {
         request.template = text_string(&template);
         request.selection = &given;
+        request.quoted = &quoted;
         terminal_progress("Writing the page");
         error = html_write_profile(&page, &request, &reading->census);
         terminal_end_progress();
     }
     if (!error)
         error = destination_write(path, &page);
+    if (!error)
+        reading_tell_quoted(&quoted, request.speaks_r);
+    quoted_files_deinit(&quoted);
     text_deinit(&page);
     text_deinit(&template);
     return error;
@@ -72,7 +77,7 @@ static struct error *execute(const struct command *command, char **arguments)
     struct html_request request = {0};
     const char *output = NULL;
     const struct option_rule rules[] = {{"output", 'o', .text = &output},
-                                        {"no-source", .flag = &request.omits_source},
+                                        {"no-source", .flag = &reading.selection.omits_code},
                                         {"in-r", .flag = &request.speaks_r},
                                         {0}};
     struct error *error = reading_parse(&reading, command, arguments, rules);
@@ -95,11 +100,12 @@ const struct command view_command = {
     "\n"
     "Writes one page, with a flame graph, tables, source and a timeline, and opens it\n"
     "if there is a browser. The page needs no server, so it can be mailed. FILE\n"
-    "defaults to profile.mixprof, and its page is profile.html.\n"
+    "defaults to profile.mixprof, and its page is profile.html. It lists the source\n"
+    "files that the page holds.\n"
     "\n"
     "Options:\n"
     "  -o, --output OUT  write the page there, and do not open it\n"
-    "  --no-source       leave the text of your source out of the page\n"
+    "  --no-source       leave all code out of the page: source, calls and arguments\n"
     "\n"
     "Examples:\n"
     "  mixprof view\n"

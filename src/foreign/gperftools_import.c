@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -114,7 +115,10 @@ static uint32_t library_number(struct converter *converter, struct library_file 
         return file->number;
     struct loaded_library loaded = {file->mapping.path,
                                     file->image ? file->image->module.fingerprint : 0};
-    if (string_equals(loaded.path, "[vdso]"))
+    /* The catalog would open the path, and opening a device may have effects. */
+    struct stat status;
+    if (string_equals(loaded.path, "[vdso]") ||
+        (stat(loaded.path, &status) == 0 && !S_ISREG(status.st_mode)))
         return 0;
     if (file->image) {
         vector_push(&converter->binaries, binary_create(file->image, loaded.path));

@@ -32,5 +32,5 @@ void import_end_run(struct import *import);
 /* The stack that is `parent` with `frame` on top. */
 uint32_t import_push(struct import *import, uint32_t parent, struct frame frame);
 
-/* Whether a file that the profile names has been left alone since. */
+/* Whether a path that the profile names is a regular file that has been left alone since. */
 bool import_is_older(const struct import *import, const char *path);

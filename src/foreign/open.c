@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/source_path.h"
 #include "foreign/gperftools.h"
 #include "foreign/rprof.h"
 #include "formats/rprof.h"
@@ -44,6 +45,21 @@ static size_t read_head(const char *path, char head[HEAD_SIZE], struct stat *sta
     return size;
 }
 
+/* A gperftools file names libraries, which may have come with it, and their debug information can
+ * name any file as a source. */
+static struct error *keep_only_code(struct profile **profile)
+{
+    struct error *error = NULL;
+    for (uint32_t i = 1; i <= (*profile)->counts[TABLE_SOURCE] && !error; i++)
+        if ((*profile)->sources[i].digest != 0 && !source_path_is_code((*profile)->sources[i].path))
+            error = profile_forget_source(*profile, i);
+    if (error) {
+        profile_close(*profile);
+        *profile = NULL;
+    }
+    return error;
+}
+
 static struct error *convert(const struct converter *converter, struct import *import,
                              struct profile **profile)
 {
@@ -62,7 +78,7 @@ static struct error *convert(const struct converter *converter, struct import *i
     text_deinit(&bytes);
     if (error && import->writer)
         writer_destroy(import->writer);
-    return error ?: writer_read_back(import->writer, import->path, profile);
+    return error ?: writer_read_back(import->writer, import->path, profile) ?: keep_only_code(profile);
 }
 
 struct error *foreign_open(const char *path, struct profile **profile)

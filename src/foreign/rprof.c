@@ -1,6 +1,7 @@
 #include "foreign/rprof.h"
 
 #include "base/file.h"
+#include "base/source_path.h"
 #include "base/table.h"
 #include "formats/rprof.h"
 
@@ -33,7 +34,12 @@ static uint32_t save_source(struct import *import, const char *path)
     char *folder = path_parent(real ?: "", 1);
     char *whole = path_join(folder, path);
     struct text text = {0};
-    bool has_text = import_is_older(import, whole) && file_read(whole, SOURCE_SIZE_LIMIT, &text);
+    bool is_unchanged = import_is_older(import, whole);
+    bool is_r = source_path_is_r(whole);
+    if (is_unchanged && !is_r)
+        import_note(import, "A file that is no R source by its name (.R, .Rmd and the like) was "
+                            "not read, so its lines have no text.");
+    bool has_text = is_unchanged && is_r && file_read(whole, SOURCE_SIZE_LIMIT, &text);
     uint32_t row = writer_source(import->writer,
                                  (struct source){has_text  ? whole
                                                  : path[0] ? path

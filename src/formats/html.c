@@ -55,8 +55,7 @@ void html_add_block(struct text *out, const char *name, struct text *json)
 
 struct page html_page(const struct html_request *request)
 {
-    return (struct page){WIDE_PAGE, .speaks_r = request->speaks_r,
-                         .omits_source = request->omits_source};
+    return (struct page){WIDE_PAGE, .speaks_r = request->speaks_r, .quoted = request->quoted};
 }
 
 void html_write_lines(struct text *json, const char *key, struct page *page)

@@ -4,12 +4,13 @@
 #pragma once
 
 #include "report/diff.h"
+#include "report/source_lines.h"
 
 struct html_request {
     const char *template;
     const struct selection *selection; /* as the user gave it; it sets the page's switches */
-    bool omits_source;
     bool speaks_r;
+    struct quoted_files *quoted; /* gets each file that the page has text from */
 };
 
 /* What the census of a page must be taken with. It shares the filters of `given`. */

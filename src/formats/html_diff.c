@@ -104,16 +104,20 @@ static void write_change(struct text *json, const char *key, const struct change
     json_close(json, '}');
 }
 
-static void write_rows(struct text *json, struct page *page, const char *key, const diff_rows *rows,
-                       bool has_calls)
+static void write_rows(struct text *json, struct page *page, const struct diff *diff,
+                       const char *key, const diff_rows *rows)
 {
+    bool has_calls = rows == &diff->functions && diff_has_calls(diff);
+    bool omits_code = diff->views[AFTER]->selection->omits_code;
     json_open(json, key, '[');
     vector_each (row, rows) {
         json_open(json, NULL, '{');
         json_integer(json, "number", row->number);
         json_printable(json, "name", row->function->name);
         json_printable(json, "place", row->place);
-        json_printable(json, "text", page->omits_source ? NULL : row->text);
+        json_printable(json, "text", omits_code ? NULL : row->text);
+        if (!omits_code && row->text_path)
+            quoted_files_add(page->quoted, row->text_path, row->is_foreign);
         json_flag(json, "isMine", row->function->traits & TRAIT_MINE);
         write_change(json, "self", &row->self);
         write_change(json, "total", &row->total);
@@ -153,8 +157,8 @@ void html_write_diff(struct text *out, const struct html_request *request, const
     write_functions(&json, &tree);
     write_tree(&json, &tree);
 
-    write_rows(&json, &page, "functionRows", &diff->functions, diff_has_calls(diff));
-    write_rows(&json, &page, "lineRows", &diff->lines, false);
+    write_rows(&json, &page, diff, "functionRows", &diff->functions);
+    write_rows(&json, &page, diff, "lineRows", &diff->lines);
     json_close(&json, '}');
     html_start(out, request->template);
     html_add_block(out, "diff", &json);

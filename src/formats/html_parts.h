@@ -49,4 +49,4 @@ void html_add_samples(struct text *out, const struct census *census,
 /* html_sources.c */
 
 void html_add_sources(struct text *out, const struct census *census,
-                      const struct html_stacks *stacks, bool omits_source);
+                      const struct html_stacks *stacks, struct quoted_files *quoted);

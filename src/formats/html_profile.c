@@ -195,7 +195,7 @@ struct error *html_write_profile(struct text *out, const struct html_request *re
     json_flag(&json, "isOnlyMine", given->is_only_mine);
     write_functions(&json, census);
     write_groups(&json, census->profile);
-    error = write_metrics(&json, &page, census->profile, *given);
+    error = write_metrics(&json, &page, census->unredacted, *given);
     json_close(&json, '}');
     page_deinit(&page);
 
@@ -204,7 +204,7 @@ struct error *html_write_profile(struct text *out, const struct html_request *re
     html_add_block(out, "profile", &json);
     html_add_trees(out, census, &stacks);
     html_add_samples(out, census, &stacks);
-    html_add_sources(out, census, &stacks, request->omits_source);
+    html_add_sources(out, census, &stacks, request->quoted);
     html_finish(out, request->template);
     html_stacks_deinit(&stacks);
     return error;

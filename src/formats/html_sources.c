@@ -35,7 +35,7 @@ static void write_text(struct text *json, const string_vector *lines, const id_v
 }
 
 static void write_files(struct text *json, const struct census *census, const struct table *places,
-                        bool omits_source)
+                        struct quoted_files *quoted)
 {
     const struct profile *profile = census->profile;
     id_vector *sampled = heap_array(profile->counts[TABLE_SOURCE] + 1, sizeof *sampled);
@@ -47,7 +47,9 @@ static void write_files(struct text *json, const struct census *census, const st
     json_open(json, "files", '[');
     for (uint32_t i = 0; i <= profile->counts[TABLE_SOURCE]; i++) {
         const struct source_file *file =
-            source_file(&sources, omits_source || sampled[i].count == 0 ? 0 : i);
+            source_file(&sources, census->selection->omits_code || sampled[i].count == 0 ? 0 : i);
+        if (file->lines.count > 0)
+            quoted_files_add(quoted, file->path, profile->sources[i].is_foreign);
         json_open(json, NULL, '{');
         json_printable(json, "path", profile->sources[i].path ?: "");
         json_printable(json, "mismatch", file->mismatch);
@@ -61,18 +63,31 @@ static void write_files(struct text *json, const struct census *census, const st
     free(sampled);
 }
 
+/* Only those that the selection has left in some stack. */
+static void write_expressions(struct text *json, const struct census *census,
+                              const struct table *places)
+{
+    const struct profile *profile = census->profile;
+    bool *is_shown = heap_array(profile->counts[TABLE_EXPRESSION] + 1, sizeof *is_shown);
+    for (uint32_t i = 1; i <= table_count(places); i++)
+        is_shown[((const struct folded_frame *)table_key(places, i))->expression] = true;
+    json_open(json, "expressions", '[');
+    for (uint32_t i = 0; !census->selection->omits_code && i <= profile->counts[TABLE_EXPRESSION];
+         i++)
+        json_printable(json, NULL, is_shown[i] ? profile->expressions[i].text : NULL);
+    json_close(json, ']');
+    free(is_shown);
+}
+
 void html_add_sources(struct text *out, const struct census *census,
-                      const struct html_stacks *stacks, bool omits_source)
+                      const struct html_stacks *stacks, struct quoted_files *quoted)
 {
     struct text json = {0};
     json_open(&json, NULL, '{');
-    json_flag(&json, "isOmitted", omits_source);
+    json_flag(&json, "isOmitted", census->selection->omits_code);
     write_places(&json, &stacks->places);
-    write_files(&json, census, &stacks->places, omits_source);
-    json_open(&json, "expressions", '[');
-    for (uint32_t i = 0; !omits_source && i <= census->profile->counts[TABLE_EXPRESSION]; i++)
-        json_printable(&json, NULL, census->profile->expressions[i].text);
-    json_close(&json, ']');
+    write_files(&json, census, &stacks->places, quoted);
+    write_expressions(&json, census, &stacks->places);
     json_close(&json, '}');
     html_add_block(out, "sources", &json);
 }

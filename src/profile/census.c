@@ -1,6 +1,7 @@
 #include "profile/census.h"
 
 #include "profile/processes.h"
+#include "profile/redaction.h"
 #include "profile/workers.h"
 
 enum { THREAD_FILTERS = FILTER_BIT(FILTER_THREAD) | FILTER_BIT(FILTER_PROCESS) };
@@ -157,7 +158,9 @@ struct error *census_check_metric(const struct profile *profile, enum metric met
 struct error *census_init(struct census *census, const struct profile *profile,
                           const struct selection *selection)
 {
-    *census = (struct census){profile, selection};
+    *census = (struct census){profile, selection, profile};
+    if (selection->omits_code)
+        census->profile = profile_redact(profile, &census->arena);
     roster_init(&census->roster, profile, selection);
     counts_init(&census->counts, profile, &census->roster, selection->is_raw);
     struct error *error =
@@ -189,4 +192,5 @@ void census_deinit(struct census *census)
     roster_deinit(&census->roster);
     vector_deinit(&census->tallies);
     vector_deinit(&census->samples);
+    arena_deinit(&census->arena);
 }

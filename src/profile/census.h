@@ -55,8 +55,10 @@ struct listed_sample {
 };
 
 struct census {
-    const struct profile *profile;
+    const struct profile *profile; /* redacted, if the selection omits code */
     const struct selection *selection;
+    const struct profile *unredacted; /* for taking another census */
+    struct arena arena;
     struct roster roster;
     struct matches matches;
     struct counts counts;

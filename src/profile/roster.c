@@ -1,5 +1,7 @@
 #include "profile/roster.h"
 
+#include "profile/redaction.h"
+
 static const char *const runtime_names[RUNTIME_END] = {
     [RUNTIME_GC] = "<GC>",
     [RUNTIME_JIT] = "<JIT>",
@@ -111,8 +113,12 @@ void roster_init(struct roster *roster, const struct profile *profile,
                                                .traits = i == RUNTIME_TOP_LEVEL ? TRAIT_MINE : 0});
     }
     for (uint32_t i = 1; i <= count; i++) {
+        struct function function = profile->functions[i];
+        if (selection->omits_code && function.kind != FUNCTION_NATIVE &&
+            name_is_code(function.name ?: ""))
+            function.name = function.full_name = NULL;
         struct named_function named =
-            name_function(roster, profile, &profile->functions[i], selection->uses_full_names);
+            name_function(roster, profile, &function, selection->uses_full_names);
         named.traits = roster->traits[i];
         named.last_raw = i;
         roster->numbers[i] = enrol(roster, &named);

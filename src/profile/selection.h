@@ -36,6 +36,7 @@ struct selection {
     string_vector my_packages;  /* if there are none, every package that is not part of R is */
     string_vector source_paths; /* folders with the sources that the profile lacks */
     bool uses_full_names;
+    bool omits_code;      /* as --no-source asks: see profile/redaction.h */
     bool parts_processes; /* the report has a row for each, so their wall times may overlap */
 };
 

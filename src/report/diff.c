@@ -110,6 +110,9 @@ static void add_rows(struct matcher *matcher, int side, enum grouping grouping, 
         match->function = function;
         match->place = grouping == BY_LINE ? place_name(arena, &own->sources, &place) : NULL;
         match->text = grouping == BY_LINE && text ? arena_string(arena, text) : NULL;
+        const char *path = match->text ? place_text_path(&own->sources, &place) : NULL;
+        match->text_path = path ? arena_string(arena, path) : NULL;
+        match->is_foreign = own->view->profile->sources[row->source].is_foreign;
         weight_add(&match->self.at[side], row->self);
         weight_add(&match->total.at[side], row->total);
         match->calls[side].count += row->calls.count;

@@ -13,7 +13,9 @@ struct diff_row {
     const struct named_function *function; /* as the later profile has it, if it does */
     const char *place;                     /* NULL unless the row is a line that has a file */
     const char *text;
-    uint32_t number; /* from 1, whatever the order */
+    const char *text_path; /* of the file that the text is a line of, or NULL */
+    bool is_foreign;       /* that file is */
+    uint32_t number;       /* from 1, whatever the order */
     struct change self;
     struct change total;
     struct function_calls calls[2];

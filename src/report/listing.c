@@ -89,7 +89,7 @@ struct line_name listing_name_line(struct page *page, struct source_lines *sourc
                                    const struct folded_frame *place)
 {
     const char *function = sources->view->roster->functions.items[place->function].name;
-    const char *text = place_text(sources, place);
+    const char *text = place_quote(page, sources, place);
     const char *callee = text ? NULL : main_callee(sources->view, place);
     const char *name = place_name(&page->scratch, sources, place);
     if (!text && !name && !callee)

@@ -16,12 +16,14 @@ enum {
 /* In a paragraph, a space that no line breaks at, so that a command can be pasted. */
 #define PAGE_TIE "\xc2\xa0"
 
+struct quoted_files;
+
 struct page {
     size_t width;
     bool has_colour;
-    size_t height; /* of the terminal; 0 if there is none */
-    bool speaks_r; /* its reader has R's functions at hand, and not the options */
-    bool omits_source;
+    size_t height;               /* of the terminal; 0 if there is none */
+    bool speaks_r;               /* its reader has R's functions at hand, and not the options */
+    struct quoted_files *quoted; /* if not NULL, it gets each file that the page has text from */
     struct text text;
     struct arena scratch; /* for strings that are on their way to the page */
 };

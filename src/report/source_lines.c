@@ -1,8 +1,20 @@
 #include "report/source_lines.h"
 
+#include "base/source_path.h"
 #include "report/source_search.h"
 
-enum { TAB_WIDTH = 4 };
+/* A line costs far more memory than the byte that it may take in a file. */
+enum { TAB_WIDTH = 4, LINE_LIMIT = 2000000 };
+
+static const char too_many_lines[] = "with it, the sources would have over 2 million lines";
+
+static bool has_room(const struct source_lines *cache, const struct text *text)
+{
+    size_t count = cache->line_count;
+    for (size_t i = 0; i < text->count; i++)
+        count += text->items[i] == '\n';
+    return count <= LINE_LIMIT;
+}
 
 static void split_lines(struct arena *arena, struct text *text, string_vector *lines)
 {
@@ -29,16 +41,21 @@ static void search(struct source_lines *cache, uint32_t source, struct source_fi
                    struct text *text)
 {
     const struct view *view = cache->view;
+    /* A name such as <console> is of no file at all. */
+    if (file->path[0] != '<' && !source_path_is_code(file->path))
+        file->mismatch =
+            arena_format(&cache->arena, "%s is no source file by its name", path_base(file->path));
     string_vector paths = {0};
     source_search(view->profile, source, &view->selection->source_paths, &cache->arena, &paths);
     vector_each (path, &paths) {
-        if (!source_read(*path, text))
+        if (!source_read(*path, text) || !has_room(cache, text))
             continue;
         split_lines(&cache->arena, text, &file->lines);
         const char *mismatch =
             source_check(view->profile, source, *path, &file->lines, &cache->arena);
         if (!mismatch) {
             file->mismatch = NULL;
+            file->path = *path;
             break;
         }
         file->mismatch = file->mismatch ?: mismatch;
@@ -54,10 +71,14 @@ const struct source_file *source_file(struct source_lines *cache, uint32_t sourc
         return file;
     file->is_loaded = true;
     struct text text = {0};
-    if (profile_attachment(cache->view->profile, ATTACHMENT_TEXT, source, &text))
+    file->path = cache->view->profile->sources[source].path;
+    if (!profile_attachment(cache->view->profile, ATTACHMENT_TEXT, source, &text))
+        search(cache, source, file, &text);
+    else if (has_room(cache, &text))
         split_lines(&cache->arena, &text, &file->lines);
     else
-        search(cache, source, file, &text);
+        file->mismatch = too_many_lines;
+    cache->line_count += file->lines.count;
     text_deinit(&text);
     return file;
 }
@@ -78,6 +99,35 @@ const char *place_text(struct source_lines *cache, const struct folded_frame *fr
     return line + strspn(line, " ");
 }
 
+const char *place_text_path(struct source_lines *cache, const struct folded_frame *frame)
+{
+    const struct source_file *file = source_file(cache, frame->source);
+    return frame->line != 0 && frame->line <= file->lines.count ? file->path : NULL;
+}
+
+const char *place_quote(struct page *page, struct source_lines *cache,
+                        const struct folded_frame *frame)
+{
+    if (cache->view->selection->omits_code)
+        return NULL;
+    const char *path = place_text_path(cache, frame);
+    if (path && page->quoted)
+        quoted_files_add(page->quoted, path,
+                         cache->view->profile->sources[frame->source].is_foreign);
+    return place_text(cache, frame);
+}
+
+void quoted_files_add(struct quoted_files *files, const char *path, bool is_foreign)
+{
+    table_intern_string(is_foreign ? &files->foreign : &files->own, path, NULL);
+}
+
+void quoted_files_deinit(struct quoted_files *files)
+{
+    table_deinit(&files->own);
+    table_deinit(&files->foreign);
+}
+
 void frame_add_row(struct page *page, struct grid *grid, struct source_lines *cache,
                    const struct folded_frame *frame)
 {
@@ -85,7 +135,7 @@ void frame_add_row(struct page *page, struct grid *grid, struct source_lines *ca
     const struct named_function *function = &view->roster->functions.items[frame->function];
     GRID_ROW(grid, function->name, function_language(function),
              place_name(&page->scratch, cache, frame) ?: function_home(view->profile, function),
-             page->omits_source ? NULL : place_text(cache, frame));
+             place_quote(page, cache, frame));
 }
 
 void source_lines_deinit(struct source_lines *cache)

@@ -1,10 +1,12 @@
 #include "report/source_search.h"
 
 #include <dirent.h>
+#include <limits.h>
 #include <unistd.h>
 
 #include "base/description.h"
 #include "base/file.h"
+#include "base/source_path.h"
 
 enum { SOURCE_SIZE_LIMIT = 16 << 20, PACKAGE_DEPTH = 4 };
 
@@ -28,14 +30,16 @@ void source_search(const struct profile *profile, uint32_t source, const string_
     string_vector all = {0};
     vector_each (folder, folders)
         add_folders(arena, *folder, &all);
-    /* A profile may come from anyone, and must not lead outside the folders. */
-    const char *ending = profile->sources[source].path ?: "";
+    /* A profile may come from anyone, and must not lead outside the folders, or to what is no
+     * source. */
+    const char *ending = profile->sources[source].path;
+    ending = strlen(ending) < PATH_MAX ? ending : "";
     while (strstr(ending, "../"))
         ending = strstr(ending, "../") + strlen("../");
     for (ending += strspn(ending, "/"); *ending; ending += strspn(ending, "/")) {
         vector_each (folder, &all) {
             char *path = heap_format("%s/%s", *folder, ending);
-            if (access(path, R_OK) == 0)
+            if (access(path, R_OK) == 0 && source_path_is_code(path))
                 vector_push(paths, arena_string(arena, path));
             free(path);
         }

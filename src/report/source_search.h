@@ -6,7 +6,7 @@
 #include "profile/profile.h"
 
 /* Appends the files that may be it, best first: those in `folders`, or in a folder just inside one,
- * whose paths end as the source's does. */
+ * whose paths end as the source's does. All are source files by their names. */
 void source_search(const struct profile *profile, uint32_t source, const string_vector *folders,
                    struct arena *arena, string_vector *paths);
 
