@@ -35,7 +35,7 @@ $(MANUAL): $(MIXPROF) tools/man-page
 	@mkdir -p $(@D)
 	tools/man-page $(MIXPROF) >$@
 
-$(CORE_OBJECTS) $(CLI_OBJECTS) $(AGENT_OBJECTS) $(PLUGIN_OBJECTS) $(DROP_IN_OBJECTS): | libraries
+$(CORE_OBJECTS) $(CLI_OBJECTS) $(GUEST_OBJECTS): | libraries
 libraries:
 	@tools/dependencies --check build
 
@@ -151,7 +151,7 @@ survey:
 	+@$(REMAKE) -s all
 	Rscript tests/survey/run.R "$(OUT)" "$(R_BIN)" "$(FILTER)"
 
-C_FILES := $(wildcard $(SRC)/*/*.[ch] $(SRC)/plugins/*/*.[ch] inst/include/*.h tests/*/*.[ch] bench/*.[ch])
+C_FILES := $(shell find $(SRC) -name "*.[ch]") $(wildcard inst/include/*.h tests/*/*.[ch] bench/*.[ch])
 SHELL_FILES := $(wildcard .ci/*) configure cleanup tools/dependencies tools/man-page \
 	tests/run-as-user $(SRC)/viewer/bundle
 JS_FILES := $(wildcard $(SRC)/viewer/*.js tests/viewer/*.mjs tools/*.mjs bench/*.mjs) eslint.config.js

@@ -7,11 +7,11 @@
 #include <sys/ioctl.h>
 #include <unwind.h>
 
+#include "backend/linux/wire/perf_clock.h"
 #include "base/clock.h"
 #include "base/macros.h"
 #include "base/rates.h"
-#include "stack/r_layout.h"
-#include "wire/perf_clock.h"
+#include "rstack/r_layout.h"
 
 enum { FRAME_LIMIT = 512, TURN_LIMIT = 1 << 16 };
 

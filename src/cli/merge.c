@@ -3,7 +3,7 @@
 #include "cli/options.h"
 #include "cli/terminal.h"
 #include "foreign/open.h"
-#include "record/output.h"
+#include "profile/output.h"
 
 static struct error *write_merged(struct writer *writer, const struct operands *files)
 {

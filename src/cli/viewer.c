@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "backend/linux/launch/environment.h"
 #include "base/file.h"
 #include "base/heap.h"
-#include "record/environment.h"
 
 enum { TEMPLATE_LIMIT = 1 << 24 };
 

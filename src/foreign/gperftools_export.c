@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "foreign/gperftools.h"
-#include "symbols/image.h"
+#include "object/object.h"
 
 enum { PAGE = 4096, LIBRARY_SHIFT = 32 };
 

@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "decode/symbolizer.h"
 #include "foreign/gperftools.h"
-#include "record/catalog.h"
 
 enum { PAGE = 4096, MISFIT_DIVISOR = 20 };
 

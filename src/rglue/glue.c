@@ -10,7 +10,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 
-#include "agent/control.h"
+#include "backend/linux/agent/control.h"
 #include "base/clock.h"
 
 static const struct control *control;

@@ -1,4 +1,4 @@
-#include "attach/access.h"
+#include "backend/linux/process/access.h"
 #include "testing.h"
 
 /* These restrictions are the whole machine's, or take another user, so no test can set them up. */

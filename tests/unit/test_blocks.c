@@ -1,4 +1,4 @@
-#include "record/blocks.h"
+#include "decode/live_blocks.h"
 #include "testing.h"
 
 TEST(a_set_of_blocks_agrees_with_a_plain_array)

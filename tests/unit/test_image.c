@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "symbols/binary.h"
+#include "debuginfo/debuginfo.h"
 #include "testing.h"
 
 /* A file with the bytes of this program. */

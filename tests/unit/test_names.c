@@ -1,6 +1,6 @@
 #include "base/vector.h"
-#include "symbols/names.h"
-#include "symbols/rust_names.h"
+#include "debuginfo/names.h"
+#include "debuginfo/rust_names.h"
 #include "testing.h"
 
 TEST(cxx_names_lose_all_that_their_authors_did_not_write)

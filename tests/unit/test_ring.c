@@ -2,9 +2,9 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include "backend/linux/wire/channel.h"
+#include "backend/linux/wire/ring.h"
 #include "testing.h"
-#include "wire/channel.h"
-#include "wire/ring.h"
 
 enum { WRITERS = 3, RECORDS = 20000, LONGEST = 700 };
 

@@ -1,4 +1,4 @@
-#include "record/script.h"
+#include "decode/script.h"
 #include "testing.h"
 
 TEST(an_expression_is_found_at_or_before_the_line_that_r_has_reached)

@@ -8,9 +8,9 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-#include "stack/unwind.h"
-#include "symbols/image.h"
+#include "object/object.h"
 #include "testing.h"
+#include "unwind/unwind.h"
 
 enum { DEPTH_LIMIT = 256 };
 

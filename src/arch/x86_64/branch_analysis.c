@@ -1,0 +1,210 @@
+/* Decoding is slow. So a function's bytes are first searched for anything that could be a branch
+ * that matters, and it is decoded only if there is one. */
+#include "arch/x86_64/branch_analysis.h"
+
+#include "arch/x86_64/linkage.h"
+
+enum { FIELD_SIZE = 4, WORD = 8, TABLE_LIMIT = 1 << 16 };
+
+static bool starts_as_function(const struct cfi_entry *entry)
+{
+    struct cfi_rule rule;
+    return !entry->is_signal_frame && cfi_rule_at(entry, entry->start, &rule) &&
+           !rule.cfa_expression.at && rule.cfa_register == REGISTER_SP && rule.cfa_offset == WORD &&
+           rule.registers[REGISTER_PC].method == CFI_AT_OFFSET;
+}
+
+void survey_init(struct survey *survey, struct image *image)
+{
+    *survey = (struct survey){image};
+    disassembler_init(&survey->disassembler, image);
+    uintptr_t header = image->module.unwind_header;
+    struct cfi_entry entry;
+    for (size_t i = 0, count = header ? cfi_count(&image->memory, header) : 0;
+         i < count && cfi_at(&image->memory, header, i, &entry); i++)
+        if (entry.start < entry.end &&
+            !string_starts_with(image_section_at(image, entry.start), ".plt"))
+            vector_push(
+                &survey->functions,
+                (struct surveyed){entry.start, entry.end,
+                                  prologue_patch_address(image, entry.start) + PATCH_JUMP_SIZE,
+                                  !starts_as_function(&entry)});
+}
+
+/* The function that `address` is in, or in the patch of; or NULL. */
+static struct surveyed *find_around(const struct survey *survey, uint64_t address)
+{
+    size_t low = 0;
+    for (size_t high = survey->functions.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (survey->functions.items[middle].start <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    struct surveyed *function = low > 0 ? &survey->functions.items[low - 1] : NULL;
+    return function && address < MAX(function->end, function->patch_end) ? function : NULL;
+}
+
+struct surveyed *survey_find(const struct survey *survey, uint64_t address)
+{
+    struct surveyed *function = find_around(survey, address);
+    return function && function->start == address ? function : NULL;
+}
+
+void survey_note_pointer(struct survey *survey, uint64_t address)
+{
+    struct surveyed *function = find_around(survey, address);
+    if (!function)
+        return;
+    function->is_entry |= address == function->start;
+    function->is_jumped_into |= address > function->start && address < function->patch_end;
+}
+
+/* A function that jumps to its own start has a loop there. */
+static void note_jump(struct survey *survey, struct surveyed *from, uint64_t target,
+                      bool is_certain)
+{
+    struct surveyed *function = find_around(survey, target);
+    if (!function)
+        return;
+    if (function == from || target > function->start) {
+        function->is_jumped_into |= target < function->patch_end;
+        from->seems_part |= function != from && function->start > from->start;
+        return;
+    }
+    function->seems_part |= !is_certain;
+    function->jumper =
+        function->jumper == 0 || function->jumper == from->start ? from->start : SURVEY_MANY;
+}
+
+/* A switch has a table of distances from the table, or in code at a fixed address of pointers. The
+ * end is not marked, so the rows are read for as long as they lead into code. */
+static void note_table(struct survey *survey, struct surveyed *from, uint64_t table,
+                       size_t row_size)
+{
+    const struct memory *memory = &survey->image->memory;
+    for (uint64_t row = table; row < table + TABLE_LIMIT * row_size; row += row_size) {
+        uint64_t target = row_size == WORD ? memory_word(memory, row)
+                                           : table + (uint64_t)(int64_t)memory_int(memory, row);
+        struct surveyed *function = find_around(survey, target);
+        if (!function || (function != from && target != function->start && !function->is_part))
+            return;
+        from->is_jumped_into |= function == from && target < from->patch_end;
+        function->seems_part |= function != from;
+    }
+}
+
+static void note_instruction(struct survey *survey, struct surveyed *from)
+{
+    const cs_insn *instruction = survey->disassembler.instruction;
+    const cs_x86 *detail = &instruction->detail->x86;
+    const cs_x86_op *last = &detail->operands[MAX(detail->op_count, 1) - 1];
+    bool is_relative =
+        detail->op_count > 0 && last->type == X86_OP_MEM && last->mem.base == X86_REG_RIP;
+    uint64_t place = instruction->address + instruction->size + (uint64_t)last->mem.disp;
+    uint64_t target = disassembler_target(&survey->disassembler);
+    if (target != 0 && instruction->id == X86_INS_CALL) {
+        survey_note_pointer(survey, target);
+    } else if (target != 0 && find_around(survey, target)) {
+        note_jump(survey, from, target, instruction->id == X86_INS_JMP);
+    } else if (target != 0 || (instruction->id == X86_INS_JMP && is_relative)) {
+        struct destination far = target ? linkage_of_target(survey->image, target)
+                                        : linkage_of_slot(survey->image, place);
+        if (far.address != from->start)
+            note_jump(survey, from, far.address, true);
+    } else if (instruction->id == X86_INS_JMP && last->type == X86_OP_MEM &&
+               last->mem.base == X86_REG_INVALID) {
+        note_table(survey, from, (uint64_t)last->mem.disp, WORD);
+    } else if (instruction->id == X86_INS_LEA && is_relative) {
+        survey_note_pointer(survey, place);
+        note_table(survey, from, place, FIELD_SIZE);
+    }
+}
+
+/* Compiled code has no data among its instructions, so it decodes from end to end, but for an
+ * instruction that is newer than the disassembler. From there on, each byte is tried. */
+static void decode(struct survey *survey, struct surveyed *function)
+{
+    bool is_in_step = true;
+    for (uint64_t at = function->start; at < function->end;) {
+        bool is_read = disassembler_read(&survey->disassembler, at, function->end);
+        if (is_read)
+            note_instruction(survey, function);
+        is_in_step &= is_read;
+        at += is_in_step ? survey->disassembler.instruction->size : 1;
+    }
+}
+
+static bool matters(const struct survey *survey, uint64_t target, bool is_jump)
+{
+    const struct module *module = &survey->image->module;
+    if (target < module->code_start || target >= module->code_end)
+        return false;
+    const struct surveyed *function = find_around(survey, target);
+    if (!function)
+        return is_jump && target % WORD == 0; /* it may be one of the linker's stubs */
+    return function->is_wanted && target < function->patch_end &&
+           (is_jump || target > function->start || !function->is_entry);
+}
+
+static bool may_matter(const struct survey *survey, const struct surveyed *function)
+{
+    size_t size = function->end - function->start;
+    const uint8_t *code = memory_view(&survey->image->memory, function->start, size);
+    for (size_t i = 0; code && i + 1 < size; i++) {
+        uint8_t first = code[i];
+        uint8_t second = code[i + 1];
+        /* jmp *%reg and jmp *table(,%reg,8); jmp *slot(%rip) */
+        if (first == 0xff &&
+            ((function->is_wanted && ((second & 0xf8) == 0xe0 || second == 0x24)) ||
+             second == 0x25))
+            return true;
+        /* jcc, loop and jmp, with a distance of one byte */
+        size_t end = i + 2;
+        if (((first & 0xf0) == 0x70 || (first & 0xfc) == 0xe0 || first == 0xeb) &&
+            (end + (size_t)(int8_t)second >= size ||
+             function->start + end + (size_t)(int8_t)second < function->patch_end) &&
+            matters(survey, function->start + end + (size_t)(int8_t)second, true))
+            return true;
+        /* jcc, lea, call and jmp, with one of four */
+        bool is_branch = first == 0x0f && (second & 0xf0) == 0x80;
+        bool is_address = first == 0x8d && (second & 0xc7) == 0x05;
+        end = i + 1 + (is_branch || is_address) + FIELD_SIZE;
+        if ((is_branch || is_address || first == 0xe8 || first == 0xe9) && end <= size) {
+            int32_t distance;
+            memcpy(&distance, code + end - FIELD_SIZE, sizeof distance);
+            if (matters(survey, function->start + end + (size_t)distance,
+                        is_branch || first == 0xe9))
+                return true;
+        }
+    }
+    return false;
+}
+
+void survey_run(struct survey *survey)
+{
+    image_relocation(survey->image, 0);
+    vector_each (relocation, &survey->image->relocations)
+        survey_note_pointer(survey, relocation->value);
+    vector_each (function, &survey->functions)
+        if ((function->is_wanted && !function->is_entry) || may_matter(survey, function))
+            decode(survey, function);
+}
+
+enum obstacle survey_plan(struct survey *survey, const struct surveyed *function,
+                          struct patch *patch)
+{
+    patch->address = 0;
+    if (!function->is_entry && (function->seems_part || function->jumper == 0))
+        return OBSTACLE_DOUBTFUL;
+    if (function->is_jumped_into)
+        return OBSTACLE_JUMPED_TO;
+    return prologue_plan(&survey->disassembler, function->start, function->end, patch);
+}
+
+void survey_deinit(struct survey *survey)
+{
+    disassembler_deinit(&survey->disassembler);
+    vector_deinit(&survey->functions);
+}

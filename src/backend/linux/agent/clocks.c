@@ -1,0 +1,172 @@
+/* Signal-safe. */
+#include "backend/linux/agent/clocks.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+
+#include "backend/linux/agent/agent.h"
+#include "backend/linux/wire/perf_clock.h"
+#include "base/clock.h"
+#include "base/hash.h"
+#include "base/macros.h"
+#include "base/rates.h"
+
+#include "base/guest.h"
+
+/* The kernel's CPUCLOCK_PROF, CPUCLOCK_VIRT and CPUCLOCK_SCHED. */
+enum clock_kind { CLOCK_BUSY, CLOCK_USER, CLOCK_EXACT };
+
+/* In the encoding of the kernel's posix-timers.h: ~tid << 3, a bit for "thread", and the kind. */
+static clockid_t clock_of(const struct clocks *clocks, enum clock_kind kind)
+{
+    return (clockid_t)(~(uint32_t)clocks->tid << 3 | 4 | kind);
+}
+
+enum {
+    PAGE_SIZE = 4096,
+    /* More user time than this between two ticks means that the signal was blocked. */
+    BLOCKED_TICKS = 8,
+    CORRECTION_DIVISOR = 25,
+    REPAYMENT_TICKS = 32,
+};
+
+#define EVERY_TICK_NS (100 * NS_PER_US)
+#define BOOST_NS (RATE_BOOST_SECONDS * NS_PER_SECOND)
+
+/* The event lives as long as its mapping, so the program never sees a descriptor, and a fork's
+ * child does not inherit it. */
+static void start_perf(struct clocks *clocks, uint64_t period_ns)
+{
+    clocks->has_tried_perf = true;
+    int fd = perf_clock_open(period_ns);
+    void *page = fd < 0 ? MAP_FAILED : mmap(NULL, PAGE_SIZE, PROT_READ, MAP_SHARED, fd, 0);
+    struct f_owner_ex owner = {F_OWNER_TID, clocks->tid};
+    if (page != MAP_FAILED && fcntl(fd, F_SETOWN_EX, &owner) == 0 &&
+        fcntl(fd, F_SETSIG, SAMPLE_SIGNAL) == 0 && fcntl(fd, F_SETFL, O_ASYNC) == 0 &&
+        ioctl(fd, PERF_EVENT_IOC_ENABLE, 0) == 0) {
+        clocks->perf_page = page;
+        clocks->perf_fd = fd;
+        clocks->perf_period_ns = period_ns;
+    } else {
+        agent.ring.header->perf_error = errno;
+        if (page != MAP_FAILED)
+            munmap(page, PAGE_SIZE);
+    }
+    if (fd >= 0)
+        syscall(SYS_close, fd); /* close() would act on a pending pthread_cancel */
+}
+
+static void stop_perf(struct clocks *clocks)
+{
+    if (clocks->perf_page)
+        munmap(clocks->perf_page, PAGE_SIZE);
+    clocks->perf_page = NULL;
+}
+
+void clocks_adjust(struct clocks *clocks)
+{
+    uint64_t period_ns = agent.ring.header->perf_period_ns;
+    if (agent.settings.rate == 0 && clocks->cpu_ns - clocks->start_ns >= BOOST_NS)
+        stop_perf(clocks);
+    else if (!clocks->has_tried_perf && period_ns != 0)
+        start_perf(clocks, period_ns);
+}
+
+static void read_times(struct clocks *clocks)
+{
+    clocks->cpu_ns = clock_read(clock_of(clocks, CLOCK_EXACT));
+    uint64_t busy_ns = clock_read(clock_of(clocks, CLOCK_BUSY));
+    clocks->user_ns = clock_read(clock_of(clocks, CLOCK_USER));
+    /* A tick between the two readings would make system time seem to run backwards. */
+    if (busy_ns > clocks->user_ns + clocks->system_ns)
+        clocks->system_ns = busy_ns - clocks->user_ns;
+}
+
+void clocks_start(struct clocks *clocks, pid_t tid)
+{
+    *clocks = (struct clocks){.tid = tid, .perf_fd = -1, .interval_ns = EVERY_TICK_NS};
+    if (agent.settings.rate != 0 && NS_PER_SECOND / agent.settings.rate > agent.tick_ns)
+        clocks->interval_ns = NS_PER_SECOND / agent.settings.rate;
+    read_times(clocks);
+    clocks->start_ns = clocks->cpu_ns;
+
+    /* The system calls, since older versions of glibc allocate in timer_create. */
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
+                             .sigev_signo = SAMPLE_SIGNAL,
+                             .sigev_value.sival_ptr = &agent};
+    event._sigev_un._tid = tid;
+    struct timespec interval = clock_timespec(clocks->interval_ns);
+    if (syscall(SYS_timer_create, clock_of(clocks, CLOCK_EXACT), &event, &clocks->timer) == 0)
+        syscall(SYS_timer_settime, clocks->timer, 0, &(struct itimerspec){interval, interval},
+                NULL);
+    else
+        clocks->timer = -1;
+}
+
+uint64_t clocks_stop(struct clocks *clocks)
+{
+    if (clocks->timer >= 0)
+        syscall(SYS_timer_delete, clocks->timer);
+    clocks->timer = -1;
+    uint64_t cpu_ns = clock_read(clock_of(clocks, CLOCK_EXACT)); /* 0 if the thread is gone */
+    uint64_t rest_ns = cpu_ns - MIN(clocks->cpu_ns, cpu_ns);
+    rest_ns = (uint64_t)MAX((int64_t)rest_ns + clocks->arrears_ns - clocks->weighed_ns, 0);
+    stop_perf(clocks);
+    return rest_ns;
+}
+
+bool clocks_sent(const struct clocks *clocks, const siginfo_t *signal)
+{
+    if (signal->si_code == SI_TIMER)
+        return signal->si_value.sival_ptr == &agent;
+    return signal->si_code == POLL_IN && (!clocks || signal->si_fd == clocks->perf_fd);
+}
+
+/* About one perf signal in a hundred is lost, as when it meets a tick's. The others make that up,
+ * but slowly and by little, so that the ticks' chance errors do not pass to them. */
+static uint64_t weigh_perf_signal(struct clocks *clocks)
+{
+    int64_t period_ns = (int64_t)clocks->perf_period_ns;
+    int64_t most_ns = period_ns / CORRECTION_DIVISOR;
+    int64_t share_ns = clocks->arrears_ns * period_ns / (int64_t)(REPAYMENT_TICKS * agent.tick_ns);
+    int64_t weight_ns = period_ns + MAX(MIN(share_ns, most_ns), -most_ns);
+    clocks->weighed_ns += weight_ns;
+    return (uint64_t)weight_ns;
+}
+
+static void balance(struct clocks *clocks, uint64_t cpu_ns, const struct clock_reading *reading)
+{
+    int64_t most_ns = (int64_t)(BLOCKED_TICKS * agent.tick_ns);
+    int64_t arrears_ns = clocks->arrears_ns +
+                         (int64_t)(cpu_ns - reading->sampled_ns - reading->unsampled_ns) -
+                         clocks->weighed_ns;
+    clocks->arrears_ns = MAX(MIN(arrears_ns, most_ns), -most_ns);
+    clocks->weighed_ns = 0;
+}
+
+struct clock_reading clocks_read(struct clocks *clocks, const siginfo_t *signal,
+                                 const ucontext_t *context)
+{
+    struct registers registers;
+    registers_from_context(&registers, context);
+    uint64_t hash = hash_bytes(0, registers.value, sizeof registers.value);
+    if (signal->si_code != SI_TIMER) {
+        clocks->perf_registers = hash;
+        return (struct clock_reading){CAUSE_PERF,
+                                      clocks->perf_page ? weigh_perf_signal(clocks) : 0};
+    }
+
+    struct clocks before = *clocks;
+    read_times(clocks);
+    struct clock_reading reading = {CAUSE_TICK, 0, 0};
+    if (clocks->user_ns - before.user_ns > clocks->interval_ns + BLOCKED_TICKS * agent.tick_ns)
+        reading.unsampled_ns = clocks->cpu_ns - before.cpu_ns;
+    else if (!clocks->perf_page)
+        reading.sampled_ns = clocks->cpu_ns - before.cpu_ns;
+    else if (hash != clocks->perf_registers)
+        reading.sampled_ns = clocks->system_ns - before.system_ns;
+    balance(clocks, clocks->cpu_ns - before.cpu_ns, &reading);
+    return reading;
+}

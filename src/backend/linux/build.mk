@@ -1,0 +1,64 @@
+# The Linux back end: what it adds to the executable, and the libraries that it loads into programs.
+
+ARCH := x86_64
+LINUX := backend/linux
+PKG_CONFIG ?= pkg-config
+PACKAGES := libdw libelf capstone sqlite3 zlib
+
+BASE_FLAGS += -I$(SRC)/arch/$(ARCH)
+HOST_FLAGS = $(BASE_FLAGS) $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))
+HOST_LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -l:libstdc++.so.6 -lpthread -ldl -lm
+
+CORE_SOURCES += $(call sources_in,object/elf arch/$(ARCH) unwind unwind/eh_frame rstack events \
+	debuginfo debuginfo/libdw sampler decode */native \
+	$(LINUX) $(addprefix $(LINUX)/,wire process launch collect))
+CLI_SOURCES += $(call sources_in,cli/record cli/linux)
+
+# The code in a profiled program is a guest: it links libc alone, exports a listed set of symbols,
+# and never enters the dynamic linker from a signal handler, whether to bind a symbol or to allocate
+# a TLS block. Fortified longjmp would refuse its jumps between stacks.
+GUEST_FLAGS = $(BASE_FLAGS) -fPIC -fvisibility=hidden -ftls-model=initial-exec -U_FORTIFY_SOURCE
+GUEST_LIBS = -shared -Wl,-z,now,-z,nodelete,-z,defs,-Bsymbolic-functions,--as-needed -ldl -lpthread
+
+CHANNEL := $(addprefix $(LINUX)/wire/,channel.c patience.c shared_file.c)
+UNWINDER := $(call sources_in,unwind unwind/eh_frame) arch/$(ARCH)/calls.c
+AGENT := $(call objects_of,guest,$(UNWINDER) events/encoder.c \
+	$(call sources_in,rstack $(LINUX)/wire $(LINUX)/agent))
+MEMORY_PLUGIN := $(call objects_of,guest,$(call sources_in,$(LINUX)/plugins/memory))
+COUNT_PLUGIN := $(call objects_of,guest,$(call sources_in,$(LINUX)/plugins/count) $(CHANNEL) \
+	$(LINUX)/$(ARCH)/counter.c unwind/modules.c)
+STAND_IN := $(call objects_of,guest,$(call sources_in,$(LINUX)/gperftools) $(CHANNEL) $(UNWINDER))
+GUEST_OBJECTS := $(sort $(AGENT) $(MEMORY_PLUGIN) $(COUNT_PLUGIN) $(STAND_IN))
+
+LIB := $(OUT)/lib/mixprof
+GUEST_LIBRARIES := $(addprefix $(LIB)/,libmixprof-agent.so libmixprof-memory.so \
+	libmixprof-count.so gperftools/libprofiler.so.0)
+SUPPORT += $(GUEST_LIBRARIES) \
+	$(addprefix $(LIB)/,keep-source.R gperftools/libprofiler.so gperftools/include/gperftools/profiler.h)
+
+$(LIB)/libmixprof-agent.so: $(AGENT) $(SRC)/$(LINUX)/agent/exports.map
+$(LIB)/libmixprof-memory.so: $(MEMORY_PLUGIN)
+$(LIB)/libmixprof-count.so: $(COUNT_PLUGIN)
+$(LIB)/gperftools/libprofiler.so.0: $(STAND_IN) $(SRC)/$(LINUX)/gperftools/exports.map
+$(LIB)/gperftools/libprofiler.so.0: SONAME = -Wl,-soname,$(@F)
+
+$(GUEST_LIBRARIES):
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(GUEST_LIBS) -lm $(SONAME) \
+		$(patsubst %,-Xlinker --version-script=%,$(filter %.map,$^))
+
+# A copy, since R installs no links.
+$(LIB)/gperftools/libprofiler.so: $(LIB)/gperftools/libprofiler.so.0
+	rm -f $@ && cp $< $@
+
+$(LIB)/gperftools/include/%.h: $(SRC)/$(LINUX)/%.h
+	@mkdir -p $(@D)
+	cp $< $@
+
+$(LIB)/%.R: $(SRC)/$(LINUX)/agent/%.R
+	@mkdir -p $(@D)
+	cp $< $@
+
+$(OUT)/obj/guest/%.o: $(SRC)/%.c
+	@mkdir -p $(@D)
+	$(CC) $(CPPFLAGS) $(CFLAGS) $(GUEST_FLAGS) -MMD -MP -c -o $@ $<

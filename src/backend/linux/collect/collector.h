@@ -1,0 +1,59 @@
+/* Answers the agents and empties their rings into the journal. It never waits for the decoder. */
+#pragma once
+
+#include "backend/linux/collect/library_cache.h"
+#include "backend/linux/collect/planner.h"
+#include "backend/linux/collect/time_slices.h"
+#include "backend/linux/wire/channel.h"
+#include "backend/linux/wire/ring.h"
+#include "base/error.h"
+
+struct collector {
+    struct settings settings;
+    struct journal *journal;
+    pid_t command_pid;
+    _Atomic uint64_t perf_period_ns; /* passed on to every ring */
+
+    int listener;
+    struct intake intake;
+    struct planner planner;
+    struct windows windows;
+    bool is_for_windows; /* nothing is sampled while none is open */
+    uint64_t reaping_time;
+    uint32_t last_stream;
+    VECTOR(struct feed) feeds;
+    bool has_heard_command;
+    bool is_backed_up;
+    bool has_stopped;
+    struct outside_workspace *workspace;
+
+    /* The command's MESSAGE_STOP or MESSAGE_EXITING, or 0; and where it waits for the reply. */
+    enum message_type stop_request;
+    int stop_connection;
+};
+
+/* Completes `settings` with this recorder's address, and listens there. */
+MUST_CHECK struct error *collector_init(struct collector *collector, struct settings settings,
+                                        patterns *counted, struct journal *journal);
+
+/* Deals with the messages that are waiting at `listener`, and says whether there may be more. */
+bool collector_answer(struct collector *collector);
+
+/* Looks whether each process is waiting. */
+void collector_watch(struct collector *collector);
+
+/* Empties the rings, and lets go of those whose processes have ended. */
+void collector_drain(struct collector *collector);
+
+/* Takes what is left, and tells the processes that are still running to stop sampling. Later ones
+ * are refused. */
+void collector_stop(struct collector *collector, bool has_command_ended);
+
+/* Stops listening, so that nobody waits for an answer. */
+void collector_close(struct collector *collector);
+
+/* Answers a stop request, if there was one. */
+void collector_reply(struct collector *collector, const struct stop_reply *reply);
+
+/* Frees the binaries that the journal refers to. */
+void collector_deinit(struct collector *collector);

@@ -1,0 +1,147 @@
+#include "backend/linux/collect/counter_reader.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+#include "arch/x86_64/branch_analysis.h"
+#include "arch/x86_64/linkage.h"
+#include "backend/linux/wire/shared_file.h"
+#include "profile/libraries.h"
+
+/* The library that has `address`, which becomes that of its file; or NULL. */
+static const struct planned_library *find_library(const struct reaper *reaper, uint64_t *address)
+{
+    const struct mapped_code *all = reaper->counters->libraries;
+    for (const struct mapped_code *code = all; code < all + MAPPED_CODE_LIMIT && code->end != 0;
+         code++) {
+        uint32_t number = code->library;
+        bool is_inside = code->start < *address && *address <= code->end;
+        if (is_inside && number != 0 && number < reaper->planner->libraries.count) {
+            *address -= code->bias;
+            return &reaper->planner->libraries.items[number];
+        }
+    }
+    return NULL;
+}
+
+/* A function that is jumped to has the return address of the one that jumped. The call before that
+ * address gives it away, by leading somewhere else. */
+static void find_jumper(struct entry_arc *arc, const struct planned_library *caller,
+                        const struct planned_library *owner, const struct planned_function *callee)
+{
+    struct destination called = caller && caller->image && image_is_intact(caller->image)
+                                    ? linkage_of_return(caller->image, arc->site.address + 1)
+                                    : (struct destination){0};
+    const struct planned_library *home = caller;
+    uint32_t export =
+        called.symbol ? table_find(&owner->export_names, called.symbol, strlen(called.symbol)) : 0;
+    if (export != 0) {
+        home = owner;
+        called.address = owner->exports.items[export] ?: callee->start;
+    }
+    if (called.address == 0) {
+        arc->kind = called.symbol || callee->jumper != 0 ? ARC_EITHER : ARC_CALL;
+    } else if (home != owner || called.address != callee->start) {
+        bool has_one = home == owner && callee->jumper != 0 && callee->jumper != SURVEY_MANY;
+        arc->kind = ARC_TAIL;
+        arc->jumper = planner_place(home, has_one ? callee->jumper : called.address);
+    }
+}
+
+/* Fails if the caller is unknown and `may_wait`. */
+static bool send_arc(struct reaper *reaper, const struct counter *counter, uint64_t count,
+                     bool may_wait)
+{
+    const struct planner *planner = reaper->planner;
+    uint32_t number = counter->function;
+    if (number == 0 || number >= planner->functions.count)
+        return false;
+    const struct planned_function *callee = &planner->functions.items[number];
+    const struct planned_library *owner = &planner->libraries.items[callee->library];
+    struct entry_arc arc = {planner_place(owner, callee->start), .count = count};
+    uint64_t address = counter->return_address;
+    const struct planned_library *caller = find_library(reaper, &address);
+    if (!caller && may_wait)
+        return false;
+    if (caller)
+        arc.site = planner_place(caller, address - 1);
+    find_jumper(&arc, caller, owner, callee);
+    /* The memory plug-in's own calls to libm are not the program's. */
+    if (library_class_of(arc.site.path) != LIBRARY_AGENT ||
+        !string_in_words(path_base(arc.callee.path), "libm.so* libm-2*"))
+        journal_put(reaper->journal, ENTRY_ARC, reaper->stream, &arc, sizeof arc);
+    return true;
+}
+
+static void reap(struct reaper *reaper, bool may_wait)
+{
+    size_t used = reaper->counters ? reaper->counters->used / sizeof(struct counter) : 0;
+    for (size_t i = 0; i < MIN(used, COUNTER_LIMIT); i++) {
+        const struct counter *counter = &reaper->counters->items[i];
+        uint64_t count = counter->count;
+        uint64_t *reaped = vector_at(&reaper->reaped, i);
+        if (count > *reaped && send_arc(reaper, counter, count - *reaped, may_wait))
+            *reaped = count;
+    }
+}
+
+void reaper_reap(struct reaper *reaper)
+{
+    reap(reaper, true);
+}
+
+static void give_plan(struct reaper *reaper, const struct message *message, int fd)
+{
+    uint32_t number = planner_plan(reaper->planner, fd, message->path, message->fingerprint);
+    struct planned_library *library = &reaper->planner->libraries.items[number];
+    reaper->counters->plan.library = number;
+    reaper->counters->plan.first_function = library->first_function;
+    reaper->counters->plan.count = (uint32_t)library->patches.count;
+    if (library->patches.count > 0)
+        memcpy(reaper->counters->plan.patches, library->patches.items,
+               library->patches.count * sizeof(struct patch));
+    vector_each (uncounted, &library->uncounted)
+        journal_put(reaper->journal, ENTRY_UNCOUNTED, reaper->stream, uncounted, sizeof *uncounted);
+    vector_deinit(&library->uncounted);
+    if (library->refusal)
+        journal_note(reaper->journal, "Calls in %s were not counted: %s.", path_base(message->path),
+                     library->refusal);
+}
+
+static void map_counters(struct reaper *reaper, int fd)
+{
+    errno = EINVAL;
+    void *area =
+        shared_file_size(fd) == sizeof(struct counters) && heap_has_room(sizeof(struct counters))
+            ? mmap(NULL, sizeof(struct counters), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
+            : MAP_FAILED;
+    if (area == MAP_FAILED)
+        journal_note(reaper->journal, "A process's calls were not counted: %s.", strerror(errno));
+    else
+        reaper->counters = area;
+}
+
+void reaper_answer(struct reaper *reaper, const struct message *message, int fd)
+{
+    if (message->type == MESSAGE_COUNTERS && !reaper->counters && fd >= 0)
+        map_counters(reaper, fd);
+    else if (message->type == MESSAGE_COUNTERS)
+        reap(reaper, true);
+    else if (reaper->counters)
+        give_plan(reaper, message, fd);
+}
+
+void reaper_finish(struct reaper *reaper)
+{
+    if (!reaper->counters)
+        return;
+    reap(reaper, false);
+    size_t used = reaper->counters->used / sizeof(struct counter);
+    if (used > COUNTER_LIMIT)
+        journal_note(reaper->journal,
+                     "%zu calls were not counted: a process can have %d pairs of a call site "
+                     "and a function, each thread's apart.",
+                     used - COUNTER_LIMIT, COUNTER_LIMIT);
+    munmap(reaper->counters, sizeof *reaper->counters);
+    vector_deinit(&reaper->reaped);
+}

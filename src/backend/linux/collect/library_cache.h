@@ -1,0 +1,49 @@
+/* The files that a process needs read while it waits: R itself, and each library that R loads. */
+#pragma once
+
+#include "arch/x86_64/patch.h"
+#include "base/table.h"
+#include "events/event_queue.h"
+#include "rstack/r_layout.h"
+
+/* A zeroed intake is ready. */
+struct intake {
+    bool plans_memory_hook;
+    struct table r_keys;
+    VECTOR(struct known_r) rs;
+    struct table library_keys;
+    VECTOR(struct entry_library) libraries;
+};
+
+struct known_r {
+    char *version; /* may be NULL */
+    struct r_internals internals;
+    struct patch vector_allocator;
+    char *problem; /* why this R cannot be walked, or NULL */
+};
+
+/* The R whose code is `image`, which may be NULL. The caller frees the strings. */
+struct known_r probe_r(struct image *image, const char *library, const char *home);
+
+/* With the addresses of a process that has R's code at `bias`. */
+struct r_internals place_internals(struct r_internals internals, uintptr_t bias);
+
+/* The R whose code is in `library`, with its variables at `bias`. The intake owns the strings. */
+struct known_r intake_r(struct intake *intake, const char *library, const char *home,
+                        uintptr_t bias);
+
+/* Secures the library that is open as `fd`. Fails if it is not one. */
+bool intake_library(struct intake *intake, int fd, const char *path, const char *r_home,
+                    struct entry_library *library);
+
+void intake_deinit(struct intake *intake);
+
+/* The folder of the installed package whose library is at `path`, or NULL. The caller frees it. */
+char *installed_folder_of(const char *path);
+
+/* The name of the package whose library is at `path`, or NULL. The caller frees it. */
+char *package_of(const char *path);
+/* Numbers an open file by a key that changes when the file does. */
+uint32_t intern_file(struct table *keys, int fd, const char *path, bool *is_new);
+/* Whether `path` is inside `folder`, which may be NULL. */
+bool path_is_inside(const char *path, const char *folder);

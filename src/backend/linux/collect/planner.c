@@ -1,0 +1,221 @@
+#include "backend/linux/collect/planner.h"
+
+#include "arch/x86_64/branch_analysis.h"
+#include "backend/linux/collect/library_cache.h"
+#include "backend/linux/wire/counters.h"
+#include "base/file.h"
+#include "profile/libraries.h"
+
+/* What compilers split off a function or put in front of it. Reports give these its name. */
+static bool is_piece(const char *symbol)
+{
+    static const char *const marks[] = {".cold",  ".part.",   "._omp_",  ".omp_",
+                                        ".actor", ".destroy", ".resume", ".resolver"};
+    for (size_t i = 0; i < COUNT_OF(marks); i++) {
+        const char *mark = strstr(symbol, marks[i]);
+        if (mark && (mark == symbol || mark[-1] != '.')) /* Rust writes "::" as ".." */
+            return true;
+    }
+    return string_in_words(symbol, "_ZTh* _ZTv* _ZTc*");
+}
+
+/* `symbol` may be NULL. */
+static bool is_wanted(struct planner *planner, const struct planned_library *library,
+                      const bool *applies, const struct symbol *symbol, uint64_t start)
+{
+    char *nameless = heap_format("%s+0x%lx", path_base(library->names.path), start);
+    bool is_matched = false;
+    for (size_t i = 0; i < planner->patterns->count; i++) {
+        struct pattern *pattern = &planner->patterns->items[i];
+        if (!applies[i])
+            continue;
+        const char *name = symbol && pattern->has_regex
+                               ? binary_name_symbol(library->binary, symbol).name
+                               : nameless;
+        bool is_met = pattern_matches_function(pattern, symbol ? symbol->name : "", name);
+        pattern->has_met_function |= is_met;
+        is_matched |= is_met;
+    }
+    free(nameless);
+    return is_matched;
+}
+
+static void leave_alone(struct planned_library *library, uint64_t start, enum obstacle obstacle)
+{
+    vector_push(&library->uncounted,
+                (struct entry_uncounted){planner_place(library, start), obstacle});
+}
+
+/* Code with no unwind entry is written by hand, and may do anything. */
+static void choose_functions(struct planner *planner, struct planned_library *library,
+                             const bool *applies, struct survey *survey)
+{
+    const struct symbol_table *symbols = binary_symbols(library->binary);
+    vector_each (symbol, &symbols->symbols) {
+        if (is_piece(symbol->name))
+            continue;
+        survey_note_pointer(survey, symbol->start);
+        if (symbol->size > 0 && !survey_find(survey, symbol->start) &&
+            is_wanted(planner, library, applies, symbol, symbol->start))
+            leave_alone(library, symbol->start, OBSTACLE_UNUSUAL);
+    }
+    vector_each (function, &survey->functions) {
+        const struct symbol *symbol = symbol_table_find(symbols, function->start, function->start);
+        function->is_part |= symbol && (symbol->start != function->start || is_piece(symbol->name));
+        function->is_wanted =
+            !function->is_part && is_wanted(planner, library, applies, symbol, function->start);
+    }
+}
+
+static void add_export(void *visitor, const char *name, const GElf_Sym *symbol)
+{
+    struct planned_library *library = visitor;
+    bool is_new;
+    uint64_t *address =
+        vector_at(&library->exports, table_intern_string(&library->export_names, name, &is_new));
+    *address = is_new && GELF_ST_TYPE(symbol->st_info) == STT_FUNC ? symbol->st_value : 0;
+}
+
+static void plan_patches(struct planner *planner, uint32_t number, const bool *applies)
+{
+    struct planned_library *library = &planner->libraries.items[number];
+    library->binary = binary_create(library->image, library->names.path);
+    library->first_function = (uint32_t)MAX(planner->functions.count, 1);
+    image_each_export(library->image, add_export, library);
+    uint64_t hooked =
+        planner->has_memory_hook ? image_export(library->image, "Rf_allocVector3") : 0;
+    struct survey survey;
+    survey_init(&survey, library->image);
+    choose_functions(planner, library, applies, &survey);
+    survey_run(&survey);
+    vector_each (function, &survey.functions) {
+        if (!function->is_wanted)
+            continue;
+        struct patch patch;
+        enum obstacle obstacle =
+            function->start == hooked ? OBSTACLE_HOOKED : survey_plan(&survey, function, &patch);
+        if (obstacle != OBSTACLE_NONE) {
+            leave_alone(library, function->start, obstacle);
+            continue;
+        }
+        *vector_at(&planner->functions, library->first_function + library->patches.count) =
+            (struct planned_function){number, function->start, function->jumper};
+        vector_push(&library->patches, patch);
+    }
+    survey_deinit(&survey);
+    if (library->patches.count > PLAN_LIMIT) {
+        library->refusal = "it has over half a million functions; choose some with LIBRARY:REGEX";
+        library->patches.count = 0;
+    }
+}
+
+static void consider(struct planner *planner, uint32_t number)
+{
+    struct planned_library *library = &planner->libraries.items[number];
+    bool *applies = heap_array(planner->patterns->count, sizeof *applies);
+    bool is_matched = false;
+    for (size_t i = 0; i < planner->patterns->count; i++) {
+        is_matched |= applies[i] =
+            pattern_matches_library(&planner->patterns->items[i], &library->names);
+        planner->patterns->items[i].has_met_library |= applies[i];
+    }
+    if (is_matched &&
+        string_in_words(path_base(library->names.path),
+                        "libc.so* libc-2* ld-* libpthread* libdl* linux-vdso* libmixprof-*"))
+        library->refusal = "mixprof itself runs on that library";
+    else if (is_matched && !library->image)
+        library->refusal = "its file is gone, or has changed";
+    else if (is_matched)
+        plan_patches(planner, number, applies);
+    for (size_t i = 0; library->refusal && i < planner->patterns->count; i++)
+        planner->patterns->items[i].has_met_function |= applies[i];
+    free(applies);
+}
+
+uint32_t planner_plan(struct planner *planner, int fd, const char *path, uint64_t fingerprint)
+{
+    bool is_new;
+    uint32_t number = intern_file(&planner->keys, fd, path, &is_new);
+    struct planned_library *library = vector_at(&planner->libraries, number);
+    if (!is_new)
+        return library->fingerprint == fingerprint ? number : 0;
+    char *direct = path_join("", path);
+    char *package = package_of(direct);
+    bool is_lasting = package || string_starts_with(path_base(path), "lib");
+    struct image *image = image_open(fd, is_lasting ? IMAGE_MAP : IMAGE_COPY);
+    if (image && image->module.fingerprint != fingerprint) {
+        image_close(image);
+        image = NULL;
+    }
+    *library = (struct planned_library){
+        {arena_string(&planner->arena, path),
+         package ? arena_string(&planner->arena, package) : NULL,
+         library_class_of(path) == LIBRARY_BLAS || (image && image_export(image, "dgemm_"))},
+        fingerprint,
+        image};
+    free(package);
+    free(direct);
+    consider(planner, number);
+    return number;
+}
+
+/* Packages come first, and the newest of them first: they are what people mean. */
+static void list_libraries(struct text *text, const struct planner *planner)
+{
+    struct table listed = {0};
+    struct text name = {0};
+    for (int pass = 0; pass < 2; pass++)
+        for (size_t i = planner->libraries.count; i-- > 1;) {
+            const struct library_names *names = &planner->libraries.items[i].names;
+            enum library_class class = library_class_of(names->path);
+            if (string_starts_with(path_base(names->path), "lib") != pass ||
+                class == LIBRARY_SYSTEM || class == LIBRARY_AGENT)
+                continue;
+            text_truncate(&name, 0);
+            pattern_append_for(&name, names);
+            bool is_new;
+            uint32_t number = table_intern_string(&listed, text_string(&name), &is_new);
+            if (is_new)
+                text_format(text, "%s%s", number > 1 ? ", " : "", text_string(&name));
+        }
+    text_deinit(&name);
+    table_deinit(&listed);
+}
+
+void planner_note_misses(const struct planner *planner, struct journal *journal)
+{
+    struct text strays = {0};
+    vector_each (pattern, planner->patterns)
+        if (!pattern->has_met_library)
+            text_format(&strays, "%s'%s'", strays.count ? " or " : "", pattern->text);
+        else if (!pattern->has_met_function)
+            journal_note(journal, "Nothing was counted for '%s': no function of %s matches.",
+                         pattern->text, pattern->library);
+    struct text loaded = {0};
+    list_libraries(&loaded, planner);
+    if (strays.count > 0 && loaded.count > 0)
+        journal_note(
+            journal,
+            "Nothing was counted for %s: no such package or library was loaded. These were: %s.",
+            text_string(&strays), text_string(&loaded));
+    text_deinit(&loaded);
+    text_deinit(&strays);
+}
+
+void planner_deinit(struct planner *planner)
+{
+    vector_each (library, &planner->libraries) {
+        if (library->binary)
+            binary_destroy(library->binary);
+        else if (library->image)
+            image_close(library->image);
+        vector_deinit(&library->patches);
+        vector_deinit(&library->uncounted);
+        vector_deinit(&library->exports);
+        table_deinit(&library->export_names);
+    }
+    vector_deinit(&planner->libraries);
+    vector_deinit(&planner->functions);
+    table_deinit(&planner->keys);
+    arena_deinit(&planner->arena);
+}

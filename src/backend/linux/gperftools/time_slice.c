@@ -1,0 +1,126 @@
+#include "backend/linux/gperftools/time_slice.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/macros.h"
+
+/* gperftools' own. */
+enum { DEFAULT_HZ = 100, HIGHEST_HZ = 4000 };
+
+static const struct control *control;
+static struct settings recorder;
+static pid_t starter; /* the process that started the recorder for its windows, or 0 */
+static uint64_t period_ns;
+static bool counts_waits;
+
+/* A process that `mixprof run` or another R started has an agent already, and must not get two. */
+static const char *load_agent(void)
+{
+    if (control || (control = dlsym(RTLD_DEFAULT, CONTROL_SYMBOL)))
+        return NULL;
+    Dl_info self;
+    char own[PATH_MAX];
+    char path[PATH_MAX + sizeof AGENT_FILE];
+    if (!dladdr(&control, &self) || !realpath(self.dli_fname, own))
+        return "libprofiler.so cannot find its own folder";
+    *strrchr(own, '/') = '\0';
+    snprintf(path, sizeof path, "%.*s" AGENT_FILE, (int)(path_base(own) - own), own);
+    void *agent = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    control = agent ? dlsym(agent, CONTROL_SYMBOL) : NULL;
+    return control ? NULL : dlerror() ?: "the agent has no interface";
+}
+
+/* 0 unless the variable is a positive number. */
+static long asked_frequency(void)
+{
+    char *end;
+    long hz = strtol(getenv("CPUPROFILE_FREQUENCY") ?: "", &end, 10);
+    return *end || hz < 0 ? 0 : MIN(hz, HIGHEST_HZ);
+}
+
+static const char *start_recorder(long hz)
+{
+    char rate[NAME_MAX];
+    snprintf(rate, sizeof rate, "--rate=%ld", hz);
+    struct control_request request = {{"--windows", hz ? rate : NULL}, .is_for_windows = true};
+    const char *failure = control->start(&request);
+    if (!failure && control->find_recorder(&recorder))
+        starter = getpid();
+    return failure;
+}
+
+bool windows_prepare(void)
+{
+    long hz = asked_frequency();
+    period_ns = NS_PER_SECOND / NS_PER_US / (uint64_t)(hz ?: DEFAULT_HZ) * NS_PER_US;
+    counts_waits = getenv("CPUPROFILE_REALTIME");
+    const char *failure = load_agent();
+    if (!failure && !control->find_recorder(&recorder))
+        failure = start_recorder(hz);
+    if (failure)
+        dprintf(STDERR_FILENO, "mixprof: nothing is profiled: %s\n", failure);
+    return !failure;
+}
+
+void windows_release(void)
+{
+    if (starter == getpid())
+        control->stop();
+    starter = 0;
+}
+
+void windows_set_filter(const struct sample_filter *filter)
+{
+    control->set_filter(filter);
+}
+
+static bool tell(struct window *window, enum message_type type, int fd)
+{
+    window->message.type = type;
+    window->message.time = clock_now();
+    return channel_send(&recorder, &window->message, fd, CHANNEL_WAIT_LONG);
+}
+
+bool window_open(struct window *window)
+{
+    int fd =
+        open(window->message.path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NONBLOCK, 0666);
+    if (fd < 0)
+        return false;
+    close(fd);
+    window->message.period_ns = period_ns;
+    window->message.counts_waits = counts_waits;
+    if (!tell(window, MESSAGE_WINDOW_OPEN, fcntl(STDERR_FILENO, F_GETFD) < 0 ? -1 : STDERR_FILENO))
+        return false;
+    window->start_time = time(NULL);
+    window->start_ns = control->sampled_ns();
+    window->owner = getpid();
+    return true;
+}
+
+bool window_is_open(const struct window *window)
+{
+    return window->owner == getpid();
+}
+
+void window_flush(struct window *window)
+{
+    if (window_is_open(window))
+        tell(window, MESSAGE_WINDOW_FLUSH, -1);
+}
+
+void window_close(struct window *window)
+{
+    if (atomic_exchange(&window->owner, 0) == getpid())
+        tell(window, MESSAGE_WINDOW_CLOSE, -1);
+}
+
+uint64_t window_samples(const struct window *window)
+{
+    return (control->sampled_ns() - window->start_ns) / period_ns;
+}

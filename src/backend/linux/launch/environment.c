@@ -1,0 +1,83 @@
+#include "backend/linux/launch/environment.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/heap.h"
+
+struct error *environment_find_support(char **folder)
+{
+    char *executable = realpath("/proc/self/exe", NULL);
+    if (!executable)
+        return error_failure("cannot find mixprof's own folder through /proc: %s", strerror(errno));
+    char *prefix = path_parent(executable, 2);
+    char *agent = heap_format("%s/lib/mixprof/" AGENT_FILE, prefix);
+    struct error *error = NULL;
+    if (access(agent, R_OK) != 0)
+        error = error_failure("cannot read %s: %s; install mixprof again", agent, strerror(errno));
+    else if (strpbrk(prefix, ":;$"))
+        error = error_failure("the dynamic linker cannot load from a path that has a colon, a "
+                              "semicolon or a dollar sign, as %s does; move mixprof",
+                              prefix);
+    else
+        *folder = path_parent(agent, 1);
+    free(agent);
+    free(prefix);
+    free(executable);
+    return error;
+}
+
+PRINTF_LIKE(2) static void set(const char *name, const char *format, ...)
+{
+    struct text value = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(&value, format, arguments);
+    va_end(arguments);
+    while (setenv(name, text_string(&value), true) != 0)
+        heap_make_room();
+    text_deinit(&value);
+}
+
+/* The user's own libraries come before the agent. The memory hooks must come before an allocator,
+ * but a sanitizer refuses to run unless it is first. Another mixprof's libraries give way. */
+static void preload(const char *folder, bool wants_memory)
+{
+    struct text list = {0};
+    char *existing = heap_string(getenv("LD_PRELOAD") ?: "");
+    char *rest = existing;
+    for (const char *library; (library = strsep(&rest, ": "));) {
+        if (!library[0] || string_starts_with(path_base(library), "libmixprof-"))
+            continue;
+        if (wants_memory &&
+            !string_in_words(path_base(library), "libasan* liblsan* libtsan* libclang_rt*")) {
+            text_format(&list, "%s" MEMORY_PLUGIN_FILE ":", folder);
+            wants_memory = false;
+        }
+        text_format(&list, "%s:", library);
+    }
+    if (wants_memory)
+        text_format(&list, "%s" MEMORY_PLUGIN_FILE ":", folder);
+    set("LD_PRELOAD", "%s%s" AGENT_FILE, text_string(&list), folder);
+    free(existing);
+    text_deinit(&list);
+}
+
+void environment_export(const char *folder, const struct settings *settings, bool keeps_source)
+{
+    /* LD_PRELOAD splits at spaces, but the search path does not. */
+    const char *search_path = getenv("LD_LIBRARY_PATH") ?: "";
+    if (strchr(folder, ' '))
+        set("LD_LIBRARY_PATH", "%s%s%s", folder, search_path[0] ? ":" : "", search_path);
+    char *prefix = strchr(folder, ' ') ? heap_string("") : heap_format("%s/", folder);
+    preload(prefix, settings->flags & SETTINGS_MEMORY);
+    free(prefix);
+    set(SETTINGS_VARIABLE, "%lx:%lx:%lx:%lx", settings->recorder, settings->socket_id,
+        settings->rate, settings->flags);
+    if (keeps_source && getenv("R_TESTS"))
+        set("MIXPROF_R_TESTS", "%s", getenv("R_TESTS"));
+    if (keeps_source)
+        set("R_TESTS", "%s/keep-source.R", folder);
+}

@@ -1,0 +1,150 @@
+#include "backend/linux/process/r_process.h"
+
+#include <limits.h>
+#include <link.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "backend/linux/process/access.h"
+#include "backend/linux/process/library_files.h"
+#include "base/file.h"
+#include "sampler/remote_memory.h"
+
+/* The kernel keeps the room for a stack free of other mappings. */
+static struct stack_bounds find_main_stack(pid_t pid, uintptr_t start)
+{
+    struct stack_bounds stack = {0, start + sizeof start};
+    range_vector ranges = {0};
+    proc_mappings(pid, &ranges);
+    vector_each (range, &ranges)
+        stack.low = range->high < start ? range->high : stack.low;
+    vector_deinit(&ranges);
+    return stack;
+}
+
+static uint64_t auxiliary_value(const struct text *vector, uint64_t type)
+{
+    struct cursor entries = cursor_over(vector->items, vector->count);
+    for (Elf64_auxv_t entry; cursor_copy(&entries, &entry, sizeof entry);)
+        if (entry.a_type == type)
+            return entry.a_un.a_val;
+    return 0;
+}
+
+/* The dynamic linker leaves the address of its list in the executable's dynamic segment. */
+static uintptr_t find_debug_list(const struct memory *memory, uintptr_t headers, size_t count)
+{
+    struct cursor segments = memory_cursor(memory, headers, count * sizeof(Elf64_Phdr));
+    uintptr_t bias = 0;
+    for (Elf64_Phdr segment; cursor_copy(&segments, &segment, sizeof segment);) {
+        if (segment.p_type == PT_PHDR)
+            bias = headers - segment.p_vaddr;
+        if (segment.p_type != PT_DYNAMIC)
+            continue;
+        struct cursor entries = memory_cursor(memory, bias + segment.p_vaddr, segment.p_memsz);
+        for (Elf64_Dyn entry; cursor_copy(&entries, &entry, sizeof entry);)
+            if (entry.d_tag == DT_DEBUG)
+                return entry.d_un.d_ptr;
+    }
+    return 0;
+}
+
+static bool read_mark(const struct target *target, uint64_t *mark)
+{
+    struct iovec there = {(void *)target->mark_address, sizeof *mark};
+    return process_vm_readv(target->process.pid, &(struct iovec){mark, sizeof *mark}, 1, &there, 1,
+                            0) > 0;
+}
+
+bool target_is_alive(const struct target *target)
+{
+    uint64_t mark;
+    return read_mark(target, &mark) && mark == target->mark;
+}
+
+/* A program that embeds R may set the variable only once it has started. */
+static char *find_home(pid_t pid, const char *library)
+{
+    char *home = proc_variable(pid, "R_HOME");
+    char *real = realpath(library, NULL);
+    if (!home)
+        home = path_parent(real ?: library, string_ends_with(library, "/exec/R") ? 3 : 2);
+    free(real);
+    return home;
+}
+
+/* The first library to export one of R's variables has the copy that is used. */
+static void search_library(struct target *target, struct loaded_library loaded)
+{
+    struct entry_process *process = &target->process;
+    struct image *image = loaded_open(process->pid, process->executable, loaded);
+    uintptr_t *exports = target->map.r_exports;
+    for (int i = 0; image && i < R_EXPORT_COUNT; i++) {
+        uint64_t address = exports[i] ? 0 : image_export(image, r_export_names[i]);
+        exports[i] += address ? loaded.bias + address : 0;
+    }
+    if (exports[R_EXPORT_EVAL] != 0) {
+        process->r_library = heap_string(loaded.path[0] ? loaded.path : process->executable);
+        process->r_home = find_home(process->pid, process->r_library);
+        struct known_r r = probe_r(image, process->r_library, process->r_home);
+        process->r_version = r.version;
+        target->problem = r.problem;
+        target->internals = place_internals(r.internals, loaded.bias);
+    }
+    if (image)
+        image_close(image);
+}
+
+static void find_r(struct target *target, const struct memory *memory)
+{
+    struct module_table *modules = heap_pages(sizeof *modules);
+    modules->debug_list = target->map.debug_list;
+    modules->program_header = target->map.program_header;
+    modules_refresh(modules, memory, modules);
+    for (uint32_t slot = 1; slot < modules->count && !target->process.r_library; slot++) {
+        const struct module *module = &modules->slots[slot];
+        const char *path = memory_string(memory, module->path, PATH_MAX).bytes;
+        if (!path[0] || string_starts_with(path_base(path), "libR.so"))
+            search_library(target,
+                           (struct loaded_library){path, module->fingerprint, module->bias});
+    }
+    heap_free_pages(modules, sizeof *modules);
+}
+
+struct error *target_init(struct target *target, pid_t pid)
+{
+    struct error *error = access_check(pid);
+    if (error)
+        return error;
+    if (!proc_thread_times(getpid(), getpid(), &(struct thread_times){0}))
+        return error_failure("cannot look into a process: this kernel has no /proc/PID/schedstat");
+
+    struct proc_status status;
+    struct text vector = {0};
+    proc_status(pid, &status);
+    proc_read(pid, "auxv", &vector);
+    *target = (struct target){{pid, status.parent, .is_late = true},
+                              .mark_address = auxiliary_value(&vector, AT_RANDOM)};
+    read_mark(target, &target->mark);
+
+    struct remote remote = {pid};
+    struct memory memory = remote_memory(&remote);
+    uintptr_t headers = auxiliary_value(&vector, AT_PHDR);
+    target->map.debug_list = find_debug_list(&memory, headers, auxiliary_value(&vector, AT_PHNUM));
+    target->map.program_header = headers & -auxiliary_value(&vector, AT_PAGESZ);
+    target->map.stack = find_main_stack(pid, status.stack_start);
+    target->process.executable = proc_executable(pid) ?: heap_string(status.name);
+    target->rights = rights_of_process(pid);
+    rights_assume(&target->rights);
+    find_r(target, &memory);
+    rights_resign(&target->rights);
+    remote_deinit(&remote);
+    text_deinit(&vector);
+
+    if (target->process.r_library) {
+        target->process.command = proc_command(pid) ?: heap_string(status.name);
+        return NULL;
+    }
+    free(target->process.executable);
+    return error_failure("cannot find R in process %d: it is starting or ending", pid);
+}

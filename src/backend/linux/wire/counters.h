@@ -1,0 +1,48 @@
+/* The shared memory in which one process counts calls. What it holds outlives the process.
+ *
+ * There is a counter for each function, return address and thread, so counting needs no lock and
+ * threads share no cache line. Counters are only ever added, each to the head of a bucket's list.
+ */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "arch/x86_64/patch.h"
+
+enum {
+    COUNTER_BUCKET_BITS = 17,
+    COUNTER_LIMIT = 1 << 21,
+    MAPPED_CODE_LIMIT = 2048,
+    PLAN_LIMIT = 1 << 19,
+};
+
+struct counter {
+    _Alignas(64) _Atomic uint64_t count; /* 0 until the rest is written */
+    uintptr_t return_address;
+    uintptr_t stub;
+    uintptr_t thread;
+    uint32_t next; /* as in a bucket */
+    uint32_t function;
+};
+
+/* A library that the process has loaded. */
+struct mapped_code {
+    uintptr_t start;
+    uintptr_t end;
+    uintptr_t bias;
+    _Atomic uint32_t library; /* the recorder's number; 0 while the slot is free */
+};
+
+struct counters {
+    uint32_t buckets[1 << COUNTER_BUCKET_BITS]; /* a counter's offset from here, or 0 */
+    struct counter items[COUNTER_LIMIT];
+    _Atomic uint64_t used; /* bytes of `items`; it goes on growing when they are full */
+    struct mapped_code libraries[MAPPED_CODE_LIMIT];
+    /* The recorder's answer to MESSAGE_CODE. */
+    struct {
+        uint32_t library;
+        uint32_t first_function; /* the number of the first patch's */
+        uint32_t count;
+        _Alignas(4096) struct patch patches[PLAN_LIMIT];
+    } plan;
+};

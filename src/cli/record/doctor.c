@@ -1,0 +1,192 @@
+#include <unistd.h>
+
+#include "backend/linux/collect/library_cache.h"
+#include "backend/linux/launch/environment.h"
+#include "backend/linux/launch/rate.h"
+#include "backend/linux/process/access.h"
+#include "backend/linux/process/proc.h"
+#include "cli/options.h"
+#include "cli/terminal.h"
+#include "sampler/remote_memory.h"
+
+enum { ANSWER_LIMIT = 4096 };
+
+enum verdict { VERDICT_GOOD, VERDICT_LIMITED, VERDICT_BAD };
+
+struct exam {
+    struct page page;
+    enum verdict worst;
+};
+
+PRINTF_LIKE(3) static void say(struct exam *exam, enum verdict verdict, const char *format, ...)
+{
+    static const char *const labels[] = {"ok       ", "limited  ", "problem  "};
+    struct text finding = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(&finding, format, arguments);
+    va_end(arguments);
+    page_hanging(&exam->page, labels[verdict], text_string(&finding));
+    exam->worst = MAX(exam->worst, verdict);
+    text_deinit(&finding);
+}
+
+static void check_agent(struct exam *exam)
+{
+    char *folder = NULL;
+    struct error *error = environment_find_support(&folder);
+    if (error)
+        say(exam, VERDICT_BAD, "Nothing can be recorded: %s.", error->message);
+    else
+        say(exam, VERDICT_GOOD, "mixprof's library is in %s.", folder);
+    error_destroy(error);
+    free(folder);
+}
+
+/* The first line that R prints for `command`, which is a constant. */
+static const char *ask_r(struct exam *exam, const char *command)
+{
+    char line[ANSWER_LIMIT] = "";
+    FILE *answer = popen(command, "re"); /* NOLINT(cert-env33-c) */
+    if (answer && !fgets(line, sizeof line, answer))
+        line[0] = '\0';
+    if (answer)
+        pclose(answer);
+    return arena_copy(&exam->page.scratch, line, strcspn(line, "\n"));
+}
+
+static void check_compiler_flags(struct exam *exam)
+{
+    const char *flags = ask_r(exam, "R CMD config CXXFLAGS 2>/dev/null");
+    if (!flags[0])
+        return;
+    bool has_lines = false;
+    for (char *rest = arena_string(&exam->page.scratch, flags), *flag; (flag = strsep(&rest, " "));)
+        if (string_starts_with(flag, "-g"))
+            has_lines = !string_equals(flag, "-g0");
+    if (has_lines)
+        say(exam, VERDICT_GOOD,
+            "Code that you compile has source lines. Binary packages often have none: install one "
+            "from source to see its lines.");
+    else
+        say(exam, VERDICT_LIMITED,
+            "Code that you compile has names but no source lines. For lines, put `CXXFLAGS += -g` "
+            "in "
+            "~/.R/Makevars, and likewise for CFLAGS, CXX17FLAGS and FFLAGS.");
+}
+
+static void check_r(struct exam *exam)
+{
+    const char *home = ask_r(exam, "R RHOME 2>/dev/null | tail -n 1");
+    if (!home[0]) {
+        say(exam, VERDICT_BAD, "There is no R on PATH. Install R 4.0 or later.");
+        return;
+    }
+    const char *library = arena_format(&exam->page.scratch, "%s/lib/libR.so", home);
+    if (access(library, F_OK) != 0)
+        library = arena_format(&exam->page.scratch, "%s/bin/exec/R", home);
+    struct intake intake = {0};
+    struct known_r r = intake_r(&intake, library, home, 0);
+    const char *version = r.version ? r.version : "of unknown version";
+    if (r.problem)
+        say(exam, VERDICT_LIMITED, "%s Native functions are recorded.", r.problem);
+    else if (!r.internals.bytecode || !r.internals.bytecode_pc || !r.internals.promises)
+        say(exam, VERDICT_LIMITED,
+            "R %s in %s: its functions are recorded, but this build hides the current line of "
+            "byte-compiled code, or who wrote an argument.",
+            version, home);
+    else
+        say(exam, VERDICT_GOOD, "R %s in %s: functions, builtins and lines are recorded.", version,
+            home);
+    intake_deinit(&intake);
+    check_compiler_flags(exam);
+}
+
+static void check_rate(struct exam *exam)
+{
+    struct rate_plan plan = rate_plan_create(RATE_LIMIT_HZ);
+    if (!plan.limit)
+        say(exam, VERDICT_GOOD, "Perf events work: up to %d Hz. The kernel's tick is %u Hz.",
+            RATE_LIMIT_HZ, rate_tick_hz());
+    else if (plan.perf == PERF_USED)
+        say(exam, VERDICT_LIMITED, "Perf events work, but below %d Hz: %s.", RATE_LIMIT_HZ,
+            plan.limit);
+    else
+        say(exam, VERDICT_LIMITED,
+            "Sampling is at the kernel's tick, %u Hz, because %s. That is enough for a job of a "
+            "second or more. For a higher rate, an administrator can run `sysctl "
+            "kernel.perf_event_paranoid=2`; a container also needs `--cap-add PERFMON`.",
+            rate_tick_hz(), plan.limit);
+    rate_plan_deinit(&plan);
+}
+
+static void check_waiting(struct exam *exam)
+{
+    long scope = access_yama_scope();
+    struct remote self = {getpid()};
+    struct memory memory = remote_memory(&self);
+    memory_word(&memory, (uintptr_t)&scope);
+    if (!proc_thread_times(getpid(), getpid(), &(struct thread_times){0}))
+        say(exam, VERDICT_LIMITED,
+            "Waiting is not measured: this kernel has no /proc/PID/schedstat.");
+    else if (self.is_forbidden)
+        say(exam, VERDICT_LIMITED,
+            "Waiting time has no stacks, because process_vm_readv is forbidden. "
+            "A container needs `--cap-add SYS_PTRACE`.");
+    else if (scope > YAMA_ADMIN_ONLY || (scope == YAMA_ADMIN_ONLY && geteuid() != 0))
+        say(exam, VERDICT_LIMITED,
+            "Waiting time has no stacks, because kernel.yama.ptrace_scope is %ld. "
+            "It takes 0 or 1, which an administrator can set.",
+            scope);
+    else
+        say(exam, VERDICT_GOOD, "Waiting time is recorded with its stacks.");
+    remote_deinit(&self);
+}
+
+static void check_attaching(struct exam *exam)
+{
+    long scope = access_yama_scope();
+    if (!access_may_trace_own())
+        say(exam, VERDICT_LIMITED, "`attach` and `dump` do not work: %s.",
+            scope >= YAMA_ADMIN_ONLY
+                ? "kernel.yama.ptrace_scope is above 1"
+                : "tracing is forbidden. A container needs `--cap-add SYS_PTRACE`");
+    else if (scope == YAMA_DESCENDANTS_ONLY && geteuid() != 0)
+        say(exam, VERDICT_LIMITED,
+            "`attach` and `dump` need the process's consent, because kernel.yama.ptrace_scope is "
+            "1. "
+            "Put `mixprof::allow_attach()` in your .Rprofile.");
+    else
+        say(exam, VERDICT_GOOD, "`attach` and `dump` can look into your processes.");
+}
+
+static struct error *execute(const struct command *command, char **arguments)
+{
+    struct operands operands;
+    struct error *error =
+        options_parse(command, arguments, &(struct option_rule){0}, NULL, &operands);
+    if (error || operands.count > 0)
+        return error ? error : error_usage("doctor takes no arguments");
+    struct exam exam = {terminal_page(stdout, PAGE_DEFAULT_WIDTH)};
+    check_agent(&exam);
+    check_r(&exam);
+    check_rate(&exam);
+    check_waiting(&exam);
+    check_attaching(&exam);
+    terminal_show(stdout, &exam.page);
+    fflush(stdout);
+    return exam.worst == VERDICT_BAD ? error_failure("R cannot be profiled here yet") : NULL;
+}
+
+const struct command doctor_command = {
+    "doctor",
+    "say what works on this machine, and how to get the rest",
+    "Usage: mixprof doctor\n"
+    "\n"
+    "Checks mixprof's installation, the R on PATH and what the kernel allows. It\n"
+    "fails only if R cannot be profiled at all.\n"
+    "\n"
+    "Example, for an R that is not on PATH:\n"
+    "  PATH=/opt/R/4.4.3/bin:$PATH mixprof doctor\n",
+    execute,
+};

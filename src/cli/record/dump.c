@@ -1,0 +1,70 @@
+#include "backend/linux/attach.h"
+#include "backend/linux/process/proc.h"
+#include "cli/reading.h"
+#include "cli/record/picker.h"
+#include "cli/terminal.h"
+#include "report/snapshot.h"
+
+static struct error *dump(struct reading *reading, pid_t pid, bool as_json)
+{
+    struct proc_status status;
+    proc_status(pid, &status);
+    struct error *error =
+        session_snapshot(pid, &reading->profile)
+            ?: census_init(&reading->census, reading->profile, &reading->selection);
+    if (error)
+        return error;
+    if (reading->profile->counts[TABLE_THREAD] == 0)
+        return error_failure("process %d has ended", pid);
+
+    reading->view = view_create(&reading->census, VIEW_LINES);
+    struct snapshot snapshot = {reading->view, status.state == 'T'};
+    struct page page = terminal_page(stdout, PAGE_PIPE_WIDTH);
+    if (as_json)
+        snapshot_write_json(&page.text, &snapshot);
+    else
+        snapshot_write_text(&page, &snapshot);
+    terminal_show(stdout, &page);
+    return NULL;
+}
+
+static struct error *execute(const struct command *command, char **arguments)
+{
+    static const char *const formats[] = {"text", "json"};
+    struct reading reading = {0};
+    const char *format = NULL;
+    const struct option_rule rules[] = {
+        {"format", .text = &format},
+        {"raw", .flag = &reading.selection.is_raw},
+        {"full-names", .flag = &reading.selection.uses_full_names},
+        {0},
+    };
+    struct operands operands;
+    unsigned choice = 0;
+    pid_t pid = 0;
+    struct error *error = options_parse(command, arguments, rules, NULL, &operands)
+        ?: option_choice("--format", format, formats, COUNT_OF(formats), &choice)
+        ?: picker_choose(command, &operands, &pid)
+        ?: dump(&reading, pid, choice == 1);
+    reading_close(&reading);
+    return error;
+}
+
+const struct command dump_command = {
+    "dump",
+    "show what a running R process is doing now",
+    "Usage: mixprof dump [PID] [OPTIONS]\n"
+    "\n"
+    "Prints every thread's stack, innermost first, with R and native frames and\n"
+    "their lines. The process goes on as before. PID is as for attach.\n"
+    "\n"
+    "Options:\n"
+    "  --format FORMAT  text or json\n"
+    "  --raw            show every frame, the interpreter's too\n"
+    "  --full-names     show C++ signatures\n"
+    "\n"
+    "Examples:\n"
+    "  mixprof dump\n"
+    "  mixprof dump 4711 --format json\n",
+    execute,
+};

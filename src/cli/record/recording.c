@@ -1,0 +1,58 @@
+#include "cli/record/recording.h"
+
+#include "base/rates.h"
+#include "cli/reading.h"
+#include "cli/record/time_slice.h"
+#include "cli/terminal.h"
+#include "report/summary.h"
+#include "report/trust.h"
+
+struct error *recording_finish(struct recording *recording, const struct recording_texts *texts)
+{
+    static const char *const modes[] = {"sampled", "exact"};
+    unsigned mode = 0;
+    struct error *error = option_choice("--memory", texts->memory, modes, COUNT_OF(modes), &mode);
+    recording->on_window = window_save;
+    recording->on_remark = recording_remark;
+    recording->memory = texts->wants_memory ? MEMORY_SAMPLED + mode : MEMORY_OFF;
+    return error ?: option_integer("--rate", texts->rate, 1, RATE_LIMIT_HZ, &recording->rate_hz);
+}
+
+void recording_remark(const char *sentence)
+{
+    terminal_remark("%s", sentence);
+}
+
+/* Each is one line, as the other remarks are. */
+static struct error *remark_on_losses(const char *path)
+{
+    struct profile *profile;
+    struct error *error = profile_open(path, &profile);
+    if (error)
+        return error;
+    struct page page = {SIZE_MAX / 2};
+    trust_write_losses(&page, profile);
+    for (char *rest = page.text.items, *line; (line = strsep(&rest, "\n")) && line[0];)
+        recording_remark(line);
+    page_deinit(&page);
+    profile_close(profile);
+    return NULL;
+}
+
+struct error *recording_summarise(const struct saved_profile *saved, FILE *stream)
+{
+    if (!saved->output.is_whole)
+        return NULL;
+    if (!stream)
+        return saved->has_losses ? remark_on_losses(saved->output.path) : NULL;
+    struct reading reading = {saved->output.path, .selection.reads_memory = true};
+    struct error *error = reading_open(&reading, VIEW_FUNCTIONS);
+    if (!error) {
+        struct page page = terminal_page(stream, PAGE_DEFAULT_WIDTH);
+        summary_write(&page, reading.view, SUMMARY_AFTER_RUN);
+        fputc('\n', stream);
+        terminal_show(stream, &page);
+    }
+    reading_close(&reading);
+    return error;
+}

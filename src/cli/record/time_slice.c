@@ -1,0 +1,82 @@
+#include "cli/record/time_slice.h"
+
+#include <stdio.h>
+
+#include "cli/destination.h"
+#include "foreign/gperftools.h"
+#include "profile/merge.h"
+#include "profile/output.h"
+#include "report/page.h"
+
+static struct error *cut_out(struct writer *whole, const struct entry_window *window,
+                             struct profile **part)
+{
+    struct profile *profile;
+    struct writer *writer = NULL;
+    struct error *error = writer_peek(whole, &profile);
+    if (error)
+        return error;
+    struct excerpt excerpt = {(uint32_t)window->pid, window->from, window->to, window->period_ns};
+    error = writer_create(NULL, &writer) ?: profile_copy(profile, &excerpt, writer);
+    profile_close(profile);
+    if (error && writer)
+        writer_destroy(writer);
+    return error ?: writer_read_back(writer, window->path, part);
+}
+
+static void tell(const struct entry_window *window, const char *label, const char *sentence)
+{
+    struct text shown = {0};
+    text_append_printable(&shown, sentence);
+    dprintf(window->report, "%s: %s\n", label, text_string(&shown));
+    text_deinit(&shown);
+}
+
+static struct error *save_companion(const struct profile *part, const struct entry_window *window,
+                                    const char *path)
+{
+    struct output output;
+    struct error *error = output_claim(&output, path);
+    if (error)
+        return error;
+    if (output.remark)
+        tell(window, "mixprof", output.remark);
+    return output_finish(&output, profile_copy(part, NULL, output.writer));
+}
+
+static struct error *save(const struct profile *part, const struct entry_window *window)
+{
+    struct page page = {0};
+    const char *companion = arena_format(&page.scratch, "%s" COMPANION_SUFFIX, window->path);
+    struct error *failure = window->is_last ? save_companion(part, window, companion) : NULL;
+
+    struct gperftools_run run = {window->period_ns, .has_companion = window->is_last && !failure,
+                                 .counts_waits = window->counts_waits};
+    struct error *error = gperftools_export(part, (uint32_t)window->pid, &run);
+    gperftools_format(&page.text, &run);
+    error = error ?: destination_write(window->path, &page.text);
+    if (!error && window->is_last)
+        tell(window, "PROFILE",
+             arena_format(&page.scratch, "interrupts/evictions/bytes = %lu/%zu/%zu", run.total,
+                          run.records.count, page.text.count));
+    if (run.has_companion)
+        tell(window, "Next",
+             arena_format(&page.scratch, "mixprof summary %s%s", page_shell_word(&page, companion),
+                          window->counts_waits ? " --metric wall" : ""));
+    gperftools_deinit(&run);
+    page_deinit(&page);
+    if (error)
+        error_destroy(failure);
+    return error ?: failure;
+}
+
+void window_save(struct writer *writer, const struct entry_window *window)
+{
+    struct profile *part = NULL;
+    struct error *error = cut_out(writer, window, &part) ?: save(part, window);
+    if (error)
+        tell(window, "mixprof", error->message);
+    error_destroy(error);
+    if (part)
+        profile_close(part);
+}

@@ -1,0 +1,8 @@
+/* Writing the files that a program has asked for through gperftools' interface. */
+#pragma once
+
+#include "events/event_queue.h"
+#include "profile/writer.h"
+
+/* It tells the program's standard error how that went. */
+void window_save(struct writer *writer, const struct entry_window *window);

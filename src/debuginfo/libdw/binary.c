@@ -1,0 +1,259 @@
+#include "debuginfo/debuginfo.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/table.h"
+#include "debuginfo/r_probe.h"
+#include "profile/libraries.h"
+
+enum { SOURCE_SIZE_LIMIT = 16 << 20, CODE_SIZE_LIMIT = 1 << 20 };
+
+struct binary {
+    struct image *image;
+    const char *path;
+    Dwfl *session;
+    Dwfl_Module *module;
+    bool has_symbols;
+    struct symbol_table symbols;
+    uint64_t collector;
+    uint64_t duplicator;
+    bool has_tried_debug_info;
+    struct debug_info *debug_info;
+    Dwarf_Addr debug_bias;
+    struct table named_symbols;
+    VECTOR(struct names) names;
+    struct table secured_paths;
+    VECTOR(struct text) secured_texts;
+    struct arena arena;
+};
+
+static int lend_image(Dwfl_Module *module, void **user_data, const char *name, Dwarf_Addr base,
+                      char **path, Elf **elf)
+{
+    (void)module, (void)base;
+    const struct image *image = *user_data;
+    *path = heap_string(name);
+    *elf = elf_memory(image->bytes, image->size);
+    return -1;
+}
+
+static bool has_linked_file(const char *path, const char *link)
+{
+    static const char *const places[][2] = {{"", ""}, {"", "/.debug"}, {"/usr/lib/debug", ""}};
+    char *real = realpath(path, NULL);
+    char *folder = path_parent(real ? real : path, 1);
+    bool is_found = strchr(link, '/');
+    for (size_t i = 0; i < COUNT_OF(places) && !is_found; i++) {
+        char *candidate = heap_format("%s%s%s/%s", places[i][0], folder, places[i][1], link);
+        is_found = access(candidate, F_OK) == 0;
+        free(candidate);
+    }
+    free(folder);
+    free(real);
+    return is_found;
+}
+
+/* libdw's full search loads a web client and its dozen libraries, even if no server is set up. */
+static int find_debug_file(Dwfl_Module *module, void **user_data, const char *name, Dwarf_Addr base,
+                           const char *path, const char *link, GElf_Word checksum, char **found)
+{
+    bool has_server =
+        *(getenv("DEBUGINFOD_URLS") ?: "") && library_class_of(name) != LIBRARY_SYSTEM;
+    bool is_worth_it = has_server || (link && has_linked_file(name, link));
+    return (is_worth_it ? dwfl_standard_find_debuginfo : dwfl_build_id_find_debuginfo)(
+        module, user_data, name, base, path, link, checksum, found);
+}
+
+struct binary *binary_create(struct image *image, const char *path)
+{
+    static const Dwfl_Callbacks callbacks = {.find_elf = lend_image,
+                                             .find_debuginfo = find_debug_file};
+    struct binary *binary = HEAP_NEW(struct binary);
+    binary->image = image;
+    binary->path = arena_string(&binary->arena, path);
+    binary->session = dwfl_begin(&callbacks);
+    const GElf_Phdr *first = &image->segments.items[0];
+    const GElf_Phdr *last = vector_last(&image->segments);
+    binary->module = dwfl_report_module(binary->session, path, first->p_vaddr & -first->p_align,
+                                        last->p_vaddr + last->p_memsz);
+    dwfl_report_end(binary->session, NULL, NULL);
+    void **user_data;
+    if (dwfl_module_info(binary->module, &user_data, NULL, NULL, NULL, NULL, NULL, NULL))
+        *user_data = image;
+    return binary;
+}
+
+void binary_destroy(struct binary *binary)
+{
+    if (binary->debug_info)
+        debug_info_destroy(binary->debug_info);
+    symbol_table_deinit(&binary->symbols);
+    dwfl_end(binary->session);
+    image_close(binary->image);
+    vector_each (text, &binary->secured_texts)
+        text_deinit(text);
+    vector_deinit(&binary->secured_texts);
+    vector_deinit(&binary->names);
+    table_deinit(&binary->secured_paths);
+    table_deinit(&binary->named_symbols);
+    arena_deinit(&binary->arena);
+    free(binary);
+}
+
+bool binary_is_intact(const struct binary *binary)
+{
+    return image_is_intact(binary->image);
+}
+
+const char *binary_build_id(struct binary *binary)
+{
+    const unsigned char *bits;
+    GElf_Addr address;
+    dwfl_module_getelf(binary->module, &address);
+    int size = dwfl_module_build_id(binary->module, &bits, &address);
+    struct text text = {0};
+    for (int i = 0; i < size; i++)
+        text_format(&text, "%02x", bits[i]);
+    const char *id = size > 0 ? arena_string(&binary->arena, text_string(&text)) : NULL;
+    text_deinit(&text);
+    return id;
+}
+
+/* The C library's DWARF takes a tenth of a second to inflate, for lines that nobody can change. */
+static struct debug_info *debug_info_of(struct binary *binary)
+{
+    if (!binary->has_tried_debug_info && library_class_of(binary->path) != LIBRARY_SYSTEM) {
+        Dwarf *dwarf = dwfl_module_getdwarf(binary->module, &binary->debug_bias);
+        binary->debug_info = dwarf ? debug_info_create(dwarf) : NULL;
+    }
+    binary->has_tried_debug_info = true;
+    return binary->debug_info;
+}
+
+struct names binary_name_symbol(struct binary *binary, const struct symbol *symbol)
+{
+    bool is_new;
+    uint32_t number =
+        table_intern(&binary->named_symbols, &symbol->start, sizeof symbol->start, &is_new);
+    struct names *names = vector_at(&binary->names, number);
+    if (!is_new)
+        return *names;
+    /* Fortran compilers write names in lower case, with an underscore after. */
+    const char *name = symbol->name;
+    size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_");
+    bool may_be_fortran =
+        binary->symbols.has_fortran || library_class_of(binary->path) == LIBRARY_BLAS;
+    bool looks_fortran = length > 1 && name[0] != '_' && name[length - 1] == '_' &&
+                         (!name[length] || name[length] == '.');
+    enum language language = symbol->is_fortran || (may_be_fortran && looks_fortran)
+                                 ? LANGUAGE_FORTRAN
+                                 : LANGUAGE_UNKNOWN;
+    if (symbol->origin == ORIGIN_REGISTRATION)
+        *names = (struct names){name, name, language};
+    else
+        *names = names_from_symbol(&binary->arena, name, language);
+    return *names;
+}
+
+const struct symbol_table *binary_symbols(struct binary *binary)
+{
+    if (!binary->has_symbols) {
+        symbol_table_init(&binary->symbols, binary->image, binary->module, binary->path);
+        binary->collector = r_probe_collector(binary->image);
+        binary->duplicator = r_probe_duplicator(binary->image);
+        binary->has_symbols = true;
+    }
+    return &binary->symbols;
+}
+
+void binary_locate(struct binary *binary, uint64_t address, struct code_location *location)
+{
+    struct cfi_entry entry;
+    if (!image_function_at(binary->image, address, &entry))
+        entry = (struct cfi_entry){0};
+    location->start = entry.start;
+    const struct symbol *symbol =
+        symbol_table_find(binary_symbols(binary), address, location->start);
+    if (symbol)
+        location->start = symbol->start;
+    size_t size = symbol && symbol->size ? symbol->size : entry.end - entry.start;
+    const char *code =
+        size <= CODE_SIZE_LIMIT ? memory_view(&binary->image->memory, location->start, size) : NULL;
+    location->code = (struct span){code, code ? size : 0};
+    location->role = ROLE_NONE;
+    if (location->start != 0 && location->start == binary->collector)
+        location->role = ROLE_COLLECTOR;
+    else if (location->start != 0 && location->start == binary->duplicator)
+        location->role = ROLE_DUPLICATOR;
+    else if (!symbol && string_starts_with(image_section_at(binary->image, address), ".plt"))
+        location->role = ROLE_STUB;
+
+    location->levels.count = 0;
+    if (debug_info_of(binary))
+        debug_info_find(binary->debug_info, address - binary->debug_bias, &location->levels);
+    struct debug_function *outermost = &vector_at(&location->levels, 0)->function;
+    /* A mangled symbol has the parameters of a function that DWARF gives only a plain name. */
+    if (symbol && !outermost->names.name)
+        outermost->names = binary_name_symbol(binary, symbol);
+    else if (symbol && !outermost->has_linkage_name && string_starts_with(symbol->name, "_Z"))
+        outermost->names.full_name = binary_name_symbol(binary, symbol).full_name;
+}
+
+static bool read_unchanged(const struct binary *binary, const char *path, struct text *text)
+{
+    struct timespec built = binary->image->modified;
+    struct stat status;
+    return path[0] == '/' && stat(path, &status) == 0 &&
+           (status.st_mtim.tv_sec < built.tv_sec ||
+            (status.st_mtim.tv_sec == built.tv_sec && status.st_mtim.tv_nsec <= built.tv_nsec)) &&
+           file_read(path, SOURCE_SIZE_LIMIT, text);
+}
+
+bool source_is_foreign(const char *path)
+{
+    static const char *const marks[] = {"/usr/include/",    "/usr/local/include/", "/usr/share/R/",
+                                        "/include/c++/",    "/lib/gcc/",           "/lib/clang/",
+                                        "/lib/R/include/",  "/src/conda-prefix/",  "/rustc/",
+                                        "/.cargo/registry/"};
+    for (size_t i = 0; i < COUNT_OF(marks); i++)
+        if (strstr(path, marks[i]))
+            return true;
+    const char *include = strstr(path, "/include/");
+    char *marker = heap_format("%.*s/Meta/package.rds", include ? (int)(include - path) : 0, path);
+    bool is_installed = include && access(marker, F_OK) == 0;
+    free(marker);
+    return is_installed;
+}
+
+/* Foreign headers, hundreds of them, stay where they are. */
+static void secure_source(void *visitor, const char *path)
+{
+    struct binary *binary = visitor;
+    struct text text = {0};
+    if (!table_find(&binary->secured_paths, path, strlen(path)) && !source_is_foreign(path) &&
+        read_unchanged(binary, path, &text))
+        *vector_at(&binary->secured_texts,
+                   table_intern_string(&binary->secured_paths, path, NULL)) = text;
+    else
+        text_deinit(&text);
+}
+
+void binary_secure_sources(struct binary *binary)
+{
+    /* The program is waiting, so there is no search for a separate debug file. */
+    if (image_has_section(binary->image, ".debug_line") && debug_info_of(binary))
+        debug_info_each_file(binary->debug_info, secure_source, binary);
+}
+
+bool binary_read_source(const struct binary *binary, const char *path, struct text *text)
+{
+    uint32_t number = table_find(&binary->secured_paths, path, strlen(path));
+    if (number == 0)
+        return read_unchanged(binary, path, text);
+    const struct text *secured = &binary->secured_texts.items[number];
+    text_truncate(text, 0);
+    text_append_bytes(text, text_string(secured), secured->count);
+    return true;
+}

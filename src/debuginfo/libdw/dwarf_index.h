@@ -1,0 +1,39 @@
+/* Inlined calls and source lines, from DWARF. Units are indexed when they are first needed. */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "base/vector.h"
+#include "debuginfo/names.h"
+
+struct debug_function {
+    struct names names;
+    bool has_linkage_name;
+    bool is_unoptimised;
+    bool has_inlined_copies;
+    const char *file; /* where it is defined; NULL if unknown */
+    uint32_t line;
+};
+
+/* A function, and where in it the code at some address stands. */
+struct debug_level {
+    struct debug_function function;
+    const char *file;
+    uint32_t line;
+};
+
+typedef VECTOR(struct debug_level) debug_levels;
+
+struct debug_info;
+
+/* `dwarf` must outlive the result, and so do the strings that the functions below give out. */
+struct debug_info *debug_info_create(Dwarf *dwarf);
+void debug_info_destroy(struct debug_info *info);
+
+/* Appends the function that holds `address`, then each call that is inlined there. With line tables
+ * alone, as an assembler writes them, there is one level, which has no name. */
+void debug_info_find(struct debug_info *info, uint64_t address, debug_levels *levels);
+
+/* Visits the path of each source file, some more than once. */
+void debug_info_each_file(struct debug_info *info, void (*visit)(void *visitor, const char *path),
+                          void *visitor);

@@ -1,0 +1,30 @@
+/* What R's machine code tells of the things that R does not export. */
+#pragma once
+
+#include "arch/x86_64/patch.h"
+#include "base/error.h"
+#include "object/object.h"
+#include "rstack/r_layout.h"
+
+/* The version of the R in `r_home`, such as "4.4.3", or NULL. The caller frees it. */
+char *r_probe_version(const char *r_home);
+
+/* Picks the layout for `version`, which may be NULL or unknown, and checks it against what
+ * Rf_begincontext stores. The addresses are the image's. */
+MUST_CHECK struct error *r_probe_internals(struct image *image, const char *version,
+                                           struct r_internals *internals);
+
+/* Where the garbage collector starts, or 0. */
+uint64_t r_probe_collector(struct image *image);
+
+/* Where duplicate1 starts, or 0. In most builds, the exported functions only jump to it. */
+uint64_t r_probe_duplicator(struct image *image);
+
+/* Plans the patch of the function that makes every vector, in a zeroed `patch`. */
+void r_probe_vector_allocator(struct image *image, struct patch *patch);
+
+/* Visits the routines that a library's R_init function registers with R. */
+void r_probe_routines(struct image *image,
+                      void (*visit)(void *visitor, const char *name, uint64_t address,
+                                    bool is_fortran),
+                      void *visitor);

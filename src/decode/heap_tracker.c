@@ -1,0 +1,270 @@
+#include "decode/heap_tracker.h"
+
+#include <math.h>
+
+#include "base/clock.h"
+
+enum {
+    /* A period is this part of the time so far, if that is longer than the shortest. */
+    PERIOD_DIVISOR = 400,
+    /* By chance, sizes rise this often in a row once in 40,000 runs. Growing by a quarter or more
+     * at a time is what a vector should do. */
+    GROWTH_RUN = 8,
+    GROWTH_DIVISOR = 4,
+    PAGE_SIZE = 4096,
+};
+#define SHORTEST_PERIOD_NS (20 * NS_PER_MS)
+#define BRIEF_NS NS_PER_MS
+
+struct sum {
+    int64_t samples;
+    int64_t count;
+    int64_t bytes;
+    double count_variance;
+    double bytes_variance;
+};
+
+struct batch {
+    struct allocation place; /* its thread is 0 while it is unused */
+    /* The leaks are what is live. The peak is that too, if a new one has come since `peak_number`.
+     */
+    struct sum sums[MEASURE_COUNT];
+    uint64_t peak_number;
+    uint64_t used_until_ns;
+};
+
+struct growth {
+    uint64_t size;
+    uint32_t run;
+};
+
+static double chance_of(const struct block *block)
+{
+    return block->interval ? -expm1(-((double)block->size + BLOCK_SURCHARGE) / block->interval) : 1;
+}
+
+/* A block that had the chance p stands for 1/p of its kind (Horvitz and Thompson). */
+static struct sum estimate(const struct block *block)
+{
+    if (block->interval == 0)
+        return (struct sum){1, 1, (int64_t)block->size};
+    double chance = chance_of(block);
+    double bytes = (double)block->size / chance;
+    return (struct sum){1, block->count, llround(bytes), (1 - chance) / (chance * chance),
+                        (1 - chance) * bytes * bytes};
+}
+
+static void add(struct sum *sum, struct sum more, int sign)
+{
+    *sum = (struct sum){sum->samples + sign * more.samples, sum->count + sign * more.count,
+                        sum->bytes + sign * more.bytes,
+                        sum->count_variance + sign * more.count_variance,
+                        sum->bytes_variance + sign * more.bytes_variance};
+}
+
+static uint64_t bytes_of(const struct live_memory *live)
+{
+    return live->r_bytes + live->native_bytes;
+}
+
+static void settle_peak(const struct ledger *ledger, struct batch *batch)
+{
+    if (batch->peak_number != ledger->peak_number)
+        batch->sums[MEASURE_PEAK] = batch->sums[MEASURE_LEAKED];
+    batch->peak_number = ledger->peak_number;
+}
+
+/* The timeline gets a period's highest point and its last. */
+static void write_period(struct ledger *ledger)
+{
+    if (ledger->highest.process == 0)
+        return;
+    writer_add(ledger->writer, TABLE_LIVE_MEMORY, &ledger->highest);
+    if (bytes_of(&ledger->live) != bytes_of(&ledger->highest))
+        writer_add(ledger->writer, TABLE_LIVE_MEMORY, &ledger->live);
+    ledger->highest = (struct live_memory){0};
+}
+
+static void advance(struct ledger *ledger, uint64_t time_ns)
+{
+    if (time_ns >= ledger->period_end_ns) {
+        write_period(ledger);
+        table_deinit(&ledger->period_keys);
+        ledger->period_batches.count = 0;
+        ledger->period_end_ns = time_ns + MAX(time_ns / PERIOD_DIVISOR, SHORTEST_PERIOD_NS);
+    }
+    ledger->live.process = ledger->process;
+    ledger->live.time_ns = MAX(ledger->live.time_ns, time_ns);
+}
+
+static void hold(struct ledger *ledger, const struct block *block, int sign)
+{
+    struct batch *batch = &ledger->batches.items[block->batch];
+    struct sum sum = estimate(block);
+    settle_peak(ledger, batch);
+    add(&batch->sums[MEASURE_LEAKED], sum, sign);
+    *(batch->place.type >= BLOCK_PAGE ? &ledger->live.r_bytes : &ledger->live.native_bytes) +=
+        (uint64_t)(sign * sum.bytes);
+    uint64_t bytes = bytes_of(&ledger->live);
+    if (bytes >= bytes_of(&ledger->highest))
+        ledger->highest = ledger->live;
+    ledger->peak_number += bytes > ledger->peak_bytes;
+    ledger->peak_bytes = MAX(ledger->peak_bytes, bytes);
+}
+
+static uint32_t find_batch(struct ledger *ledger, const struct allocation *place, uint64_t size)
+{
+    uint64_t key[] = {(uint64_t)place->thread << 32 | place->stack,
+                      (uint64_t)place->region << 32 | place->type, size >= LARGE_BLOCK ? size : 0};
+    bool is_new;
+    uint32_t *number = vector_at(&ledger->period_batches,
+                                 table_intern(&ledger->period_keys, key, sizeof key, &is_new));
+    if (is_new) {
+        id_vector *unused = &ledger->unused_batches;
+        *number =
+            unused->count > 0 ? unused->items[--unused->count] : (uint32_t)ledger->batches.count;
+        *vector_at(&ledger->batches, *number) =
+            (struct batch){*place, .used_until_ns = ledger->period_end_ns};
+    }
+    return *number;
+}
+
+static bool is_growth(struct ledger *ledger, uint32_t stack, uint64_t size)
+{
+    struct growth *growth =
+        vector_at(&ledger->growths, table_intern(&ledger->stacks, &stack, sizeof stack, NULL));
+    uint64_t before = growth->size;
+    *growth = (struct growth){size, size < before ? 0 : growth->run + (size > before)};
+    bool is_slight = size - before < before / GROWTH_DIVISOR;
+    return growth->run >= GROWTH_RUN && size > before && is_slight;
+}
+
+void ledger_allocate(struct ledger *ledger, const struct event_allocation *event,
+                     struct allocation place)
+{
+    struct block block;
+    /* Its last tenant may have been freed where no hook saw it. */
+    if (event->address != 0)
+        ledger_release(ledger, event->address, UINT64_MAX, &block);
+    advance(ledger, place.time_ns);
+    place.type = event->type;
+    block = (struct block){event->address,  event->size, place.time_ns,
+                           event->interval, 1,           find_batch(ledger, &place, event->size)};
+    if (block.interval != 0) {
+        double count = 1 / chance_of(&block) + ledger->count_carry;
+        block.count = (uint32_t)count;
+        ledger->count_carry = count - block.count;
+    }
+    struct sum *sums = ledger->batches.items[block.batch].sums;
+    if (place.type != BLOCK_PAGE)
+        add(&sums[MEASURE_ALLOCATED], estimate(&block), 1);
+    if (place.type != BLOCK_PAGE && is_growth(ledger, place.stack, block.size))
+        add(&sums[MEASURE_GROWN], estimate(&block), 1);
+    if (block.address == 0)
+        return;
+    hold(ledger, &block, 1);
+    if (place.type == BLOCK_MAPPING)
+        vector_push(&ledger->mappings, block);
+    else
+        blocks_add(&ledger->blocks, &block);
+}
+
+void ledger_release(struct ledger *ledger, uintptr_t address, uint64_t time_ns, struct block *block)
+{
+    block->address = 0;
+    if (!blocks_take(&ledger->blocks, address, block))
+        return;
+    if (time_ns != UINT64_MAX)
+        advance(ledger, time_ns);
+    hold(ledger, block, -1);
+    struct batch *batch = &ledger->batches.items[block->batch];
+    if (batch->place.type == BLOCK_MALLOC && time_ns < block->time_ns + BRIEF_NS)
+        add(&batch->sums[MEASURE_BRIEF], estimate(block), 1);
+}
+
+void ledger_restore(struct ledger *ledger, const struct block *block)
+{
+    struct block other;
+    if (block->address == 0 || ledger->batches.items[block->batch].place.thread == 0)
+        return;
+    ledger_release(ledger, block->address, UINT64_MAX, &other);
+    blocks_add(&ledger->blocks, block);
+    hold(ledger, block, 1);
+}
+
+void ledger_unmap(struct ledger *ledger, uintptr_t start, uint64_t size, uint64_t time_ns)
+{
+    uintptr_t end = start + round_up(size, PAGE_SIZE);
+    for (size_t i = ledger->mappings.count; i-- > 0;) {
+        struct block mapping = ledger->mappings.items[i];
+        uintptr_t mapping_end = mapping.address + mapping.size;
+        if (mapping.address >= end || mapping_end <= start)
+            continue;
+        advance(ledger, time_ns);
+        hold(ledger, &mapping, -1);
+        ledger->mappings.items[i] = ledger->mappings.items[--ledger->mappings.count];
+        const uintptr_t rests[][2] = {{mapping.address, start}, {end, mapping_end}};
+        for (size_t j = 0; j < COUNT_OF(rests); j++)
+            if (rests[j][0] < rests[j][1]) {
+                mapping.address = rests[j][0];
+                mapping.size = rests[j][1] - rests[j][0];
+                vector_push(&ledger->mappings, mapping);
+                hold(ledger, &mapping, 1);
+            }
+    }
+}
+
+static void write_row(const struct ledger *ledger, const struct batch *batch, enum measure measure)
+{
+    const struct sum *sum = &batch->sums[measure];
+    struct allocation row = batch->place;
+    row.measure = measure;
+    row.samples = (uint64_t)sum->samples;
+    row.count = (uint64_t)sum->count;
+    row.bytes = (uint64_t)sum->bytes;
+    row.count_error = (uint64_t)llround(sqrt(MAX(sum->count_variance, 0)));
+    row.bytes_error = (uint64_t)llround(sqrt(MAX(sum->bytes_variance, 0)));
+    if (sum->samples > 0)
+        writer_add(ledger->writer, TABLE_ALLOCATION, &row);
+}
+
+void ledger_write_past(struct ledger *ledger)
+{
+    write_period(ledger);
+    vector_each (batch, &ledger->batches) {
+        if (batch->place.thread == 0)
+            continue;
+        for (enum measure measure = 0; measure < MEASURE_PEAK; measure++) {
+            write_row(ledger, batch, measure);
+            batch->sums[measure] = (struct sum){0};
+        }
+        settle_peak(ledger, batch);
+        if (batch->sums[MEASURE_PEAK].samples == 0 && batch->sums[MEASURE_LEAKED].samples == 0 &&
+            batch->used_until_ns < ledger->period_end_ns) {
+            batch->place.thread = 0;
+            vector_push(&ledger->unused_batches, (uint32_t)(batch - ledger->batches.items));
+        }
+    }
+}
+
+void ledger_write_holdings(struct ledger *ledger)
+{
+    vector_each (batch, &ledger->batches) {
+        settle_peak(ledger, batch);
+        write_row(ledger, batch, MEASURE_PEAK);
+        if (batch->place.type < BLOCK_PAGE)
+            write_row(ledger, batch, MEASURE_LEAKED);
+    }
+}
+
+void ledger_deinit(struct ledger *ledger)
+{
+    vector_deinit(&ledger->batches);
+    vector_deinit(&ledger->unused_batches);
+    table_deinit(&ledger->period_keys);
+    vector_deinit(&ledger->period_batches);
+    blocks_deinit(&ledger->blocks);
+    vector_deinit(&ledger->mappings);
+    table_deinit(&ledger->stacks);
+    vector_deinit(&ledger->growths);
+}

@@ -1,0 +1,64 @@
+/* What the decoder knows of one process while that lives. */
+#pragma once
+
+#include "decode/decoder.h"
+#include "decode/heap_tracker.h"
+
+struct live_thread {
+    uint32_t row; /* 0 until it has a sample: most forks and many threads never do */
+    struct thread thread;
+    char name[THREAD_NAME_SIZE];
+    id_vector path;            /* for each item of the last stack, the stack that ends there */
+    id_vector outside_path;    /* likewise, of the last wait */
+    uint32_t latest;           /* the last stack that it sent */
+    struct sample last_sample; /* of CPU time; zeroed if it has none */
+    uint64_t cpu_ns;
+    uint64_t startup_ns;
+    id_vector sites; /* the stack for each of the agent's numbers */
+    struct block released;
+};
+
+struct stream {
+    struct entry_process facts;
+    uint32_t row;
+    struct process process;
+    struct dictionary dictionary;
+    /* The recorder's own walker numbers things apart from the agent's. */
+    struct dictionary outside_dictionary;
+
+    id_vector regions; /* the row for each of the agent's numbers */
+    struct table tids;
+    VECTOR(struct live_thread) threads;
+    struct ledger ledger;
+    uint64_t committed_peak;
+    struct table arc_keys;
+    VECTOR(struct live_arc) arcs;
+};
+
+/* Valid until another thread is first found. */
+struct live_thread *stream_thread(struct stream *stream, int32_t tid);
+
+uint32_t stream_process_row(struct decoder *decoder, struct stream *stream);
+/* Gives the thread and its process rows, if they have none. */
+uint32_t stream_thread_row(struct decoder *decoder, struct stream *stream,
+                           struct live_thread *live);
+
+void stream_add_sample(struct decoder *decoder, struct stream *stream, struct live_thread *live,
+                       struct sample sample);
+
+static inline uint32_t stream_region(const struct stream *stream, uint32_t number)
+{
+    return number < stream->regions.count ? stream->regions.items[number] : 0;
+}
+
+/* The stack that is `parent` with a frame of no function on top. */
+uint32_t decoder_mark(struct decoder *decoder, uint32_t parent, enum frame_kind kind);
+
+/* memory_events.c */
+
+void stream_take_allocation(struct decoder *decoder, struct stream *stream, struct cursor *body);
+void stream_take_release(struct decoder *decoder, struct stream *stream, struct entry *entry);
+
+/* count_entries.c */
+void stream_take_arc(struct decoder *decoder, struct stream *stream, struct cursor *body);
+void stream_take_uncounted(struct decoder *decoder, struct stream *stream, struct cursor *body);

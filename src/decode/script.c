@@ -1,0 +1,44 @@
+#include "decode/script.h"
+
+#include <stdlib.h>
+
+#include "base/heap.h"
+
+void script_init(struct script *script, const char *path, const char *text, size_t size)
+{
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    *script = (struct script){heap_string(path)};
+    size_t start = string_starts_with(text, byte_order_mark) ? strlen(byte_order_mark) : 0;
+    for (size_t i = start; i < size; i++)
+        if (text[i] != '\r' || text[i + 1] != '\n')
+            text_append_bytes(&script->text, &text[i], 1);
+}
+
+void script_deinit(struct script *script)
+{
+    free(script->path);
+    text_deinit(&script->text);
+}
+
+uint32_t script_find(const struct script *script, const char *expression, uint32_t line)
+{
+    /* R ends the last line if the file does not, and may have skipped a mark at the start. */
+    if (string_starts_with(expression, "\xef\xbb\xbf"))
+        expression += 3;
+    size_t size = strlen(expression);
+    while (size > 0 && expression[size - 1] == '\n')
+        size--;
+    const char *at = text_string(&script->text);
+    const char *end = at + script->text.count;
+    uint32_t found = 0;
+    uint32_t at_line = 1;
+    for (const char *next; size > 0 && (next = memmem(at, (size_t)(end - at), expression, size));) {
+        for (; at < next; at++)
+            at_line += *at == '\n';
+        if (line != 0 && at_line > line)
+            break;
+        found = at_line;
+        at_line += *at++ == '\n';
+    }
+    return found;
+}

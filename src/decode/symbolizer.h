@@ -1,0 +1,42 @@
+/* Turns native addresses into the profile's frames, with their functions, libraries and sources. */
+#pragma once
+
+#include "backend/linux/process/library_files.h"
+#include "base/table.h"
+#include "events/event_queue.h"
+#include "profile/writer.h"
+
+/* Set `writer` in a zeroed catalog. */
+struct catalog {
+    struct writer *writer;
+    uint32_t run;
+    bool skips_source_files; /* only the text that the process itself holds is saved */
+    struct table keys;       /* a path and a fingerprint */
+    id_vector latest;        /* for each key, the library that has it now */
+    struct table binaries;
+    VECTOR(struct catalog_library) libraries;
+    struct table places; /* a library and an address */
+    VECTOR(struct frame_span) spans;
+    id_vector frames;
+    struct table source_keys; /* a library and a path */
+    id_vector sources;
+
+    struct code_location location;
+};
+
+/* Makes a library that R handed over the one that its path and fingerprint mean from now on. */
+void catalog_offer(struct catalog *catalog, const struct entry_library *library);
+
+/* The number of the library that `process` has mapped. */
+uint32_t catalog_find(struct catalog *catalog, const struct entry_process *process,
+                      struct loaded_library loaded);
+
+/* The frames for an address in a library's file, outermost first; valid until the next call.
+ * Library 0 is code that belongs to no file. */
+const uint32_t *catalog_frames(struct catalog *catalog, uint32_t library, uint64_t address,
+                               size_t *count);
+
+/* The row of the function that starts at `address`. */
+uint32_t catalog_function(struct catalog *catalog, uint32_t library, uint64_t address,
+                          bool *has_inlined_copies);
+void catalog_deinit(struct catalog *catalog);

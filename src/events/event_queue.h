@@ -1,0 +1,128 @@
+/* The queue from the collector's thread, which must never be slow, to the decoder's, which may be.
+ *
+ * An entry is an agent's event, copied from its ring, or one of the collector's own. */
+#pragma once
+
+#include <pthread.h>
+
+#include "base/cursor.h"
+#include "base/text.h"
+#include "debuginfo/debuginfo.h"
+
+/* Above every enum event_type. */
+enum entry_type {
+    ENTRY_PROCESS = 100, /* struct entry_process */
+    ENTRY_PROCESS_END,   /* struct entry_process_end */
+    ENTRY_COMMAND,       /* struct entry_command */
+    ENTRY_LIBRARY,       /* struct entry_library */
+    ENTRY_REGION_TIME,   /* struct region_time, with the agent's number for the region */
+    ENTRY_NOTE,          /* a sentence */
+    ENTRY_ARC,           /* struct entry_arc */
+    ENTRY_UNCOUNTED,     /* struct entry_uncounted */
+    ENTRY_WINDOW,        /* struct entry_window */
+};
+
+/* A sampled process, from its start or an exec. The decoder frees the strings. */
+struct entry_process {
+    pid_t pid;
+    pid_t parent;
+    bool reads_script;
+    bool is_late;
+    uint64_t time;
+    char *command;
+    char *executable;
+    char *r_library; /* NULL if it has no R */
+    char *r_home;
+    char *r_version;
+};
+
+struct entry_process_end {
+    uint64_t time;
+    uint64_t lost_samples;
+    uint64_t lost_ns;
+    int perf_error;
+};
+
+/* A process that ran without being sampled. */
+struct entry_command {
+    pid_t pid;
+    uint64_t time;
+    uint64_t cpu_ns;
+    char name[16];
+};
+
+/* A library that R is loading. The collector keeps the binary alive, but no longer uses it. */
+struct entry_library {
+    struct binary *binary;
+    const char *path;
+    uint64_t fingerprint;
+};
+
+/* An address in a library's file. The path is NULL for code that is in none. */
+struct code_place {
+    const char *path;
+    uint64_t fingerprint;
+    uint64_t address;
+};
+
+/* More calls of a function from one place. */
+struct entry_arc {
+    struct code_place callee;
+    struct code_place site;
+    struct code_place jumper; /* of a tail call */
+    enum arc_kind kind;
+    uint64_t count;
+};
+
+struct entry_uncounted {
+    struct code_place function;
+    enum obstacle obstacle;
+};
+
+/* A window to save: see backend/linux/collect/time_slices.h. The decoder frees the path and closes
+ * the descriptors. */
+struct entry_window {
+    pid_t pid;
+    char *path;
+    uint64_t from;
+    uint64_t to;
+    uint64_t period_ns;
+    bool counts_waits;
+    bool is_last;
+    int report; /* the process's standard error, or -1 */
+    int reply;  /* the process waits until this is closed */
+};
+
+struct entry {
+    uint32_t type;
+    uint32_t stream; /* the collector's number for the process that it is about, or 0 */
+    struct cursor body;
+};
+
+struct journal {
+    pthread_mutex_t lock;
+    pthread_cond_t wakeup;
+    struct text pending;
+    bool is_closed;
+};
+
+#define JOURNAL_INITIALIZER                                                                        \
+    {                                                                                              \
+        PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER                                        \
+    }
+
+void journal_put(struct journal *journal, uint32_t type, uint32_t stream, const void *body,
+                 size_t size);
+
+PRINTF_LIKE(2) void journal_note(struct journal *journal, const char *format, ...);
+/* Wakes the reader, if anything is waiting, and returns how many bytes are. */
+size_t journal_flush(struct journal *journal);
+
+void journal_close(struct journal *journal);
+
+/* Waits up to a second, and swaps what is pending with `batch`. Fails once it has given the last.
+ */
+bool journal_take(struct journal *journal, struct text *batch);
+
+/* Reads the next entry of a batch. */
+bool journal_next(struct cursor *batch, struct entry *entry);

@@ -1,0 +1,160 @@
+#include "profile/output_files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "base/heap.h"
+#include "profile/profile.h"
+
+#define JOURNAL_SUFFIX "-journal"
+
+enum { CLAIM_TRIES = 100, UNFINISHED_LIMIT = 10000 };
+
+/* profile.WORD.mixprof for profile.mixprof. */
+static char *path_with_word(const char *path, const char *word)
+{
+    const char *dot = strrchr(path_base(path), '.');
+    if (!dot || dot == path_base(path))
+        return heap_format("%s.%s", path, word);
+    return heap_format("%.*s.%s%s", (int)(dot - path), path, word, dot);
+}
+
+char *output_old_path(const char *path)
+{
+    return path_with_word(path, "old");
+}
+
+char *output_expand(const char *pattern)
+{
+    struct utsname machine;
+    uname(&machine);
+    struct text path = {0};
+    for (const char *at = pattern; *at; at++) {
+        bool is_code = at[0] == '%' && at[1] && strchr("hp%", at[1]);
+        at += is_code;
+        if (is_code && *at == 'h')
+            text_append(&path, machine.nodename);
+        else if (is_code && *at == 'p')
+            text_format(&path, "%d", getpid());
+        else
+            text_append_bytes(&path, at, 1);
+    }
+    return text_release(&path);
+}
+
+/* A slip such as `-o analysis.R` must not cost anyone a file. */
+static struct error *check_replaceable(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return NULL;
+    if (S_ISDIR(status.st_mode))
+        return error_failure("cannot write %s: it is a folder", path);
+    if (!S_ISREG(status.st_mode))
+        return error_failure("cannot write %s: it is not a regular file", path);
+    if (status.st_size > 0 && !profile_has_signature(path))
+        return error_failure("will not replace %s: it is not a mixprof profile", path);
+    if (access(path, W_OK) != 0)
+        return error_failure("cannot write %s: %s", path, strerror(errno));
+    return NULL;
+}
+
+struct error *output_check_replaceable(const char *path)
+{
+    char *old_path = output_old_path(path);
+    struct error *error =
+        check_replaceable(path) ?: (access(path, F_OK) == 0 ? check_replaceable(old_path) : NULL);
+    free(old_path);
+    return error;
+}
+
+bool is_same_file(int fd, const char *path)
+{
+    struct stat open;
+    struct stat named;
+    return fstat(fd, &open) == 0 && stat(path, &named) == 0 && open.st_dev == named.st_dev &&
+           open.st_ino == named.st_ino;
+}
+
+void remove_journal(const char *path)
+{
+    char *journal = heap_format("%s" JOURNAL_SUFFIX, path);
+    unlink(journal);
+    free(journal);
+}
+
+/* The lock belongs to the open file, so SQLite's closing of its own descriptors does not drop it,
+ * and it is on a byte that SQLite never locks. A file system without locks cannot refuse. */
+int open_locked(const char *path)
+{
+    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0666);
+    struct flock first_byte = {.l_type = F_WRLCK, .l_len = 1};
+    if (fd < 0 || fcntl(fd, F_OFD_SETLK, &first_byte) == 0 || (errno != EAGAIN && errno != EACCES))
+        return fd;
+    close(fd);
+    errno = EBUSY;
+    return -1;
+}
+
+/* The first of profile.unfinished.mixprof, profile.unfinished-2.mixprof... that is free. */
+static char *find_unfinished_path(const char *path)
+{
+    for (int number = 1; number <= UNFINISHED_LIMIT; number++) {
+        char *word = number > 1 ? heap_format("unfinished-%d", number) : heap_string("unfinished");
+        char *candidate = path_with_word(path, word);
+        free(word);
+        if (lstat(candidate, &(struct stat){0}) != 0)
+            return candidate;
+        free(candidate);
+    }
+    errno = EEXIST;
+    return NULL;
+}
+
+/* The file is the only record of a run that was killed. Its journal goes with it, to undo a commit
+ * that was cut off. */
+static bool set_aside(const char *path, const char *partial_path, char **remark)
+{
+    char *kept = find_unfinished_path(path);
+    if (!kept)
+        return false;
+    char *journal = heap_format("%s" JOURNAL_SUFFIX, partial_path);
+    char *kept_journal = heap_format("%s" JOURNAL_SUFFIX, kept);
+    bool is_kept =
+        (rename(journal, kept_journal) == 0 || errno == ENOENT) && rename(partial_path, kept) == 0;
+    if (is_kept && !*remark)
+        *remark = heap_format("%s was left by a run that did not finish; it is now %s",
+                              partial_path, kept);
+    free(kept_journal);
+    free(journal);
+    free(kept);
+    return is_kept;
+}
+
+int claim_partial(const char *path, char **remark)
+{
+    char *partial_path = heap_format("%s" PARTIAL_SUFFIX, path);
+    int fd = -1;
+    for (int i = 0; i < CLAIM_TRIES && (fd = open_locked(partial_path)) >= 0; i++) {
+        /* The run that held the lock may have renamed the file just before letting go. */
+        struct stat status;
+        bool is_named = is_same_file(fd, partial_path) && fstat(fd, &status) == 0;
+        if (is_named && status.st_size == 0) {
+            remove_journal(partial_path);
+            break;
+        }
+        bool has_failed = is_named && !set_aside(path, partial_path, remark);
+        close(fd);
+        fd = -1;
+        if (has_failed)
+            break;
+        errno = EBUSY;
+    }
+    free(partial_path);
+    return fd;
+}

@@ -1,0 +1,110 @@
+/* Turning R's objects into numbered functions and source positions. Signal-safe.
+ *
+ * After a garbage collection an address may mean another object, so numbers are keyed by content.
+ * Only R's own thread runs R, so one reader serves a process and nothing here is shared. */
+#pragma once
+
+#include "rstack/item.h"
+#include "rstack/r_layout.h"
+#include "rstack/r_object.h"
+
+enum {
+    R_KNOWN_SLOTS = 16384,
+    R_SEARCH_MEMO_SIZE = 512,
+    R_CALL_MEMO_SIZE = 512,
+    R_NAME_LIMIT = 240,
+    R_CALL_LIMIT = 100,
+    R_SOURCE_TEXT_LIMIT = 1 << 20,
+};
+
+struct r_reader {
+    const struct memory *memory;
+    const struct r_runtime *runtime;
+    struct definition_sink sink;
+    uint32_t script_line; /* where the current top-level expression starts; 0 if unknown */
+    bool has_failed;      /* a definition was not delivered during this walk */
+
+    uint32_t last_number;
+    /* Forgetting changes only these two, since in a fork's child each page that is written is
+     * copied. */
+    uint32_t last_forgotten;
+    uint32_t memo_salt;
+    uint32_t known_count;
+    struct r_known {
+        uint64_t hash;
+        uint32_t number;
+    } known[R_KNOWN_SLOTS];
+    struct r_search_memo {
+        r_object closure;
+        r_object body;
+        r_object symbol; /* 0 if the search found nothing */
+    } searches[R_SEARCH_MEMO_SIZE];
+    struct r_call_memo {
+        uint64_t identity;
+        uint32_t number;
+    } calls[R_CALL_MEMO_SIZE];
+    char *text; /* room for R_SOURCE_TEXT_LIMIT bytes */
+};
+
+/* Where the evaluator stands: in R's globals now, or as a context saved them when it began. */
+struct r_state {
+    r_object srcref;
+    r_object bytecode;
+    uintptr_t bytecode_pc; /* the address of a local in the bytecode interpreter's frame */
+    intptr_t relative_pc;  /* 0 if it must be read through bytecode_pc */
+    uintptr_t promises;
+    int32_t protect_top;
+};
+
+/* In code that has no lines, `source` may be the number of the call being executed. */
+struct r_position {
+    uint32_t source;
+    uint32_t line;
+};
+
+struct r_function {
+    uint32_t number;
+    struct r_position first; /* where it is defined, if it has a srcref */
+    uint32_t last_line;
+    bool is_base;
+};
+
+/* The value of one of R's exported pointer variables. */
+static inline r_object r_global(const struct r_reader *reader, enum r_export variable)
+{
+    return memory_word(reader->memory, reader->runtime->exports[variable]);
+}
+
+/* r_reader.c */
+
+/* Forgets what was sent, as a new receiver needs. */
+void r_reader_forget(struct r_reader *reader);
+
+/* The number of a function, source or call, which is defined for the receiver if it is new. */
+uint32_t r_number_function(struct r_reader *reader, struct r_function_definition *function);
+uint32_t r_number_source(struct r_reader *reader, r_object srcfile);
+uint32_t r_number_call(struct r_reader *reader, r_object bytecode, r_object call);
+
+/* r_deparse.c */
+
+/* Returns the size of the text, which has no NUL. */
+size_t r_deparse(const struct memory *memory, r_object expression, char text[R_CALL_LIMIT]);
+
+/* r_position.c */
+
+struct r_state r_state_now(const struct r_reader *reader);
+struct r_state r_state_saved(const struct r_reader *reader, uintptr_t context);
+
+/* The first line of a srcref. */
+struct r_position r_srcref_position(struct r_reader *reader, r_object srcref);
+
+/* The line being executed. */
+struct r_position r_state_position(struct r_reader *reader, const struct r_state *state);
+
+/* The expression that the bytecode interpreter is executing, or 0. */
+r_object r_state_expression(const struct r_reader *reader, const struct r_state *state);
+
+/* r_name.c */
+
+/* The closure that `context` runs, under the name that its author would know it by. */
+struct r_function r_name_closure(struct r_reader *reader, uintptr_t context);

@@ -1,0 +1,385 @@
+/* Signal-safe.
+ *
+ * R's frames are merged with the native ones by stack address. A context on the C stack belongs to
+ * the native frame that contains it. From R 4.4, calls within bytecode keep their contexts on the
+ * bytecode stack; those are placed by their bcpc, a local of the interpreter's frame.
+ *
+ * Each context saves the evaluator's state as it begins, so the newer end of each gap between two
+ * contexts says what the older one is doing: which line, which builtin, which promise. */
+#include "rstack/walker.h"
+
+#include "base/hash.h"
+#include "base/macros.h"
+#include "rstack/r_builtin.h"
+
+#include "base/guest.h"
+
+enum {
+    PROMISES_TRIED = 8,
+    PREFETCHED_CONTEXTS = 32,
+    WRITER_DISTANCE_LIMIT = 1024,
+    /* A context adds its function and perhaps a promise. Builtins are fewer than native frames. */
+    ITEMS_A_CONTEXT = 2,
+    SPARE_ITEMS = 64,
+};
+
+struct merge {
+    const struct unwinder *unwinder;
+    const struct definition_sink *sink;
+    struct item_buffer *out;
+    size_t frame_count; /* of the unwinder's frames, how many fit */
+    size_t frames_left; /* frames[0] to frames[frames_left - 1] are still to be emitted */
+    bool is_truncated;
+    bool has_failed;
+    struct r_builtin builtins[R_BUILTIN_LIMIT];
+    size_t builtin_count;
+
+    struct r_walker *r;
+    size_t scope_count;
+    uint32_t trimmed; /* frames of the base */
+    /* The item whose code is running: it takes the next line seen, if that is in `scope`. */
+    struct stack_item *runner;
+    const struct r_scope *scope;
+    r_object code; /* the body or the argument that it runs */
+};
+
+static struct stack_item *emit(struct merge *merge, enum item_kind kind, uint64_t value)
+{
+    struct item_buffer *out = merge->out;
+    if (out->count == out->capacity) {
+        merge->has_failed = true;
+        out->count--;
+    }
+    out->items[out->count] = (struct stack_item){.value = value, .kind = kind};
+    return &out->items[out->count++];
+}
+
+static void announce(struct merge *merge, uint32_t slot)
+{
+    struct module *module = &merge->unwinder->space->modules.slots[slot];
+    if (slot == MODULE_NONE || module->is_announced)
+        return;
+    if (merge->sink->module(merge->sink->receiver, slot, module))
+        module->is_announced = true;
+    else
+        merge->has_failed = true;
+}
+
+/* Emits native frames, and the builtins among them, until `frames_left` is `until`. */
+static void emit_native(struct merge *merge, size_t until)
+{
+    while (merge->frames_left > until) {
+        if (merge->frames_left == merge->frame_count && merge->is_truncated)
+            emit(merge, ITEM_TRUNCATED, 0);
+        size_t index = --merge->frames_left;
+        for (size_t i = 0; i < merge->builtin_count; i++)
+            if (merge->builtins[i].frame == index)
+                emit(merge, ITEM_R, merge->builtins[i].number);
+        const struct native_frame *frame = &merge->unwinder->frames[index];
+        announce(merge, frame->module);
+        emit(merge, ITEM_NATIVE, frame->pc)->where = frame->module;
+    }
+}
+
+/* How many native frames lie inside the one that contains `address`. */
+static size_t frames_inside(const struct merge *merge, uintptr_t address)
+{
+    const struct native_frame *frames = merge->unwinder->frames;
+    size_t left = merge->frames_left;
+    if (!stack_holds(merge->unwinder->bounds, address))
+        return left;
+    while (left > 0 && frames[MIN(left, merge->frame_count - 1)].sp > address)
+        left--;
+    return left;
+}
+
+static bool spans_modules(const struct merge *merge, size_t first)
+{
+    const struct native_frame *frames = merge->unwinder->frames;
+    size_t end = MIN(merge->frames_left + 1, merge->frame_count);
+    for (size_t i = first + 1; i < end; i++)
+        if (frames[i].module != frames[first].module)
+            return true;
+    return false;
+}
+
+static bool function_holds(const struct r_function *function, struct r_position position)
+{
+    return position.source == function->first.source && position.line >= function->first.line &&
+           position.line <= function->last_line;
+}
+
+/* Where there is no line, the call that the bytecode is at stands in for one. Nobody will change
+ * R's own base packages, and their calls would multiply the stacks. */
+static struct r_position find_position(const struct merge *merge, const struct r_state *state)
+{
+    struct r_reader *reader = &merge->r->reader;
+    struct r_position position = r_state_position(reader, state);
+    if (position.source == SOURCE_NONE && merge->code != 0 && state->bytecode == merge->code &&
+        !merge->scope->function.is_base)
+        position.source = r_number_call(reader, merge->code, r_state_expression(reader, state));
+    return position;
+}
+
+/* R leaves the last line in place when it evaluates code that has none, so a line is taken only
+ * if it lies in the function that wrote the running code, and not in one that merely forces it. */
+static void set_line(struct merge *merge, struct r_position position)
+{
+    const struct r_scope *scope = merge->scope;
+    const struct r_scope *newest = &merge->r->scopes[merge->scope_count - 1];
+    bool is_own = (scope->runs_any_code || function_holds(&scope->function, position)) &&
+                  (scope == newest || !function_holds(&newest->function, position));
+    if (position.source == SOURCE_NONE || (position.line != 0 && !is_own))
+        return;
+    merge->runner->where = position.source;
+    merge->runner->line = position.line;
+}
+
+static const struct r_scope *find_scope(const struct merge *merge, r_object environment)
+{
+    for (size_t i = 1; i <= merge->scope_count && i <= WRITER_DISTANCE_LIMIT; i++)
+        if (merge->r->scopes[merge->scope_count - i].environment == environment)
+            return &merge->r->scopes[merge->scope_count - i];
+    return NULL;
+}
+
+/* Emits the innermost promise that is being forced in the gap and whose writer is still running.
+ * Pending promises are a list of {promise, next} cells, which lie on the stack that forces them. */
+static void emit_promise(struct merge *merge, uintptr_t cell, uintptr_t older, size_t gap_first)
+{
+    const struct memory *memory = merge->r->reader.memory;
+    for (int i = 0; i < PROMISES_TRIED && cell && cell != older; i++) {
+        r_object environment = r_promise_environment(memory, memory_word(memory, cell));
+        const struct r_scope *writer = environment ? find_scope(merge, environment) : NULL;
+        if (writer) {
+            emit_native(merge, MAX(frames_inside(merge, cell), gap_first));
+            uint32_t depth = merge->r->scopes[merge->scope_count - 1].depth;
+            merge->runner = emit(merge, ITEM_PROMISE, depth - writer->depth);
+            merge->scope = writer;
+            merge->code = r_promise_code(memory, memory_word(memory, cell));
+            return;
+        }
+        cell = memory_word(memory, cell + sizeof cell);
+    }
+}
+
+/* Emits the stack from the context that saved `older` to the one that saved `newer`. */
+static void emit_gap(struct merge *merge, const struct r_state *older, const struct r_state *newer,
+                     size_t first)
+{
+    /* Between two R functions, a builtin matters only if it has called out of R. */
+    merge->builtin_count = 0;
+    if (first == 0 || spans_modules(merge, first)) {
+        struct r_gap gap = {merge->unwinder->frames, merge->frame_count, first,
+                            merge->frames_left,      older->protect_top, *newer};
+        merge->builtin_count = r_builtins_find(&merge->r->reader, &gap, merge->builtins);
+    }
+    emit_promise(merge, newer->promises, older->promises, first);
+    emit_native(merge, first);
+}
+
+static bool runs_closure(const struct memory *memory, uintptr_t context)
+{
+    return r_type_of(memory, memory_word(memory, context + R_CONTEXT_FUNCTION)) == R_CLOSURE;
+}
+
+static struct r_context_memo *memo_of(struct r_walker *r, uintptr_t context)
+{
+    return &r->memos[hash_word(0, context) % R_CONTEXT_MEMO_SIZE];
+}
+
+static const struct r_context_memo *recall(const struct merge *merge, uintptr_t context,
+                                           const struct r_state *state)
+{
+    struct r_walker *r = merge->r;
+    const struct memory *memory = r->reader.memory;
+    r_object closure = memory_word(memory, context + R_CONTEXT_FUNCTION);
+    uint64_t identity = hash_word(closure, r_closure_body(memory, closure) << 1);
+    identity = hash_word(identity, memory_word(memory, context + R_CONTEXT_CALL));
+    identity = hash_word(identity, memory_word(memory, context + R_CONTEXT_ENVIRONMENT));
+    identity = hash_word(identity + r->reader.memo_salt, state->srcref);
+    struct r_context_memo *memo = memo_of(r, context);
+    if (memo->identity != identity) {
+        memo->identity = 0;
+        memo->function = r_name_closure(&r->reader, context);
+        memo->site = find_position(merge, state);
+        atomic_signal_fence(memory_order_seq_cst);
+        memo->identity = r->reader.has_failed ? 0 : identity;
+    }
+    return memo;
+}
+
+static void enter_context(struct merge *merge, uintptr_t context, const struct r_state *state)
+{
+    struct r_walker *r = merge->r;
+    const struct memory *memory = r->reader.memory;
+    if (!(memory_int(memory, context + R_CONTEXT_FLAGS) & R_CONTEXT_IS_FUNCTION)) {
+        set_line(merge, find_position(merge, state));
+        return;
+    }
+    struct r_scope scope = r->scopes[merge->scope_count - 1];
+    scope.environment = memory_word(memory, context + R_CONTEXT_ENVIRONMENT);
+    /* eval() has a second context, for the environment that it evaluates in. */
+    scope.runs_any_code = !runs_closure(memory, context);
+    if (!scope.runs_any_code) {
+        const struct r_context_memo *memo = recall(merge, context, state);
+        set_line(merge, memo->site);
+        scope.function = memo->function;
+        scope.depth++;
+        merge->runner = emit(merge, ITEM_R, scope.function.number);
+    }
+    merge->code = r_closure_body(memory, memory_word(memory, context + R_CONTEXT_FUNCTION));
+    r->scopes[merge->scope_count] = scope;
+    merge->scope = &r->scopes[merge->scope_count++];
+}
+
+/* Lists the contexts, newest first, without the one for the top level, which has no successor. */
+static size_t list_contexts(const struct r_walker *r, uintptr_t *contexts, size_t limit)
+{
+    size_t count = 0;
+    uintptr_t context = r_global(&r->reader, R_EXPORT_CONTEXT);
+    for (uintptr_t next; count < limit && (next = memory_word(r->reader.memory, context));
+         context = next) {
+        if (contexts)
+            contexts[count] = context;
+        count++;
+    }
+    return count;
+}
+
+static bool is_frame(const struct r_walker *r, uintptr_t context)
+{
+    return memory_int(r->reader.memory, context + R_CONTEXT_FLAGS) & R_CONTEXT_IS_FUNCTION;
+}
+
+static uint32_t mark_of(const struct r_walker *r, uintptr_t context)
+{
+    return (uint32_t)hash_word(context << 16,
+                               memory_word(r->reader.memory, context + R_CONTEXT_ENVIRONMENT));
+}
+
+void walker_set_base(struct r_walker *r, uint32_t count, uint32_t later)
+{
+    r->base.count = 0;
+    r->base.later = later + count - MIN(count, R_BASE_LIMIT);
+    for (size_t i = count ? list_contexts(r, r->contexts, R_CONTEXT_LIMIT) : 0;
+         i-- > 0 && r->base.count < MIN(count, R_BASE_LIMIT);)
+        if (is_frame(r, r->contexts[i]))
+            r->base.marks[r->base.count++] = mark_of(r, r->contexts[i]);
+}
+
+/* If the frame that was just entered is of the base, what it runs becomes the top level's. */
+static void trim_base(struct merge *merge, uintptr_t context)
+{
+    const struct r_base *base = &merge->r->base;
+    uint32_t index = merge->trimmed;
+    if (merge->scope_count != index + 2 || !is_frame(merge->r, context) ||
+        index >= base->count + base->later ||
+        (index < base->count && base->marks[index] != mark_of(merge->r, context)))
+        return;
+    merge->trimmed++;
+    merge->out->count = 0;
+    merge->runner = emit(merge, ITEM_TOP_LEVEL, 0);
+    if (merge->is_truncated && merge->frames_left < merge->frame_count)
+        emit(merge, ITEM_TRUNCATED, 0);
+}
+
+static void emit_with_r(struct merge *merge)
+{
+    struct r_walker *r = merge->r;
+    size_t room = (merge->out->capacity - merge->frame_count - SPARE_ITEMS) / ITEMS_A_CONTEXT;
+    size_t limit = MIN(room, R_CONTEXT_LIMIT);
+    size_t count = list_contexts(r, r->contexts, limit);
+    for (size_t i = 0; i < MIN(count, PREFETCHED_CONTEXTS); i++) {
+        __builtin_prefetch((const void *)(r->contexts[i] + R_CONTEXT_FUNCTION));
+        __builtin_prefetch((const void *)(r->contexts[i] + R_CONTEXT_BYTECODE_PC));
+        __builtin_prefetch(memo_of(r, r->contexts[i]));
+    }
+
+    merge->runner = emit(merge, ITEM_TOP_LEVEL, 0);
+    merge->runner->where = r->reader.script_line ? SOURCE_SCRIPT : SOURCE_NONE;
+    merge->runner->line = r->reader.script_line;
+    if (count == limit)
+        emit(merge, ITEM_TRUNCATED, 0);
+    r->scopes[0] = (struct r_scope){r_global(&r->reader, R_EXPORT_GLOBAL_ENVIRONMENT),
+                                    .runs_any_code = count < limit};
+    merge->scope = &r->scopes[0];
+    merge->scope_count = 1;
+
+    struct r_state older = {0};
+    while (count-- > 0) {
+        uintptr_t context = r->contexts[count];
+        struct r_state newer = r_state_saved(&r->reader, context);
+        bool is_on_stack = stack_holds(merge->unwinder->bounds, context);
+        emit_gap(merge, &older, &newer,
+                 frames_inside(merge, is_on_stack ? context : newer.bytecode_pc));
+        enter_context(merge, context, &newer);
+        trim_base(merge, context);
+        /* An interpreted .Call has a context of its own, and was protected just before that. */
+        if (memory_int(r->reader.memory, context + R_CONTEXT_FLAGS) == R_CONTEXT_IS_BUILTIN)
+            newer.protect_top = older.protect_top;
+        older = newer;
+    }
+    struct r_state now = r_state_now(&r->reader);
+    emit_gap(merge, &older, &now, 0);
+    set_line(merge, find_position(merge, &now));
+}
+
+void walker_doubt(struct r_walker *r)
+{
+    r->reader.memo_salt++;
+}
+
+static void forget_r(struct r_walker *r)
+{
+    r_reader_forget(&r->reader);
+    walker_doubt(r);
+}
+
+bool walker_merge(const struct unwinder *unwinder, struct r_walker *r,
+                  const struct definition_sink *sink, struct item_buffer *out)
+{
+    size_t frame_count = MIN(unwinder->count, out->capacity / 2);
+    struct merge merge = {
+        .unwinder = unwinder,
+        .sink = sink,
+        .out = out,
+        .frame_count = frame_count,
+        .frames_left = frame_count,
+        .is_truncated = !unwinder->reached_root || frame_count < unwinder->count,
+        .r = r,
+    };
+    out->count = 0;
+    if (r) {
+        if (r->reader.known_count > R_KNOWN_SLOTS / 2)
+            forget_r(r);
+        r->reader.sink = *sink;
+        r->reader.has_failed = false;
+        emit_with_r(&merge);
+    }
+    emit_native(&merge, 0);
+    if (frame_count == 0)
+        emit(&merge, ITEM_TRUNCATED, 0);
+    return !merge.has_failed && !(r && r->reader.has_failed);
+}
+
+bool walker_finds_startup(const struct unwinder *unwinder, const struct r_walker *r)
+{
+    for (size_t i = 0; i < unwinder->count; i++)
+        if (unwinder->frames[i].function == r->reader.runtime->exports[R_EXPORT_SETUP])
+            return true;
+    return !r_global(&r->reader, R_EXPORT_CONTEXT);
+}
+
+bool walker_is_deeper_than(const struct r_walker *r, size_t limit)
+{
+    return list_contexts(r, NULL, limit + 1) > limit;
+}
+
+void walker_forget(struct address_space *space, struct r_walker *r)
+{
+    for (uint32_t slot = 0; slot < space->modules.count; slot++)
+        space->modules.slots[slot].is_announced = false;
+    if (r)
+        forget_r(r);
+}

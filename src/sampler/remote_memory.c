@@ -1,0 +1,105 @@
+#include "sampler/remote_memory.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <sys/uio.h>
+
+enum { BLOCK_SIZE = 1024, LARGEST_VIEW = 8 << 20 };
+
+/* A view that crosses a boundary gets a longer block of its own, so blocks may overlap. */
+struct remote_block {
+    struct iovec there;
+    void *bytes;
+    enum { BLOCK_UNREAD, BLOCK_READ, BLOCK_UNREADABLE } state;
+    bool is_used;
+};
+
+/* Reads as far as the first block that is not mapped. */
+static void fetch(struct remote *remote, struct remote_block *blocks, size_t count)
+{
+    struct iovec here[IOV_MAX];
+    struct iovec there[IOV_MAX];
+    count = MIN(count, IOV_MAX);
+    for (size_t i = 0; i < count; i++) {
+        there[i] = blocks[i].there;
+        here[i] = (struct iovec){blocks[i].bytes, there[i].iov_len};
+    }
+    ssize_t left = process_vm_readv(remote->pid, here, count, there, count, 0);
+    remote->is_forbidden |= left < 0 && (errno == EPERM || errno == ENOSYS);
+    for (size_t i = 0; i < count && left >= 0; i++) {
+        left -= (ssize_t)there[i].iov_len;
+        blocks[i].state = left >= 0 ? BLOCK_READ : BLOCK_UNREAD;
+    }
+}
+
+static const void *view_slowly(struct remote *remote, uintptr_t address, size_t size)
+{
+    if (address < MEMORY_NULL_PAGE || size > LARGEST_VIEW || address > INTPTR_MAX)
+        return NULL;
+    uintptr_t start = address & ~(uintptr_t)(BLOCK_SIZE - 1);
+    remote->was_viewed = true;
+    struct iovec there = {(void *)start, round_up(address + MAX(size, 1), BLOCK_SIZE) - start};
+    struct remote_block *block =
+        vector_at(&remote->blocks, table_intern(&remote->keys, &there, sizeof there, NULL) - 1);
+    if (!block->bytes)
+        *block = (struct remote_block){there, heap_array(there.iov_len, 1)};
+    if (block->state == BLOCK_UNREAD)
+        fetch(remote, block, 1);
+    block->is_used = block->state == BLOCK_READ;
+    if (!block->is_used)
+        block->state = BLOCK_UNREADABLE;
+    return block->is_used ? (const char *)block->bytes + (address - start) : NULL;
+}
+
+static const void *view(void *source, uintptr_t address, size_t size)
+{
+    struct remote *remote = source;
+    size_t offset = address % BLOCK_SIZE;
+    struct recent_block *recent = &remote->recent[address / BLOCK_SIZE % REMOTE_RECENT];
+    if (recent->bytes && recent->start == address - offset && size <= BLOCK_SIZE - offset)
+        return recent->bytes + offset;
+    const char *bytes = view_slowly(remote, address, size);
+    if (bytes)
+        *recent = (struct recent_block){address - offset, bytes - offset};
+    return bytes;
+}
+
+struct memory remote_memory(struct remote *remote)
+{
+    return (struct memory){view, remote};
+}
+
+static void keep_used(struct remote *remote)
+{
+    table_deinit(&remote->keys);
+    size_t kept = 0;
+    vector_each (block, &remote->blocks) {
+        if (block->is_used) {
+            table_intern(&remote->keys, &block->there, sizeof block->there, NULL);
+            remote->blocks.items[kept++] = (struct remote_block){block->there, block->bytes};
+        } else {
+            free(block->bytes);
+        }
+    }
+    remote->blocks.count = kept;
+    remote->was_viewed = false;
+}
+
+void remote_refresh(struct remote *remote)
+{
+    memset(remote->recent, 0, sizeof remote->recent);
+    if (remote->was_viewed)
+        keep_used(remote);
+    vector_each (block, &remote->blocks)
+        block->state = BLOCK_UNREAD;
+    for (size_t first = 0; first < remote->blocks.count; first += IOV_MAX)
+        fetch(remote, remote->blocks.items + first, remote->blocks.count - first);
+}
+
+void remote_deinit(struct remote *remote)
+{
+    vector_each (block, &remote->blocks)
+        free(block->bytes);
+    vector_deinit(&remote->blocks);
+    table_deinit(&remote->keys);
+}

@@ -1,0 +1,33 @@
+/* Another process's memory, as a source for the walker.
+ *
+ * It is read in blocks, which last for one walk. A walk reads much the same as the one before it,
+ * so those blocks are fetched together at the start, in one system call. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/memory.h"
+#include "base/table.h"
+
+enum { REMOTE_RECENT = 32 };
+
+/* Set `pid` in a zeroed one. */
+struct remote {
+    pid_t pid;
+    bool is_forbidden;
+    bool was_viewed;
+    struct table keys;
+    VECTOR(struct remote_block) blocks;
+    struct recent_block {
+        uintptr_t start;
+        const char *bytes;
+    } recent[REMOTE_RECENT];
+};
+
+struct memory remote_memory(struct remote *remote);
+
+/* Starts a walk: all that was viewed before is gone. A second call in a row takes much less time,
+ * since the caches are then warm. */
+void remote_refresh(struct remote *remote);
+
+void remote_deinit(struct remote *remote);

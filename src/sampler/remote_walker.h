@@ -1,0 +1,41 @@
+/* Walking a process's threads from the recorder, with the agent's own walker. */
+#pragma once
+
+#include "backend/linux/wire/channel.h"
+#include "events/encoder.h"
+#include "sampler/remote_memory.h"
+
+/* Each has its own view of the memory, which keeps in step with what its walks read. */
+struct outside_thread {
+    pid_t tid;
+    struct stack_bounds bounds;
+    struct remote remote;
+};
+
+/* What a walk needs only until the next one starts, in whichever process. Map it zeroed. */
+struct outside_workspace {
+    struct native_frame frames[MAIN_FRAME_LIMIT];
+    struct stack_item items[MAIN_FRAME_LIMIT * ITEMS_A_FRAME];
+    struct r_workspace r;
+};
+
+struct outside {
+    uintptr_t script_line;
+    struct r_runtime runtime;
+    struct r_walker *r; /* NULL if the process has no R that can be walked */
+    pid_t r_thread;     /* the main one, unless a program that embeds R runs it on another */
+    bool is_r_thread_in_r;
+    struct unwinder unwinder;
+    struct item_buffer stack;
+    struct address_space space;
+};
+
+struct outside *outside_create(pid_t pid, const struct process_map *map,
+                               const struct r_internals *internals,
+                               struct outside_workspace *workspace);
+void outside_destroy(struct outside *outside);
+
+/* Fills `stack`, and sends the definitions that it needs. The result is right only if the thread
+ * stood still throughout. */
+bool outside_walk(struct outside *outside, struct outside_thread *thread,
+                  const struct registers *registers, const struct encoder *encoder);

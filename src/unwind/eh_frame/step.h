@@ -1,0 +1,55 @@
+/* One step up the stack: applying a rule to a frame's registers. Signal-safe. */
+#pragma once
+
+#include "unwind/eh_frame/cfi.h"
+
+/* A thread's stack. Inside it, reads are checked against the stack pointer and `high`, so that a
+ * wrong guess cannot fault. Code on another stack (a signal's, a coroutine's) is read unchecked. */
+struct stack_bounds {
+    uintptr_t low;
+    uintptr_t high;
+};
+
+struct stack_reader {
+    const struct memory *memory;
+    struct stack_bounds bounds;
+};
+
+enum step_result {
+    STEP_FAILED,
+    STEP_DONE, /* the registers are now the caller's */
+    STEP_ROOT, /* the frame has no caller */
+};
+
+static inline bool stack_holds(struct stack_bounds bounds, uintptr_t address)
+{
+    return address >= bounds.low && address < bounds.high;
+}
+
+/* The CFA by `rule`, or 0 if it needs a register that is not known. */
+uintptr_t step_find_cfa(const struct stack_reader *reader, const struct cfi_rule *rule,
+                        const struct registers *registers);
+
+/* Changes `registers` only on STEP_DONE. */
+enum step_result step_apply(const struct stack_reader *reader, const struct cfi_rule *rule,
+                            uintptr_t cfa, struct registers *registers);
+
+enum {
+    /* A packed rule, from its lowest bit: a slot for each callee-saved register (its distance
+     * below the CFA in words, 0 if unchanged), the CFA's register, and the CFA's offset. */
+    PACKED_SLOT_BITS = 5,
+    PACKED_SLOT_MASK = (1 << PACKED_SLOT_BITS) - 1,
+    PACKED_RBP_SHIFT = PACKED_SLOT_BITS, /* it is the second of callee_saved_registers */
+    PACKED_CFA_REGISTER_SHIFT = CALLEE_SAVED_COUNT * PACKED_SLOT_BITS,
+    PACKED_CFA_REGISTER_MASK = 15,
+    PACKED_CFA_OFFSET_SHIFT = PACKED_CFA_REGISTER_SHIFT + 4,
+    PACKED_CFA_OFFSET_LIMIT = 1 << (63 - PACKED_CFA_OFFSET_SHIFT),
+};
+#define PACKED_ROOT (UINT64_C(1) << 63)
+
+/* Nearly every rule is "the CFA is a register plus a constant, and saved registers lie just
+ * below it", which fits in a word. Returns 0 for any other rule. */
+uint64_t step_pack(const struct cfi_rule *rule);
+
+enum step_result step_apply_packed(const struct stack_reader *reader, uint64_t packed,
+                                   struct registers *registers);

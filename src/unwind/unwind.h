@@ -1,0 +1,55 @@
+/* Unwinding the native stack by .eh_frame, through a cache of rules. Signal-safe.
+ *
+ * Where a frame has no usable rule (hand-written BLAS kernels, JIT code, a blocked thread whose
+ * frame pointer is unknown), the stack is searched for its return address. A candidate is taken
+ * only if it follows a call, that call can have led to this frame, and the rest of the walk from
+ * there reaches the thread's root. */
+#pragma once
+
+#include "unwind/eh_frame/step.h"
+#include "unwind/modules.h"
+
+enum { RULE_CACHE_BITS = 12 };
+
+/* Threads share the cache without a lock: `check` exposes an entry that is half written. */
+struct cached_rule {
+    _Atomic uint64_t check; /* pc ^ packed ^ place ^ function */
+    _Atomic uint64_t packed;
+    _Atomic uint64_t place; /* the module's serial and slot */
+    _Atomic uint64_t function;
+};
+
+/* What the threads of one process share. */
+struct address_space {
+    struct memory memory;
+    struct module_table modules;
+    _Alignas(64) struct cached_rule rules[1 << RULE_CACHE_BITS];
+};
+
+struct native_frame {
+    uintptr_t pc;       /* inside the current instruction: for a caller, the call */
+    uintptr_t sp;       /* the frame holds the stack from here up to its caller's sp */
+    uintptr_t function; /* where its unwind entry starts, or 0 */
+    uint32_t module;
+};
+
+/* One thread's unwinder. The caller provides the first four fields. */
+struct unwinder {
+    struct address_space *space;
+    struct stack_bounds bounds;
+    struct native_frame *frames; /* innermost first */
+    size_t capacity;
+
+    size_t count;
+    bool reached_root;
+    unsigned guesses_left;
+    bool has_refreshed;
+    uint64_t checked[MODULE_LIMIT / 64]; /* modules found present in this walk */
+};
+
+/* Fills `frames` with up to `limit` frames. If it faults, those counted so far are good. */
+void unwinder_run(struct unwinder *unwinder, const struct registers *registers, size_t limit);
+
+/* A walk after a pause is a chain of cache misses, each waiting for the last. Most of the stack is
+ * as it was, so this asks for what the last walk read, and lets them overlap. */
+void unwinder_warm(const struct unwinder *unwinder);
