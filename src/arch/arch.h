@@ -8,7 +8,7 @@
 /* DWARF's numbering, from the System V psABI. */
 enum machine_register {
     REGISTER_RBX = 3,
-    REGISTER_RBP = 6,
+    REGISTER_FP = 6,
     REGISTER_SP = 7,
     REGISTER_R12 = 12,
     REGISTER_R13 = 13,
@@ -22,7 +22,7 @@ enum machine_register {
 
 enum {
     CALLEE_SAVED_COUNT = 6,
-    CALLEE_SAVED_BITS = REGISTER_BIT(REGISTER_RBX) | REGISTER_BIT(REGISTER_RBP) |
+    CALLEE_SAVED_BITS = REGISTER_BIT(REGISTER_RBX) | REGISTER_BIT(REGISTER_FP) |
                         REGISTER_BIT(REGISTER_R12) | REGISTER_BIT(REGISTER_R13) |
                         REGISTER_BIT(REGISTER_R14) | REGISTER_BIT(REGISTER_R15),
     /* Bytes below the stack pointer that a function may use. */
@@ -30,7 +30,7 @@ enum {
 };
 
 static const uint8_t callee_saved_registers[CALLEE_SAVED_COUNT] = {
-    REGISTER_RBX, REGISTER_RBP, REGISTER_R12, REGISTER_R13, REGISTER_R14, REGISTER_R15};
+    REGISTER_RBX, REGISTER_FP, REGISTER_R12, REGISTER_R13, REGISTER_R14, REGISTER_R15};
 
 struct registers {
     uintptr_t value[REGISTER_COUNT];
@@ -66,12 +66,12 @@ enum call_kind { CALL_NONE, CALL_DIRECT, CALL_INDIRECT };
 
 /* Whether the bytes before `return_address` can be a call, and the target of a direct one.
  * `code_start` and `code_end` bound the readable code around it. */
-enum call_kind machine_call_before(const struct memory *memory, uintptr_t return_address,
-                                   uintptr_t code_start, uintptr_t code_end, uintptr_t *target);
+enum call_kind arch_call_before(const struct memory *memory, uintptr_t return_address,
+                                uintptr_t code_start, uintptr_t code_end, uintptr_t *target);
 
 /* The most that a function's frame can hold, to judge by its first instructions: unless it uses
  * alloca, its return address is no farther than this from its stack pointer. */
-size_t machine_frame_limit(const struct memory *memory, uintptr_t function);
+size_t arch_frame_limit(const struct memory *memory, uintptr_t function);
 
 /* Where the code at `address` goes if it is only a jump, as a PLT entry is; else `address`. */
-uintptr_t machine_follow_jump(const struct memory *memory, uintptr_t address);
+uintptr_t arch_follow_jump(const struct memory *memory, uintptr_t address);

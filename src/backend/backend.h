@@ -8,8 +8,8 @@
 
 struct recording {
     const char
-        *output; /* NULL if only windows are wanted: see backend/linux/collect/time_slices.h */
-    const char *title;      /* the command as the user thinks of it */
+        *output;       /* NULL if only slices are wanted: see backend/linux/collect/time_slices.h */
+    const char *title; /* the command as the user thinks of it */
     char *const *arguments; /* NULL to record `owner` */
     pid_t owner;            /* it is recorded until it asks to stop, it ends, or SIGTERM comes */
     void (*on_ready)(void); /* for the owner: the environment has what its agent needs */
@@ -24,12 +24,12 @@ struct recording {
     bool samples_all_processes;
     void (*on_finishing)(
         void); /* called often between the program's end and the profile's; or NULL */
-    void (*on_window)(struct writer *writer, const struct entry_window *window);
+    void (*on_slice)(struct writer *writer, const struct entry_slice *slice);
 };
 
 struct recording_result {
     bool has_run;
-    pid_t child; /* it has ended; pass it to child_mimic */
+    pid_t child; /* it has ended; pass it to child_exit_alike */
     struct saved_profile saved;
 };
 

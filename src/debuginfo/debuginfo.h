@@ -9,11 +9,11 @@
 
 struct binary;
 
-/* Takes over `image`. Separate debug files are looked for by build id, and beside `path`. */
-struct binary *binary_create(struct image *image, const char *path);
+/* Takes over `object`. Separate debug files are looked for by build id, and beside `path`. */
+struct binary *binary_create(struct object *object, const char *path);
 void binary_destroy(struct binary *binary);
 
-/* See image_is_intact. */
+/* See object_is_intact. */
 bool binary_is_intact(const struct binary *binary);
 
 /* In hexadecimal, or NULL. */
@@ -35,7 +35,7 @@ struct code_location {
 void binary_locate(struct binary *binary, uint64_t address, struct code_location *location);
 
 /* Keeps the text of those sources that may be gone or changed by the time they are wanted. */
-void binary_secure_sources(struct binary *binary);
+void binary_save_sources(struct binary *binary);
 
 /* Replaces `text` with a source. Fails if it is missing, or was changed after the build. */
 bool binary_read_source(const struct binary *binary, const char *path, struct text *text);

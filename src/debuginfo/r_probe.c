@@ -38,16 +38,16 @@ static uint32_t version_number(const char *version)
     return (uint32_t)R_VERSION_NUMBER(major, *rest ? strtoul(rest + 1, NULL, 10) : 0);
 }
 
-struct error *r_probe_internals(struct image *image, const char *version,
+struct error *r_probe_internals(struct object *object, const char *version,
                                 struct r_internals *internals)
 {
     uint32_t number = version_number(version);
     if (number != 0 && number < r_layouts[0].first_version)
         return error_failure("R %s is older than 4.0, the first that mixprof can read", version);
     uint64_t variables[CONTEXT_WORDS] = {0};
-    trace_function(image, image_export(image, "Rf_begincontext"),
-                   &(struct trace_observer){.store = note_copy, .context = variables});
-    uint64_t srcref = image_export(image, r_export_names[R_EXPORT_SRCREF]);
+    arch_interpret(object, object_export(object, "Rf_begincontext"),
+                   &(struct code_observer){.store = note_copy, .context = variables});
+    uint64_t srcref = object_export(object, r_export_names[R_EXPORT_SRCREF]);
 
     /* A version that the table knows is trusted even where the code cannot be followed. */
     const struct r_layout *chosen = NULL;
@@ -69,47 +69,48 @@ struct error *r_probe_internals(struct image *image, const char *version,
     return NULL;
 }
 
-static void note_first_call(void *context, const struct traced_call *call)
+static void note_first_call(void *context, const struct observed_call *call)
 {
     uint64_t *first = context;
     if (*first == 0 && !call->symbol)
         *first = call->target;
 }
 
-static uint64_t first_callee(struct image *image, const char *name)
+static uint64_t first_callee(struct object *object, const char *name)
 {
     uint64_t callee = 0;
-    trace_function(image, image_export(image, name),
-                   &(struct trace_observer){.call = note_first_call, .context = &callee});
+    arch_interpret(object, object_export(object, name),
+                   &(struct code_observer){.call = note_first_call, .context = &callee});
     return callee;
 }
 
 /* R_gc sets a counter, calls the collector and runs finalizers. */
-uint64_t r_probe_collector(struct image *image)
+uint64_t r_probe_collector(struct object *object)
 {
-    return first_callee(image, "R_gc");
+    return first_callee(object, "R_gc");
 }
 
-uint64_t r_probe_duplicator(struct image *image)
+uint64_t r_probe_duplicator(struct object *object)
 {
-    return first_callee(image, "Rf_duplicate");
+    return first_callee(object, "Rf_duplicate");
 }
 
-void r_probe_vector_allocator(struct image *image, struct patch *patch)
+void r_probe_vector_allocator(struct object *object, struct patch *patch)
 {
-    struct survey survey;
-    survey_init(&survey, image);
-    struct surveyed *function = survey_find(&survey, image_export(image, "Rf_allocVector3"));
+    struct branch_analysis analysis;
+    branch_analysis_init(&analysis, object);
+    struct analysed_function *function =
+        branch_analysis_find(&analysis, object_export(object, "Rf_allocVector3"));
     if (function) {
         function->is_wanted = function->is_entry = true;
-        survey_run(&survey);
-        survey_plan(&survey, function, patch);
+        branch_analysis_run(&analysis);
+        branch_analysis_plan(&analysis, function, patch);
     }
-    survey_deinit(&survey);
+    branch_analysis_deinit(&analysis);
 }
 
 struct routine_search {
-    struct image *image;
+    struct object *object;
     void (*visit)(void *visitor, const char *name, uint64_t address, bool is_fortran);
     void *visitor;
     int depth;
@@ -124,18 +125,18 @@ static const struct routine_table {
 static void read_routines(const struct routine_search *search, const struct routine_table *table,
                           uint64_t row)
 {
-    struct image *image = search->image;
+    struct object *object = search->object;
     for (int i = 0; i < ROUTINE_LIMIT; i++, row += table->row_size) {
-        uint64_t name_address = image_pointer(image, row);
-        struct span name = memory_string(&image->memory, name_address, ROUTINE_NAME_LIMIT);
+        uint64_t name_address = object_pointer(object, row);
+        struct span name = memory_string(&object->memory, name_address, ROUTINE_NAME_LIMIT);
         if (name_address == 0 || name.size == 0)
             return;
-        search->visit(search->visitor, name.bytes, image_pointer(image, row + WORD),
+        search->visit(search->visitor, name.bytes, object_pointer(object, row + WORD),
                       table->is_fortran);
     }
 }
 
-static void note_registration(void *context, const struct traced_call *call)
+static void note_registration(void *context, const struct observed_call *call)
 {
     struct routine_search *search = context;
     if (call->symbol && string_equals(call->symbol, "R_registerRoutines")) {
@@ -146,8 +147,8 @@ static void note_registration(void *context, const struct traced_call *call)
                (search->depth == 0 || call->arguments[0].kind == VALUE_ARGUMENT)) {
         /* A helper that registers routines is passed the DllInfo. */
         search->depth++;
-        trace_function(search->image, call->target,
-                       &(struct trace_observer){.call = note_registration, .context = search});
+        arch_interpret(search->object, call->target,
+                       &(struct code_observer){.call = note_registration, .context = search});
         search->depth--;
     }
 }
@@ -155,13 +156,13 @@ static void note_registration(void *context, const struct traced_call *call)
 static void trace_initialiser(void *visitor, const char *name, const GElf_Sym *symbol)
 {
     if (string_starts_with(name, "R_init_") && GELF_ST_TYPE(symbol->st_info) == STT_FUNC)
-        note_registration(visitor, &(struct traced_call){symbol->st_value});
+        note_registration(visitor, &(struct observed_call){symbol->st_value});
 }
 
-void r_probe_routines(struct image *image,
+void r_probe_routines(struct object *object,
                       void (*visit)(void *visitor, const char *name, uint64_t address,
                                     bool is_fortran),
                       void *visitor)
 {
-    image_each_export(image, trace_initialiser, &(struct routine_search){image, visit, visitor});
+    object_each_export(object, trace_initialiser, &(struct routine_search){object, visit, visitor});
 }

@@ -10,21 +10,21 @@
 char *r_probe_version(const char *r_home);
 
 /* Picks the layout for `version`, which may be NULL or unknown, and checks it against what
- * Rf_begincontext stores. The addresses are the image's. */
-MUST_CHECK struct error *r_probe_internals(struct image *image, const char *version,
+ * Rf_begincontext stores. The addresses are the object's. */
+MUST_CHECK struct error *r_probe_internals(struct object *object, const char *version,
                                            struct r_internals *internals);
 
 /* Where the garbage collector starts, or 0. */
-uint64_t r_probe_collector(struct image *image);
+uint64_t r_probe_collector(struct object *object);
 
 /* Where duplicate1 starts, or 0. In most builds, the exported functions only jump to it. */
-uint64_t r_probe_duplicator(struct image *image);
+uint64_t r_probe_duplicator(struct object *object);
 
 /* Plans the patch of the function that makes every vector, in a zeroed `patch`. */
-void r_probe_vector_allocator(struct image *image, struct patch *patch);
+void r_probe_vector_allocator(struct object *object, struct patch *patch);
 
 /* Visits the routines that a library's R_init function registers with R. */
-void r_probe_routines(struct image *image,
+void r_probe_routines(struct object *object,
                       void (*visit)(void *visitor, const char *name, uint64_t address,
                                     bool is_fortran),
                       void *visitor);

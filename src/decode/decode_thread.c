@@ -19,22 +19,23 @@ enum {
     UNSAVED_LIMIT_MB = 128,
 };
 
-struct error *transcript_open(struct transcript *transcript, const char *path,
-                              void (*on_remark)(const char *sentence))
+struct error *decode_thread_open(struct decode_thread *decoding, const char *path,
+                                 void (*on_remark)(const char *sentence))
 {
-    *transcript = (struct transcript){JOURNAL_INITIALIZER};
+    *decoding = (struct decode_thread){EVENT_QUEUE_INITIALIZER};
     struct error *error =
-        path ? output_claim(&transcript->output, path) : writer_create(NULL, &transcript->writer);
+        path ? output_claim(&decoding->output, path) : writer_create(NULL, &decoding->writer);
     if (error)
         return error;
-    transcript->writer = transcript->writer ?: transcript->output.writer;
-    writer_commit_only_on_request(transcript->writer);
-    if (transcript->output.remark)
-        on_remark(transcript->output.remark);
+    decoding->writer = decoding->writer ?: decoding->output.writer;
+    writer_commit_only_on_request(decoding->writer);
+    if (decoding->output.remark)
+        on_remark(decoding->output.remark);
     return NULL;
 }
 
-void transcript_begin(struct transcript *transcript, struct run run, const struct script *script)
+void decode_thread_begin(struct decode_thread *decoding, struct run run,
+                         const struct script *script)
 {
     struct utsname machine;
     uname(&machine);
@@ -43,113 +44,112 @@ void transcript_begin(struct transcript *transcript, struct run run, const struc
     run.mixprof_version = MIXPROF_VERSION;
     run.tick_hz = rate_tick_hz();
 
-    struct decoder *decoder = &transcript->decoder;
-    decoder_init(decoder, transcript->writer, &run, clock_now(), script);
+    struct decoder *decoder = &decoding->decoder;
+    decoder_init(decoder, decoding->writer, &run, clock_now(), script);
     decoder->run.host = arena_string(&decoder->arena, machine.nodename);
     decoder->run.started = arena_string(&decoder->arena, started);
 }
 
 /* A commit that fails is made up for by the next. */
-static void commit(struct transcript *transcript, bool is_urgent)
+static void commit(struct decode_thread *decoding, bool is_urgent)
 {
-    struct decoder *decoder = &transcript->decoder;
-    struct output *output = &transcript->output;
+    struct decoder *decoder = &decoding->decoder;
+    struct output *output = &decoding->output;
     decoder->run.elapsed_ns = clock_now() - decoder->start_time;
     uint32_t lasting = decoder_prepare_commit(decoder);
-    if (output->writer ? output_commit(output, is_urgent) : writer_commit(transcript->writer))
-        transcript->saved_samples = decoder->sample_count;
-    writer_truncate(transcript->writer, TABLE_ALLOCATION, lasting);
+    if (output->writer ? output_commit(output, is_urgent) : writer_commit(decoding->writer))
+        decoding->saved_samples = decoder->sample_count;
+    writer_truncate(decoding->writer, TABLE_ALLOCATION, lasting);
 
-    decoder->drops_samples = writer_unsaved_size(transcript->writer) > (size_t)UNSAVED_LIMIT_MB
-                                                                           << 20;
+    decoder->drops_samples = writer_unsaved_size(decoding->writer) > (size_t)UNSAVED_LIMIT_MB << 20;
     if (decoder->drops_samples)
         decoder_note(decoder,
                      "Samples were dropped while the profile could not be written (%s) and over %d "
                      "MB were waiting.",
-                     output->failure ?: writer_failure(transcript->writer), UNSAVED_LIMIT_MB);
+                     output->failure ?: writer_failure(decoding->writer), UNSAVED_LIMIT_MB);
 }
 
-static void save_window(struct transcript *transcript, struct cursor *body)
+static void save_slice(struct decode_thread *decoding, struct cursor *body)
 {
-    struct decoder *decoder = &transcript->decoder;
-    struct entry_window window;
-    cursor_copy(body, &window, sizeof window);
-    window.from = decoder_time(decoder, window.from);
-    window.to = MAX(decoder_time(decoder, window.to), window.from);
-    commit(transcript, true);
-    transcript->on_window(transcript->writer, &window);
-    free(window.path);
-    close(window.report);
-    close(window.reply);
+    struct decoder *decoder = &decoding->decoder;
+    struct entry_slice slice;
+    cursor_copy(body, &slice, sizeof slice);
+    slice.from = decoder_time(decoder, slice.from);
+    slice.to = MAX(decoder_time(decoder, slice.to), slice.from);
+    commit(decoding, true);
+    decoding->on_slice(decoding->writer, &slice);
+    free(slice.path);
+    close(slice.report);
+    close(slice.reply);
 }
 
 /* Returns when it is due again. */
-static uint64_t show_progress(struct transcript *transcript)
+static uint64_t show_progress(struct decode_thread *decoding)
 {
     uint64_t start = clock_now();
-    commit(transcript, false);
+    commit(decoding, false);
     struct profile *profile = NULL;
-    error_destroy(writer_peek(transcript->writer, &profile));
+    error_destroy(writer_peek(decoding->writer, &profile));
     if (profile) {
-        transcript->on_progress(profile);
+        decoding->on_progress(profile);
         profile_close(profile);
     }
     return start + MAX(PROGRESS_INTERVAL_NS, PROGRESS_REST_FACTOR * (clock_now() - start));
 }
 
-static void decode_batch(struct transcript *transcript, struct cursor entries)
+static void decode_batch(struct decode_thread *decoding, struct cursor entries)
 {
-    transcript->decoder.catalog.skips_source_files =
-        !rights_assume(&transcript->rights) || transcript->rights.forbid_sources;
-    for (struct entry entry; journal_next(&entries, &entry);) {
-        if (entry.type == ENTRY_WINDOW)
-            save_window(transcript, &entry.body);
+    decoding->decoder.symbolizer.skips_source_files =
+        !rights_assume(&decoding->rights) || decoding->rights.forbid_sources;
+    for (struct entry entry; event_queue_next(&entries, &entry);) {
+        if (entry.type == ENTRY_SLICE)
+            save_slice(decoding, &entry.body);
         else
-            decoder_take(&transcript->decoder, &entry);
+            decoder_take(&decoding->decoder, &entry);
     }
-    rights_resign(&transcript->rights);
+    rights_resign(&decoding->rights);
 }
 
 static void *decode(void *state)
 {
-    struct transcript *transcript = state;
-    struct decoder *decoder = &transcript->decoder;
-    if (transcript->on_start)
-        transcript->on_start(transcript->owner);
-    commit(transcript, false);
+    struct decode_thread *decoding = state;
+    struct decoder *decoder = &decoding->decoder;
+    if (decoding->on_start)
+        decoding->on_start(decoding->owner);
+    commit(decoding, false);
 
     struct text batch = {0};
     uint64_t progress_time = clock_now() + PROGRESS_INTERVAL_NS;
-    while (journal_take(&transcript->journal, &batch)) {
-        decode_batch(transcript, cursor_over(batch.items, batch.count));
-        if (transcript->on_progress && clock_now() >= progress_time)
-            progress_time = show_progress(transcript);
+    while (event_queue_take(&decoding->queue, &batch)) {
+        decode_batch(decoding, cursor_over(batch.items, batch.count));
+        if (decoding->on_progress && clock_now() >= progress_time)
+            progress_time = show_progress(decoding);
 
         /* A job that runs out of memory may take this process with it. */
         if (clock_now() >= decoder->start_time + decoder->run.elapsed_ns + COMMIT_INTERVAL_NS ||
             decoder->has_much_new_memory)
-            commit(transcript, false);
+            commit(decoding, false);
     }
     text_deinit(&batch);
     return NULL;
 }
 
-void transcript_start_decoding(struct transcript *transcript)
+void decode_thread_start_decoding(struct decode_thread *decoding)
 {
     /* Each separate debug file takes a descriptor. A command has its own limit by now. */
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
-    transcript->has_thread = pthread_create(&transcript->thread, NULL, decode, transcript) == 0;
+    decoding->has_thread = pthread_create(&decoding->thread, NULL, decode, decoding) == 0;
 }
 
-void transcript_await(struct transcript *transcript, void (*on_waiting)(void))
+void decode_thread_await(struct decode_thread *decoding, void (*on_waiting)(void))
 {
-    journal_close(&transcript->journal);
+    event_queue_close(&decoding->queue);
 
     /* Under a limit on processes there is no second thread, and the work is done now. */
-    if (!transcript->has_thread) {
-        decode(transcript);
+    if (!decoding->has_thread) {
+        decode(decoding);
         return;
     }
     struct timespec deadline;
@@ -157,7 +157,7 @@ void transcript_await(struct transcript *transcript, void (*on_waiting)(void))
         if (on_waiting)
             on_waiting();
         deadline = clock_timespec(clock_read(CLOCK_REALTIME) + WAITING_INTERVAL_NS);
-    } while (pthread_timedjoin_np(transcript->thread, NULL, &deadline) == ETIMEDOUT);
+    } while (pthread_timedjoin_np(decoding->thread, NULL, &deadline) == ETIMEDOUT);
 }
 
 static void finish_run(struct decoder *decoder, uint64_t end_time)
@@ -167,56 +167,56 @@ static void finish_run(struct decoder *decoder, uint64_t end_time)
     decoder_prepare_commit(decoder);
 }
 
-static void deinit(struct transcript *transcript)
+static void deinit(struct decode_thread *decoding)
 {
-    decoder_deinit(&transcript->decoder);
-    text_deinit(&transcript->journal.pending);
+    decoder_deinit(&decoding->decoder);
+    text_deinit(&decoding->queue.pending);
 }
 
 /* Adds to `failure`, which it destroys. */
-static struct error *explain_outcome(const struct transcript *transcript, struct error *failure,
+static struct error *explain_outcome(const struct decode_thread *decoding, struct error *failure,
                                      const struct output_result *result)
 {
-    uint64_t count = transcript->decoder.sample_count;
+    uint64_t count = decoding->decoder.sample_count;
     struct error *error;
     if (result->is_whole)
         error = error_failure("%s; the whole profile is in %s", failure->message, result->path);
-    else if (result->path && transcript->saved_samples > 0)
+    else if (result->path && decoding->saved_samples > 0)
         error =
             error_failure("%s; %lu of %lu samples were lost, and the rest are in %s",
-                          failure->message, count - transcript->saved_samples, count, result->path);
+                          failure->message, count - decoding->saved_samples, count, result->path);
     else
         error = error_failure("%s; all %lu samples were lost", failure->message, count);
     error_destroy(failure);
     return error;
 }
 
-struct error *transcript_publish(struct transcript *transcript, uint64_t end_time,
-                                 struct saved_profile *saved)
+struct error *decode_thread_publish(struct decode_thread *decoding, uint64_t end_time,
+                                    struct saved_profile *saved)
 {
-    const struct run *run = &transcript->decoder.run;
-    finish_run(&transcript->decoder, end_time);
-    saved->has_losses = run->lost_samples > 0 || run->lost_ns > 0 ||
-                        writer_count(transcript->writer, TABLE_NOTE) > 0;
-    struct error *error = output_publish(&transcript->output, &saved->output);
-    error = error ? explain_outcome(transcript, error, &saved->output) : NULL;
-    deinit(transcript);
+    const struct run *run = &decoding->decoder.run;
+    finish_run(&decoding->decoder, end_time);
+    saved->has_losses =
+        run->lost_samples > 0 || run->lost_ns > 0 || writer_count(decoding->writer, TABLE_NOTE) > 0;
+    struct error *error = output_publish(&decoding->output, &saved->output);
+    error = error ? explain_outcome(decoding, error, &saved->output) : NULL;
+    deinit(decoding);
     return error;
 }
 
-struct error *transcript_read(struct transcript *transcript, uint64_t end_time, const char *name,
-                              struct profile **profile)
+struct error *decode_thread_read(struct decode_thread *decoding, uint64_t end_time,
+                                 const char *name, struct profile **profile)
 {
-    finish_run(&transcript->decoder, end_time);
-    deinit(transcript);
-    return writer_read_back(transcript->writer, name, profile);
+    finish_run(&decoding->decoder, end_time);
+    deinit(decoding);
+    return writer_read_back(decoding->writer, name, profile);
 }
 
-void transcript_discard(struct transcript *transcript)
+void decode_thread_discard(struct decode_thread *decoding)
 {
-    deinit(transcript);
-    if (transcript->output.writer)
-        output_discard(&transcript->output);
+    deinit(decoding);
+    if (decoding->output.writer)
+        output_discard(&decoding->output);
     else
-        writer_destroy(transcript->writer);
+        writer_destroy(decoding->writer);
 }

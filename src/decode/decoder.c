@@ -33,24 +33,24 @@ static uint64_t *counted_of(struct decoder *decoder, pid_t pid)
     return vector_at(&decoder->counted_ns, table_intern(&decoder->pids, &pid, sizeof pid, NULL));
 }
 
-static void start_stream(struct decoder *decoder, struct entry *entry)
+static void start_process(struct decoder *decoder, struct entry *entry)
 {
-    struct stream *stream = HEAP_NEW(struct stream);
-    const struct entry_process *facts = &stream->facts;
-    cursor_copy(&entry->body, &stream->facts, sizeof stream->facts);
-    stream->process = (struct process){THE_RUN,
+    struct live_process *process = HEAP_NEW(struct live_process);
+    const struct entry_process *facts = &process->facts;
+    cursor_copy(&entry->body, &process->facts, sizeof process->facts);
+    process->record = (struct process){THE_RUN,
                                        (uint32_t)facts->pid,
                                        (uint32_t)facts->parent,
                                        facts->command,
                                        .has_r = facts->r_library != NULL,
                                        .is_sampled = true,
                                        .start_ns = decoder_time(decoder, facts->time)};
-    stream->dictionary =
-        (struct dictionary){&decoder->catalog, facts, facts->reads_script ? decoder->script : NULL};
-    stream->outside_dictionary = stream->dictionary;
+    process->ids =
+        (struct id_map){&decoder->symbolizer, facts, facts->reads_script ? decoder->script : NULL};
+    process->outside_ids = process->ids;
     if (!decoder->run.r_version && facts->r_version)
         decoder->run.r_version = arena_string(&decoder->arena, facts->r_version);
-    *vector_at(&decoder->streams, entry->stream) = stream;
+    *vector_at(&decoder->processes, entry->stream) = process;
 }
 
 static void save_thread(struct decoder *decoder, struct live_thread *live)
@@ -60,12 +60,12 @@ static void save_thread(struct decoder *decoder, struct live_thread *live)
         writer_replace(decoder->writer, TABLE_THREAD, live->row, &live->thread);
 }
 
-struct live_thread *stream_thread(struct stream *stream, int32_t tid)
+struct live_thread *process_thread(struct live_process *process, int32_t tid)
 {
     struct live_thread *live =
-        vector_at(&stream->threads, table_intern(&stream->tids, &tid, sizeof tid, NULL));
+        vector_at(&process->threads, table_intern(&process->tids, &tid, sizeof tid, NULL));
     live->thread.tid = (uint32_t)tid;
-    live->thread.is_main = tid == stream->facts.pid;
+    live->thread.is_main = tid == process->facts.pid;
     return live;
 }
 
@@ -81,40 +81,40 @@ uint32_t decoder_mark(struct decoder *decoder, uint32_t parent, enum frame_kind 
     return writer_intern(decoder->writer, TABLE_STACK, &stack);
 }
 
-static void take_region(struct decoder *decoder, struct stream *stream, struct cursor *body)
+static void take_region(struct decoder *decoder, struct live_process *process, struct cursor *body)
 {
     struct event_region event;
     if (!cursor_copy(body, &event, sizeof event) || event.number == 0 ||
         event.number >= REGION_LIMIT)
         return;
     event.name[REGION_NAME_SIZE - 1] = '\0';
-    struct region region = {stream_region(stream, event.parent), event.name};
-    *vector_at(&stream->regions, event.number) =
+    struct region region = {process_region(process, event.parent), event.name};
+    *vector_at(&process->regions, event.number) =
         writer_intern(decoder->writer, TABLE_REGION, &region);
 }
 
-static void take_region_time(struct decoder *decoder, const struct stream *stream,
+static void take_region_time(struct decoder *decoder, const struct live_process *process,
                              struct cursor *body)
 {
     struct region_time time;
     cursor_copy(body, &time, sizeof time);
     time.run = THE_RUN;
-    time.region = stream_region(stream, time.region);
+    time.region = process_region(process, time.region);
     if (time.region != 0 && time.count > 0)
         writer_add(decoder->writer, TABLE_REGION_TIME, &time);
 }
 
-uint32_t stream_process_row(struct decoder *decoder, struct stream *stream)
+uint32_t process_row(struct decoder *decoder, struct live_process *process)
 {
-    if (stream->row == 0)
-        stream->row = writer_add(decoder->writer, TABLE_PROCESS, &stream->process);
-    return stream->row;
+    if (process->row == 0)
+        process->row = writer_add(decoder->writer, TABLE_PROCESS, &process->record);
+    return process->row;
 }
 
-uint32_t stream_thread_row(struct decoder *decoder, struct stream *stream, struct live_thread *live)
+uint32_t thread_row(struct decoder *decoder, struct live_process *process, struct live_thread *live)
 {
     if (live->row == 0) {
-        live->thread.process = stream_process_row(decoder, stream);
+        live->thread.process = process_row(decoder, process);
         live->thread.name = live->name;
         live->row = writer_add(decoder->writer, TABLE_THREAD, &live->thread);
     }
@@ -122,10 +122,10 @@ uint32_t stream_thread_row(struct decoder *decoder, struct stream *stream, struc
 }
 
 /* Does the accounts for a sample, and gives it its thread. Fails if it is to be dropped. */
-static bool admit_sample(struct decoder *decoder, struct stream *stream, struct live_thread *live,
-                         struct sample *sample)
+static bool admit_sample(struct decoder *decoder, struct live_process *process,
+                         struct live_thread *live, struct sample *sample)
 {
-    sample->thread = stream_thread_row(decoder, stream, live);
+    sample->thread = thread_row(decoder, process, live);
     if (live->startup_ns > 0) {
         struct sample startup = {live->thread.start_ns, live->row,
                                  decoder_mark(decoder, 0, FRAME_STARTUP), live->startup_ns,
@@ -134,7 +134,7 @@ static bool admit_sample(struct decoder *decoder, struct stream *stream, struct 
     }
     uint64_t cpu_ns = sample->clock == SAMPLE_WALL ? 0 : sample->weight_ns;
     if (live->thread.is_main)
-        *counted_of(decoder, stream->facts.pid) += live->startup_ns + cpu_ns;
+        *counted_of(decoder, process->facts.pid) += live->startup_ns + cpu_ns;
     live->cpu_ns += cpu_ns;
     live->startup_ns = 0;
 
@@ -150,10 +150,10 @@ static bool admit_sample(struct decoder *decoder, struct stream *stream, struct 
     return true;
 }
 
-void stream_add_sample(struct decoder *decoder, struct stream *stream, struct live_thread *live,
-                       struct sample sample)
+void decoder_add_sample(struct decoder *decoder, struct live_process *process,
+                        struct live_thread *live, struct sample sample)
 {
-    if (admit_sample(decoder, stream, live, &sample))
+    if (admit_sample(decoder, process, live, &sample))
         writer_add(decoder->writer, TABLE_SAMPLE, &sample);
 }
 
@@ -177,12 +177,12 @@ static void end_thread(struct decoder *decoder, struct live_thread *live, uint64
     vector_deinit(&live->outside_path);
 }
 
-static void take_thread(struct decoder *decoder, struct stream *stream, struct entry *entry)
+static void take_thread(struct decoder *decoder, struct live_process *process, struct entry *entry)
 {
     struct event_thread event;
     if (!cursor_copy(&entry->body, &event, sizeof event))
         return;
-    struct live_thread *live = stream_thread(stream, event.tid);
+    struct live_thread *live = process_thread(process, event.tid);
     if (entry->type == EVENT_THREAD_START) {
         live->row = 0;
         live->cpu_ns = 0;
@@ -192,7 +192,7 @@ static void take_thread(struct decoder *decoder, struct stream *stream, struct e
         uint64_t *counted = live->thread.is_main ? counted_of(decoder, event.tid) : &event.cpu_ns;
         /* The count is ahead if this is a new process with an old id. */
         *counted = MIN(*counted, event.cpu_ns);
-        live->startup_ns = stream->facts.is_late ? 0 : event.cpu_ns - *counted;
+        live->startup_ns = process->facts.is_late ? 0 : event.cpu_ns - *counted;
     } else if (entry->type == EVENT_THREAD_END) {
         end_thread(decoder, live, event.time);
     }
@@ -201,7 +201,7 @@ static void take_thread(struct decoder *decoder, struct stream *stream, struct e
 }
 
 /* Brings `path` to the sample's stack. Fails if the two do not fit. */
-static bool follow(id_vector *path, struct dictionary *dictionary, const struct event_sample *event,
+static bool follow(id_vector *path, struct id_map *ids, const struct event_sample *event,
                    struct cursor *items)
 {
     if (event->shared > path->count ||
@@ -210,7 +210,7 @@ static bool follow(id_vector *path, struct dictionary *dictionary, const struct 
         return false;
     path->count = event->shared;
     for (struct stack_item item; cursor_copy(items, &item, sizeof item);)
-        vector_push(path, dictionary_extend(dictionary, last_stack(path), item));
+        vector_push(path, id_map_extend(ids, last_stack(path), item));
     return true;
 }
 
@@ -219,8 +219,8 @@ static uint64_t bucket_ns(const struct decoder *decoder)
     return decoder->run.origin == RUN_ATTACHED ? OUTSIDE_BUCKET_NS : WALK_BUCKET_NS;
 }
 
-static void take_sample(struct decoder *decoder, struct stream *stream,
-                        struct dictionary *dictionary, struct cursor *body)
+static void take_sample(struct decoder *decoder, struct live_process *process, struct id_map *ids,
+                        struct cursor *body)
 {
     static const enum sample_clock clocks[] = {[CAUSE_TICK] = SAMPLE_TICK,
                                                [CAUSE_PERF] = SAMPLE_PERF,
@@ -229,8 +229,8 @@ static void take_sample(struct decoder *decoder, struct stream *stream,
     struct event_sample event;
     if (!cursor_copy(body, &event, sizeof event) || event.cause > CAUSE_SITE)
         return;
-    struct live_thread *live = stream_thread(stream, event.tid);
-    bool is_whole = follow(&live->path, dictionary, &event, body);
+    struct live_thread *live = process_thread(process, event.tid);
+    bool is_whole = follow(&live->path, ids, &event, body);
     decoder->run.lost_samples += !is_whole;
     if (event.cause == CAUSE_SITE)
         *vector_at(&live->sites, event.site) =
@@ -239,23 +239,23 @@ static void take_sample(struct decoder *decoder, struct stream *stream,
         return;
     live->latest = last_stack(&live->path);
     if (event.cause == CAUSE_CRASH)
-        stream->process.crash_signal = event.signal;
+        process->record.crash_signal = event.signal;
     else if (event.cause != CAUSE_CREATION)
         decoder->walks[MIN(event.walk_ns / bucket_ns(decoder), WALK_BUCKET_COUNT - 1)]++;
-    stream_add_sample(decoder, stream, live,
-                      (struct sample){decoder_time(decoder, event.time), 0, live->latest,
-                                      event.weight_ns, clocks[event.cause],
-                                      stream_region(stream, event.region)});
+    decoder_add_sample(decoder, process, live,
+                       (struct sample){decoder_time(decoder, event.time), 0, live->latest,
+                                       event.weight_ns, clocks[event.cause],
+                                       process_region(process, event.region)});
 }
 
-static void take_wait(struct decoder *decoder, struct stream *stream, struct cursor *body)
+static void take_wait(struct decoder *decoder, struct live_process *process, struct cursor *body)
 {
     struct event_sample event;
     if (!cursor_copy(body, &event, sizeof event))
         return;
-    struct live_thread *live = stream_thread(stream, event.tid);
+    struct live_thread *live = process_thread(process, event.tid);
     uint32_t stack = event.cause == CAUSE_WAIT ? 0 : live->latest;
-    if (follow(&live->outside_path, &stream->outside_dictionary, &event, body))
+    if (follow(&live->outside_path, &process->outside_ids, &event, body))
         stack = last_stack(&live->outside_path);
     else if (stack == 0 && event.cause != CAUSE_WAIT)
         stack = decoder_mark(decoder, 0, FRAME_UNSAMPLED);
@@ -263,9 +263,9 @@ static void take_wait(struct decoder *decoder, struct stream *stream, struct cur
                          event.cause == CAUSE_PREEMPTED ? FRAME_PREEMPTED : FRAME_WAITING);
     uint64_t time_ns = decoder_time(decoder, event.time);
     if (live->thread.end_ns == 0 || time_ns < live->thread.end_ns)
-        stream_add_sample(decoder, stream, live,
-                          (struct sample){time_ns, 0, stack, event.weight_ns, SAMPLE_WALL,
-                                          stream_region(stream, event.region)});
+        decoder_add_sample(decoder, process, live,
+                           (struct sample){time_ns, 0, stack, event.weight_ns, SAMPLE_WALL,
+                                           process_region(process, event.region)});
 }
 
 static bool is_wait(struct cursor body)
@@ -274,23 +274,24 @@ static bool is_wait(struct cursor body)
     return cursor_copy(&body, &event, sizeof event) && event.cause >= CAUSE_WAIT;
 }
 
-static void take_unsampled(struct decoder *decoder, struct stream *stream, struct cursor *body)
+static void take_unsampled(struct decoder *decoder, struct live_process *process,
+                           struct cursor *body)
 {
     struct event_unsampled event;
     if (!cursor_copy(body, &event, sizeof event))
         return;
-    struct live_thread *live = stream_thread(stream, event.tid);
+    struct live_thread *live = process_thread(process, event.tid);
     bool is_short = event.cpu_ns <= REST_TICKS * timer_period_ns(decoder);
     uint32_t stack =
         live->latest != 0 && is_short ? live->latest : decoder_mark(decoder, 0, FRAME_UNSAMPLED);
     struct sample rest = {decoder_time(decoder, event.time), 0, stack, event.cpu_ns, SAMPLE_REST};
     if (live->latest != 0 || !is_short || decoder->run.origin != RUN_AGENT)
-        stream_add_sample(decoder, stream, live, rest);
-    else if (admit_sample(decoder, stream, live, &rest))
+        decoder_add_sample(decoder, process, live, rest);
+    else if (admit_sample(decoder, process, live, &rest))
         short_threads_add_missed(&decoder->short_threads[live->thread.is_main], rest);
 }
 
-static void end_stream(struct decoder *decoder, struct stream *stream, struct cursor *body)
+static void end_process(struct decoder *decoder, struct live_process *process, struct cursor *body)
 {
     struct entry_process_end end;
     cursor_copy(body, &end, sizeof end);
@@ -298,36 +299,36 @@ static void end_stream(struct decoder *decoder, struct stream *stream, struct cu
     decoder->run.lost_ns += end.lost_ns;
     decoder->perf_error = end.perf_error ? end.perf_error : decoder->perf_error;
     /* The collector notices an end a little late; a process that exits says when it did. */
-    const struct thread *main = &stream_thread(stream, stream->facts.pid)->thread;
-    stream->process.end_ns = main->end_ns ? main->end_ns : decoder_time(decoder, end.time);
-    if (stream->row != 0)
-        writer_replace(decoder->writer, TABLE_PROCESS, stream->row, &stream->process);
-    vector_each (live, &stream->threads) {
+    const struct thread *main = &process_thread(process, process->facts.pid)->thread;
+    process->record.end_ns = main->end_ns ? main->end_ns : decoder_time(decoder, end.time);
+    if (process->row != 0)
+        writer_replace(decoder->writer, TABLE_PROCESS, process->row, &process->record);
+    vector_each (live, &process->threads) {
         if (live->thread.end_ns == 0) {
-            live->thread.end_ns = stream->process.end_ns;
+            live->thread.end_ns = process->record.end_ns;
             save_thread(decoder, live);
         }
         vector_deinit(&live->path);
         vector_deinit(&live->sites);
         vector_deinit(&live->outside_path);
     }
-    ledger_write_past(&stream->ledger);
-    ledger_write_holdings(&stream->ledger);
-    ledger_deinit(&stream->ledger);
-    dictionary_deinit(&stream->dictionary);
-    dictionary_deinit(&stream->outside_dictionary);
+    heap_tracker_write_past(&process->tracker);
+    heap_tracker_write_holdings(&process->tracker);
+    heap_tracker_deinit(&process->tracker);
+    id_map_deinit(&process->ids);
+    id_map_deinit(&process->outside_ids);
 
-    vector_deinit(&stream->regions);
-    table_deinit(&stream->arc_keys);
-    vector_deinit(&stream->arcs);
-    table_deinit(&stream->tids);
-    vector_deinit(&stream->threads);
-    const struct entry_process *facts = &stream->facts;
+    vector_deinit(&process->regions);
+    table_deinit(&process->arc_keys);
+    vector_deinit(&process->arcs);
+    table_deinit(&process->tids);
+    vector_deinit(&process->threads);
+    const struct entry_process *facts = &process->facts;
     char *strings[] = {facts->command, facts->executable, facts->r_library, facts->r_home,
                        facts->r_version};
     for (size_t i = 0; i < COUNT_OF(strings); i++)
         free(strings[i]);
-    free(stream);
+    free(process);
 }
 
 static void take_command(struct decoder *decoder, struct cursor *body)
@@ -344,7 +345,7 @@ static void take_command(struct decoder *decoder, struct cursor *body)
 
 void decoder_take(struct decoder *decoder, struct entry *entry)
 {
-    struct stream *stream = *vector_at(&decoder->streams, entry->stream);
+    struct live_process *process = *vector_at(&decoder->processes, entry->stream);
     struct entry_library library;
     bool is_from_outside = entry->type < ENTRY_PROCESS && (entry->type & EVENT_FROM_OUTSIDE);
     entry->type -= is_from_outside ? EVENT_FROM_OUTSIDE : 0;
@@ -352,38 +353,36 @@ void decoder_take(struct decoder *decoder, struct entry *entry)
     case EVENT_MODULE:
     case EVENT_FUNCTION:
     case EVENT_SOURCE:
-        dictionary_define(is_from_outside ? &stream->outside_dictionary : &stream->dictionary,
-                          entry);
+        id_map_define(is_from_outside ? &process->outside_ids : &process->ids, entry);
         break;
     case EVENT_THREAD_START:
     case EVENT_THREAD_NAME:
-    case EVENT_THREAD_END: take_thread(decoder, stream, entry); break;
+    case EVENT_THREAD_END: take_thread(decoder, process, entry); break;
     case EVENT_SAMPLE:
         if (is_from_outside && is_wait(entry->body))
-            take_wait(decoder, stream, &entry->body);
+            take_wait(decoder, process, &entry->body);
         else
-            take_sample(decoder, stream,
-                        is_from_outside ? &stream->outside_dictionary : &stream->dictionary,
+            take_sample(decoder, process, is_from_outside ? &process->outside_ids : &process->ids,
                         &entry->body);
         break;
-    case EVENT_UNSAMPLED: take_unsampled(decoder, stream, &entry->body); break;
-    case EVENT_REGION: take_region(decoder, stream, &entry->body); break;
-    case EVENT_ALLOCATION: stream_take_allocation(decoder, stream, &entry->body); break;
+    case EVENT_UNSAMPLED: take_unsampled(decoder, process, &entry->body); break;
+    case EVENT_REGION: take_region(decoder, process, &entry->body); break;
+    case EVENT_ALLOCATION: decoder_take_allocation(decoder, process, &entry->body); break;
     case EVENT_RELEASE:
     case EVENT_RELEASE_FAILED:
-    case EVENT_UNMAPPING: stream_take_release(decoder, stream, entry); break;
-    case ENTRY_ARC: stream_take_arc(decoder, stream, &entry->body); break;
-    case ENTRY_UNCOUNTED: stream_take_uncounted(decoder, stream, &entry->body); break;
-    case ENTRY_REGION_TIME: take_region_time(decoder, stream, &entry->body); break;
-    case ENTRY_PROCESS: start_stream(decoder, entry); break;
+    case EVENT_UNMAPPING: decoder_take_release(decoder, process, entry); break;
+    case ENTRY_ARC: decoder_take_arc(decoder, process, &entry->body); break;
+    case ENTRY_UNCOUNTED: decoder_take_uncounted(decoder, process, &entry->body); break;
+    case ENTRY_REGION_TIME: take_region_time(decoder, process, &entry->body); break;
+    case ENTRY_PROCESS: start_process(decoder, entry); break;
     case ENTRY_PROCESS_END:
-        end_stream(decoder, stream, &entry->body);
-        decoder->streams.items[entry->stream] = NULL;
+        end_process(decoder, process, &entry->body);
+        decoder->processes.items[entry->stream] = NULL;
         break;
     case ENTRY_COMMAND: take_command(decoder, &entry->body); break;
     case ENTRY_LIBRARY:
         cursor_copy(&entry->body, &library, sizeof library);
-        catalog_offer(&decoder->catalog, &library);
+        symbolizer_offer(&decoder->symbolizer, &library);
         break;
     case EVENT_NOTE:
     case ENTRY_NOTE: decoder_note(decoder, "%s", cursor_string(&entry->body)); break;
@@ -407,14 +406,14 @@ uint32_t decoder_prepare_commit(struct decoder *decoder)
         short_threads_settle(&decoder->short_threads[i], decoder->writer);
     decoder->run.walk_ns = median_walk_ns(decoder);
     writer_replace(decoder->writer, TABLE_RUN, THE_RUN, &decoder->run);
-    vector_each (stream, &decoder->streams)
-        if (*stream)
-            ledger_write_past(&(*stream)->ledger);
+    vector_each (process, &decoder->processes)
+        if (*process)
+            heap_tracker_write_past(&(*process)->tracker);
     uint32_t lasting = writer_count(decoder->writer, TABLE_ALLOCATION);
-    vector_each (stream, &decoder->streams)
-        if (*stream) {
-            ledger_write_holdings(&(*stream)->ledger);
-            (*stream)->committed_peak = (*stream)->ledger.peak_bytes;
+    vector_each (process, &decoder->processes)
+        if (*process) {
+            heap_tracker_write_holdings(&(*process)->tracker);
+            (*process)->committed_peak = (*process)->tracker.peak_bytes;
         }
     decoder->has_much_new_memory = false;
     return lasting;
@@ -422,8 +421,8 @@ uint32_t decoder_prepare_commit(struct decoder *decoder)
 
 void decoder_deinit(struct decoder *decoder)
 {
-    catalog_deinit(&decoder->catalog);
-    vector_deinit(&decoder->streams);
+    symbolizer_deinit(&decoder->symbolizer);
+    vector_deinit(&decoder->processes);
     table_deinit(&decoder->pids);
     vector_deinit(&decoder->counted_ns);
     arena_deinit(&decoder->arena);

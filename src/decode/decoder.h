@@ -1,4 +1,4 @@
-/* Turns the journal into the profile's processes, threads and samples. */
+/* Turns the queue into the profile's processes, threads and samples. */
 #pragma once
 
 #include "decode/id_map.h"
@@ -12,8 +12,8 @@ struct decoder {
     uint64_t start_time;
     const struct script *script; /* may be NULL */
 
-    struct catalog catalog;
-    VECTOR(struct stream *) streams;
+    struct symbolizer symbolizer;
+    VECTOR(struct live_process *) processes;
     struct table pids;
     VECTOR(uint64_t) counted_ns; /* for each pid, the main thread's time that samples account for */
     struct arena arena;
@@ -25,7 +25,7 @@ struct decoder {
     uint64_t walks[WALK_BUCKET_COUNT];
 };
 
-/* Times in the journal count from `start_time`. */
+/* Times in the queue count from `start_time`. */
 void decoder_init(struct decoder *decoder, struct writer *writer, const struct run *run,
                   uint64_t start_time, const struct script *script);
 

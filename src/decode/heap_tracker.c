@@ -67,154 +67,158 @@ static uint64_t bytes_of(const struct live_memory *live)
     return live->r_bytes + live->native_bytes;
 }
 
-static void settle_peak(const struct ledger *ledger, struct batch *batch)
+static void settle_peak(const struct heap_tracker *tracker, struct batch *batch)
 {
-    if (batch->peak_number != ledger->peak_number)
+    if (batch->peak_number != tracker->peak_number)
         batch->sums[MEASURE_PEAK] = batch->sums[MEASURE_LEAKED];
-    batch->peak_number = ledger->peak_number;
+    batch->peak_number = tracker->peak_number;
 }
 
 /* The timeline gets a period's highest point and its last. */
-static void write_period(struct ledger *ledger)
+static void write_period(struct heap_tracker *tracker)
 {
-    if (ledger->highest.process == 0)
+    if (tracker->highest.process == 0)
         return;
-    writer_add(ledger->writer, TABLE_LIVE_MEMORY, &ledger->highest);
-    if (bytes_of(&ledger->live) != bytes_of(&ledger->highest))
-        writer_add(ledger->writer, TABLE_LIVE_MEMORY, &ledger->live);
-    ledger->highest = (struct live_memory){0};
+    writer_add(tracker->writer, TABLE_LIVE_MEMORY, &tracker->highest);
+    if (bytes_of(&tracker->live) != bytes_of(&tracker->highest))
+        writer_add(tracker->writer, TABLE_LIVE_MEMORY, &tracker->live);
+    tracker->highest = (struct live_memory){0};
 }
 
-static void advance(struct ledger *ledger, uint64_t time_ns)
+static void advance(struct heap_tracker *tracker, uint64_t time_ns)
 {
-    if (time_ns >= ledger->period_end_ns) {
-        write_period(ledger);
-        table_deinit(&ledger->period_keys);
-        ledger->period_batches.count = 0;
-        ledger->period_end_ns = time_ns + MAX(time_ns / PERIOD_DIVISOR, SHORTEST_PERIOD_NS);
+    if (time_ns >= tracker->period_end_ns) {
+        write_period(tracker);
+        table_deinit(&tracker->period_keys);
+        tracker->period_batches.count = 0;
+        tracker->period_end_ns = time_ns + MAX(time_ns / PERIOD_DIVISOR, SHORTEST_PERIOD_NS);
     }
-    ledger->live.process = ledger->process;
-    ledger->live.time_ns = MAX(ledger->live.time_ns, time_ns);
+    tracker->live.process = tracker->process;
+    tracker->live.time_ns = MAX(tracker->live.time_ns, time_ns);
 }
 
-static void hold(struct ledger *ledger, const struct block *block, int sign)
+static void hold(struct heap_tracker *tracker, const struct block *block, int sign)
 {
-    struct batch *batch = &ledger->batches.items[block->batch];
+    struct batch *batch = &tracker->batches.items[block->batch];
     struct sum sum = estimate(block);
-    settle_peak(ledger, batch);
+    settle_peak(tracker, batch);
     add(&batch->sums[MEASURE_LEAKED], sum, sign);
-    *(batch->place.type >= BLOCK_PAGE ? &ledger->live.r_bytes : &ledger->live.native_bytes) +=
+    *(batch->place.type >= BLOCK_PAGE ? &tracker->live.r_bytes : &tracker->live.native_bytes) +=
         (uint64_t)(sign * sum.bytes);
-    uint64_t bytes = bytes_of(&ledger->live);
-    if (bytes >= bytes_of(&ledger->highest))
-        ledger->highest = ledger->live;
-    ledger->peak_number += bytes > ledger->peak_bytes;
-    ledger->peak_bytes = MAX(ledger->peak_bytes, bytes);
+    uint64_t bytes = bytes_of(&tracker->live);
+    if (bytes >= bytes_of(&tracker->highest))
+        tracker->highest = tracker->live;
+    tracker->peak_number += bytes > tracker->peak_bytes;
+    tracker->peak_bytes = MAX(tracker->peak_bytes, bytes);
 }
 
-static uint32_t find_batch(struct ledger *ledger, const struct allocation *place, uint64_t size)
+static uint32_t find_batch(struct heap_tracker *tracker, const struct allocation *place,
+                           uint64_t size)
 {
     uint64_t key[] = {(uint64_t)place->thread << 32 | place->stack,
                       (uint64_t)place->region << 32 | place->type, size >= LARGE_BLOCK ? size : 0};
     bool is_new;
-    uint32_t *number = vector_at(&ledger->period_batches,
-                                 table_intern(&ledger->period_keys, key, sizeof key, &is_new));
+    uint32_t *number = vector_at(&tracker->period_batches,
+                                 table_intern(&tracker->period_keys, key, sizeof key, &is_new));
     if (is_new) {
-        id_vector *unused = &ledger->unused_batches;
+        id_vector *unused = &tracker->unused_batches;
         *number =
-            unused->count > 0 ? unused->items[--unused->count] : (uint32_t)ledger->batches.count;
-        *vector_at(&ledger->batches, *number) =
-            (struct batch){*place, .used_until_ns = ledger->period_end_ns};
+            unused->count > 0 ? unused->items[--unused->count] : (uint32_t)tracker->batches.count;
+        *vector_at(&tracker->batches, *number) =
+            (struct batch){*place, .used_until_ns = tracker->period_end_ns};
     }
     return *number;
 }
 
-static bool is_growth(struct ledger *ledger, uint32_t stack, uint64_t size)
+static bool is_growth(struct heap_tracker *tracker, uint32_t stack, uint64_t size)
 {
     struct growth *growth =
-        vector_at(&ledger->growths, table_intern(&ledger->stacks, &stack, sizeof stack, NULL));
+        vector_at(&tracker->growths, table_intern(&tracker->stacks, &stack, sizeof stack, NULL));
     uint64_t before = growth->size;
     *growth = (struct growth){size, size < before ? 0 : growth->run + (size > before)};
     bool is_slight = size - before < before / GROWTH_DIVISOR;
     return growth->run >= GROWTH_RUN && size > before && is_slight;
 }
 
-void ledger_allocate(struct ledger *ledger, const struct event_allocation *event,
-                     struct allocation place)
+void heap_tracker_allocate(struct heap_tracker *tracker, const struct event_allocation *event,
+                           struct allocation place)
 {
     struct block block;
     /* Its last tenant may have been freed where no hook saw it. */
     if (event->address != 0)
-        ledger_release(ledger, event->address, UINT64_MAX, &block);
-    advance(ledger, place.time_ns);
+        heap_tracker_release(tracker, event->address, UINT64_MAX, &block);
+    advance(tracker, place.time_ns);
     place.type = event->type;
     block = (struct block){event->address,  event->size, place.time_ns,
-                           event->interval, 1,           find_batch(ledger, &place, event->size)};
+                           event->interval, 1,           find_batch(tracker, &place, event->size)};
     if (block.interval != 0) {
-        double count = 1 / chance_of(&block) + ledger->count_carry;
+        double count = 1 / chance_of(&block) + tracker->count_carry;
         block.count = (uint32_t)count;
-        ledger->count_carry = count - block.count;
+        tracker->count_carry = count - block.count;
     }
-    struct sum *sums = ledger->batches.items[block.batch].sums;
+    struct sum *sums = tracker->batches.items[block.batch].sums;
     if (place.type != BLOCK_PAGE)
         add(&sums[MEASURE_ALLOCATED], estimate(&block), 1);
-    if (place.type != BLOCK_PAGE && is_growth(ledger, place.stack, block.size))
+    if (place.type != BLOCK_PAGE && is_growth(tracker, place.stack, block.size))
         add(&sums[MEASURE_GROWN], estimate(&block), 1);
     if (block.address == 0)
         return;
-    hold(ledger, &block, 1);
+    hold(tracker, &block, 1);
     if (place.type == BLOCK_MAPPING)
-        vector_push(&ledger->mappings, block);
+        vector_push(&tracker->mappings, block);
     else
-        blocks_add(&ledger->blocks, &block);
+        live_blocks_add(&tracker->blocks, &block);
 }
 
-void ledger_release(struct ledger *ledger, uintptr_t address, uint64_t time_ns, struct block *block)
+void heap_tracker_release(struct heap_tracker *tracker, uintptr_t address, uint64_t time_ns,
+                          struct block *block)
 {
     block->address = 0;
-    if (!blocks_take(&ledger->blocks, address, block))
+    if (!live_blocks_take(&tracker->blocks, address, block))
         return;
     if (time_ns != UINT64_MAX)
-        advance(ledger, time_ns);
-    hold(ledger, block, -1);
-    struct batch *batch = &ledger->batches.items[block->batch];
+        advance(tracker, time_ns);
+    hold(tracker, block, -1);
+    struct batch *batch = &tracker->batches.items[block->batch];
     if (batch->place.type == BLOCK_MALLOC && time_ns < block->time_ns + BRIEF_NS)
         add(&batch->sums[MEASURE_BRIEF], estimate(block), 1);
 }
 
-void ledger_restore(struct ledger *ledger, const struct block *block)
+void heap_tracker_restore(struct heap_tracker *tracker, const struct block *block)
 {
     struct block other;
-    if (block->address == 0 || ledger->batches.items[block->batch].place.thread == 0)
+    if (block->address == 0 || tracker->batches.items[block->batch].place.thread == 0)
         return;
-    ledger_release(ledger, block->address, UINT64_MAX, &other);
-    blocks_add(&ledger->blocks, block);
-    hold(ledger, block, 1);
+    heap_tracker_release(tracker, block->address, UINT64_MAX, &other);
+    live_blocks_add(&tracker->blocks, block);
+    hold(tracker, block, 1);
 }
 
-void ledger_unmap(struct ledger *ledger, uintptr_t start, uint64_t size, uint64_t time_ns)
+void heap_tracker_unmap(struct heap_tracker *tracker, uintptr_t start, uint64_t size,
+                        uint64_t time_ns)
 {
     uintptr_t end = start + round_up(size, PAGE_SIZE);
-    for (size_t i = ledger->mappings.count; i-- > 0;) {
-        struct block mapping = ledger->mappings.items[i];
+    for (size_t i = tracker->mappings.count; i-- > 0;) {
+        struct block mapping = tracker->mappings.items[i];
         uintptr_t mapping_end = mapping.address + mapping.size;
         if (mapping.address >= end || mapping_end <= start)
             continue;
-        advance(ledger, time_ns);
-        hold(ledger, &mapping, -1);
-        ledger->mappings.items[i] = ledger->mappings.items[--ledger->mappings.count];
+        advance(tracker, time_ns);
+        hold(tracker, &mapping, -1);
+        tracker->mappings.items[i] = tracker->mappings.items[--tracker->mappings.count];
         const uintptr_t rests[][2] = {{mapping.address, start}, {end, mapping_end}};
         for (size_t j = 0; j < COUNT_OF(rests); j++)
             if (rests[j][0] < rests[j][1]) {
                 mapping.address = rests[j][0];
                 mapping.size = rests[j][1] - rests[j][0];
-                vector_push(&ledger->mappings, mapping);
-                hold(ledger, &mapping, 1);
+                vector_push(&tracker->mappings, mapping);
+                hold(tracker, &mapping, 1);
             }
     }
 }
 
-static void write_row(const struct ledger *ledger, const struct batch *batch, enum measure measure)
+static void write_row(const struct heap_tracker *tracker, const struct batch *batch,
+                      enum measure measure)
 {
     const struct sum *sum = &batch->sums[measure];
     struct allocation row = batch->place;
@@ -225,46 +229,46 @@ static void write_row(const struct ledger *ledger, const struct batch *batch, en
     row.count_error = (uint64_t)llround(sqrt(MAX(sum->count_variance, 0)));
     row.bytes_error = (uint64_t)llround(sqrt(MAX(sum->bytes_variance, 0)));
     if (sum->samples > 0)
-        writer_add(ledger->writer, TABLE_ALLOCATION, &row);
+        writer_add(tracker->writer, TABLE_ALLOCATION, &row);
 }
 
-void ledger_write_past(struct ledger *ledger)
+void heap_tracker_write_past(struct heap_tracker *tracker)
 {
-    write_period(ledger);
-    vector_each (batch, &ledger->batches) {
+    write_period(tracker);
+    vector_each (batch, &tracker->batches) {
         if (batch->place.thread == 0)
             continue;
         for (enum measure measure = 0; measure < MEASURE_PEAK; measure++) {
-            write_row(ledger, batch, measure);
+            write_row(tracker, batch, measure);
             batch->sums[measure] = (struct sum){0};
         }
-        settle_peak(ledger, batch);
+        settle_peak(tracker, batch);
         if (batch->sums[MEASURE_PEAK].samples == 0 && batch->sums[MEASURE_LEAKED].samples == 0 &&
-            batch->used_until_ns < ledger->period_end_ns) {
+            batch->used_until_ns < tracker->period_end_ns) {
             batch->place.thread = 0;
-            vector_push(&ledger->unused_batches, (uint32_t)(batch - ledger->batches.items));
+            vector_push(&tracker->unused_batches, (uint32_t)(batch - tracker->batches.items));
         }
     }
 }
 
-void ledger_write_holdings(struct ledger *ledger)
+void heap_tracker_write_holdings(struct heap_tracker *tracker)
 {
-    vector_each (batch, &ledger->batches) {
-        settle_peak(ledger, batch);
-        write_row(ledger, batch, MEASURE_PEAK);
+    vector_each (batch, &tracker->batches) {
+        settle_peak(tracker, batch);
+        write_row(tracker, batch, MEASURE_PEAK);
         if (batch->place.type < BLOCK_PAGE)
-            write_row(ledger, batch, MEASURE_LEAKED);
+            write_row(tracker, batch, MEASURE_LEAKED);
     }
 }
 
-void ledger_deinit(struct ledger *ledger)
+void heap_tracker_deinit(struct heap_tracker *tracker)
 {
-    vector_deinit(&ledger->batches);
-    vector_deinit(&ledger->unused_batches);
-    table_deinit(&ledger->period_keys);
-    vector_deinit(&ledger->period_batches);
-    blocks_deinit(&ledger->blocks);
-    vector_deinit(&ledger->mappings);
-    table_deinit(&ledger->stacks);
-    vector_deinit(&ledger->growths);
+    vector_deinit(&tracker->batches);
+    vector_deinit(&tracker->unused_batches);
+    table_deinit(&tracker->period_keys);
+    vector_deinit(&tracker->period_batches);
+    live_blocks_deinit(&tracker->blocks);
+    vector_deinit(&tracker->mappings);
+    table_deinit(&tracker->stacks);
+    vector_deinit(&tracker->growths);
 }

@@ -9,8 +9,8 @@
 #include "events/events.h"
 #include "profile/writer.h"
 
-/* Set the first two fields in a zeroed ledger. */
-struct ledger {
+/* Set the first two fields in a zeroed tracker. */
+struct heap_tracker {
     struct writer *writer;
     uint32_t process;
 
@@ -19,7 +19,7 @@ struct ledger {
     uint64_t period_end_ns;
     struct table period_keys;
     id_vector period_batches;
-    struct blocks blocks;
+    struct live_blocks blocks;
     VECTOR(struct block) mappings;
     struct table stacks;
     VECTOR(struct growth) growths; /* for each of those */
@@ -32,22 +32,23 @@ struct ledger {
 };
 
 /* `place` has the time, the thread, the stack and the region. */
-void ledger_allocate(struct ledger *ledger, const struct event_allocation *event,
-                     struct allocation place);
+void heap_tracker_allocate(struct heap_tracker *tracker, const struct event_allocation *event,
+                           struct allocation place);
 
 /* `block` gets what was released; its address is 0 if nothing was. */
-void ledger_release(struct ledger *ledger, uintptr_t address, uint64_t time_ns,
-                    struct block *block);
+void heap_tracker_release(struct heap_tracker *tracker, uintptr_t address, uint64_t time_ns,
+                          struct block *block);
 
 /* Undoes that. */
-void ledger_restore(struct ledger *ledger, const struct block *block);
+void heap_tracker_restore(struct heap_tracker *tracker, const struct block *block);
 
-void ledger_unmap(struct ledger *ledger, uintptr_t start, uint64_t size, uint64_t time_ns);
+void heap_tracker_unmap(struct heap_tracker *tracker, uintptr_t start, uint64_t size,
+                        uint64_t time_ns);
 
 /* Writes the rows that will not change. */
-void ledger_write_past(struct ledger *ledger);
+void heap_tracker_write_past(struct heap_tracker *tracker);
 
 /* Writes the peak and the leaks as they stand. */
-void ledger_write_holdings(struct ledger *ledger);
+void heap_tracker_write_holdings(struct heap_tracker *tracker);
 
-void ledger_deinit(struct ledger *ledger);
+void heap_tracker_deinit(struct heap_tracker *tracker);

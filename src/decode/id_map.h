@@ -5,9 +5,9 @@
 #include "decode/symbolizer.h"
 #include "rstack/item.h"
 
-/* Set the first three fields in a zeroed dictionary. */
-struct dictionary {
-    struct catalog *catalog;
+/* Set the first three fields in a zeroed ids. */
+struct id_map {
+    struct symbolizer *symbolizer;
     const struct entry_process *process;
     const struct script *script; /* NULL unless the process reads it */
 
@@ -16,9 +16,9 @@ struct dictionary {
 };
 
 /* Takes an EVENT_MODULE, EVENT_FUNCTION or EVENT_SOURCE. */
-void dictionary_define(struct dictionary *dictionary, struct entry *entry);
+void id_map_define(struct id_map *ids, struct entry *entry);
 
 /* The stack that is `parent` with `item` on top. */
-uint32_t dictionary_extend(struct dictionary *dictionary, uint32_t parent, struct stack_item item);
+uint32_t id_map_extend(struct id_map *ids, uint32_t parent, struct stack_item item);
 
-void dictionary_deinit(struct dictionary *dictionary);
+void id_map_deinit(struct id_map *ids);

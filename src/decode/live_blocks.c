@@ -7,13 +7,13 @@
 
 enum { FIRST_CAPACITY = 64 };
 
-static size_t home_of(const struct blocks *blocks, uintptr_t address)
+static size_t home_of(const struct live_blocks *blocks, uintptr_t address)
 {
     return hash_word(0, address) & (blocks->capacity - 1);
 }
 
 /* The slot that has `address`, or the empty one where it belongs. */
-static size_t find_slot(const struct blocks *blocks, uintptr_t address)
+static size_t find_slot(const struct live_blocks *blocks, uintptr_t address)
 {
     size_t i = home_of(blocks, address);
     while (blocks->slots[i].address != 0 && blocks->slots[i].address != address)
@@ -21,9 +21,9 @@ static size_t find_slot(const struct blocks *blocks, uintptr_t address)
     return i;
 }
 
-static void grow(struct blocks *blocks)
+static void grow(struct live_blocks *blocks)
 {
-    struct blocks old = *blocks;
+    struct live_blocks old = *blocks;
     blocks->capacity = MAX(2 * old.capacity, FIRST_CAPACITY);
     blocks->slots = heap_array(blocks->capacity, sizeof *blocks->slots);
     for (size_t i = 0; i < old.capacity; i++)
@@ -32,7 +32,7 @@ static void grow(struct blocks *blocks)
     free(old.slots);
 }
 
-void blocks_add(struct blocks *blocks, const struct block *block)
+void live_blocks_add(struct live_blocks *blocks, const struct block *block)
 {
     if (++blocks->count > blocks->capacity / 4 * 3)
         grow(blocks);
@@ -40,7 +40,7 @@ void blocks_add(struct blocks *blocks, const struct block *block)
 }
 
 /* Each block after the gap moves back into it, unless that would put it before its home. */
-bool blocks_take(struct blocks *blocks, uintptr_t address, struct block *block)
+bool live_blocks_take(struct live_blocks *blocks, uintptr_t address, struct block *block)
 {
     size_t mask = blocks->capacity - 1;
     size_t gap = blocks->count > 0 ? find_slot(blocks, address) : 0;
@@ -57,8 +57,8 @@ bool blocks_take(struct blocks *blocks, uintptr_t address, struct block *block)
     return true;
 }
 
-void blocks_deinit(struct blocks *blocks)
+void live_blocks_deinit(struct live_blocks *blocks)
 {
     free(blocks->slots);
-    *blocks = (struct blocks){0};
+    *blocks = (struct live_blocks){0};
 }

@@ -14,16 +14,16 @@ struct block {
     uint32_t batch;
 };
 
-struct blocks {
+struct live_blocks {
     struct block *slots;
     size_t capacity;
     size_t count;
 };
 
 /* No block may have its address. */
-void blocks_add(struct blocks *blocks, const struct block *block);
+void live_blocks_add(struct live_blocks *blocks, const struct block *block);
 
 /* Takes out the block at `address`, if there is one. */
-bool blocks_take(struct blocks *blocks, uintptr_t address, struct block *block);
+bool live_blocks_take(struct live_blocks *blocks, uintptr_t address, struct block *block);
 
-void blocks_deinit(struct blocks *blocks);
+void live_blocks_deinit(struct live_blocks *blocks);

@@ -18,37 +18,37 @@ struct live_thread {
     struct block released;
 };
 
-struct stream {
+struct live_process {
     struct entry_process facts;
     uint32_t row;
-    struct process process;
-    struct dictionary dictionary;
+    struct process record;
+    struct id_map ids;
     /* The recorder's own walker numbers things apart from the agent's. */
-    struct dictionary outside_dictionary;
+    struct id_map outside_ids;
 
     id_vector regions; /* the row for each of the agent's numbers */
     struct table tids;
     VECTOR(struct live_thread) threads;
-    struct ledger ledger;
+    struct heap_tracker tracker;
     uint64_t committed_peak;
     struct table arc_keys;
     VECTOR(struct live_arc) arcs;
 };
 
 /* Valid until another thread is first found. */
-struct live_thread *stream_thread(struct stream *stream, int32_t tid);
+struct live_thread *process_thread(struct live_process *process, int32_t tid);
 
-uint32_t stream_process_row(struct decoder *decoder, struct stream *stream);
+uint32_t process_row(struct decoder *decoder, struct live_process *process);
 /* Gives the thread and its process rows, if they have none. */
-uint32_t stream_thread_row(struct decoder *decoder, struct stream *stream,
-                           struct live_thread *live);
+uint32_t thread_row(struct decoder *decoder, struct live_process *process,
+                    struct live_thread *live);
 
-void stream_add_sample(struct decoder *decoder, struct stream *stream, struct live_thread *live,
-                       struct sample sample);
+void decoder_add_sample(struct decoder *decoder, struct live_process *process,
+                        struct live_thread *live, struct sample sample);
 
-static inline uint32_t stream_region(const struct stream *stream, uint32_t number)
+static inline uint32_t process_region(const struct live_process *process, uint32_t number)
 {
-    return number < stream->regions.count ? stream->regions.items[number] : 0;
+    return number < process->regions.count ? process->regions.items[number] : 0;
 }
 
 /* The stack that is `parent` with a frame of no function on top. */
@@ -56,9 +56,12 @@ uint32_t decoder_mark(struct decoder *decoder, uint32_t parent, enum frame_kind 
 
 /* memory_events.c */
 
-void stream_take_allocation(struct decoder *decoder, struct stream *stream, struct cursor *body);
-void stream_take_release(struct decoder *decoder, struct stream *stream, struct entry *entry);
+void decoder_take_allocation(struct decoder *decoder, struct live_process *process,
+                             struct cursor *body);
+void decoder_take_release(struct decoder *decoder, struct live_process *process,
+                          struct entry *entry);
 
 /* count_entries.c */
-void stream_take_arc(struct decoder *decoder, struct stream *stream, struct cursor *body);
-void stream_take_uncounted(struct decoder *decoder, struct stream *stream, struct cursor *body);
+void decoder_take_arc(struct decoder *decoder, struct live_process *process, struct cursor *body);
+void decoder_take_uncounted(struct decoder *decoder, struct live_process *process,
+                            struct cursor *body);

@@ -7,7 +7,7 @@
 #include "base/file.h"
 #include "profile/libraries.h"
 
-struct catalog_library {
+struct symbolizer_library {
     struct binary *binary; /* NULL if the file could not be had */
     bool owns_binary;
     uint32_t row; /* 0 until a stack passes through it */
@@ -21,39 +21,40 @@ struct frame_span {
     uint32_t count;
 };
 
-static uint32_t *latest_of(struct catalog *catalog, const char *path, uint64_t fingerprint)
+static uint32_t *latest_of(struct symbolizer *symbolizer, const char *path, uint64_t fingerprint)
 {
     char *key = heap_format("%lx:%s", fingerprint, path);
-    uint32_t number = table_intern_string(&catalog->keys, key, NULL);
+    uint32_t number = table_intern_string(&symbolizer->keys, key, NULL);
     free(key);
-    return vector_at(&catalog->latest, number);
+    return vector_at(&symbolizer->latest, number);
 }
 
-static uint32_t add_library(struct catalog *catalog, struct binary *binary, bool owns_binary)
+static uint32_t add_library(struct symbolizer *symbolizer, struct binary *binary, bool owns_binary)
 {
     /* A library without a binary is told from the others by its place in the list. */
-    uintptr_t key = binary ? (uintptr_t)binary : catalog->libraries.count + 1;
+    uintptr_t key = binary ? (uintptr_t)binary : symbolizer->libraries.count + 1;
     bool is_new;
-    uint32_t number = table_intern(&catalog->binaries, &key, sizeof key, &is_new);
+    uint32_t number = table_intern(&symbolizer->binaries, &key, sizeof key, &is_new);
     if (is_new)
-        *vector_at(&catalog->libraries, number) = (struct catalog_library){binary, owns_binary};
+        *vector_at(&symbolizer->libraries, number) =
+            (struct symbolizer_library){binary, owns_binary};
     return number;
 }
 
-void catalog_offer(struct catalog *catalog, const struct entry_library *library)
+void symbolizer_offer(struct symbolizer *symbolizer, const struct entry_library *library)
 {
-    *latest_of(catalog, library->path, library->fingerprint) =
-        add_library(catalog, library->binary, false);
+    *latest_of(symbolizer, library->path, library->fingerprint) =
+        add_library(symbolizer, library->binary, false);
 }
 
 #define FILE_WAS_GONE "the file was gone, or had changed, before it could be read"
 #define NO_MEMORY "the recorder ran out of memory"
 
-static void note_loss(struct catalog *catalog, const char *path, const char *loss,
+static void note_loss(struct symbolizer *symbolizer, const char *path, const char *loss,
                       const char *cause)
 {
     char *text = heap_format("%s %s: %s.", path_base(path), loss, cause);
-    writer_intern(catalog->writer, TABLE_NOTE, &(struct note){catalog->run, text});
+    writer_intern(symbolizer->writer, TABLE_NOTE, &(struct note){symbolizer->run, text});
     free(text);
 }
 
@@ -72,21 +73,21 @@ static bool is_part_of_r(const struct entry_process *process, const char *path, 
     return is_part;
 }
 
-uint32_t catalog_find(struct catalog *catalog, const struct entry_process *process,
-                      struct loaded_library loaded)
+uint32_t symbolizer_find(struct symbolizer *symbolizer, const struct entry_process *process,
+                         struct loaded_library loaded)
 {
     const char *path = loaded.path[0] ? loaded.path : process->executable;
-    uint32_t *latest = latest_of(catalog, path, loaded.fingerprint);
+    uint32_t *latest = latest_of(symbolizer, path, loaded.fingerprint);
     if (*latest == 0) {
         errno = 0;
-        struct image *image = loaded_open(process->pid, process->executable, loaded);
-        if (!image || image->salvage_bias != 0)
-            note_loss(catalog, path,
-                      image ? "has no lines, and only the names that it exports" : "has no names",
+        struct object *object = loaded_open(process->pid, process->executable, loaded);
+        if (!object || object->load_bias != 0)
+            note_loss(symbolizer, path,
+                      object ? "has no lines, and only the names that it exports" : "has no names",
                       errno == ENOMEM || !heap_has_room(0) ? NO_MEMORY : FILE_WAS_GONE);
-        *latest = add_library(catalog, image ? binary_create(image, path) : NULL, true);
+        *latest = add_library(symbolizer, object ? binary_create(object, path) : NULL, true);
     }
-    struct catalog_library *library = &catalog->libraries.items[*latest];
+    struct symbolizer_library *library = &symbolizer->libraries.items[*latest];
     if (library->row != 0)
         return *latest;
     /* A search path such as $ORIGIN/../.. leads through folders that the library is not in. */
@@ -98,7 +99,7 @@ uint32_t catalog_find(struct catalog *catalog, const struct entry_process *proce
     struct library row = {direct, library->package, version,
                           library->binary ? binary_build_id(library->binary) : NULL,
                           is_part_of_r(process, path, library->package)};
-    library->row = writer_intern(catalog->writer, TABLE_LIBRARY, &row);
+    library->row = writer_intern(symbolizer->writer, TABLE_LIBRARY, &row);
     /* The interpreter's and the system's functions are large, and not the user's to change. */
     enum library_class class = library_class_of(path);
     bool is_systems = !library->package && string_in_words(direct, "/usr/bin/* /usr/lib* /lib*");
@@ -109,19 +110,20 @@ uint32_t catalog_find(struct catalog *catalog, const struct entry_process *proce
     return *latest;
 }
 
-static uint32_t source_row(struct catalog *catalog, uint32_t library, const char *path)
+static uint32_t source_row(struct symbolizer *symbolizer, uint32_t library, const char *path)
 {
     if (!path)
         return 0;
     /* A binary keeps one copy of each path. */
     uint64_t key[] = {library, (uintptr_t)path};
-    uint32_t *row =
-        vector_at(&catalog->sources, table_intern(&catalog->source_keys, key, sizeof key, NULL));
+    uint32_t *row = vector_at(&symbolizer->sources,
+                              table_intern(&symbolizer->source_keys, key, sizeof key, NULL));
     if (*row == 0) {
         struct text text = {0};
-        bool has_text = !catalog->skips_source_files &&
-                        binary_read_source(catalog->libraries.items[library].binary, path, &text);
-        *row = writer_source(catalog->writer,
+        bool has_text =
+            !symbolizer->skips_source_files &&
+            binary_read_source(symbolizer->libraries.items[library].binary, path, &text);
+        *row = writer_source(symbolizer->writer,
                              (struct source){path, .is_foreign = source_is_foreign(path)},
                              has_text ? text_string(&text) : NULL, text.count);
         text_deinit(&text);
@@ -129,32 +131,32 @@ static uint32_t source_row(struct catalog *catalog, uint32_t library, const char
     return *row;
 }
 
-static const struct code_location *locate(struct catalog *catalog, uint32_t number,
+static const struct code_location *locate(struct symbolizer *symbolizer, uint32_t number,
                                           uint64_t address)
 {
-    const struct catalog_library *library = vector_at(&catalog->libraries, number);
-    struct code_location *location = &catalog->location;
+    const struct symbolizer_library *library = vector_at(&symbolizer->libraries, number);
+    struct code_location *location = &symbolizer->location;
     if (library->binary && binary_is_intact(library->binary)) {
         errno = 0;
         binary_locate(library->binary, address, location);
         if (errno == ENOMEM)
-            note_loss(catalog, library->path, "may lack some names and lines", NO_MEMORY);
+            note_loss(symbolizer, library->path, "may lack some names and lines", NO_MEMORY);
         if (binary_is_intact(library->binary))
             return location;
     }
     if (library->binary)
-        note_loss(catalog, library->path, "lacks some names", "the file was overwritten");
+        note_loss(symbolizer, library->path, "lacks some names", "the file was overwritten");
     *location =
         (struct code_location){.levels = {location->levels.items, 0, location->levels.capacity}};
     vector_push(&location->levels, (struct debug_level){0});
     return location;
 }
 
-static uint32_t function_row(struct catalog *catalog, uint32_t number,
+static uint32_t function_row(struct symbolizer *symbolizer, uint32_t number,
                              const struct debug_level *level)
 {
-    const struct catalog_library *library = &catalog->libraries.items[number];
-    const struct code_location *location = &catalog->location;
+    const struct symbolizer_library *library = &symbolizer->libraries.items[number];
+    const struct code_location *location = &symbolizer->location;
     bool is_inlined = level != location->levels.items;
     struct function function = {
         .kind = FUNCTION_NATIVE,
@@ -163,70 +165,71 @@ static uint32_t function_row(struct catalog *catalog, uint32_t number,
         .package = library->package,
         .library = library->row,
         .address = is_inlined ? 0 : location->start,
-        .source = source_row(catalog, number, level->function.file),
+        .source = source_row(symbolizer, number, level->function.file),
         .line = level->function.line,
         .language = level->function.names.language,
         .role = is_inlined ? ROLE_NONE : location->role,
         .is_unoptimised = level->function.is_unoptimised,
     };
-    return writer_intern(catalog->writer, TABLE_FUNCTION, &function);
+    return writer_intern(symbolizer->writer, TABLE_FUNCTION, &function);
 }
 
-uint32_t catalog_function(struct catalog *catalog, uint32_t library, uint64_t address,
-                          bool *has_inlined_copies)
+uint32_t symbolizer_function(struct symbolizer *symbolizer, uint32_t library, uint64_t address,
+                             bool *has_inlined_copies)
 {
-    const struct debug_level *outermost = locate(catalog, library, address)->levels.items;
+    const struct debug_level *outermost = locate(symbolizer, library, address)->levels.items;
     *has_inlined_copies = outermost->function.has_inlined_copies;
-    return function_row(catalog, library, outermost);
+    return function_row(symbolizer, library, outermost);
 }
 
-static void add_frames(struct catalog *catalog, uint32_t number, uint64_t address)
+static void add_frames(struct symbolizer *symbolizer, uint32_t number, uint64_t address)
 {
-    const struct code_location *location = locate(catalog, number, address);
+    const struct code_location *location = locate(symbolizer, number, address);
     vector_each (level, &location->levels) {
         bool is_inlined = level != location->levels.items;
-        uint32_t row = function_row(catalog, number, level);
-        if (!is_inlined && catalog->libraries.items[number].keeps_code && location->code.size > 0)
-            writer_attach(catalog->writer, ATTACHMENT_CODE, row, location->code.bytes,
+        uint32_t row = function_row(symbolizer, number, level);
+        if (!is_inlined && symbolizer->libraries.items[number].keeps_code &&
+            location->code.size > 0)
+            writer_attach(symbolizer->writer, ATTACHMENT_CODE, row, location->code.bytes,
                           location->code.size);
         struct frame frame = {is_inlined ? FRAME_INLINED : FRAME_CALL, row,
-                              source_row(catalog, number, level->file), level->line, address};
-        vector_push(&catalog->frames, writer_intern(catalog->writer, TABLE_FRAME, &frame));
+                              source_row(symbolizer, number, level->file), level->line, address};
+        vector_push(&symbolizer->frames, writer_intern(symbolizer->writer, TABLE_FRAME, &frame));
     }
 }
 
-const uint32_t *catalog_frames(struct catalog *catalog, uint32_t library, uint64_t address,
-                               size_t *count)
+const uint32_t *symbolizer_frames(struct symbolizer *symbolizer, uint32_t library, uint64_t address,
+                                  size_t *count)
 {
     uint64_t key[] = {library, library ? address : 0};
     struct frame_span *span =
-        vector_at(&catalog->spans, table_intern(&catalog->places, key, sizeof key, NULL));
+        vector_at(&symbolizer->spans, table_intern(&symbolizer->places, key, sizeof key, NULL));
     if (span->count == 0) {
-        span->first = (uint32_t)catalog->frames.count;
-        add_frames(catalog, library, key[1]);
-        span->count = (uint32_t)catalog->frames.count - span->first;
+        span->first = (uint32_t)symbolizer->frames.count;
+        add_frames(symbolizer, library, key[1]);
+        span->count = (uint32_t)symbolizer->frames.count - span->first;
     }
     *count = span->count;
-    return &catalog->frames.items[span->first];
+    return &symbolizer->frames.items[span->first];
 }
 
-void catalog_deinit(struct catalog *catalog)
+void symbolizer_deinit(struct symbolizer *symbolizer)
 {
-    vector_each (library, &catalog->libraries) {
+    vector_each (library, &symbolizer->libraries) {
         if (library->owns_binary && library->binary)
             binary_destroy(library->binary);
         free(library->path);
         free(library->package);
     }
-    table_deinit(&catalog->keys);
-    table_deinit(&catalog->binaries);
-    table_deinit(&catalog->places);
-    table_deinit(&catalog->source_keys);
-    vector_deinit(&catalog->latest);
-    vector_deinit(&catalog->libraries);
-    vector_deinit(&catalog->spans);
-    vector_deinit(&catalog->frames);
-    vector_deinit(&catalog->sources);
+    table_deinit(&symbolizer->keys);
+    table_deinit(&symbolizer->binaries);
+    table_deinit(&symbolizer->places);
+    table_deinit(&symbolizer->source_keys);
+    vector_deinit(&symbolizer->latest);
+    vector_deinit(&symbolizer->libraries);
+    vector_deinit(&symbolizer->spans);
+    vector_deinit(&symbolizer->frames);
+    vector_deinit(&symbolizer->sources);
 
-    vector_deinit(&catalog->location.levels);
+    vector_deinit(&symbolizer->location.levels);
 }

@@ -6,15 +6,15 @@
 #include "events/event_queue.h"
 #include "profile/writer.h"
 
-/* Set `writer` in a zeroed catalog. */
-struct catalog {
+/* Set `writer` in a zeroed symbolizer. */
+struct symbolizer {
     struct writer *writer;
     uint32_t run;
     bool skips_source_files; /* only the text that the process itself holds is saved */
     struct table keys;       /* a path and a fingerprint */
     id_vector latest;        /* for each key, the library that has it now */
     struct table binaries;
-    VECTOR(struct catalog_library) libraries;
+    VECTOR(struct symbolizer_library) libraries;
     struct table places; /* a library and an address */
     VECTOR(struct frame_span) spans;
     id_vector frames;
@@ -25,18 +25,18 @@ struct catalog {
 };
 
 /* Makes a library that R handed over the one that its path and fingerprint mean from now on. */
-void catalog_offer(struct catalog *catalog, const struct entry_library *library);
+void symbolizer_offer(struct symbolizer *symbolizer, const struct entry_library *library);
 
 /* The number of the library that `process` has mapped. */
-uint32_t catalog_find(struct catalog *catalog, const struct entry_process *process,
-                      struct loaded_library loaded);
+uint32_t symbolizer_find(struct symbolizer *symbolizer, const struct entry_process *process,
+                         struct loaded_library loaded);
 
 /* The frames for an address in a library's file, outermost first; valid until the next call.
  * Library 0 is code that belongs to no file. */
-const uint32_t *catalog_frames(struct catalog *catalog, uint32_t library, uint64_t address,
-                               size_t *count);
+const uint32_t *symbolizer_frames(struct symbolizer *symbolizer, uint32_t library, uint64_t address,
+                                  size_t *count);
 
 /* The row of the function that starts at `address`. */
-uint32_t catalog_function(struct catalog *catalog, uint32_t library, uint64_t address,
-                          bool *has_inlined_copies);
-void catalog_deinit(struct catalog *catalog);
+uint32_t symbolizer_function(struct symbolizer *symbolizer, uint32_t library, uint64_t address,
+                             bool *has_inlined_copies);
+void symbolizer_deinit(struct symbolizer *symbolizer);

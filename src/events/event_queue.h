@@ -19,7 +19,7 @@ enum entry_type {
     ENTRY_NOTE,          /* a sentence */
     ENTRY_ARC,           /* struct entry_arc */
     ENTRY_UNCOUNTED,     /* struct entry_uncounted */
-    ENTRY_WINDOW,        /* struct entry_window */
+    ENTRY_SLICE,         /* struct entry_slice */
 };
 
 /* A sampled process, from its start or an exec. The decoder frees the strings. */
@@ -79,9 +79,9 @@ struct entry_uncounted {
     enum obstacle obstacle;
 };
 
-/* A window to save: see backend/linux/collect/time_slices.h. The decoder frees the path and closes
+/* A slice to save: see backend/linux/collect/time_slices.h. The decoder frees the path and closes
  * the descriptors. */
-struct entry_window {
+struct entry_slice {
     pid_t pid;
     char *path;
     uint64_t from;
@@ -99,30 +99,30 @@ struct entry {
     struct cursor body;
 };
 
-struct journal {
+struct event_queue {
     pthread_mutex_t lock;
     pthread_cond_t wakeup;
     struct text pending;
     bool is_closed;
 };
 
-#define JOURNAL_INITIALIZER                                                                        \
+#define EVENT_QUEUE_INITIALIZER                                                                    \
     {                                                                                              \
         PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER                                        \
     }
 
-void journal_put(struct journal *journal, uint32_t type, uint32_t stream, const void *body,
-                 size_t size);
+void event_queue_put(struct event_queue *queue, uint32_t type, uint32_t stream, const void *body,
+                     size_t size);
 
-PRINTF_LIKE(2) void journal_note(struct journal *journal, const char *format, ...);
+PRINTF_LIKE(2) void event_queue_note(struct event_queue *queue, const char *format, ...);
 /* Wakes the reader, if anything is waiting, and returns how many bytes are. */
-size_t journal_flush(struct journal *journal);
+size_t event_queue_flush(struct event_queue *queue);
 
-void journal_close(struct journal *journal);
+void event_queue_close(struct event_queue *queue);
 
 /* Waits up to a second, and swaps what is pending with `batch`. Fails once it has given the last.
  */
-bool journal_take(struct journal *journal, struct text *batch);
+bool event_queue_take(struct event_queue *queue, struct text *batch);
 
 /* Reads the next entry of a batch. */
-bool journal_next(struct cursor *batch, struct entry *entry);
+bool event_queue_next(struct cursor *batch, struct entry *entry);

@@ -13,7 +13,7 @@ struct exporter {
     struct gperftools_run *run;
     bool *processes;  /* which are included */
     uint64_t *counts; /* for each stack */
-    uint64_t owed_ns;
+    uint64_t carried_ns;
     struct placed_library {
         bool is_placed;
         uint64_t base;
@@ -38,9 +38,9 @@ static void count_sample(void *visitor, const void *row)
     if (!exporter->processes[exporter->profile->threads[sample->thread].process] ||
         (sample->clock == SAMPLE_WALL && !exporter->run->counts_waits))
         return;
-    exporter->owed_ns += sample->weight_ns;
-    exporter->counts[sample->stack] += exporter->owed_ns / exporter->run->period_ns;
-    exporter->owed_ns %= exporter->run->period_ns;
+    exporter->carried_ns += sample->weight_ns;
+    exporter->counts[sample->stack] += exporter->carried_ns / exporter->run->period_ns;
+    exporter->carried_ns %= exporter->run->period_ns;
 }
 
 /* A program that is not position-independent stays at its own addresses, as pprof expects. */
@@ -48,19 +48,19 @@ static uint64_t place_library(struct gperftools_run *run, const char *path)
 {
     char *real = realpath(path, NULL);
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    struct image *image = fd >= 0 ? image_open(fd, IMAGE_MAP) : NULL;
+    struct object *object = fd >= 0 ? object_open(fd, OBJECT_MAP) : NULL;
     uint64_t base = FIRST_BASE + (run->mappings.count << LIBRARY_SHIFT);
     struct gperftools_mapping mapping = {base, base + INT32_MAX + 1, 0,
                                          arena_string(&run->paths, real ?: path)};
-    if (image) {
-        base = image->segments.items[0].p_vaddr == 0 ? base : 0;
-        vector_each (segment, &image->segments)
+    if (object) {
+        base = object->segments.items[0].p_vaddr == 0 ? base : 0;
+        vector_each (segment, &object->segments)
             if (segment->p_flags & PF_X)
                 mapping = (struct gperftools_mapping){
                     base + (segment->p_vaddr & -PAGE),
                     base + round_up(segment->p_vaddr + segment->p_filesz, PAGE),
                     segment->p_offset & -PAGE, mapping.path};
-        image_close(image);
+        object_close(object);
     }
     vector_push(&run->mappings, mapping);
     if (fd >= 0)

@@ -1,5 +1,4 @@
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -11,16 +10,16 @@ enum { PAGE = 4096, MISFIT_DIVISOR = 20 };
 struct library_file {
     struct gperftools_mapping mapping;
     bool is_opened;
-    struct image *image; /* NULL if the file is not the one that was mapped */
+    struct object *object; /* NULL if the file is not the one that was mapped */
     uint64_t bias;
     uint64_t returns; /* distinct return addresses in it */
     uint64_t misfits; /* those that follow no call */
-    uint32_t number;  /* the catalog's, once a stack has passed through it */
+    uint32_t number;  /* the symbolizer's, once a stack has passed through it */
 };
 
 struct converter {
     struct import *import;
-    struct catalog catalog;
+    struct symbolizer symbolizer;
     struct entry_process process;
     VECTOR(struct library_file) files; /* by address */
     VECTOR(struct binary *) binaries;
@@ -44,24 +43,24 @@ static void open_file(const struct import *import, struct library_file *file)
     const struct gperftools_mapping *mapping = &file->mapping;
     bool may_be_same = mapping->path[0] == '/' && import_is_older(import, mapping->path);
     int fd = may_be_same ? open(mapping->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
-    struct image *image = fd >= 0 ? image_open(fd, IMAGE_MAP) : NULL;
+    struct object *object = fd >= 0 ? object_open(fd, OBJECT_MAP) : NULL;
     if (fd >= 0)
         close(fd);
     file->is_opened = true;
     file->bias = mapping->start - mapping->offset;
-    if (!image)
+    if (!object)
         return;
-    vector_each (segment, &image->segments) {
+    vector_each (segment, &object->segments) {
         uint64_t offset = segment->p_offset & -PAGE;
         if ((segment->p_flags & PF_X) && offset == mapping->offset &&
             round_up(segment->p_offset + segment->p_filesz, PAGE) - offset ==
                 mapping->end - mapping->start) {
             file->bias = mapping->start - (segment->p_vaddr & -PAGE);
-            file->image = image;
+            file->object = object;
         }
     }
-    if (!file->image)
-        image_close(image);
+    if (!file->object)
+        object_close(object);
 }
 
 static struct library_file *find_file(struct converter *converter, uint64_t address)
@@ -76,13 +75,13 @@ static struct library_file *find_file(struct converter *converter, uint64_t addr
     return file;
 }
 
-static bool follows_call(const struct image *image, uint64_t address)
+static bool follows_call(const struct object *object, uint64_t address)
 {
     struct cfi_entry entry;
     uintptr_t target;
-    return machine_call_before(&image->memory, address, image->module.code_start,
-                               image->module.code_end, &target) != CALL_NONE ||
-           (image_function_at(image, address, &entry) && entry.is_signal_frame);
+    return arch_call_before(&object->memory, address, object->module.code_start,
+                            object->module.code_end, &target) != CALL_NONE ||
+           (object_function_at(object, address, &entry) && entry.is_signal_frame);
 }
 
 /* A few follow none in any case: gperftools' unwinder errs, and a signal interrupts anywhere. */
@@ -96,16 +95,17 @@ static void check_files(struct converter *converter, const struct gperftools_run
             table_intern(&seen, address, sizeof *address, &is_new);
             struct library_file *file =
                 is_new && address[0] != address[-1] ? find_file(converter, *address) : NULL;
-            if (!file || !file->image)
+            if (!file || !file->object)
                 continue;
             file->returns++;
-            file->misfits += !follows_call(file->image, *address - file->bias);
+            file->misfits += !follows_call(file->object, *address - file->bias);
         }
     table_deinit(&seen);
     vector_each (file, &converter->files)
-        if (file->image && file->misfits > MAX(file->returns / MISFIT_DIVISOR, file->returns > 2)) {
-            image_close(file->image);
-            file->image = NULL;
+        if (file->object &&
+            file->misfits > MAX(file->returns / MISFIT_DIVISOR, file->returns > 2)) {
+            object_close(file->object);
+            file->object = NULL;
         }
 }
 
@@ -114,26 +114,23 @@ static uint32_t library_number(struct converter *converter, struct library_file 
     if (file->number != 0)
         return file->number;
     struct loaded_library loaded = {file->mapping.path,
-                                    file->image ? file->image->module.fingerprint : 0};
-    /* The catalog would open the path, and opening a device may have effects. */
-    struct stat status;
-    if (string_equals(loaded.path, "[vdso]") ||
-        (stat(loaded.path, &status) == 0 && !S_ISREG(status.st_mode)))
+                                    file->object ? file->object->module.fingerprint : 0};
+    if (string_equals(loaded.path, "[vdso]"))
         return 0;
-    if (file->image) {
-        vector_push(&converter->binaries, binary_create(file->image, loaded.path));
-        catalog_offer(&converter->catalog,
-                      &(struct entry_library){*vector_last(&converter->binaries), loaded.path,
-                                              loaded.fingerprint});
+    if (file->object) {
+        vector_push(&converter->binaries, binary_create(file->object, loaded.path));
+        symbolizer_offer(&converter->symbolizer,
+                         &(struct entry_library){*vector_last(&converter->binaries), loaded.path,
+                                                 loaded.fingerprint});
     }
-    return file->number = catalog_find(&converter->catalog, &converter->process, loaded);
+    return file->number = symbolizer_find(&converter->symbolizer, &converter->process, loaded);
 }
 
 static bool is_root(const struct library_file *file, uint64_t address)
 {
     struct cfi_entry entry;
     struct cfi_rule rule;
-    return file && file->image && image_function_at(file->image, address - file->bias, &entry) &&
+    return file && file->object && object_function_at(file->object, address - file->bias, &entry) &&
            cfi_rule_at(&entry, address - file->bias, &rule) &&
            rule.registers[REGISTER_PC].method == CFI_UNDEFINED;
 }
@@ -152,8 +149,8 @@ static uint32_t add_stack(struct converter *converter, const uint64_t *addresses
             continue;
         size_t count;
         const uint32_t *frames =
-            catalog_frames(&converter->catalog, file ? library_number(converter, file) : 0,
-                           file ? address - file->bias : 0, &count);
+            symbolizer_frames(&converter->symbolizer, file ? library_number(converter, file) : 0,
+                              file ? address - file->bias : 0, &count);
         for (size_t k = 0; k < count; k++)
             stack = writer_intern(writer, TABLE_STACK, &(struct stack){stack, frames[k]});
     }
@@ -192,10 +189,10 @@ static void add_run(struct import *import, const struct gperftools_run *run)
             import, 0, add_stack(&converter, run->addresses.items + record->first, record->depth),
             record->count * run->period_ns);
 
-    catalog_deinit(&converter.catalog);
+    symbolizer_deinit(&converter.symbolizer);
     vector_each (file, &converter.files)
-        if (file->image && file->number == 0)
-            image_close(file->image);
+        if (file->object && file->number == 0)
+            object_close(file->object);
     vector_each (binary, &converter.binaries)
         binary_destroy(*binary);
     vector_deinit(&converter.binaries);

@@ -8,12 +8,12 @@
 #include "unwind/eh_frame/cfi.h"
 #include "unwind/modules.h"
 
-struct image {
+struct object {
     char *bytes;
     size_t size;
     bool is_mapped;
     struct timespec modified;
-    uintptr_t salvage_bias; /* where it was loaded, if it is from a process and not from its file */
+    uintptr_t load_bias; /* where it was loaded, if it is from a process and not from its file */
     Elf *elf;
     struct memory memory;
     struct module module;
@@ -22,31 +22,31 @@ struct image {
     VECTOR(struct relocation) relocations;
 };
 
-enum image_access {
-    IMAGE_MAP,
-    IMAGE_COPY, /* for a file that may be overwritten */
+enum object_access {
+    OBJECT_MAP,
+    OBJECT_COPY, /* for a file that may be overwritten */
 };
 
 /* NULL if `fd` is not an x86-64 executable or library. */
-struct image *image_open(int fd, enum image_access access);
+struct object *object_open(int fd, enum object_access access);
 
-struct image *image_copy(const void *file, size_t size);
+struct object *object_copy(const void *file, size_t size);
 
 /* The kernel's vDSO, which is the same in every process. */
-struct image *image_open_vdso(void);
+struct object *object_open_vdso(void);
 
 /* False if its file has been cut short or rewritten. What is read from it then is wrong. */
-bool image_is_intact(const struct image *image);
+bool object_is_intact(const struct object *object);
 
-void image_close(struct image *image);
+void object_close(struct object *object);
 
-/* The address of a symbol that the image exports, or 0. */
-uint64_t image_export(const struct image *image, const char *name);
+/* The address of a symbol that the object exports, or 0. */
+uint64_t object_export(const struct object *object, const char *name);
 
-/* Visits the symbols of the dynamic table that the image defines. */
-void image_each_export(const struct image *image,
-                       void (*visit)(void *visitor, const char *name, const GElf_Sym *symbol),
-                       void *visitor);
+/* Visits the symbols of the dynamic table that the object defines. */
+void object_each_export(const struct object *object,
+                        void (*visit)(void *visitor, const char *name, const GElf_Sym *symbol),
+                        void *visitor);
 
 /* What the dynamic linker makes of a word. */
 struct relocation {
@@ -56,20 +56,20 @@ struct relocation {
 };
 
 /* The relocation of the word at `address`, or NULL. */
-const struct relocation *image_relocation(struct image *image, uint64_t address);
+const struct relocation *object_relocation(struct object *object, uint64_t address);
 
 /* The pointer stored at `address`, once relocated; or 0. */
-uint64_t image_pointer(struct image *image, uint64_t address);
+uint64_t object_pointer(struct object *object, uint64_t address);
 
 /* The name of the section that holds `address`, or "". */
-const char *image_section_at(const struct image *image, uint64_t address);
+const char *object_section_at(const struct object *object, uint64_t address);
 
-bool image_has_section(const struct image *image, const char *name);
+bool object_has_section(const struct object *object, const char *name);
 
 /* The function that holds `address`, by the unwind table. */
-static inline bool image_function_at(const struct image *image, uint64_t address,
-                                     struct cfi_entry *entry)
+static inline bool object_function_at(const struct object *object, uint64_t address,
+                                      struct cfi_entry *entry)
 {
-    return image->module.unwind_header != 0 &&
-           cfi_find(&image->memory, image->module.unwind_header, address, entry);
+    return object->module.unwind_header != 0 &&
+           cfi_find(&object->memory, object->module.unwind_header, address, entry);
 }

@@ -325,7 +325,7 @@ static void emit_with_r(struct merge *merge)
     set_line(merge, find_position(merge, &now));
 }
 
-void walker_doubt(struct r_walker *r)
+void walker_invalidate(struct r_walker *r)
 {
     r->reader.memo_salt++;
 }
@@ -333,7 +333,7 @@ void walker_doubt(struct r_walker *r)
 static void forget_r(struct r_walker *r)
 {
     r_reader_forget(&r->reader);
-    walker_doubt(r);
+    walker_invalidate(r);
 }
 
 bool walker_merge(const struct unwinder *unwinder, struct r_walker *r,

@@ -89,7 +89,7 @@ void walker_set_base(struct r_walker *r, uint32_t count, uint32_t later);
 bool walker_is_deeper_than(const struct r_walker *r, size_t limit);
 
 /* Forgets what was learnt of R's contexts, which a walk of a moving stack may have got wrong. */
-void walker_doubt(struct r_walker *r);
+void walker_invalidate(struct r_walker *r);
 
 /* Makes the next walks send every definition again, as a new receiver needs. */
 void walker_forget(struct address_space *space, struct r_walker *r);

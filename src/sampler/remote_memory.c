@@ -15,7 +15,7 @@ struct remote_block {
 };
 
 /* Reads as far as the first block that is not mapped. */
-static void fetch(struct remote *remote, struct remote_block *blocks, size_t count)
+static void fetch(struct remote_memory *remote, struct remote_block *blocks, size_t count)
 {
     struct iovec here[IOV_MAX];
     struct iovec there[IOV_MAX];
@@ -32,7 +32,7 @@ static void fetch(struct remote *remote, struct remote_block *blocks, size_t cou
     }
 }
 
-static const void *view_slowly(struct remote *remote, uintptr_t address, size_t size)
+static const void *view_slowly(struct remote_memory *remote, uintptr_t address, size_t size)
 {
     if (address < MEMORY_NULL_PAGE || size > LARGEST_VIEW || address > INTPTR_MAX)
         return NULL;
@@ -53,7 +53,7 @@ static const void *view_slowly(struct remote *remote, uintptr_t address, size_t 
 
 static const void *view(void *source, uintptr_t address, size_t size)
 {
-    struct remote *remote = source;
+    struct remote_memory *remote = source;
     size_t offset = address % BLOCK_SIZE;
     struct recent_block *recent = &remote->recent[address / BLOCK_SIZE % REMOTE_RECENT];
     if (recent->bytes && recent->start == address - offset && size <= BLOCK_SIZE - offset)
@@ -64,12 +64,12 @@ static const void *view(void *source, uintptr_t address, size_t size)
     return bytes;
 }
 
-struct memory remote_memory(struct remote *remote)
+struct memory remote_memory_source(struct remote_memory *remote)
 {
     return (struct memory){view, remote};
 }
 
-static void keep_used(struct remote *remote)
+static void keep_used(struct remote_memory *remote)
 {
     table_deinit(&remote->keys);
     size_t kept = 0;
@@ -85,7 +85,7 @@ static void keep_used(struct remote *remote)
     remote->was_viewed = false;
 }
 
-void remote_refresh(struct remote *remote)
+void remote_memory_refresh(struct remote_memory *remote)
 {
     memset(remote->recent, 0, sizeof remote->recent);
     if (remote->was_viewed)
@@ -96,7 +96,7 @@ void remote_refresh(struct remote *remote)
         fetch(remote, remote->blocks.items + first, remote->blocks.count - first);
 }
 
-void remote_deinit(struct remote *remote)
+void remote_memory_deinit(struct remote_memory *remote)
 {
     vector_each (block, &remote->blocks)
         free(block->bytes);

@@ -12,7 +12,7 @@
 enum { REMOTE_RECENT = 32 };
 
 /* Set `pid` in a zeroed one. */
-struct remote {
+struct remote_memory {
     pid_t pid;
     bool is_forbidden;
     bool was_viewed;
@@ -24,10 +24,10 @@ struct remote {
     } recent[REMOTE_RECENT];
 };
 
-struct memory remote_memory(struct remote *remote);
+struct memory remote_memory_source(struct remote_memory *remote);
 
 /* Starts a walk: all that was viewed before is gone. A second call in a row takes much less time,
  * since the caches are then warm. */
-void remote_refresh(struct remote *remote);
+void remote_memory_refresh(struct remote_memory *remote);
 
-void remote_deinit(struct remote *remote);
+void remote_memory_deinit(struct remote_memory *remote);

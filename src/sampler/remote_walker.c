@@ -1,10 +1,10 @@
 #include "sampler/remote_walker.h"
 
-struct outside *outside_create(pid_t pid, const struct process_map *map,
-                               const struct r_internals *internals,
-                               struct outside_workspace *workspace)
+struct remote_walker *remote_walker_create(pid_t pid, const struct process_map *map,
+                                           const struct r_internals *internals,
+                                           struct remote_workspace *workspace)
 {
-    struct outside *outside = heap_pages(sizeof *outside);
+    struct remote_walker *outside = heap_pages(sizeof *outside);
     outside->r_thread = pid;
     outside->script_line = map->script_line;
 
@@ -24,14 +24,14 @@ struct outside *outside_create(pid_t pid, const struct process_map *map,
     return outside;
 }
 
-void outside_destroy(struct outside *outside)
+void remote_walker_destroy(struct remote_walker *outside)
 {
     heap_free_pages(outside->r, sizeof *outside->r);
     heap_free_pages(outside, sizeof *outside);
 }
 
 /* Whether the thread that was just unwound is the one that R's contexts belong to. */
-static bool runs_r(struct outside *outside, pid_t tid)
+static bool runs_r(struct remote_walker *outside, pid_t tid)
 {
     const struct unwinder *unwinder = &outside->unwinder;
     uintptr_t eval = outside->runtime.exports[R_EXPORT_EVAL];
@@ -49,11 +49,11 @@ static bool runs_r(struct outside *outside, pid_t tid)
     return tid == outside->r_thread && is_in_r;
 }
 
-bool outside_walk(struct outside *outside, struct outside_thread *thread,
-                  const struct registers *registers, const struct encoder *encoder)
+bool remote_walker_walk(struct remote_walker *outside, struct remote_thread *thread,
+                        const struct registers *registers, const struct encoder *encoder)
 {
-    remote_refresh(&thread->remote);
-    outside->space.memory = remote_memory(&thread->remote);
+    remote_memory_refresh(&thread->remote);
+    outside->space.memory = remote_memory_source(&thread->remote);
     outside->unwinder.bounds = thread->bounds;
     unwinder_run(&outside->unwinder, registers, SIZE_MAX);
 

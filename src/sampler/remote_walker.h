@@ -6,20 +6,20 @@
 #include "sampler/remote_memory.h"
 
 /* Each has its own view of the memory, which keeps in step with what its walks read. */
-struct outside_thread {
+struct remote_thread {
     pid_t tid;
     struct stack_bounds bounds;
-    struct remote remote;
+    struct remote_memory remote;
 };
 
 /* What a walk needs only until the next one starts, in whichever process. Map it zeroed. */
-struct outside_workspace {
+struct remote_workspace {
     struct native_frame frames[MAIN_FRAME_LIMIT];
     struct stack_item items[MAIN_FRAME_LIMIT * ITEMS_A_FRAME];
     struct r_workspace r;
 };
 
-struct outside {
+struct remote_walker {
     uintptr_t script_line;
     struct r_runtime runtime;
     struct r_walker *r; /* NULL if the process has no R that can be walked */
@@ -30,12 +30,12 @@ struct outside {
     struct address_space space;
 };
 
-struct outside *outside_create(pid_t pid, const struct process_map *map,
-                               const struct r_internals *internals,
-                               struct outside_workspace *workspace);
-void outside_destroy(struct outside *outside);
+struct remote_walker *remote_walker_create(pid_t pid, const struct process_map *map,
+                                           const struct r_internals *internals,
+                                           struct remote_workspace *workspace);
+void remote_walker_destroy(struct remote_walker *outside);
 
 /* Fills `stack`, and sends the definitions that it needs. The result is right only if the thread
  * stood still throughout. */
-bool outside_walk(struct outside *outside, struct outside_thread *thread,
-                  const struct registers *registers, const struct encoder *encoder);
+bool remote_walker_walk(struct remote_walker *outside, struct remote_thread *thread,
+                        const struct registers *registers, const struct encoder *encoder);

@@ -16,8 +16,8 @@ enum {
 };
 
 struct observed {
-    struct outside_thread outside;
-    struct hold hold;
+    struct remote_thread outside;
+    struct thread_stop hold;
     char name[THREAD_NAME_SIZE];
     bool is_listed;
     bool has_stack;
@@ -38,7 +38,7 @@ static struct encoder encoder_of(struct observer *observer)
 static void drain(struct observer *observer)
 {
     for (struct ring_record record; ring_peek(&observer->ring, false, &record);) {
-        journal_put(observer->journal, record.type, THE_STREAM, record.bytes, record.size);
+        event_queue_put(observer->queue, record.type, THE_STREAM, record.bytes, record.size);
         ring_consume(&observer->ring, &record);
     }
 }
@@ -61,7 +61,7 @@ static void send_thread(struct observer *observer, struct observed *thread, enum
         memcpy(thread->name, status.name, sizeof thread->name);
     struct event_thread event = {thread->outside.tid, .time = thread->time};
     memcpy(event.name, thread->name, sizeof event.name);
-    journal_put(observer->journal, type, THE_STREAM, &event, sizeof event);
+    event_queue_put(observer->queue, type, THE_STREAM, &event, sizeof event);
 }
 
 /* Time off the processor, from where the account stands up to `time`. */
@@ -92,12 +92,12 @@ static bool walk(struct observer *observer, struct observed *thread,
                  const struct registers *registers)
 {
     uintptr_t sp = registers->value[REGISTER_SP];
-    struct outside_thread *outside = &thread->outside;
+    struct remote_thread *outside = &thread->outside;
     if (outside->tid != observer->target->process.pid && !stack_holds(outside->bounds, sp))
         vector_each (range, &observer->mappings)
             outside->bounds = stack_holds(*range, sp) ? *range : outside->bounds;
     struct encoder encoder = encoder_of(observer);
-    return outside_walk(observer->outside, outside, registers, &encoder);
+    return remote_walker_walk(observer->outside, outside, registers, &encoder);
 }
 
 /* A thread that is found running may only be ready to. The kernel's counts tell the two apart.
@@ -132,7 +132,7 @@ static void account_for_run(struct observer *observer, struct observed *thread,
 static void attend(struct observer *observer, struct observed *thread)
 {
     struct registers registers;
-    if (thread->hold.state != HOLD_PENDING || !hold_check(&thread->hold, &registers))
+    if (thread->hold.state != STOP_PENDING || !ptrace_stop_check(&thread->hold, &registers))
         return;
     uint64_t start = clock_now();
     bool is_whole = walk(observer, thread, &registers);
@@ -141,12 +141,12 @@ static void attend(struct observer *observer, struct observed *thread)
     struct thread_times times = thread->times;
     proc_thread_times(thread->outside.remote.pid, thread->outside.tid, &times);
     uint64_t walk_ns = clock_now() - start;
-    hold_release(&thread->hold);
+    ptrace_stop_release(&thread->hold);
 
     /* The first walks read the unwind tables, and say little of those to come. */
     uint64_t usual_ns = MIN(walk_ns, 4 * observer->stop_ns + SPIN_NS);
     observer->stop_ns = (observer->stop_ns * (STOP_MEMORY - 1) + usual_ns) / STOP_MEMORY;
-    if (is_whole && thread->hold.state == HOLD_NONE && target_is_alive(observer->target))
+    if (is_whole && thread->hold.state == STOP_NONE && target_is_alive(observer->target))
         account_for_run(observer, thread, times, start, walk_ns);
 }
 
@@ -155,7 +155,7 @@ bool observer_attend(struct observer *observer)
     bool is_pending = false;
     vector_each (thread, &observer->threads) {
         attend(observer, thread);
-        is_pending |= thread->hold.state == HOLD_PENDING;
+        is_pending |= thread->hold.state == STOP_PENDING;
     }
     return is_pending;
 }
@@ -163,11 +163,11 @@ bool observer_attend(struct observer *observer)
 /* To sleep until it has stopped would keep it waiting for this thread to wake. */
 static void look_at_running(struct observer *observer, struct observed *thread)
 {
-    remote_refresh(&thread->outside.remote);
+    remote_memory_refresh(&thread->outside.remote);
     thread->request_time = clock_now();
-    if (!hold_request(&thread->hold, thread->outside.tid))
+    if (!ptrace_stop_request(&thread->hold, thread->outside.tid))
         return;
-    while (observer_attend(observer) && thread->hold.state == HOLD_PENDING &&
+    while (observer_attend(observer) && thread->hold.state == STOP_PENDING &&
            clock_now() < thread->request_time + SPIN_NS)
         sched_yield();
 }
@@ -190,7 +190,7 @@ static void look_at_blocked(struct observer *observer, struct observed *thread,
             return;
         }
         if (observer->outside->r)
-            walker_doubt(observer->outside->r);
+            walker_invalidate(observer->outside->r);
         if (proc_thread_state(pid, tid, registers) != THREAD_BLOCKED)
             break;
     }
@@ -203,7 +203,7 @@ static void account_for_gap(struct observer *observer, struct observed *thread, 
                             uint64_t time)
 {
     struct event_unsampled event = {thread->outside.tid, time, MIN(run_ns, time - thread->time)};
-    journal_put(observer->journal, EVENT_UNSAMPLED, THE_STREAM, &event, sizeof event);
+    event_queue_put(observer->queue, EVENT_UNSAMPLED, THE_STREAM, &event, sizeof event);
     thread->time += event.cpu_ns;
     account_for_wait(observer, thread, CAUSE_WAIT_UNSEEN, 0, time);
 }
@@ -212,7 +212,7 @@ static void look(struct observer *observer, struct observed *thread)
 {
     pid_t pid = thread->outside.remote.pid;
     struct thread_times times;
-    if (thread->hold.state != HOLD_NONE || (observer->takes_one && thread->has_stack) ||
+    if (thread->hold.state != STOP_NONE || (observer->takes_one && thread->has_stack) ||
         !proc_thread_times(pid, thread->outside.tid, &times))
         return;
 
@@ -262,7 +262,7 @@ static void end_thread(struct observer *observer, struct observed *thread)
         account_for_wait(observer, thread, CAUSE_WAIT_UNSEEN, 0, clock_now());
     thread->time = clock_now();
     send_thread(observer, thread, EVENT_THREAD_END);
-    remote_deinit(&thread->outside.remote);
+    remote_memory_deinit(&thread->outside.remote);
 }
 
 /* The kernel lists threads in the order that they were made, as they are kept here. */
@@ -273,7 +273,7 @@ static void update_threads(struct observer *observer)
     size_t next = 0;
     proc_list_threads(pid, &observer->tids);
     vector_each (thread, &observer->threads)
-        thread->is_listed = thread->hold.state != HOLD_NONE;
+        thread->is_listed = thread->hold.state != STOP_NONE;
     vector_each (tid, &observer->tids) {
         size_t tried = 0;
         while (tried < known && observer->threads.items[next].outside.tid != *tid) {
@@ -299,9 +299,9 @@ static void update_threads(struct observer *observer)
 }
 
 struct error *observer_init(struct observer *observer, const struct target *target,
-                            struct journal *journal)
+                            struct event_queue *queue)
 {
-    *observer = (struct observer){target, journal, .time = clock_now(), .patience_ns = UINT64_MAX};
+    *observer = (struct observer){target, queue, .time = clock_now(), .patience_ns = UINT64_MAX};
     int fd = ring_create();
     bool has_ring = fd >= 0 && ring_map(&observer->ring, fd);
     struct error *error =
@@ -313,11 +313,11 @@ struct error *observer_init(struct observer *observer, const struct target *targ
         return error;
 
     observer->workspace = heap_pages(sizeof *observer->workspace);
-    observer->outside =
-        outside_create(target->process.pid, &target->map, &target->internals, observer->workspace);
-    journal_put(journal, ENTRY_PROCESS, THE_STREAM, &target->process, sizeof target->process);
+    observer->outside = remote_walker_create(target->process.pid, &target->map, &target->internals,
+                                             observer->workspace);
+    event_queue_put(queue, ENTRY_PROCESS, THE_STREAM, &target->process, sizeof target->process);
     if (target->problem)
-        journal_note(journal, "%s", target->problem);
+        event_queue_note(queue, "%s", target->problem);
     update_threads(observer);
     return NULL;
 }
@@ -347,8 +347,8 @@ void observer_finish(struct observer *observer)
     vector_each (thread, &observer->threads)
         end_thread(observer, thread);
     struct entry_process_end end = {clock_now()};
-    journal_put(observer->journal, ENTRY_PROCESS_END, THE_STREAM, &end, sizeof end);
-    outside_destroy(observer->outside);
+    event_queue_put(observer->queue, ENTRY_PROCESS_END, THE_STREAM, &end, sizeof end);
+    remote_walker_destroy(observer->outside);
     heap_free_pages(observer->workspace, sizeof *observer->workspace);
     ring_unmap(&observer->ring);
     vector_deinit(&observer->threads);

@@ -1,4 +1,4 @@
-/* Samples a process's threads from outside, into a journal.
+/* Samples a process's threads from outside, into a queue.
  *
  * A look finds a thread running or blocked, and all the time since the look before is put down to
  * what it finds. That is fair as long as the looks are not in step with the program. A blocked
@@ -13,9 +13,9 @@
 
 struct observer {
     const struct target *target;
-    struct journal *journal;
-    struct outside_workspace *workspace;
-    struct outside *outside;
+    struct event_queue *queue;
+    struct remote_workspace *workspace;
+    struct remote_walker *outside;
     struct ring ring; /* for the encoder; it is emptied at once */
     VECTOR(struct observed) threads;
     pid_vector tids;
@@ -26,9 +26,9 @@ struct observer {
     bool takes_one;       /* a thread is left alone once it has a stack */
 };
 
-/* The journal takes over the target's strings. */
+/* The queue takes over the target's strings. */
 MUST_CHECK struct error *observer_init(struct observer *observer, const struct target *target,
-                                       struct journal *journal);
+                                       struct event_queue *queue);
 
 /* Looks at every thread. */
 void observer_look(struct observer *observer);

@@ -18,7 +18,7 @@ enum {
 enum stack_choice { STACK_NONE, STACK_SAME, STACK_NEW };
 
 bool watcher_init(struct watcher *watcher, pid_t pid, struct ring ring,
-                  const struct process_map *map, struct outside_workspace *workspace)
+                  const struct process_map *map, struct remote_workspace *workspace)
 {
     uint64_t now = clock_now();
     *watcher = (struct watcher){pid,
@@ -48,7 +48,7 @@ static bool pay(struct watcher *watcher, enum sample_cause cause, enum stack_cho
     struct event_sample sample = {
         watcher->pid,
         cause,
-        .time = watcher->time - (uint64_t)(watcher->owed_ns - watcher->held_ns),
+        .time = watcher->time - (uint64_t)(watcher->carried_ns - watcher->held_ns),
         .weight_ns = (uint64_t)ns,
         .shared = choice == STACK_SAME ? (uint32_t)stack.count : 0,
         .count = choice == STACK_NEW ? (uint32_t)stack.count : 0,
@@ -57,25 +57,25 @@ static bool pay(struct watcher *watcher, enum sample_cause cause, enum stack_cho
     struct encoder encoder = encoder_of(watcher);
     if (ns <= 0 || !encoder_send_sample(&encoder, &sample, stack.items))
         return false;
-    watcher->owed_ns -= ns;
+    watcher->carried_ns -= ns;
     watcher->region = choice == STACK_NEW ? sample.region : watcher->region;
     return true;
 }
 
 static int64_t blocked_ns(const struct watcher *watcher)
 {
-    return watcher->owed_ns - watcher->queued_ns - watcher->held_ns;
+    return watcher->carried_ns - watcher->queued_ns - watcher->held_ns;
 }
 
 /* A walk that the thread's waking may have spoilt is thrown away, with what it remembered. */
 static bool walk(struct watcher *watcher, const struct registers *registers)
 {
     if (!watcher->outside)
-        watcher->outside = outside_create(watcher->pid, &watcher->map, &watcher->ring.header->r,
-                                          watcher->workspace);
+        watcher->outside = remote_walker_create(watcher->pid, &watcher->map,
+                                                &watcher->ring.header->r, watcher->workspace);
     struct encoder encoder = encoder_of(watcher);
     uint64_t start_ns = clock_read(CLOCK_THREAD_CPUTIME_ID);
-    bool is_whole = outside_walk(watcher->outside, &watcher->thread, registers, &encoder);
+    bool is_whole = remote_walker_walk(watcher->outside, &watcher->thread, registers, &encoder);
     watcher->rest_until =
         watcher->time + REST_FACTOR * (clock_read(CLOCK_THREAD_CPUTIME_ID) - start_ns);
     watcher->is_forbidden = watcher->thread.remote.is_forbidden;
@@ -84,7 +84,7 @@ static bool walk(struct watcher *watcher, const struct registers *registers)
         !thread_has_moved(&watcher->times, &times))
         return is_whole;
     if (watcher->outside->r)
-        walker_doubt(watcher->outside->r);
+        walker_invalidate(watcher->outside->r);
     return false;
 }
 
@@ -92,7 +92,7 @@ static bool walk(struct watcher *watcher, const struct registers *registers)
 static void settle(struct watcher *watcher, int64_t least_ns, int64_t patience_ns)
 {
     watcher->held_ns = 0;
-    watcher->queued_ns = MIN(watcher->queued_ns, MAX(watcher->owed_ns, 0));
+    watcher->queued_ns = MIN(watcher->queued_ns, MAX(watcher->carried_ns, 0));
     if (watcher->queued_ns >= least_ns &&
         pay(watcher, CAUSE_PREEMPTED, STACK_NONE, watcher->queued_ns))
         watcher->queued_ns = 0;
@@ -138,7 +138,7 @@ void watcher_look(struct watcher *watcher)
         return;
     int64_t older_ns = blocked_ns(watcher);
     uint64_t now = clock_now();
-    watcher->owed_ns += (int64_t)(now - watcher->time - (watcher->times.run_ns - before.run_ns));
+    watcher->carried_ns += (int64_t)(now - watcher->time - (watcher->times.run_ns - before.run_ns));
     watcher->queued_ns += (int64_t)(watcher->times.queued_ns - before.queued_ns);
     watcher->time = now;
     if (!watcher->knows_stack || thread_has_moved(&before, &watcher->times))
@@ -151,25 +151,25 @@ void watcher_skip(struct watcher *watcher)
 {
     proc_thread_times(watcher->pid, watcher->pid, &watcher->times);
     watcher->time = clock_now();
-    watcher->owed_ns = watcher->queued_ns = watcher->held_ns = 0;
+    watcher->carried_ns = watcher->queued_ns = watcher->held_ns = 0;
     watcher->knows_stack = false;
 }
 
 void watcher_forget_libraries(struct watcher *watcher)
 {
     if (watcher->outside)
-        modules_doubt(&watcher->outside->space.modules);
+        modules_invalidate(&watcher->outside->space.modules);
 }
 
 void watcher_finish(struct watcher *watcher, uint64_t time)
 {
     if (watcher->knows_stack) {
-        watcher->owed_ns += (int64_t)(MAX(time, watcher->time) - watcher->time) / 2;
+        watcher->carried_ns += (int64_t)(MAX(time, watcher->time) - watcher->time) / 2;
         watcher->time = MAX(time, watcher->time);
         pay(watcher, CAUSE_WAIT, STACK_SAME, blocked_ns(watcher));
     }
     settle(watcher, (int64_t)clock_tick(), 0);
     if (watcher->outside)
-        outside_destroy(watcher->outside);
-    remote_deinit(&watcher->thread.remote);
+        remote_walker_destroy(watcher->outside);
+    remote_memory_deinit(&watcher->thread.remote);
 }

@@ -12,15 +12,16 @@ struct watcher {
     pid_t pid;
     struct ring ring; /* the process's own, which keeps its waits in order with its samples */
     struct process_map map;
-    struct outside_workspace *workspace;
-    struct outside_thread thread;
-    struct outside *outside; /* NULL until the thread is first found waiting */
-    bool is_forbidden;       /* the system does not let its stack be read */
+    struct remote_workspace *workspace;
+    struct remote_thread thread;
+    struct remote_walker *outside; /* NULL until the thread is first found waiting */
+    bool is_forbidden;             /* the system does not let its stack be read */
     bool is_dead;
 
     uint64_t time; /* of the last look */
     struct thread_times times;
-    int64_t owed_ns;   /* a little too much while the thread runs: its count lags by up to a tick */
+    int64_t
+        carried_ns;    /* a little too much while the thread runs: its count lags by up to a tick */
     int64_t queued_ns; /* the part of that which was spent ready to run */
     int64_t held_ns;   /* the part that is too old to be the current wait's */
     uint64_t rest_until;
@@ -31,7 +32,7 @@ struct watcher {
 
 /* Fails if the kernel does not tell threads' times. */
 bool watcher_init(struct watcher *watcher, pid_t pid, struct ring ring,
-                  const struct process_map *map, struct outside_workspace *workspace);
+                  const struct process_map *map, struct remote_workspace *workspace);
 
 /* To be called every WATCH_INTERVAL_NS. */
 void watcher_look(struct watcher *watcher);

@@ -152,7 +152,7 @@ void modules_recover(struct module_table *table, void *owner)
     }
 }
 
-void modules_doubt(struct module_table *table)
+void modules_invalidate(struct module_table *table)
 {
     for (uint32_t slot = 1; slot < table->count; slot++)
         if (!table->slots[slot].is_permanent)

@@ -41,7 +41,7 @@ struct module_table {
     struct module slots[MODULE_LIMIT];
 };
 
-/* Reads the ELF image whose header is at `header` into `module`, whose `bias` must be set. The
+/* Reads the ELF object whose header is at `header` into `module`, whose `bias` must be set. The
  * fingerprint comes from the build id, or else from the headers: a file and its mapping agree. */
 bool module_read(const struct memory *memory, uintptr_t header, struct module *module);
 
@@ -52,7 +52,7 @@ void modules_refresh(struct module_table *table, const struct memory *memory, vo
 void modules_recover(struct module_table *table, void *owner);
 
 /* Drops every library that can have been unloaded; the next walk reads them again. */
-void modules_doubt(struct module_table *table);
+void modules_invalidate(struct module_table *table);
 
 /* Declares that what is in the table now will never be unloaded. */
 void modules_pin(struct module_table *table);

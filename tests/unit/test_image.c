@@ -23,24 +23,24 @@ static int copy_self(void)
 TEST(a_mapped_file_that_is_cut_or_rewritten_is_noticed_and_harmless)
 {
     int fd = copy_self();
-    struct image *image = image_open(fd, IMAGE_MAP);
-    uint64_t address = image->module.code_start + 1000;
-    struct binary *binary = binary_create(image, "self");
+    struct object *object = object_open(fd, OBJECT_MAP);
+    uint64_t address = object->module.code_start + 1000;
+    struct binary *binary = binary_create(object, "self");
     struct code_location location = {0};
     binary_locate(binary, address, &location);
     assert_true(binary_is_intact(binary));
     assert_int_equal(ftruncate(fd, 5000), 0);
-    binary_locate(binary, image->module.code_end - 1000, &location);
+    binary_locate(binary, object->module.code_end - 1000, &location);
     assert_false(binary_is_intact(binary));
     binary_destroy(binary);
     vector_deinit(&location.levels);
     close(fd);
 
     fd = copy_self();
-    image = image_open(fd, IMAGE_MAP);
-    assert_int_equal(pwrite(fd, "anothers", 8, (off_t)image->module.check_address), 8);
-    assert_false(image_is_intact(image));
-    image_close(image);
+    object = object_open(fd, OBJECT_MAP);
+    assert_int_equal(pwrite(fd, "anothers", 8, (off_t)object->module.check_address), 8);
+    assert_false(object_is_intact(object));
+    object_close(object);
     close(fd);
 }
 

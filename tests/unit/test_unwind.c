@@ -113,32 +113,32 @@ TEST(a_frame_without_a_rule_is_passed_without_taking_the_bait)
     assert_int_equal(frames[2].function, this_function);
 }
 
-static struct image *open_self(void)
+static struct object *open_self(void)
 {
     int fd = open("/proc/self/exe", O_RDONLY);
-    struct image *image = image_open(fd, IMAGE_COPY);
+    struct object *object = object_open(fd, OBJECT_COPY);
     close(fd);
-    assert_non_null(image);
-    return image;
+    assert_non_null(object);
+    return object;
 }
 
-static uint64_t random_pc(const struct image *image)
+static uint64_t random_pc(const struct object *object)
 {
-    return image->module.code_start +
-           random_below(image->module.code_end - image->module.code_start);
+    return object->module.code_start +
+           random_below(object->module.code_end - object->module.code_start);
 }
 
 TEST(rules_agree_with_libdw)
 {
-    struct image *image = open_self();
-    Dwarf_CFI *theirs = dwarf_getcfi_elf(image->elf);
+    struct object *object = open_self();
+    Dwarf_CFI *theirs = dwarf_getcfi_elf(object->elf);
     int compared = 0;
     for (int i = 0; i < 5000; i++) {
-        uint64_t pc = random_pc(image);
+        uint64_t pc = random_pc(object);
         struct cfi_entry entry;
         struct cfi_rule rule;
         Dwarf_Frame *frame = NULL;
-        bool is_covered = image_function_at(image, pc, &entry);
+        bool is_covered = object_function_at(object, pc, &entry);
         assert_int_equal(is_covered, dwarf_cfi_addrframe(theirs, pc, &frame) == 0);
         Dwarf_Op *operations;
         size_t count;
@@ -152,27 +152,27 @@ TEST(rules_agree_with_libdw)
     }
     assert_true(compared > 4000);
     dwarf_cfi_end(theirs);
-    image_close(image);
+    object_close(object);
 }
 
 TEST(a_damaged_table_gives_no_entry_that_misses_the_address)
 {
-    struct image *image = open_self();
-    char *table = (char *)memory_view(&image->memory, image->module.unwind_header, 1);
+    struct object *object = open_self();
+    char *table = (char *)memory_view(&object->memory, object->module.unwind_header, 1);
     int found = 0;
     for (int i = 0; i < 20000; i++) {
         if (i % 10 == 0)
             table[16 + random_below(30000)] = (char)random_below(256);
-        uint64_t pc = random_pc(image);
+        uint64_t pc = random_pc(object);
         struct cfi_entry entry;
         struct cfi_rule rule;
-        if (!image_function_at(image, pc, &entry))
+        if (!object_function_at(object, pc, &entry))
             continue;
         assert_in_range(pc, entry.start, entry.end - 1);
         found += cfi_rule_at(&entry, pc, &rule);
     }
     assert_in_range(found, 100, 19000);
-    image_close(image);
+    object_close(object);
 }
 
 RUN_TESTS(CASE(a_walk_agrees_with_backtrace_cold_and_cached),

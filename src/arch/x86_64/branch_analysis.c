@@ -14,47 +14,49 @@ static bool starts_as_function(const struct cfi_entry *entry)
            rule.registers[REGISTER_PC].method == CFI_AT_OFFSET;
 }
 
-void survey_init(struct survey *survey, struct image *image)
+void branch_analysis_init(struct branch_analysis *analysis, struct object *object)
 {
-    *survey = (struct survey){image};
-    disassembler_init(&survey->disassembler, image);
-    uintptr_t header = image->module.unwind_header;
+    *analysis = (struct branch_analysis){object};
+    disassembler_init(&analysis->disassembler, object);
+    uintptr_t header = object->module.unwind_header;
     struct cfi_entry entry;
-    for (size_t i = 0, count = header ? cfi_count(&image->memory, header) : 0;
-         i < count && cfi_at(&image->memory, header, i, &entry); i++)
+    for (size_t i = 0, count = header ? cfi_count(&object->memory, header) : 0;
+         i < count && cfi_at(&object->memory, header, i, &entry); i++)
         if (entry.start < entry.end &&
-            !string_starts_with(image_section_at(image, entry.start), ".plt"))
-            vector_push(
-                &survey->functions,
-                (struct surveyed){entry.start, entry.end,
-                                  prologue_patch_address(image, entry.start) + PATCH_JUMP_SIZE,
-                                  !starts_as_function(&entry)});
+            !string_starts_with(object_section_at(object, entry.start), ".plt"))
+            vector_push(&analysis->functions,
+                        (struct analysed_function){entry.start, entry.end,
+                                                   prologue_patch_address(object, entry.start) +
+                                                       PATCH_JUMP_SIZE,
+                                                   !starts_as_function(&entry)});
 }
 
 /* The function that `address` is in, or in the patch of; or NULL. */
-static struct surveyed *find_around(const struct survey *survey, uint64_t address)
+static struct analysed_function *find_around(const struct branch_analysis *analysis,
+                                             uint64_t address)
 {
     size_t low = 0;
-    for (size_t high = survey->functions.count; low < high;) {
+    for (size_t high = analysis->functions.count; low < high;) {
         size_t middle = low + (high - low) / 2;
-        if (survey->functions.items[middle].start <= address)
+        if (analysis->functions.items[middle].start <= address)
             low = middle + 1;
         else
             high = middle;
     }
-    struct surveyed *function = low > 0 ? &survey->functions.items[low - 1] : NULL;
+    struct analysed_function *function = low > 0 ? &analysis->functions.items[low - 1] : NULL;
     return function && address < MAX(function->end, function->patch_end) ? function : NULL;
 }
 
-struct surveyed *survey_find(const struct survey *survey, uint64_t address)
+struct analysed_function *branch_analysis_find(const struct branch_analysis *analysis,
+                                               uint64_t address)
 {
-    struct surveyed *function = find_around(survey, address);
+    struct analysed_function *function = find_around(analysis, address);
     return function && function->start == address ? function : NULL;
 }
 
-void survey_note_pointer(struct survey *survey, uint64_t address)
+void branch_analysis_note_pointer(struct branch_analysis *analysis, uint64_t address)
 {
-    struct surveyed *function = find_around(survey, address);
+    struct analysed_function *function = find_around(analysis, address);
     if (!function)
         return;
     function->is_entry |= address == function->start;
@@ -62,10 +64,10 @@ void survey_note_pointer(struct survey *survey, uint64_t address)
 }
 
 /* A function that jumps to its own start has a loop there. */
-static void note_jump(struct survey *survey, struct surveyed *from, uint64_t target,
-                      bool is_certain)
+static void note_jump(struct branch_analysis *analysis, struct analysed_function *from,
+                      uint64_t target, bool is_certain)
 {
-    struct surveyed *function = find_around(survey, target);
+    struct analysed_function *function = find_around(analysis, target);
     if (!function)
         return;
     if (function == from || target > function->start) {
@@ -75,19 +77,19 @@ static void note_jump(struct survey *survey, struct surveyed *from, uint64_t tar
     }
     function->seems_part |= !is_certain;
     function->jumper =
-        function->jumper == 0 || function->jumper == from->start ? from->start : SURVEY_MANY;
+        function->jumper == 0 || function->jumper == from->start ? from->start : JUMPER_MANY;
 }
 
 /* A switch has a table of distances from the table, or in code at a fixed address of pointers. The
  * end is not marked, so the rows are read for as long as they lead into code. */
-static void note_table(struct survey *survey, struct surveyed *from, uint64_t table,
-                       size_t row_size)
+static void note_table(struct branch_analysis *analysis, struct analysed_function *from,
+                       uint64_t table, size_t row_size)
 {
-    const struct memory *memory = &survey->image->memory;
+    const struct memory *memory = &analysis->object->memory;
     for (uint64_t row = table; row < table + TABLE_LIMIT * row_size; row += row_size) {
         uint64_t target = row_size == WORD ? memory_word(memory, row)
                                            : table + (uint64_t)(int64_t)memory_int(memory, row);
-        struct surveyed *function = find_around(survey, target);
+        struct analysed_function *function = find_around(analysis, target);
         if (!function || (function != from && target != function->start && !function->is_part))
             return;
         from->is_jumped_into |= function == from && target < from->patch_end;
@@ -95,63 +97,64 @@ static void note_table(struct survey *survey, struct surveyed *from, uint64_t ta
     }
 }
 
-static void note_instruction(struct survey *survey, struct surveyed *from)
+static void note_instruction(struct branch_analysis *analysis, struct analysed_function *from)
 {
-    const cs_insn *instruction = survey->disassembler.instruction;
+    const cs_insn *instruction = analysis->disassembler.instruction;
     const cs_x86 *detail = &instruction->detail->x86;
     const cs_x86_op *last = &detail->operands[MAX(detail->op_count, 1) - 1];
     bool is_relative =
         detail->op_count > 0 && last->type == X86_OP_MEM && last->mem.base == X86_REG_RIP;
     uint64_t place = instruction->address + instruction->size + (uint64_t)last->mem.disp;
-    uint64_t target = disassembler_target(&survey->disassembler);
+    uint64_t target = disassembler_target(&analysis->disassembler);
     if (target != 0 && instruction->id == X86_INS_CALL) {
-        survey_note_pointer(survey, target);
-    } else if (target != 0 && find_around(survey, target)) {
-        note_jump(survey, from, target, instruction->id == X86_INS_JMP);
+        branch_analysis_note_pointer(analysis, target);
+    } else if (target != 0 && find_around(analysis, target)) {
+        note_jump(analysis, from, target, instruction->id == X86_INS_JMP);
     } else if (target != 0 || (instruction->id == X86_INS_JMP && is_relative)) {
-        struct destination far = target ? linkage_of_target(survey->image, target)
-                                        : linkage_of_slot(survey->image, place);
+        struct destination far = target ? linkage_of_target(analysis->object, target)
+                                        : linkage_of_slot(analysis->object, place);
         if (far.address != from->start)
-            note_jump(survey, from, far.address, true);
+            note_jump(analysis, from, far.address, true);
     } else if (instruction->id == X86_INS_JMP && last->type == X86_OP_MEM &&
                last->mem.base == X86_REG_INVALID) {
-        note_table(survey, from, (uint64_t)last->mem.disp, WORD);
+        note_table(analysis, from, (uint64_t)last->mem.disp, WORD);
     } else if (instruction->id == X86_INS_LEA && is_relative) {
-        survey_note_pointer(survey, place);
-        note_table(survey, from, place, FIELD_SIZE);
+        branch_analysis_note_pointer(analysis, place);
+        note_table(analysis, from, place, FIELD_SIZE);
     }
 }
 
 /* Compiled code has no data among its instructions, so it decodes from end to end, but for an
  * instruction that is newer than the disassembler. From there on, each byte is tried. */
-static void decode(struct survey *survey, struct surveyed *function)
+static void decode(struct branch_analysis *analysis, struct analysed_function *function)
 {
     bool is_in_step = true;
     for (uint64_t at = function->start; at < function->end;) {
-        bool is_read = disassembler_read(&survey->disassembler, at, function->end);
+        bool is_read = disassembler_read(&analysis->disassembler, at, function->end);
         if (is_read)
-            note_instruction(survey, function);
+            note_instruction(analysis, function);
         is_in_step &= is_read;
-        at += is_in_step ? survey->disassembler.instruction->size : 1;
+        at += is_in_step ? analysis->disassembler.instruction->size : 1;
     }
 }
 
-static bool matters(const struct survey *survey, uint64_t target, bool is_jump)
+static bool matters(const struct branch_analysis *analysis, uint64_t target, bool is_jump)
 {
-    const struct module *module = &survey->image->module;
+    const struct module *module = &analysis->object->module;
     if (target < module->code_start || target >= module->code_end)
         return false;
-    const struct surveyed *function = find_around(survey, target);
+    const struct analysed_function *function = find_around(analysis, target);
     if (!function)
         return is_jump && target % WORD == 0; /* it may be one of the linker's stubs */
     return function->is_wanted && target < function->patch_end &&
            (is_jump || target > function->start || !function->is_entry);
 }
 
-static bool may_matter(const struct survey *survey, const struct surveyed *function)
+static bool may_matter(const struct branch_analysis *analysis,
+                       const struct analysed_function *function)
 {
     size_t size = function->end - function->start;
-    const uint8_t *code = memory_view(&survey->image->memory, function->start, size);
+    const uint8_t *code = memory_view(&analysis->object->memory, function->start, size);
     for (size_t i = 0; code && i + 1 < size; i++) {
         uint8_t first = code[i];
         uint8_t second = code[i + 1];
@@ -165,7 +168,7 @@ static bool may_matter(const struct survey *survey, const struct surveyed *funct
         if (((first & 0xf0) == 0x70 || (first & 0xfc) == 0xe0 || first == 0xeb) &&
             (end + (size_t)(int8_t)second >= size ||
              function->start + end + (size_t)(int8_t)second < function->patch_end) &&
-            matters(survey, function->start + end + (size_t)(int8_t)second, true))
+            matters(analysis, function->start + end + (size_t)(int8_t)second, true))
             return true;
         /* jcc, lea, call and jmp, with one of four */
         bool is_branch = first == 0x0f && (second & 0xf0) == 0x80;
@@ -174,7 +177,7 @@ static bool may_matter(const struct survey *survey, const struct surveyed *funct
         if ((is_branch || is_address || first == 0xe8 || first == 0xe9) && end <= size) {
             int32_t distance;
             memcpy(&distance, code + end - FIELD_SIZE, sizeof distance);
-            if (matters(survey, function->start + end + (size_t)distance,
+            if (matters(analysis, function->start + end + (size_t)distance,
                         is_branch || first == 0xe9))
                 return true;
         }
@@ -182,29 +185,29 @@ static bool may_matter(const struct survey *survey, const struct surveyed *funct
     return false;
 }
 
-void survey_run(struct survey *survey)
+void branch_analysis_run(struct branch_analysis *analysis)
 {
-    image_relocation(survey->image, 0);
-    vector_each (relocation, &survey->image->relocations)
-        survey_note_pointer(survey, relocation->value);
-    vector_each (function, &survey->functions)
-        if ((function->is_wanted && !function->is_entry) || may_matter(survey, function))
-            decode(survey, function);
+    object_relocation(analysis->object, 0);
+    vector_each (relocation, &analysis->object->relocations)
+        branch_analysis_note_pointer(analysis, relocation->value);
+    vector_each (function, &analysis->functions)
+        if ((function->is_wanted && !function->is_entry) || may_matter(analysis, function))
+            decode(analysis, function);
 }
 
-enum obstacle survey_plan(struct survey *survey, const struct surveyed *function,
-                          struct patch *patch)
+enum obstacle branch_analysis_plan(struct branch_analysis *analysis,
+                                   const struct analysed_function *function, struct patch *patch)
 {
     patch->address = 0;
     if (!function->is_entry && (function->seems_part || function->jumper == 0))
         return OBSTACLE_DOUBTFUL;
     if (function->is_jumped_into)
         return OBSTACLE_JUMPED_TO;
-    return prologue_plan(&survey->disassembler, function->start, function->end, patch);
+    return prologue_plan(&analysis->disassembler, function->start, function->end, patch);
 }
 
-void survey_deinit(struct survey *survey)
+void branch_analysis_deinit(struct branch_analysis *analysis)
 {
-    disassembler_deinit(&survey->disassembler);
-    vector_deinit(&survey->functions);
+    disassembler_deinit(&analysis->disassembler);
+    vector_deinit(&analysis->functions);
 }

@@ -7,35 +7,37 @@
 
 #include "arch/x86_64/prologue.h"
 
-#define SURVEY_MANY UINT64_MAX
+#define JUMPER_MANY UINT64_MAX
 
-struct surveyed {
+struct analysed_function {
     uint64_t start;
     uint64_t end;
     uint64_t patch_end;
     bool is_part; /* its frame is not that of a function that has just been called */
-    /* The caller sets these before survey_run, which adds to them. */
+    /* The caller sets these before branch_analysis_run, which adds to them. */
     bool is_wanted;
     bool is_entry;       /* it has a name, is called, or has its address taken */
     bool is_jumped_into; /* something leads to an instruction that the patch would move */
     /* Of a wanted function. */
     bool seems_part; /* it is branched to, or jumps into the middle of another */
-    uint64_t jumper; /* the function that jumps to it; 0 if none does, or SURVEY_MANY */
+    uint64_t jumper; /* the function that jumps to it; 0 if none does, or JUMPER_MANY */
 };
 
-struct survey {
-    struct image *image;
+struct branch_analysis {
+    struct object *object;
     struct disassembler disassembler;
-    VECTOR(struct surveyed) functions; /* in order of address, without the linker's stubs */
+    VECTOR(struct analysed_function)
+        functions; /* in order of address, without the linker's stubs */
 };
 
-void survey_init(struct survey *survey, struct image *image);
+void branch_analysis_init(struct branch_analysis *analysis, struct object *object);
 /* The function that starts at `address`, or NULL. */
-struct surveyed *survey_find(const struct survey *survey, uint64_t address);
+struct analysed_function *branch_analysis_find(const struct branch_analysis *analysis,
+                                               uint64_t address);
 /* Tells of a place that other code can reach. */
-void survey_note_pointer(struct survey *survey, uint64_t address);
-void survey_run(struct survey *survey);
+void branch_analysis_note_pointer(struct branch_analysis *analysis, uint64_t address);
+void branch_analysis_run(struct branch_analysis *analysis);
 /* For a wanted function that is no part. If there is an obstacle, the patch's address is 0. */
-enum obstacle survey_plan(struct survey *survey, const struct surveyed *function,
-                          struct patch *patch);
-void survey_deinit(struct survey *survey);
+enum obstacle branch_analysis_plan(struct branch_analysis *analysis,
+                                   const struct analysed_function *function, struct patch *patch);
+void branch_analysis_deinit(struct branch_analysis *analysis);

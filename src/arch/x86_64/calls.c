@@ -46,8 +46,8 @@ static size_t indirect_call_length(const unsigned char *code, size_t size)
     return mode == 2 || base == 5 ? length + 4 : length;
 }
 
-enum call_kind machine_call_before(const struct memory *memory, uintptr_t return_address,
-                                   uintptr_t code_start, uintptr_t code_end, uintptr_t *target)
+enum call_kind arch_call_before(const struct memory *memory, uintptr_t return_address,
+                                uintptr_t code_start, uintptr_t code_end, uintptr_t *target)
 {
     if (return_address < code_start + LONGEST_CALL || return_address > code_end)
         return CALL_NONE;
@@ -67,7 +67,7 @@ enum call_kind machine_call_before(const struct memory *memory, uintptr_t return
     return CALL_NONE;
 }
 
-size_t machine_frame_limit(const struct memory *memory, uintptr_t function)
+size_t arch_frame_limit(const struct memory *memory, uintptr_t function)
 {
     /* Saved registers, and arguments pushed for a call. */
     enum { PUSHED_LIMIT = 128, PROLOGUE_BYTES = 96, LONGEST_SUB = 7 };
@@ -81,7 +81,7 @@ size_t machine_frame_limit(const struct memory *memory, uintptr_t function)
     return PUSHED_LIMIT;
 }
 
-uintptr_t machine_follow_jump(const struct memory *memory, uintptr_t address)
+uintptr_t arch_follow_jump(const struct memory *memory, uintptr_t address)
 {
     const unsigned char *code = memory_view(memory, address, sizeof endbr64 + 3);
     if (!code)

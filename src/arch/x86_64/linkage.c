@@ -4,47 +4,47 @@
 
 enum { FIELD_SIZE = 4, PREFIX_BOUND = 0xf2 };
 
-static bool has_bytes(const struct image *image, uint64_t address, const char *bytes)
+static bool has_bytes(const struct object *object, uint64_t address, const char *bytes)
 {
-    const void *found = memory_view(&image->memory, address, strlen(bytes));
+    const void *found = memory_view(&object->memory, address, strlen(bytes));
     return found && memcmp(found, bytes, strlen(bytes)) == 0;
 }
 
 /* What the distance that ends at `end` points at. */
-static uint64_t pointed_at(const struct image *image, uint64_t end)
+static uint64_t pointed_at(const struct object *object, uint64_t end)
 {
-    return end + (uint64_t)(int64_t)memory_int(&image->memory, end - FIELD_SIZE);
+    return end + (uint64_t)(int64_t)memory_int(&object->memory, end - FIELD_SIZE);
 }
 
-struct destination linkage_of_slot(struct image *image, uint64_t slot)
+struct destination linkage_of_slot(struct object *object, uint64_t slot)
 {
-    const struct relocation *link = image_relocation(image, slot);
-    if (!link || !string_starts_with(image_section_at(image, slot), ".got"))
+    const struct relocation *link = object_relocation(object, slot);
+    if (!link || !string_starts_with(object_section_at(object, slot), ".got"))
         return (struct destination){0};
     return (struct destination){link->value, link->symbol};
 }
 
-struct destination linkage_of_target(struct image *image, uint64_t target)
+struct destination linkage_of_target(struct object *object, uint64_t target)
 {
-    if (!string_starts_with(image_section_at(image, target), ".plt"))
+    if (!string_starts_with(object_section_at(object, target), ".plt"))
         return (struct destination){target};
-    uint64_t jump = prologue_patch_address(image, target);
-    jump += has_bytes(image, jump, (char[]){(char)PREFIX_BOUND, 0});
-    if (!has_bytes(image, jump, "\xff\x25"))
+    uint64_t jump = prologue_patch_address(object, target);
+    jump += has_bytes(object, jump, (char[]){(char)PREFIX_BOUND, 0});
+    if (!has_bytes(object, jump, "\xff\x25"))
         return (struct destination){0};
-    return linkage_of_slot(image, pointed_at(image, jump + 2 + FIELD_SIZE));
+    return linkage_of_slot(object, pointed_at(object, jump + 2 + FIELD_SIZE));
 }
 
 /* The end of a shorter call can look like either, but then it does not lead to a function. */
-struct destination linkage_of_return(struct image *image, uint64_t address)
+struct destination linkage_of_return(struct object *object, uint64_t address)
 {
     struct destination found = {0};
-    if (has_bytes(image, address - FIELD_SIZE - 1, "\xe8"))
-        found = linkage_of_target(image, pointed_at(image, address));
-    else if (has_bytes(image, address - FIELD_SIZE - 2, "\xff\x15"))
-        found = linkage_of_slot(image, pointed_at(image, address));
+    if (has_bytes(object, address - FIELD_SIZE - 1, "\xe8"))
+        found = linkage_of_target(object, pointed_at(object, address));
+    else if (has_bytes(object, address - FIELD_SIZE - 2, "\xff\x15"))
+        found = linkage_of_slot(object, pointed_at(object, address));
     struct cfi_entry entry;
-    if (!image_function_at(image, found.address, &entry) || entry.start != found.address)
+    if (!object_function_at(object, found.address, &entry) || entry.start != found.address)
         found.address = 0;
     return found;
 }

@@ -10,8 +10,8 @@ struct destination {
 };
 
 /* Of a branch to `target`. */
-struct destination linkage_of_target(struct image *image, uint64_t target);
+struct destination linkage_of_target(struct object *object, uint64_t target);
 /* Of a branch through the word at `slot`. */
-struct destination linkage_of_slot(struct image *image, uint64_t slot);
+struct destination linkage_of_slot(struct object *object, uint64_t slot);
 /* Of the call that returns to `address`. */
-struct destination linkage_of_return(struct image *image, uint64_t address);
+struct destination linkage_of_return(struct object *object, uint64_t address);

@@ -14,9 +14,9 @@ enum {
 
 static const uint8_t endbr64[] = {0xf3, 0x0f, 0x1e, 0xfa};
 
-void disassembler_init(struct disassembler *disassembler, const struct image *image)
+void disassembler_init(struct disassembler *disassembler, const struct object *object)
 {
-    *disassembler = (struct disassembler){image};
+    *disassembler = (struct disassembler){object};
     if (cs_open(CS_ARCH_X86, CS_MODE_64, &disassembler->handle) != CS_ERR_OK)
         return;
     cs_option(disassembler->handle, CS_OPT_DETAIL, CS_OPT_ON);
@@ -33,7 +33,7 @@ void disassembler_deinit(struct disassembler *disassembler)
 bool disassembler_read(struct disassembler *disassembler, uint64_t address, uint64_t end)
 {
     size_t size = address < end ? MIN(end - address, LONGEST_INSTRUCTION) : 0;
-    const uint8_t *code = memory_view(&disassembler->image->memory, address, size);
+    const uint8_t *code = memory_view(&disassembler->object->memory, address, size);
     return code && disassembler->instruction &&
            cs_disasm_iter(disassembler->handle, &code, &size, &address, disassembler->instruction);
 }
@@ -171,7 +171,7 @@ static bool is_padding(struct disassembler *disassembler, uint64_t end, uint64_t
 {
     for (uint64_t at = end; at < needed; at += disassembler->instruction->size) {
         struct cfi_entry other;
-        if (image_function_at(disassembler->image, at, &other) ||
+        if (object_function_at(disassembler->object, at, &other) ||
             !disassembler_read(disassembler, at, round_up(end, 16)) ||
             (disassembler->instruction->id != X86_INS_NOP &&
              disassembler->instruction->id != X86_INS_INT3))
@@ -200,18 +200,19 @@ static enum obstacle move_prologue(struct disassembler *disassembler, uint64_t e
 }
 
 /* An indirect call must land on the marker, where the processor checks. */
-uint64_t prologue_patch_address(const struct image *image, uint64_t start)
+uint64_t prologue_patch_address(const struct object *object, uint64_t start)
 {
-    const void *first = memory_view(&image->memory, start, sizeof endbr64);
+    const void *first = memory_view(&object->memory, start, sizeof endbr64);
     return start + (first && memcmp(first, endbr64, sizeof endbr64) == 0 ? sizeof endbr64 : 0);
 }
 
 enum obstacle prologue_plan(struct disassembler *disassembler, uint64_t start, uint64_t end,
                             struct patch *patch)
 {
-    *patch = (struct patch){prologue_patch_address(disassembler->image, start)};
+    *patch = (struct patch){prologue_patch_address(disassembler->object, start)};
     enum obstacle obstacle = OBSTACLE_SHORT;
-    if (memory_copy(&disassembler->image->memory, patch->address, patch->original, PATCH_JUMP_SIZE))
+    if (memory_copy(&disassembler->object->memory, patch->address, patch->original,
+                    PATCH_JUMP_SIZE))
         obstacle = move_prologue(disassembler, end, patch);
     if (obstacle != OBSTACLE_NONE)
         patch->address = 0;

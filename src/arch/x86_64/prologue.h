@@ -10,12 +10,12 @@
 #include "object/object.h"
 
 struct disassembler {
-    const struct image *image;
+    const struct object *object;
     csh handle;
     cs_insn *instruction; /* the last that was decoded */
 };
 
-void disassembler_init(struct disassembler *disassembler, const struct image *image);
+void disassembler_init(struct disassembler *disassembler, const struct object *object);
 void disassembler_deinit(struct disassembler *disassembler);
 
 /* Fails unless a whole instruction starts at `address` and ends by `end`. */
@@ -25,7 +25,7 @@ bool disassembler_read(struct disassembler *disassembler, uint64_t address, uint
 uint64_t disassembler_target(const struct disassembler *disassembler);
 
 /* Where the jump goes in the function at `start`. */
-uint64_t prologue_patch_address(const struct image *image, uint64_t start);
+uint64_t prologue_patch_address(const struct object *object, uint64_t start);
 /* Plans the patch of the function from `start` to `end`. It does not look for jumps to the
  * instructions that it moves: see arch/x86_64/branch_analysis.h. */
 enum obstacle prologue_plan(struct disassembler *disassembler, uint64_t start, uint64_t end,

@@ -41,9 +41,9 @@ struct lanes {
     struct value at[LANES];
 };
 
-struct tracer {
-    struct image *image;
-    const struct trace_observer *observer;
+struct interpreter {
+    struct object *object;
+    const struct code_observer *observer;
     csh decoder;
     cs_insn *instruction;
     struct lanes registers[GENERAL_COUNT + VECTOR_COUNT];
@@ -74,66 +74,69 @@ static struct value plus(struct value value, int64_t offset)
     return (struct value){value.kind, value.number + (uint64_t)offset};
 }
 
-static struct value address_of(const struct tracer *tracer, const x86_op_mem *memory)
+static struct value address_of(const struct interpreter *interpreter, const x86_op_mem *memory)
 {
-    const cs_insn *instruction = tracer->instruction;
+    const cs_insn *instruction = interpreter->instruction;
     struct value base = {VALUE_CONSTANT, 0};
     if (memory->index != X86_REG_INVALID || memory->segment != X86_REG_INVALID)
         return (struct value){0};
     if (memory->base == X86_REG_RIP)
         base.number = instruction->address + instruction->size;
     else if (register_index(memory->base) != NO_REGISTER)
-        base = tracer->registers[register_index(memory->base)].at[0];
+        base = interpreter->registers[register_index(memory->base)].at[0];
     return plus(base, memory->disp);
 }
 
-static struct spill *find_spill(struct tracer *tracer, uint64_t offset)
+static struct spill *find_spill(struct interpreter *interpreter, uint64_t offset)
 {
-    for (size_t i = 0; i < tracer->spill_count; i++)
-        if (tracer->spills[i].offset == offset)
-            return &tracer->spills[i];
+    for (size_t i = 0; i < interpreter->spill_count; i++)
+        if (interpreter->spills[i].offset == offset)
+            return &interpreter->spills[i];
     return NULL;
 }
 
-static struct value load(struct tracer *tracer, struct value address)
+static struct value load(struct interpreter *interpreter, struct value address)
 {
-    if (address.kind == VALUE_STACK && find_spill(tracer, address.number))
-        return find_spill(tracer, address.number)->value;
+    if (address.kind == VALUE_STACK && find_spill(interpreter, address.number))
+        return find_spill(interpreter, address.number)->value;
     if (address.kind != VALUE_CONSTANT)
         return (struct value){0};
-    bool is_link = string_starts_with(image_section_at(tracer->image, address.number), ".got");
-    uint64_t target = is_link ? image_pointer(tracer->image, address.number) : 0;
+    bool is_link =
+        string_starts_with(object_section_at(interpreter->object, address.number), ".got");
+    uint64_t target = is_link ? object_pointer(interpreter->object, address.number) : 0;
     return target ? (struct value){VALUE_CONSTANT, target}
                   : (struct value){VALUE_VARIABLE, address.number};
 }
 
-static void store(struct tracer *tracer, struct value address, struct value value)
+static void store(struct interpreter *interpreter, struct value address, struct value value)
 {
     if (address.kind == VALUE_STACK) {
-        struct spill *spill = find_spill(tracer, address.number);
-        if (!spill && tracer->spill_count < SPILL_LIMIT)
-            spill = &tracer->spills[tracer->spill_count++];
+        struct spill *spill = find_spill(interpreter, address.number);
+        if (!spill && interpreter->spill_count < SPILL_LIMIT)
+            spill = &interpreter->spills[interpreter->spill_count++];
         if (spill)
             *spill = (struct spill){address.number, value};
-    } else if (address.kind != VALUE_UNKNOWN && tracer->observer->store) {
-        tracer->observer->store(tracer->observer->context, address, value);
+    } else if (address.kind != VALUE_UNKNOWN && interpreter->observer->store) {
+        interpreter->observer->store(interpreter->observer->context, address, value);
     }
 }
 
-static struct lanes read_operand(struct tracer *tracer, const cs_x86_op *operand)
+static struct lanes read_operand(struct interpreter *interpreter, const cs_x86_op *operand)
 {
     struct lanes lanes = {0};
     if (operand->type == X86_OP_IMM)
         lanes.at[0] = (struct value){VALUE_CONSTANT, (uint64_t)operand->imm};
     else if (operand->type == X86_OP_REG && register_index(operand->reg) != NO_REGISTER)
-        lanes = tracer->registers[register_index(operand->reg)];
+        lanes = interpreter->registers[register_index(operand->reg)];
     else if (operand->type == X86_OP_MEM)
         for (int i = 0; i < LANES && (i + 1) * WORD <= operand->size; i++)
-            lanes.at[i] = load(tracer, plus(address_of(tracer, &operand->mem), (int64_t)i * WORD));
+            lanes.at[i] =
+                load(interpreter, plus(address_of(interpreter, &operand->mem), (int64_t)i * WORD));
     return lanes;
 }
 
-static void write_operand(struct tracer *tracer, const cs_x86_op *operand, struct lanes lanes)
+static void write_operand(struct interpreter *interpreter, const cs_x86_op *operand,
+                          struct lanes lanes)
 {
     /* A small constant is all that survives a narrow write. */
     bool fits = operand->size == sizeof(uint32_t) && operand->type == X86_OP_REG &&
@@ -141,52 +144,54 @@ static void write_operand(struct tracer *tracer, const cs_x86_op *operand, struc
     if (operand->size < WORD && !fits)
         lanes = (struct lanes){0};
     if (operand->type == X86_OP_REG && register_index(operand->reg) != NO_REGISTER)
-        tracer->registers[register_index(operand->reg)] = lanes;
+        interpreter->registers[register_index(operand->reg)] = lanes;
     else if (operand->type == X86_OP_MEM)
         for (int i = 0; i < LANES && i * WORD < operand->size; i++)
-            store(tracer, plus(address_of(tracer, &operand->mem), (int64_t)i * WORD), lanes.at[i]);
+            store(interpreter, plus(address_of(interpreter, &operand->mem), (int64_t)i * WORD),
+                  lanes.at[i]);
 }
 
-static void forget_results(struct tracer *tracer)
+static void forget_results(struct interpreter *interpreter)
 {
-    const cs_x86 *x86 = &tracer->instruction->detail->x86;
+    const cs_x86 *x86 = &interpreter->instruction->detail->x86;
     if (x86->op_count > 0 && x86->operands[0].type == X86_OP_MEM &&
         (x86->operands[0].access & CS_AC_WRITE))
-        write_operand(tracer, &x86->operands[0], (struct lanes){0});
+        write_operand(interpreter, &x86->operands[0], (struct lanes){0});
     cs_regs read;
     cs_regs written;
     uint8_t read_count;
     uint8_t written_count = 0;
-    cs_regs_access(tracer->decoder, tracer->instruction, read, &read_count, written,
+    cs_regs_access(interpreter->decoder, interpreter->instruction, read, &read_count, written,
                    &written_count);
     for (size_t i = 0; i < written_count; i++)
         if (register_index(written[i]) != NO_REGISTER)
-            tracer->registers[register_index(written[i])] = (struct lanes){0};
+            interpreter->registers[register_index(written[i])] = (struct lanes){0};
 }
 
 /* Compilers pack neighbouring fields into one vector store, so the moves include vector ones. */
-static void execute(struct tracer *tracer)
+static void execute(struct interpreter *interpreter)
 {
-    const cs_x86 *x86 = &tracer->instruction->detail->x86;
-    const char *name = tracer->instruction->mnemonic + (tracer->instruction->mnemonic[0] == 'v');
+    const cs_x86 *x86 = &interpreter->instruction->detail->x86;
+    const char *name =
+        interpreter->instruction->mnemonic + (interpreter->instruction->mnemonic[0] == 'v');
     const cs_x86_op *target = &x86->operands[0];
     bool selects = string_in_words(name, "pinsrq inserti128 insertf128");
     const cs_x86_op *last = &x86->operands[MAX(x86->op_count - selects, 1) - 1];
     const cs_x86_op *other = last == target ? last : last - 1;
-    struct lanes from = read_operand(tracer, last);
-    struct lanes result = read_operand(tracer, other);
-    struct value *stack_pointer = &tracer->registers[STACK_POINTER].at[0];
+    struct lanes from = read_operand(interpreter, last);
+    struct lanes result = read_operand(interpreter, other);
+    struct value *stack_pointer = &interpreter->registers[STACK_POINTER].at[0];
 
     if (string_in_words(name, "push pop")) {
         *stack_pointer = plus(*stack_pointer, name[1] == 'u' ? -WORD : WORD);
         if (name[1] == 'o')
-            write_operand(tracer, target, (struct lanes){0});
+            write_operand(interpreter, target, (struct lanes){0});
         return;
     }
     if (string_in_words(name, "mov movabs movq movaps movups movapd movupd movdq*")) {
         result = from;
     } else if (string_equals(name, "lea")) {
-        result.at[0] = address_of(tracer, &last->mem);
+        result.at[0] = address_of(interpreter, &last->mem);
     } else if (string_in_words(name, "add sub") && last->type == X86_OP_IMM) {
         result.at[0] = plus(result.at[0], name[0] == 'a' ? last->imm : -last->imm);
     } else if (string_equals(name, "xor") && last->type == X86_OP_REG &&
@@ -199,86 +204,87 @@ static void execute(struct tracer *tracer)
         size_t width = name[0] == 'p' ? 1 : 2;
         memcpy(&result.at[(last[1].imm & 1) * width], from.at, width * sizeof *from.at);
     } else {
-        forget_results(tracer);
+        forget_results(interpreter);
         return;
     }
-    write_operand(tracer, target, result);
+    write_operand(interpreter, target, result);
 }
 
-static bool decode(struct tracer *tracer, uint64_t address, uint64_t end)
+static bool decode(struct interpreter *interpreter, uint64_t address, uint64_t end)
 {
     enum { LONGEST_INSTRUCTION = 15 };
     size_t size = MIN(end - address, LONGEST_INSTRUCTION);
-    const uint8_t *code = memory_view(&tracer->image->memory, address, size);
-    return code && cs_disasm_iter(tracer->decoder, &code, &size, &address, tracer->instruction);
+    const uint8_t *code = memory_view(&interpreter->object->memory, address, size);
+    return code &&
+           cs_disasm_iter(interpreter->decoder, &code, &size, &address, interpreter->instruction);
 }
 
 /* The word that the current call or jump takes its target from, or NULL. */
-static const struct relocation *link_of(struct tracer *tracer)
+static const struct relocation *link_of(struct interpreter *interpreter)
 {
-    const cs_x86_op *operand = &tracer->instruction->detail->x86.operands[0];
+    const cs_x86_op *operand = &interpreter->instruction->detail->x86.operands[0];
     if (operand->type != X86_OP_MEM || operand->mem.base != X86_REG_RIP)
         return NULL;
-    return image_relocation(tracer->image, address_of(tracer, &operand->mem).number);
+    return object_relocation(interpreter->object, address_of(interpreter, &operand->mem).number);
 }
 
 /* Leaves another instruction decoded. */
-static void report_call(struct tracer *tracer)
+static void report_call(struct interpreter *interpreter)
 {
-    struct traced_call call = {0};
-    const cs_x86_op *operand = &tracer->instruction->detail->x86.operands[0];
-    const struct relocation *link = link_of(tracer);
+    struct observed_call call = {0};
+    const cs_x86_op *operand = &interpreter->instruction->detail->x86.operands[0];
+    const struct relocation *link = link_of(interpreter);
     call.target = operand->type == X86_OP_IMM ? (uint64_t)operand->imm : 0;
     uint64_t stub = call.target;
-    bool lacks_sections = tracer->image->salvage_bias != 0;
-    if (lacks_sections || string_starts_with(image_section_at(tracer->image, stub), ".plt"))
-        for (int i = 0; i < 2 && !link && decode(tracer, stub, UINT64_MAX); i++) {
-            stub += tracer->instruction->size;
-            link = tracer->instruction->id == X86_INS_JMP ? link_of(tracer) : NULL;
+    bool lacks_sections = interpreter->object->load_bias != 0;
+    if (lacks_sections || string_starts_with(object_section_at(interpreter->object, stub), ".plt"))
+        for (int i = 0; i < 2 && !link && decode(interpreter, stub, UINT64_MAX); i++) {
+            stub += interpreter->instruction->size;
+            link = interpreter->instruction->id == X86_INS_JMP ? link_of(interpreter) : NULL;
         }
     if (link)
-        call = (struct traced_call){link->value, link->symbol};
-    for (int i = 0; i < TRACED_ARGUMENT_COUNT; i++)
-        call.arguments[i] = tracer->registers[i].at[0];
-    if (tracer->observer->call)
-        tracer->observer->call(tracer->observer->context, &call);
+        call = (struct observed_call){link->value, link->symbol};
+    for (int i = 0; i < ARGUMENT_REGISTER_COUNT; i++)
+        call.arguments[i] = interpreter->registers[i].at[0];
+    if (interpreter->observer->call)
+        interpreter->observer->call(interpreter->observer->context, &call);
     for (int i = 0; i < GENERAL_COUNT + VECTOR_COUNT; i++)
         if (i < STACK_POINTER || i >= GENERAL_COUNT)
-            tracer->registers[i] = (struct lanes){0};
+            interpreter->registers[i] = (struct lanes){0};
 }
 
-static void run(struct tracer *tracer, uint64_t address, const struct cfi_entry *function)
+static void run(struct interpreter *interpreter, uint64_t address, const struct cfi_entry *function)
 {
-    for (int i = 0; i < INSTRUCTION_LIMIT && decode(tracer, address, function->end); i++) {
-        const cs_x86_op *operand = &tracer->instruction->detail->x86.operands[0];
-        unsigned id = tracer->instruction->id;
-        address += tracer->instruction->size;
+    for (int i = 0; i < INSTRUCTION_LIMIT && decode(interpreter, address, function->end); i++) {
+        const cs_x86_op *operand = &interpreter->instruction->detail->x86.operands[0];
+        unsigned id = interpreter->instruction->id;
+        address += interpreter->instruction->size;
         if (id == X86_INS_JMP && operand->type == X86_OP_IMM &&
             (uint64_t)operand->imm - function->start < function->end - function->start)
             address = (uint64_t)operand->imm;
         else if (id == X86_INS_JMP || id == X86_INS_CALL) {
-            report_call(tracer);
+            report_call(interpreter);
             if (id == X86_INS_JMP)
                 return;
         } else if (id == X86_INS_RET)
             return;
         else
-            execute(tracer);
+            execute(interpreter);
     }
 }
 
-void trace_function(struct image *image, uint64_t address, const struct trace_observer *observer)
+void arch_interpret(struct object *object, uint64_t address, const struct code_observer *observer)
 {
-    struct tracer tracer = {image, observer};
+    struct interpreter interpreter = {object, observer};
     struct cfi_entry function;
-    if (!image_function_at(image, address, &function) ||
-        cs_open(CS_ARCH_X86, CS_MODE_64, &tracer.decoder) != CS_ERR_OK)
+    if (!object_function_at(object, address, &function) ||
+        cs_open(CS_ARCH_X86, CS_MODE_64, &interpreter.decoder) != CS_ERR_OK)
         return;
-    cs_option(tracer.decoder, CS_OPT_DETAIL, CS_OPT_ON);
-    tracer.instruction = cs_malloc(tracer.decoder);
-    tracer.registers[FIRST_ARGUMENT].at[0].kind = VALUE_ARGUMENT;
-    tracer.registers[STACK_POINTER].at[0].kind = VALUE_STACK;
-    run(&tracer, address, &function);
-    cs_free(tracer.instruction, 1);
-    cs_close(&tracer.decoder);
+    cs_option(interpreter.decoder, CS_OPT_DETAIL, CS_OPT_ON);
+    interpreter.instruction = cs_malloc(interpreter.decoder);
+    interpreter.registers[FIRST_ARGUMENT].at[0].kind = VALUE_ARGUMENT;
+    interpreter.registers[STACK_POINTER].at[0].kind = VALUE_STACK;
+    run(&interpreter, address, &function);
+    cs_free(interpreter.instruction, 1);
+    cs_close(&interpreter.decoder);
 }

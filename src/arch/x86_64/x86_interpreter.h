@@ -8,7 +8,7 @@
 
 enum value_kind {
     VALUE_UNKNOWN,
-    VALUE_CONSTANT, /* a number, or an address in the image */
+    VALUE_CONSTANT, /* a number, or an address in the object */
     VALUE_VARIABLE, /* what the variable at address `number` held */
     VALUE_ARGUMENT, /* the function's first argument, plus `number` */
     VALUE_STACK,    /* the stack pointer at entry, plus `number` */
@@ -19,19 +19,19 @@ struct value {
     uint64_t number;
 };
 
-enum { TRACED_ARGUMENT_COUNT = 6 };
+enum { ARGUMENT_REGISTER_COUNT = 6 };
 
-struct traced_call {
+struct observed_call {
     uint64_t target;    /* 0 if it is unknown or in another library */
     const char *symbol; /* if it goes through the linkage table */
-    struct value arguments[TRACED_ARGUMENT_COUNT];
+    struct value arguments[ARGUMENT_REGISTER_COUNT];
 };
 
 /* Either function may be NULL. A jump out of the function is a call. */
-struct trace_observer {
+struct code_observer {
     void (*store)(void *context, struct value address, struct value value);
-    void (*call)(void *context, const struct traced_call *call);
+    void (*call)(void *context, const struct observed_call *call);
     void *context;
 };
 
-void trace_function(struct image *image, uint64_t address, const struct trace_observer *observer);
+void arch_interpret(struct object *object, uint64_t address, const struct code_observer *observer);

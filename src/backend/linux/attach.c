@@ -28,7 +28,7 @@ enum {
 struct session {
     const struct attachment_plan *plan;
     struct target target;
-    struct transcript transcript;
+    struct decode_thread decoding;
     struct observer observer;
     int signals;
     sigset_t original_mask;
@@ -103,14 +103,14 @@ static void *sample(void *state)
         }
         const char *shortage = failsafe_find_shortage();
         if (shortage)
-            journal_note(&session->transcript.journal,
-                         "The recording ended early, because the recorder %s.", shortage);
+            event_queue_note(&session->decoding.queue,
+                             "The recording ended early, because the recorder %s.", shortage);
         if (shortage || !target_is_alive(&session->target))
             break;
 
         uint64_t start_ns = clock_read(CLOCK_THREAD_CPUTIME_ID);
         observer_look(observer);
-        journal_flush(&session->transcript.journal);
+        event_queue_flush(&session->decoding.queue);
         session->cpu_ns = proc_cpu_ns(session->target.process.pid) ?: session->cpu_ns;
         busy_ns = (busy_ns * 7 + clock_read(CLOCK_THREAD_CPUTIME_ID) - start_ns) / 8;
     }
@@ -138,49 +138,50 @@ static void *take_snapshot(void *state)
 static void note_what_is_missing(struct session *session)
 {
     pid_t pid = session->target.process.pid;
-    struct journal *journal = &session->transcript.journal;
+    struct event_queue *queue = &session->decoding.queue;
     char *successor = target_is_alive(&session->target) ? NULL : proc_executable(pid);
     if (successor)
-        journal_note(journal, "The recording ended when the process became %s.", successor);
+        event_queue_note(queue, "The recording ended when the process became %s.", successor);
     free(successor);
 
     pid_vector below = {0};
     candidates_below(pid, &below);
     if (below.count > 0)
-        journal_note(journal,
-                     "Not recorded: the R processes below it (%zu). Attach to each, as to %d.",
-                     below.count, below.items[0]);
+        event_queue_note(queue,
+                         "Not recorded: the R processes below it (%zu). Attach to each, as to %d.",
+                         below.count, below.items[0]);
     vector_deinit(&below);
 }
 
 /* The tracing has a thread of its own, whose end releases any thread that has yet to stop. */
 static struct error *observe(struct session *session, void *(*work)(void *session))
 {
-    struct transcript *transcript = &session->transcript;
+    struct decode_thread *decoding = &session->decoding;
     const struct attachment_plan *plan = session->plan;
-    transcript_begin(
-        transcript,
+    decode_thread_begin(
+        decoding,
         (struct run){.asked_hz = plan->rate_hz,
                      .origin = RUN_ATTACHED,
                      .period_ns = NS_PER_SECOND / (plan->rate_hz ?: ATTACH_DEFAULT_HZ)},
         NULL);
-    transcript->decoder.run.command =
-        arena_string(&transcript->decoder.arena, session->target.process.command);
-    transcript->on_progress = plan->on_progress;
-    transcript->rights = session->target.rights;
-    if (transcript->rights.forbid_sources)
-        journal_note(&transcript->journal,
-                     "Source files were not read, since that could not be done with the process's "
-                     "own rights and view of the files.");
+    decoding->decoder.run.command =
+        arena_string(&decoding->decoder.arena, session->target.process.command);
+    decoding->on_progress = plan->on_progress;
+    decoding->rights = session->target.rights;
+    if (decoding->rights.forbid_sources)
+        event_queue_note(
+            &decoding->queue,
+            "Source files were not read, since that could not be done with the process's "
+            "own rights and view of the files.");
     uint64_t first_cpu_ns = session->cpu_ns = proc_cpu_ns(plan->pid);
-    struct error *error = observer_init(&session->observer, &session->target, &transcript->journal);
+    struct error *error = observer_init(&session->observer, &session->target, &decoding->queue);
     if (error)
         return error;
 
     session->signals = hold_signals(&session->original_mask);
     if (plan->on_start)
         plan->on_start(plan->pid);
-    transcript_start_decoding(transcript);
+    decode_thread_start_decoding(decoding);
     pthread_t tracer;
     if (pthread_create(&tracer, NULL, work, session) == 0)
         pthread_join(tracer, NULL);
@@ -189,18 +190,18 @@ static struct error *observe(struct session *session, void *(*work)(void *sessio
     if (plan->output)
         note_what_is_missing(session);
     observer_finish(&session->observer);
-    transcript_await(transcript, NULL);
-    transcript->decoder.run.cpu_ns = session->cpu_ns - first_cpu_ns;
+    decode_thread_await(decoding, NULL);
+    decoding->decoder.run.cpu_ns = session->cpu_ns - first_cpu_ns;
     return NULL;
 }
 
 static struct error *run(struct session *session, void *(*work)(void *session))
 {
     struct error *error = target_init(&session->target, session->plan->pid)
-                              ?: transcript_open(&session->transcript, session->plan->output,
-                                                 session->plan->on_remark);
+                              ?: decode_thread_open(&session->decoding, session->plan->output,
+                                                    session->plan->on_remark);
     if (!error && (error = observe(session, work)))
-        transcript_discard(&session->transcript);
+        decode_thread_discard(&session->decoding);
     free(session->target.problem);
     rights_deinit(&session->target.rights);
     return error;
@@ -220,14 +221,14 @@ struct error *session_record(const struct attachment_plan *plan, struct saved_pr
 {
     struct session session = {plan};
     return run(&session, sample)
-               ?: release_signals(&session,
-                                  transcript_publish(&session.transcript, session.end_time, saved));
+               ?: release_signals(
+                      &session, decode_thread_publish(&session.decoding, session.end_time, saved));
 }
 
 struct error *session_snapshot(pid_t pid, struct profile **profile)
 {
     struct session session = {&(struct attachment_plan){pid}};
     return run(&session, take_snapshot)
-               ?: release_signals(&session, transcript_read(&session.transcript, session.end_time,
-                                                            "the snapshot", profile));
+               ?: release_signals(&session, decode_thread_read(&session.decoding, session.end_time,
+                                                               "the snapshot", profile));
 }

@@ -22,7 +22,7 @@ struct recorder {
     const struct recording *recording;
     patterns patterns;
     struct text counted;
-    struct transcript transcript;
+    struct decode_thread decoding;
     struct collector collector;
     struct rate_plan plan;
     struct child child; /* for an owner, only its id and `signals`, which SIGTERM makes readable */
@@ -33,8 +33,8 @@ static void plan_rate(void *state)
     struct recorder *recorder = state;
     recorder->plan = rate_plan_create(recorder->recording->rate_hz);
     recorder->collector.perf_period_ns = recorder->plan.perf_period_ns;
-    recorder->transcript.decoder.run.perf = recorder->plan.perf;
-    recorder->transcript.decoder.run.rate_limit = recorder->plan.limit;
+    recorder->decoding.decoder.run.perf = recorder->plan.perf;
+    recorder->decoding.decoder.run.rate_limit = recorder->plan.limit;
 }
 
 static bool is_serving(const struct recorder *recorder)
@@ -47,9 +47,9 @@ static void check_limits(struct recorder *recorder)
     const char *shortage = recorder->collector.has_stopped ? NULL : failsafe_find_shortage();
     if (!shortage)
         return;
-    journal_note(&recorder->transcript.journal,
-                 "Only the first %.1f s were recorded, because the recorder %s.",
-                 clock_seconds(clock_now() - recorder->transcript.decoder.start_time), shortage);
+    event_queue_note(&recorder->decoding.queue,
+                     "Only the first %.1f s were recorded, because the recorder %s.",
+                     clock_seconds(clock_now() - recorder->decoding.decoder.start_time), shortage);
     collector_stop(&recorder->collector, false);
 }
 
@@ -82,7 +82,7 @@ static bool collect(struct recorder *recorder)
             collector_answer(collector);
         if (is_serving(recorder) && (watched[0].revents || collector->stop_request))
             return false;
-        if (watched[0].revents && child_attend(&recorder->child))
+        if (watched[0].revents && child_poll(&recorder->child))
             return true;
     }
 }
@@ -111,22 +111,22 @@ static void answer_owner(struct recorder *recorder, const struct saved_profile *
 
 static struct error *follow_child(struct recorder *recorder, struct saved_profile *saved)
 {
-    struct transcript *transcript = &recorder->transcript;
+    struct decode_thread *decoding = &recorder->decoding;
     recorder->collector.command_pid = recorder->child.pid;
     heap_keep_reserve();
-    transcript_start_decoding(transcript);
+    decode_thread_start_decoding(decoding);
     bool has_ended = collect(recorder);
     uint64_t end_time = clock_now();
     collector_stop(&recorder->collector, has_ended);
     collector_close(&recorder->collector);
-    transcript_await(transcript, recorder->recording->on_finishing);
+    decode_thread_await(decoding, recorder->recording->on_finishing);
 
-    note_ending(&transcript->decoder, &recorder->child);
+    note_ending(&decoding->decoder, &recorder->child);
     struct error *error = NULL;
     if (recorder->recording->output)
-        error = transcript_publish(transcript, end_time, saved);
+        error = decode_thread_publish(decoding, end_time, saved);
     else
-        transcript_discard(transcript);
+        decode_thread_discard(decoding);
     if (is_serving(recorder))
         answer_owner(recorder, saved, error);
     rate_plan_deinit(&recorder->plan);
@@ -157,14 +157,14 @@ static void serve_owner(struct recorder *recorder)
     for (size_t i = 0; i < COUNT_OF(ignored); i++)
         signal(ignored[i], SIG_IGN);
     plan_rate(recorder);
-    recorder->transcript.decoder.start_time = clock_now();
+    recorder->decoding.decoder.start_time = clock_now();
     recorder->recording->on_ready();
 }
 
 static struct error *start(struct recorder *recorder, const char *support)
 {
     const struct recording *recording = recorder->recording;
-    struct transcript *transcript = &recorder->transcript;
+    struct decode_thread *decoding = &recorder->decoding;
     struct settings settings = {
         .rate = recording->rate_hz,
         .flags = (recording->samples_all_processes ? SETTINGS_ALL_PROCESSES : 0) |
@@ -174,22 +174,22 @@ static struct error *start(struct recorder *recorder, const char *support)
                  (recording->counted.count > 0 ? SETTINGS_COUNT : 0),
     };
     struct error *error =
-        collector_init(&recorder->collector, settings, &recorder->patterns, &transcript->journal);
+        collector_init(&recorder->collector, settings, &recorder->patterns, &decoding->queue);
     if (error)
         return error;
     environment_export(support, &recorder->collector.settings, recording->keeps_source);
-    transcript_begin(transcript, describe_run(recorder), recording->script);
-    transcript->on_window = recording->on_window;
-    recorder->collector.is_for_windows = !recording->output;
+    decode_thread_begin(decoding, describe_run(recorder), recording->script);
+    decoding->on_slice = recording->on_slice;
+    recorder->collector.is_for_slices = !recording->output;
     if (is_serving(recorder)) {
         serve_owner(recorder);
         return NULL;
     }
-    transcript->on_start = plan_rate;
-    transcript->owner = recorder;
+    decoding->on_start = plan_rate;
+    decoding->owner = recorder;
     error = child_start(&recorder->child, recording->arguments);
     if (!error)
-        failsafe_arm(recorder->child.pid, transcript->output.file);
+        failsafe_arm(recorder->child.pid, decoding->output.file);
     return error;
 }
 
@@ -200,9 +200,9 @@ struct error *recorder_run(const struct recording *recording, struct recording_r
     char *support = NULL;
     struct error *error = patterns_parse(&recorder.patterns, &recording->counted)
                               ?: environment_find_support(&support)
-                              ?: transcript_open(&recorder.transcript, recording->output, recording->on_remark);
+                              ?: decode_thread_open(&recorder.decoding, recording->output, recording->on_remark);
     if (!error && (error = start(&recorder, support)))
-        transcript_discard(&recorder.transcript);
+        decode_thread_discard(&recorder.decoding);
     if (!error) {
         *result = (struct recording_result){true, recorder.child.pid};
         error = follow_child(&recorder, &result->saved);

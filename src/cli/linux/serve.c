@@ -84,7 +84,7 @@ static struct error *await_command(char *const *arguments)
         return error_usage("serve " FAILSAFE_OPTION " is for mixprof's own use");
     child_await(report.child);
     tell_what_is_left(&report);
-    child_mimic(report.child);
+    child_exit_alike(report.child);
 }
 
 /* A failure to start is told to the agent, in place of the variables. */
@@ -94,17 +94,17 @@ static struct error *execute(const struct command *command, char **arguments)
         return await_command(arguments + 2);
     struct recording recording = {"", .owner = getppid(), .on_ready = send_variables};
     struct recording_texts texts = {0};
-    bool is_for_windows = false;
+    bool is_for_slices = false;
     bool tells_where = false;
     const struct option_rule rules[] = {RECORDING_RULES(recording, texts),
                                         {"title", .text = &recording.title},
-                                        {"windows", .flag = &is_for_windows},
+                                        {"slices", .flag = &is_for_slices},
                                         {"tell-where", .flag = &tells_where},
                                         {0}};
     struct recording_result result = {0};
     struct error *error = options_parse(command, arguments, rules, NULL, &(struct operands){0})
                               ?: recording_finish(&recording, &texts);
-    recording.output = is_for_windows ? NULL : recording.output;
+    recording.output = is_for_slices ? NULL : recording.output;
     recording.on_orphaned = tells_where ? tell_where : tell_of_failure;
     close_inherited();
     error = error ?: leave_parent() ?: recorder_run(&recording, &result);

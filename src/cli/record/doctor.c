@@ -85,8 +85,8 @@ static void check_r(struct exam *exam)
     const char *library = arena_format(&exam->page.scratch, "%s/lib/libR.so", home);
     if (access(library, F_OK) != 0)
         library = arena_format(&exam->page.scratch, "%s/bin/exec/R", home);
-    struct intake intake = {0};
-    struct known_r r = intake_r(&intake, library, home, 0);
+    struct library_cache cache = {0};
+    struct known_r r = library_cache_find_r(&cache, library, home, 0);
     const char *version = r.version ? r.version : "of unknown version";
     if (r.problem)
         say(exam, VERDICT_LIMITED, "%s Native functions are recorded.", r.problem);
@@ -98,7 +98,7 @@ static void check_r(struct exam *exam)
     else
         say(exam, VERDICT_GOOD, "R %s in %s: functions, builtins and lines are recorded.", version,
             home);
-    intake_deinit(&intake);
+    library_cache_deinit(&cache);
     check_compiler_flags(exam);
 }
 
@@ -123,8 +123,8 @@ static void check_rate(struct exam *exam)
 static void check_waiting(struct exam *exam)
 {
     long scope = access_yama_scope();
-    struct remote self = {getpid()};
-    struct memory memory = remote_memory(&self);
+    struct remote_memory self = {getpid()};
+    struct memory memory = remote_memory_source(&self);
     memory_word(&memory, (uintptr_t)&scope);
     if (!proc_thread_times(getpid(), getpid(), &(struct thread_times){0}))
         say(exam, VERDICT_LIMITED,
@@ -140,7 +140,7 @@ static void check_waiting(struct exam *exam)
             scope);
     else
         say(exam, VERDICT_GOOD, "Waiting time is recorded with its stacks.");
-    remote_deinit(&self);
+    remote_memory_deinit(&self);
 }
 
 static void check_attaching(struct exam *exam)

@@ -12,7 +12,7 @@ struct error *recording_finish(struct recording *recording, const struct recordi
     static const char *const modes[] = {"sampled", "exact"};
     unsigned mode = 0;
     struct error *error = option_choice("--memory", texts->memory, modes, COUNT_OF(modes), &mode);
-    recording->on_window = window_save;
+    recording->on_slice = slice_save;
     recording->on_remark = recording_remark;
     recording->memory = texts->wants_memory ? MEMORY_SAMPLED + mode : MEMORY_OFF;
     return error ?: option_integer("--rate", texts->rate, 1, RATE_LIMIT_HZ, &recording->rate_hz);

@@ -124,7 +124,7 @@ static struct error *record(const struct recording *recording, bool is_quiet)
             recording_remark(errors[i]->message);
         error_destroy(errors[i]);
     }
-    child_mimic(result.child);
+    child_exit_alike(result.child);
 }
 
 static struct error *execute(const struct command *command, char **arguments)

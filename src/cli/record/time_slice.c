@@ -8,7 +8,7 @@
 #include "profile/output.h"
 #include "report/page.h"
 
-static struct error *cut_out(struct writer *whole, const struct entry_window *window,
+static struct error *cut_out(struct writer *whole, const struct entry_slice *slice,
                              struct profile **part)
 {
     struct profile *profile;
@@ -16,23 +16,23 @@ static struct error *cut_out(struct writer *whole, const struct entry_window *wi
     struct error *error = writer_peek(whole, &profile);
     if (error)
         return error;
-    struct excerpt excerpt = {(uint32_t)window->pid, window->from, window->to, window->period_ns};
+    struct excerpt excerpt = {(uint32_t)slice->pid, slice->from, slice->to, slice->period_ns};
     error = writer_create(NULL, &writer) ?: profile_copy(profile, &excerpt, writer);
     profile_close(profile);
     if (error && writer)
         writer_destroy(writer);
-    return error ?: writer_read_back(writer, window->path, part);
+    return error ?: writer_read_back(writer, slice->path, part);
 }
 
-static void tell(const struct entry_window *window, const char *label, const char *sentence)
+static void tell(const struct entry_slice *slice, const char *label, const char *sentence)
 {
     struct text shown = {0};
     text_append_printable(&shown, sentence);
-    dprintf(window->report, "%s: %s\n", label, text_string(&shown));
+    dprintf(slice->report, "%s: %s\n", label, text_string(&shown));
     text_deinit(&shown);
 }
 
-static struct error *save_companion(const struct profile *part, const struct entry_window *window,
+static struct error *save_companion(const struct profile *part, const struct entry_slice *slice,
                                     const char *path)
 {
     struct output output;
@@ -40,29 +40,29 @@ static struct error *save_companion(const struct profile *part, const struct ent
     if (error)
         return error;
     if (output.remark)
-        tell(window, "mixprof", output.remark);
+        tell(slice, "mixprof", output.remark);
     return output_finish(&output, profile_copy(part, NULL, output.writer));
 }
 
-static struct error *save(const struct profile *part, const struct entry_window *window)
+static struct error *save(const struct profile *part, const struct entry_slice *slice)
 {
     struct page page = {0};
-    const char *companion = arena_format(&page.scratch, "%s" COMPANION_SUFFIX, window->path);
-    struct error *failure = window->is_last ? save_companion(part, window, companion) : NULL;
+    const char *companion = arena_format(&page.scratch, "%s" COMPANION_SUFFIX, slice->path);
+    struct error *failure = slice->is_last ? save_companion(part, slice, companion) : NULL;
 
-    struct gperftools_run run = {window->period_ns, .has_companion = window->is_last && !failure,
-                                 .counts_waits = window->counts_waits};
-    struct error *error = gperftools_export(part, (uint32_t)window->pid, &run);
+    struct gperftools_run run = {slice->period_ns, .has_companion = slice->is_last && !failure,
+                                 .counts_waits = slice->counts_waits};
+    struct error *error = gperftools_export(part, (uint32_t)slice->pid, &run);
     gperftools_format(&page.text, &run);
-    error = error ?: destination_write(window->path, &page.text);
-    if (!error && window->is_last)
-        tell(window, "PROFILE",
+    error = error ?: destination_write(slice->path, &page.text);
+    if (!error && slice->is_last)
+        tell(slice, "PROFILE",
              arena_format(&page.scratch, "interrupts/evictions/bytes = %lu/%zu/%zu", run.total,
                           run.records.count, page.text.count));
     if (run.has_companion)
-        tell(window, "Next",
+        tell(slice, "Next",
              arena_format(&page.scratch, "mixprof summary %s%s", page_shell_word(&page, companion),
-                          window->counts_waits ? " --metric wall" : ""));
+                          slice->counts_waits ? " --metric wall" : ""));
     gperftools_deinit(&run);
     page_deinit(&page);
     if (error)
@@ -70,12 +70,12 @@ static struct error *save(const struct profile *part, const struct entry_window 
     return error ?: failure;
 }
 
-void window_save(struct writer *writer, const struct entry_window *window)
+void slice_save(struct writer *writer, const struct entry_slice *slice)
 {
     struct profile *part = NULL;
-    struct error *error = cut_out(writer, window, &part) ?: save(part, window);
+    struct error *error = cut_out(writer, slice, &part) ?: save(part, slice);
     if (error)
-        tell(window, "mixprof", error->message);
+        tell(slice, "mixprof", error->message);
     error_destroy(error);
     if (part)
         profile_close(part);

@@ -11,7 +11,7 @@
 enum { SOURCE_SIZE_LIMIT = 16 << 20, CODE_SIZE_LIMIT = 1 << 20 };
 
 struct binary {
-    struct image *image;
+    struct object *object;
     const char *path;
     Dwfl *session;
     Dwfl_Module *module;
@@ -24,8 +24,8 @@ struct binary {
     Dwarf_Addr debug_bias;
     struct table named_symbols;
     VECTOR(struct names) names;
-    struct table secured_paths;
-    VECTOR(struct text) secured_texts;
+    struct table saved_paths;
+    VECTOR(struct text) saved_texts;
     struct arena arena;
 };
 
@@ -33,9 +33,9 @@ static int lend_image(Dwfl_Module *module, void **user_data, const char *name, D
                       char **path, Elf **elf)
 {
     (void)module, (void)base;
-    const struct image *image = *user_data;
+    const struct object *object = *user_data;
     *path = heap_string(name);
-    *elf = elf_memory(image->bytes, image->size);
+    *elf = elf_memory(object->bytes, object->size);
     return -1;
 }
 
@@ -66,22 +66,22 @@ static int find_debug_file(Dwfl_Module *module, void **user_data, const char *na
         module, user_data, name, base, path, link, checksum, found);
 }
 
-struct binary *binary_create(struct image *image, const char *path)
+struct binary *binary_create(struct object *object, const char *path)
 {
     static const Dwfl_Callbacks callbacks = {.find_elf = lend_image,
                                              .find_debuginfo = find_debug_file};
     struct binary *binary = HEAP_NEW(struct binary);
-    binary->image = image;
+    binary->object = object;
     binary->path = arena_string(&binary->arena, path);
     binary->session = dwfl_begin(&callbacks);
-    const GElf_Phdr *first = &image->segments.items[0];
-    const GElf_Phdr *last = vector_last(&image->segments);
+    const GElf_Phdr *first = &object->segments.items[0];
+    const GElf_Phdr *last = vector_last(&object->segments);
     binary->module = dwfl_report_module(binary->session, path, first->p_vaddr & -first->p_align,
                                         last->p_vaddr + last->p_memsz);
     dwfl_report_end(binary->session, NULL, NULL);
     void **user_data;
     if (dwfl_module_info(binary->module, &user_data, NULL, NULL, NULL, NULL, NULL, NULL))
-        *user_data = image;
+        *user_data = object;
     return binary;
 }
 
@@ -91,12 +91,12 @@ void binary_destroy(struct binary *binary)
         debug_info_destroy(binary->debug_info);
     symbol_table_deinit(&binary->symbols);
     dwfl_end(binary->session);
-    image_close(binary->image);
-    vector_each (text, &binary->secured_texts)
+    object_close(binary->object);
+    vector_each (text, &binary->saved_texts)
         text_deinit(text);
-    vector_deinit(&binary->secured_texts);
+    vector_deinit(&binary->saved_texts);
     vector_deinit(&binary->names);
-    table_deinit(&binary->secured_paths);
+    table_deinit(&binary->saved_paths);
     table_deinit(&binary->named_symbols);
     arena_deinit(&binary->arena);
     free(binary);
@@ -104,7 +104,7 @@ void binary_destroy(struct binary *binary)
 
 bool binary_is_intact(const struct binary *binary)
 {
-    return image_is_intact(binary->image);
+    return object_is_intact(binary->object);
 }
 
 const char *binary_build_id(struct binary *binary)
@@ -160,9 +160,9 @@ struct names binary_name_symbol(struct binary *binary, const struct symbol *symb
 const struct symbol_table *binary_symbols(struct binary *binary)
 {
     if (!binary->has_symbols) {
-        symbol_table_init(&binary->symbols, binary->image, binary->module, binary->path);
-        binary->collector = r_probe_collector(binary->image);
-        binary->duplicator = r_probe_duplicator(binary->image);
+        symbol_table_init(&binary->symbols, binary->object, binary->module, binary->path);
+        binary->collector = r_probe_collector(binary->object);
+        binary->duplicator = r_probe_duplicator(binary->object);
         binary->has_symbols = true;
     }
     return &binary->symbols;
@@ -171,7 +171,7 @@ const struct symbol_table *binary_symbols(struct binary *binary)
 void binary_locate(struct binary *binary, uint64_t address, struct code_location *location)
 {
     struct cfi_entry entry;
-    if (!image_function_at(binary->image, address, &entry))
+    if (!object_function_at(binary->object, address, &entry))
         entry = (struct cfi_entry){0};
     location->start = entry.start;
     const struct symbol *symbol =
@@ -179,15 +179,16 @@ void binary_locate(struct binary *binary, uint64_t address, struct code_location
     if (symbol)
         location->start = symbol->start;
     size_t size = symbol && symbol->size ? symbol->size : entry.end - entry.start;
-    const char *code =
-        size <= CODE_SIZE_LIMIT ? memory_view(&binary->image->memory, location->start, size) : NULL;
+    const char *code = size <= CODE_SIZE_LIMIT
+                           ? memory_view(&binary->object->memory, location->start, size)
+                           : NULL;
     location->code = (struct span){code, code ? size : 0};
     location->role = ROLE_NONE;
     if (location->start != 0 && location->start == binary->collector)
         location->role = ROLE_COLLECTOR;
     else if (location->start != 0 && location->start == binary->duplicator)
         location->role = ROLE_DUPLICATOR;
-    else if (!symbol && string_starts_with(image_section_at(binary->image, address), ".plt"))
+    else if (!symbol && string_starts_with(object_section_at(binary->object, address), ".plt"))
         location->role = ROLE_STUB;
 
     location->levels.count = 0;
@@ -203,7 +204,7 @@ void binary_locate(struct binary *binary, uint64_t address, struct code_location
 
 static bool read_unchanged(const struct binary *binary, const char *path, struct text *text)
 {
-    struct timespec built = binary->image->modified;
+    struct timespec built = binary->object->modified;
     struct stat status;
     return path[0] == '/' && stat(path, &status) == 0 &&
            (status.st_mtim.tv_sec < built.tv_sec ||
@@ -228,32 +229,32 @@ bool source_is_foreign(const char *path)
 }
 
 /* Foreign headers, hundreds of them, stay where they are. */
-static void secure_source(void *visitor, const char *path)
+static void save_source(void *visitor, const char *path)
 {
     struct binary *binary = visitor;
     struct text text = {0};
-    if (!table_find(&binary->secured_paths, path, strlen(path)) && !source_is_foreign(path) &&
+    if (!table_find(&binary->saved_paths, path, strlen(path)) && !source_is_foreign(path) &&
         read_unchanged(binary, path, &text))
-        *vector_at(&binary->secured_texts,
-                   table_intern_string(&binary->secured_paths, path, NULL)) = text;
+        *vector_at(&binary->saved_texts, table_intern_string(&binary->saved_paths, path, NULL)) =
+            text;
     else
         text_deinit(&text);
 }
 
-void binary_secure_sources(struct binary *binary)
+void binary_save_sources(struct binary *binary)
 {
     /* The program is waiting, so there is no search for a separate debug file. */
-    if (image_has_section(binary->image, ".debug_line") && debug_info_of(binary))
-        debug_info_each_file(binary->debug_info, secure_source, binary);
+    if (object_has_section(binary->object, ".debug_line") && debug_info_of(binary))
+        debug_info_each_file(binary->debug_info, save_source, binary);
 }
 
 bool binary_read_source(const struct binary *binary, const char *path, struct text *text)
 {
-    uint32_t number = table_find(&binary->secured_paths, path, strlen(path));
+    uint32_t number = table_find(&binary->saved_paths, path, strlen(path));
     if (number == 0)
         return read_unchanged(binary, path, text);
-    const struct text *secured = &binary->secured_texts.items[number];
+    const struct text *saved = &binary->saved_texts.items[number];
     text_truncate(text, 0);
-    text_append_bytes(text, text_string(secured), secured->count);
+    text_append_bytes(text, text_string(saved), saved->count);
     return true;
 }

@@ -69,8 +69,8 @@ static void add_selected_versions(struct symbol_table *table, const char *path)
     if (dlinfo(twin.handle, RTLD_DI_LINKMAP, &map) == 0) {
         struct module loaded = {.bias = twin.bias = map->l_addr};
         if (module_read(&(struct memory){0}, loaded.bias, &loaded) &&
-            loaded.fingerprint == table->image->module.fingerprint)
-            image_each_export(table->image, add_selected, &twin);
+            loaded.fingerprint == table->object->module.fingerprint)
+            object_each_export(table->object, add_selected, &twin);
     }
     dlclose(twin.handle);
 }
@@ -113,12 +113,12 @@ static void merge_aliases(struct symbol_table *table)
     table->symbols.count = kept;
 }
 
-void symbol_table_init(struct symbol_table *table, struct image *image, Dwfl_Module *module,
+void symbol_table_init(struct symbol_table *table, struct object *object, Dwfl_Module *module,
                        const char *path)
 {
-    *table = (struct symbol_table){image};
+    *table = (struct symbol_table){object};
     add_elf_symbols(table, module);
-    r_probe_routines(image, add_routine, table);
+    r_probe_routines(object, add_routine, table);
     if (string_in_words(path_base(path), "libc.so* libm.so*"))
         add_selected_versions(table, path);
     vector_sort(&table->symbols, compare_symbols);

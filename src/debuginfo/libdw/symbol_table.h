@@ -28,14 +28,14 @@ struct symbol {
 };
 
 struct symbol_table {
-    struct image *image;
+    struct object *object;
     VECTOR(struct symbol) symbols;
     struct arena arena;
     bool has_fortran; /* it registers Fortran routines, or uses gfortran's library */
 };
 
 /* `path` tells whether this process has the same library loaded. */
-void symbol_table_init(struct symbol_table *table, struct image *image, Dwfl_Module *module,
+void symbol_table_init(struct symbol_table *table, struct object *object, Dwfl_Module *module,
                        const char *path);
 void symbol_table_deinit(struct symbol_table *table);
 

@@ -8,7 +8,7 @@ enum { PIECE_SIZE = 1 << 20, SIZE_LIMIT = 1 << 30 };
 
 enum section { NO_SECTION, STRINGS, SYMBOLS, RELOCATIONS, JUMP_RELOCATIONS, SECTION_COUNT };
 
-struct salvage {
+struct rebuilder {
     const struct memory *memory;
     uintptr_t bias;
     struct text file;
@@ -17,67 +17,69 @@ struct salvage {
     uint64_t gnu_hash;
 };
 
-static bool copy_segment(struct salvage *salvage, const Elf64_Phdr *segment)
+static bool copy_segment(struct rebuilder *rebuilder, const Elf64_Phdr *segment)
 {
     if (segment->p_offset > SIZE_LIMIT || segment->p_filesz > SIZE_LIMIT)
         return false;
     size_t end = segment->p_offset + segment->p_filesz;
-    text_repeat(&salvage->file, '\0', end - MIN(end, salvage->file.count));
+    text_repeat(&rebuilder->file, '\0', end - MIN(end, rebuilder->file.count));
     for (size_t done = 0; done < segment->p_filesz; done += PIECE_SIZE)
-        if (!memory_copy(salvage->memory, salvage->bias + segment->p_vaddr + done,
-                         salvage->file.items + segment->p_offset + done,
+        if (!memory_copy(rebuilder->memory, rebuilder->bias + segment->p_vaddr + done,
+                         rebuilder->file.items + segment->p_offset + done,
                          MIN(segment->p_filesz - done, PIECE_SIZE)))
             return false;
-    vector_push(&salvage->loads, *segment);
+    vector_push(&rebuilder->loads, *segment);
     return true;
 }
 
 /* glibc adds the bias to the addresses there. */
-static void read_dynamic(struct salvage *salvage, const Elf64_Phdr *segment)
+static void read_dynamic(struct rebuilder *rebuilder, const Elf64_Phdr *segment)
 {
     struct cursor entries =
-        memory_cursor(salvage->memory, salvage->bias + segment->p_vaddr, segment->p_filesz);
+        memory_cursor(rebuilder->memory, rebuilder->bias + segment->p_vaddr, segment->p_filesz);
     for (Elf64_Dyn entry; cursor_copy(&entries, &entry, sizeof entry) && entry.d_tag != DT_NULL;) {
-        uint64_t value = entry.d_un.d_val - (entry.d_un.d_val >= salvage->bias ? salvage->bias : 0);
+        uint64_t value =
+            entry.d_un.d_val - (entry.d_un.d_val >= rebuilder->bias ? rebuilder->bias : 0);
         if (entry.d_tag == DT_GNU_HASH)
-            salvage->gnu_hash = value;
+            rebuilder->gnu_hash = value;
         else if (entry.d_tag > 0 && entry.d_tag < DT_NUM)
-            salvage->tags[entry.d_tag] = value;
+            rebuilder->tags[entry.d_tag] = value;
     }
 }
 
-static uint32_t table_word(const struct salvage *salvage, uint64_t table, uint64_t index)
+static uint32_t table_word(const struct rebuilder *rebuilder, uint64_t table, uint64_t index)
 {
-    return (uint32_t)memory_int(salvage->memory, salvage->bias + table + index * sizeof(uint32_t));
+    return (uint32_t)memory_int(rebuilder->memory,
+                                rebuilder->bias + table + index * sizeof(uint32_t));
 }
 
 /* Only the hash table tells. GNU's has four counts, a filter, the buckets and then the chains, each
  * of which ends with an odd word. */
-static uint64_t count_symbols(const struct salvage *salvage)
+static uint64_t count_symbols(const struct rebuilder *rebuilder)
 {
-    uint64_t table = salvage->gnu_hash;
+    uint64_t table = rebuilder->gnu_hash;
     if (table == 0)
-        return table_word(salvage, salvage->tags[DT_HASH], 1);
-    uint64_t limit = salvage->file.count / sizeof(Elf64_Sym);
-    uint64_t bucket_count = MIN(table_word(salvage, table, 0), limit);
-    uint64_t unhashed = table_word(salvage, table, 1);
-    uint64_t buckets = 4 + 2 * (uint64_t)table_word(salvage, table, 2);
+        return table_word(rebuilder, rebuilder->tags[DT_HASH], 1);
+    uint64_t limit = rebuilder->file.count / sizeof(Elf64_Sym);
+    uint64_t bucket_count = MIN(table_word(rebuilder, table, 0), limit);
+    uint64_t unhashed = table_word(rebuilder, table, 1);
+    uint64_t buckets = 4 + 2 * (uint64_t)table_word(rebuilder, table, 2);
     uint64_t last = 0;
     for (uint64_t i = 0; i < bucket_count; i++)
-        last = MAX(last, table_word(salvage, table, buckets + i));
+        last = MAX(last, table_word(rebuilder, table, buckets + i));
     if (last < unhashed)
         return unhashed;
     while (last < limit &&
-           !(table_word(salvage, table, buckets + bucket_count + last - unhashed) & 1))
+           !(table_word(rebuilder, table, buckets + bucket_count + last - unhashed) & 1))
         last++;
     return last + 1;
 }
 
-static Elf64_Shdr make_section(const struct salvage *salvage, uint32_t type, int tag, uint64_t size,
-                               enum section link)
+static Elf64_Shdr make_section(const struct rebuilder *rebuilder, uint32_t type, int tag,
+                               uint64_t size, enum section link)
 {
-    uint64_t address = salvage->tags[tag];
-    vector_each (load, &salvage->loads)
+    uint64_t address = rebuilder->tags[tag];
+    vector_each (load, &rebuilder->loads)
         if (address != 0 && address - load->p_vaddr < load->p_filesz)
             return (Elf64_Shdr){
                 .sh_type = type,
@@ -95,17 +97,18 @@ static Elf64_Shdr make_section(const struct salvage *salvage, uint32_t type, int
     return (Elf64_Shdr){0};
 }
 
-static void add_sections(struct salvage *salvage, Elf64_Ehdr header)
+static void add_sections(struct rebuilder *rebuilder, Elf64_Ehdr header)
 {
-    const uint64_t *tags = salvage->tags;
+    const uint64_t *tags = rebuilder->tags;
     Elf64_Shdr sections[SECTION_COUNT] = {
-        [STRINGS] = make_section(salvage, SHT_STRTAB, DT_STRTAB, tags[DT_STRSZ], NO_SECTION),
-        [SYMBOLS] = make_section(salvage, SHT_DYNSYM, DT_SYMTAB,
-                                 count_symbols(salvage) * sizeof(Elf64_Sym), STRINGS),
-        [RELOCATIONS] = make_section(salvage, SHT_RELA, DT_RELA, tags[DT_RELASZ], SYMBOLS),
-        [JUMP_RELOCATIONS] = make_section(salvage, SHT_RELA, DT_JMPREL, tags[DT_PLTRELSZ], SYMBOLS),
+        [STRINGS] = make_section(rebuilder, SHT_STRTAB, DT_STRTAB, tags[DT_STRSZ], NO_SECTION),
+        [SYMBOLS] = make_section(rebuilder, SHT_DYNSYM, DT_SYMTAB,
+                                 count_symbols(rebuilder) * sizeof(Elf64_Sym), STRINGS),
+        [RELOCATIONS] = make_section(rebuilder, SHT_RELA, DT_RELA, tags[DT_RELASZ], SYMBOLS),
+        [JUMP_RELOCATIONS] =
+            make_section(rebuilder, SHT_RELA, DT_JMPREL, tags[DT_PLTRELSZ], SYMBOLS),
     };
-    struct text *file = &salvage->file;
+    struct text *file = &rebuilder->file;
     text_repeat(file, '\0', round_up(file->count, sizeof(uint64_t)) - file->count);
     header.e_shoff = file->count;
     header.e_shentsize = sizeof *sections;
@@ -115,34 +118,34 @@ static void add_sections(struct salvage *salvage, Elf64_Ehdr header)
     memcpy(file->items, &header, sizeof header);
 }
 
-struct image *salvage_image(const struct memory *memory, uintptr_t bias)
+struct object *object_from_memory(const struct memory *memory, uintptr_t bias)
 {
     struct module loaded = {.bias = bias};
     Elf64_Ehdr header;
     if (!module_read(memory, bias, &loaded) || !memory_copy(memory, bias, &header, sizeof header))
         return NULL;
 
-    struct salvage salvage = {memory, bias};
+    struct rebuilder rebuilder = {memory, bias};
     struct cursor segments =
         memory_cursor(memory, bias + header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr));
     bool is_whole = true;
     for (Elf64_Phdr segment; is_whole && cursor_copy(&segments, &segment, sizeof segment);) {
         if (segment.p_type == PT_LOAD)
-            is_whole = copy_segment(&salvage, &segment);
+            is_whole = copy_segment(&rebuilder, &segment);
         else if (segment.p_type == PT_DYNAMIC)
-            read_dynamic(&salvage, &segment);
+            read_dynamic(&rebuilder, &segment);
     }
 
-    struct image *image = NULL;
-    if (is_whole && salvage.file.count >= sizeof header) {
-        add_sections(&salvage, header);
-        image = image_copy(salvage.file.items, salvage.file.count);
+    struct object *object = NULL;
+    if (is_whole && rebuilder.file.count >= sizeof header) {
+        add_sections(&rebuilder, header);
+        object = object_copy(rebuilder.file.items, rebuilder.file.count);
     }
-    if (image) {
-        image->module.fingerprint = loaded.fingerprint;
-        image->salvage_bias = bias;
+    if (object) {
+        object->module.fingerprint = loaded.fingerprint;
+        object->load_bias = bias;
     }
-    text_deinit(&salvage.file);
-    vector_deinit(&salvage.loads);
-    return image;
+    text_deinit(&rebuilder.file);
+    vector_deinit(&rebuilder.loads);
+    return object;
 }

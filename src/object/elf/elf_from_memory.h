@@ -1,4 +1,4 @@
-/* An image of a library whose file is gone, from the memory of a process that has it loaded.
+/* An object of a library whose file is gone, from the memory of a process that has it loaded.
  *
  * It has the code, the unwind table and what the dynamic linker uses: no local symbols and no debug
  * information. */
@@ -7,4 +7,4 @@
 #include "object/object.h"
 
 /* The library whose ELF header is at `bias`, or NULL. */
-struct image *salvage_image(const struct memory *memory, uintptr_t bias);
+struct object *object_from_memory(const struct memory *memory, uintptr_t bias);

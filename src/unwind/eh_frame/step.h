@@ -39,7 +39,7 @@ enum {
      * below the CFA in words, 0 if unchanged), the CFA's register, and the CFA's offset. */
     PACKED_SLOT_BITS = 5,
     PACKED_SLOT_MASK = (1 << PACKED_SLOT_BITS) - 1,
-    PACKED_RBP_SHIFT = PACKED_SLOT_BITS, /* it is the second of callee_saved_registers */
+    PACKED_FP_SHIFT = PACKED_SLOT_BITS, /* it is the second of callee_saved_registers */
     PACKED_CFA_REGISTER_SHIFT = CALLEE_SAVED_COUNT * PACKED_SLOT_BITS,
     PACKED_CFA_REGISTER_MASK = 15,
     PACKED_CFA_OFFSET_SHIFT = PACKED_CFA_REGISTER_SHIFT + 4,

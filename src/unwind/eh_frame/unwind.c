@@ -107,8 +107,9 @@ static bool find_entry(const struct unwinder *unwinder, uint32_t slot, uintptr_t
 struct position {
     struct registers registers;
     bool is_interrupted;
-    bool is_hurried; /* registers may be dropped, and so a step that fails is no cause for a search
-                      */
+    bool drops_registers; /* registers may be dropped, and so a step that fails is no cause for a
+                           * search
+                           */
 };
 
 __attribute__((noinline)) static enum step_result
@@ -148,7 +149,7 @@ static bool target_fits(const struct unwinder *unwinder, const struct native_fra
                             : slot == frame->module && target <= frame->pc &&
                                   !find_entry(unwinder, slot, target, &entry))
             return true;
-        target = machine_follow_jump(&space->memory, target);
+        target = arch_follow_jump(&space->memory, target);
     }
     return false;
 }
@@ -167,7 +168,7 @@ static bool can_return_from(struct unwinder *unwinder, const struct native_frame
     const struct module *module = &space->modules.slots[slot];
     uintptr_t target;
     enum call_kind call =
-        machine_call_before(&space->memory, address, module->code_start, module->code_end, &target);
+        arch_call_before(&space->memory, address, module->code_start, module->code_end, &target);
     return (call == CALL_INDIRECT && place <= trusted) ||
            (call == CALL_DIRECT && target_fits(unwinder, frame, target));
 }
@@ -203,10 +204,10 @@ static bool search(struct unwinder *unwinder, const struct registers *registers,
     /* A frame that rests on a guess may be a stale one, and a second guess must not rescue it: it
      * has to lack just its frame pointer, and to end where its size says. */
     bool is_doubtful = nesting > 0 && frame->function != 0;
-    if (is_doubtful && registers_know(registers, REGISTER_RBP))
+    if (is_doubtful && registers_know(registers, REGISTER_FP))
         return false;
     uintptr_t trusted =
-        is_doubtful ? frame->sp + machine_frame_limit(&unwinder->space->memory, frame->function)
+        is_doubtful ? frame->sp + arch_frame_limit(&unwinder->space->memory, frame->function)
                     : high;
     /* OpenBLAS's kernels keep their entry stack pointer in %rbx, above a large scratch area
      * that is full of old return addresses. */
@@ -230,12 +231,12 @@ static bool search(struct unwinder *unwinder, const struct registers *registers,
 
 /* Most of a walk in this process is a run of cached rules that need no register but %rsp and %rbp.
  * This takes such a run, and drops the other registers. Returns the new count. */
-static size_t hurry(struct unwinder *unwinder, struct registers *registers, size_t count,
-                    size_t limit)
+static size_t take_cached_steps(struct unwinder *unwinder, struct registers *registers,
+                                size_t count, size_t limit)
 {
     uintptr_t pc = registers->value[REGISTER_PC] - 1;
     uintptr_t sp = registers->value[REGISTER_SP];
-    uintptr_t rbp = registers_know(registers, REGISTER_RBP) ? registers->value[REGISTER_RBP] : 0;
+    uintptr_t rbp = registers_know(registers, REGISTER_FP) ? registers->value[REGISTER_FP] : 0;
     uintptr_t high = unwinder->bounds.high;
     struct native_frame *frames = unwinder->frames;
     size_t first = count;
@@ -251,11 +252,11 @@ static size_t hurry(struct unwinder *unwinder, struct registers *registers, size
         checked = place;
         uintptr_t cfa = sp + (packed >> PACKED_CFA_OFFSET_SHIFT);
         if (__builtin_expect(base != REGISTER_SP, false))
-            cfa = base == REGISTER_RBP ? rbp + (packed >> PACKED_CFA_OFFSET_SHIFT) : 0;
+            cfa = base == REGISTER_FP ? rbp + (packed >> PACKED_CFA_OFFSET_SHIFT) : 0;
         if (cfa <= sp || cfa > high)
             break;
         frames[count] = (struct native_frame){pc, sp, function, (uint32_t)place};
-        uintptr_t slot = packed >> PACKED_RBP_SHIFT & PACKED_SLOT_MASK;
+        uintptr_t slot = packed >> PACKED_FP_SHIFT & PACKED_SLOT_MASK;
         uintptr_t saved = *(const uintptr_t *)(cfa - MAX(slot, 1) * WORD);
         rbp = slot ? saved : rbp;
         pc = *(const uintptr_t *)(cfa - WORD) - 1;
@@ -266,7 +267,7 @@ static size_t hurry(struct unwinder *unwinder, struct registers *registers, size
         registers_set(registers, REGISTER_PC, pc + 1);
         registers_set(registers, REGISTER_SP, sp);
         if (rbp != 0)
-            registers_set(registers, REGISTER_RBP, rbp);
+            registers_set(registers, REGISTER_FP, rbp);
     }
     return count;
 }
@@ -280,9 +281,9 @@ static bool walk(struct unwinder *unwinder, struct position position, size_t cou
     struct registers *registers = &position.registers;
     enum step_result result = STEP_DONE;
     while (result == STEP_DONE && count < limit) {
-        if (position.is_hurried && !position.is_interrupted &&
+        if (position.drops_registers && !position.is_interrupted &&
             stack_holds(unwinder->bounds, registers->value[REGISTER_SP]))
-            unwinder->count = count = hurry(unwinder, registers, count, limit - 1);
+            unwinder->count = count = take_cached_steps(unwinder, registers, count, limit - 1);
         struct native_frame *frame = &unwinder->frames[count];
         *frame = (struct native_frame){
             .pc = registers->value[REGISTER_PC] - !position.is_interrupted,
@@ -303,7 +304,7 @@ static bool walk(struct unwinder *unwinder, struct position position, size_t cou
             result = STEP_ROOT;
     }
     if (result == STEP_FAILED)
-        return !position.is_hurried && search(unwinder, registers, count, limit, nesting);
+        return !position.drops_registers && search(unwinder, registers, count, limit, nesting);
     unwinder->count = count;
     unwinder->reached_root = result == STEP_ROOT;
     return true;

@@ -210,7 +210,7 @@ static void read_modules(void)
     struct module_table *modules = &agent.space->modules;
     modules->debug_list = agent.hello.map.debug_list;
     modules->program_header = agent.hello.map.program_header;
-    modules_doubt(modules);
+    modules_invalidate(modules);
     for (int i = 0; i < MODULE_LIMIT && !faults_try(refresh_modules, &agent); i++)
         modules_recover(modules, &agent);
     if (!agent.hello.is_late)
@@ -298,7 +298,7 @@ void agent_notice_libraries(void)
         return;
     regions_connect(true);
     if (agent.hello.is_late)
-        threads_greet_strangers();
+        threads_register_unseen();
 }
 
 /* It does not go by the thread's state, which may be adopted between entering and leaving. */

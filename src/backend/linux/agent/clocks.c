@@ -29,7 +29,7 @@ enum {
     /* More user time than this between two ticks means that the signal was blocked. */
     BLOCKED_TICKS = 8,
     CORRECTION_DIVISOR = 25,
-    REPAYMENT_TICKS = 32,
+    CORRECTION_TICKS = 32,
 };
 
 #define EVERY_TICK_NS (100 * NS_PER_US)
@@ -112,7 +112,7 @@ uint64_t clocks_stop(struct clocks *clocks)
     clocks->timer = -1;
     uint64_t cpu_ns = clock_read(clock_of(clocks, CLOCK_EXACT)); /* 0 if the thread is gone */
     uint64_t rest_ns = cpu_ns - MIN(clocks->cpu_ns, cpu_ns);
-    rest_ns = (uint64_t)MAX((int64_t)rest_ns + clocks->arrears_ns - clocks->weighed_ns, 0);
+    rest_ns = (uint64_t)MAX((int64_t)rest_ns + clocks->unweighed_ns - clocks->weighed_ns, 0);
     stop_perf(clocks);
     return rest_ns;
 }
@@ -130,7 +130,8 @@ static uint64_t weigh_perf_signal(struct clocks *clocks)
 {
     int64_t period_ns = (int64_t)clocks->perf_period_ns;
     int64_t most_ns = period_ns / CORRECTION_DIVISOR;
-    int64_t share_ns = clocks->arrears_ns * period_ns / (int64_t)(REPAYMENT_TICKS * agent.tick_ns);
+    int64_t share_ns =
+        clocks->unweighed_ns * period_ns / (int64_t)(CORRECTION_TICKS * agent.tick_ns);
     int64_t weight_ns = period_ns + MAX(MIN(share_ns, most_ns), -most_ns);
     clocks->weighed_ns += weight_ns;
     return (uint64_t)weight_ns;
@@ -139,10 +140,10 @@ static uint64_t weigh_perf_signal(struct clocks *clocks)
 static void balance(struct clocks *clocks, uint64_t cpu_ns, const struct clock_reading *reading)
 {
     int64_t most_ns = (int64_t)(BLOCKED_TICKS * agent.tick_ns);
-    int64_t arrears_ns = clocks->arrears_ns +
-                         (int64_t)(cpu_ns - reading->sampled_ns - reading->unsampled_ns) -
-                         clocks->weighed_ns;
-    clocks->arrears_ns = MAX(MIN(arrears_ns, most_ns), -most_ns);
+    int64_t unweighed_ns = clocks->unweighed_ns +
+                           (int64_t)(cpu_ns - reading->sampled_ns - reading->unsampled_ns) -
+                           clocks->weighed_ns;
+    clocks->unweighed_ns = MAX(MIN(unweighed_ns, most_ns), -most_ns);
     clocks->weighed_ns = 0;
 }
 

@@ -25,7 +25,7 @@ struct clocks {
     uint64_t perf_period_ns;
     bool has_tried_perf;
     uint64_t perf_registers; /* a hash of those at the last perf signal */
-    int64_t arrears_ns;      /* CPU time up to the last tick that no reading has stood for */
+    int64_t unweighed_ns;    /* CPU time up to the last tick that no reading has stood for */
     int64_t weighed_ns;      /* by perf signals since then */
     uint64_t start_ns;
     /* The thread's times at the last tick. */

@@ -23,7 +23,7 @@ enum { REPLY_LIMIT = 1 << 16, VARIABLE_LIMIT = 4 };
 static struct {
     _Atomic pid_t owner;
     struct stop_reply outcome;
-    bool is_for_windows;
+    bool is_for_slices;
     /* The recorder's: why it cannot record, or "=" and the variables for this process's children,
      * each ended by a NUL. The environment points into it until the recording stops. */
     char reply[REPLY_LIMIT];
@@ -133,14 +133,14 @@ static void restore_variables(void)
 
 static bool is_started(void)
 {
-    return session.owner == getpid() && !session.is_for_windows;
+    return session.owner == getpid() && !session.is_for_slices;
 }
 
 static const char *start(const struct control_request *request)
 {
     if (is_started())
         return "profiling has already started";
-    if (syscall(SYS_gettid) != getpid() && !request->is_for_windows)
+    if (syscall(SYS_gettid) != getpid() && !request->is_for_slices)
         return "R must be running on its process's main thread";
     if (agent_is_recorded())
         return "this process is already being profiled, by `mixprof run`, by the R that started it "
@@ -155,7 +155,7 @@ static const char *start(const struct control_request *request)
     export_variables();
     if (agent_begin(request->trimmed_frames, request->trimmed_later)) {
         session.owner = getpid();
-        session.is_for_windows = request->is_for_windows;
+        session.is_for_slices = request->is_for_slices;
         return NULL;
     }
     error = errno;
@@ -180,7 +180,7 @@ static const char *stop(void)
 void control_save_at_exit(void)
 {
     pid_t self = getpid();
-    if (agent.hello.is_late && !session.is_for_windows &&
+    if (agent.hello.is_late && !session.is_for_slices &&
         atomic_compare_exchange_strong(&session.owner, &self, 0))
         channel_ask_to_stop(&agent.settings, MESSAGE_EXITING, &session.outcome);
 }

@@ -15,7 +15,7 @@ struct control_request {
     uint32_t trimmed_frames;
     uint32_t trimmed_later;
 
-    bool is_for_windows; /* any thread may ask, and is_started does not tell of it */
+    bool is_for_slices; /* any thread may ask, and is_started does not tell of it */
 };
 
 /* It is called in a signal handler, on the thread that is about to be sampled. */

@@ -78,7 +78,7 @@ static void *load_library(const char *path, int flags)
 static int unload_library(void *handle)
 {
     int result = dlclose(handle);
-    modules_doubt(&agent.space->modules);
+    modules_invalidate(&agent.space->modules);
     return result;
 }
 

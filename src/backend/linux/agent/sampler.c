@@ -40,7 +40,7 @@ static void take_sample(struct thread *thread, struct clock_reading reading,
                         const ucontext_t *context)
 {
     uint64_t start = clock_now();
-    thread->owed_ns += reading.sampled_ns;
+    thread->carried_ns += reading.sampled_ns;
     if (start < thread->rest_until)
         return;
     if (sigismember(&context->uc_sigmask, SIGSEGV) || sigismember(&context->uc_sigmask, SIGBUS))
@@ -50,14 +50,14 @@ static void take_sample(struct thread *thread, struct clock_reading reading,
     registers_from_context(&walk.registers, context);
     bool is_in_stub = detours_resolve(&walk.registers);
     walk_native(&walk);
-    uint64_t cpu_ns = thread->owed_ns;
-    thread->owed_ns = 0;
+    uint64_t cpu_ns = thread->carried_ns;
+    thread->carried_ns = 0;
     if (walk.is_deep) {
-        thread->owed_deep_ns += cpu_ns;
+        thread->carried_deep_ns += cpu_ns;
         if (is_resting)
             return;
-        cpu_ns = thread->owed_deep_ns;
-        thread->owed_deep_ns = 0;
+        cpu_ns = thread->carried_deep_ns;
+        thread->carried_deep_ns = 0;
     }
     bool is_whole = walk_finish(&walk);
     if (is_in_stub && thread->stack.count < thread->stack.capacity)

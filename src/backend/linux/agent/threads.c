@@ -19,7 +19,7 @@ enum {
     /* The handler needs its own stack: on a nearly full one, a signal would crash the program. */
     SIGNAL_STACK_SIZE = 128 * 1024,
     USUAL_STACK_SIZE = 8 << 20,
-    STRANGER_LIMIT = 4096,
+    UNSEEN_LIMIT = 4096,
     /* glibc allocates to set any later key. */
     FIXED_KEYS = 32,
 };
@@ -33,11 +33,11 @@ static struct thread *all_threads;
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* Threads that the agent did not see start. Each takes its state from here when it first runs. */
-static struct stranger {
+static struct unseen_thread {
     _Atomic pid_t tid;
     struct thread *thread;
-} strangers[STRANGER_LIMIT];
-static atomic_size_t stranger_count;
+} unseen_threads[UNSEEN_LIMIT];
+static atomic_size_t unseen_count;
 
 static pid_t own_tid(void)
 {
@@ -66,7 +66,7 @@ static struct thread *thread_create(size_t frame_limit)
 
 /* These need the lock. */
 
-static void enlist(struct thread *thread, pid_t tid)
+static void add_to_list(struct thread *thread, pid_t tid)
 {
     thread->tid = tid;
     thread->next = all_threads;
@@ -76,7 +76,7 @@ static void enlist(struct thread *thread, pid_t tid)
     all_threads = thread;
 }
 
-static void delist(struct thread *thread)
+static void remove_from_list(struct thread *thread)
 {
     *thread->link = thread->next;
     if (thread->next)
@@ -86,7 +86,7 @@ static void delist(struct thread *thread)
 static void thread_run(struct thread *thread)
 {
     thread->previous_stack.count = 0;
-    thread->owed_ns = thread->owed_deep_ns = thread->overhead_ns = 0;
+    thread->carried_ns = thread->carried_deep_ns = thread->overhead_ns = 0;
     thread->site_salt = clock_now();
     thread->name[0] = '\0';
     clocks_start(&thread->clocks, thread->tid);
@@ -101,8 +101,8 @@ static void thread_halt(struct thread *thread)
         return;
     thread->is_running = false;
     atomic_signal_fence(memory_order_seq_cst);
-    output_unsampled(thread, clocks_stop(&thread->clocks) + thread->owed_ns + thread->owed_deep_ns +
-                                 thread->overhead_ns);
+    output_unsampled(thread, clocks_stop(&thread->clocks) + thread->carried_ns +
+                                 thread->carried_deep_ns + thread->overhead_ns);
     output_thread(thread, EVENT_THREAD_END);
 }
 
@@ -141,7 +141,7 @@ static void thread_destroy(void *state)
     regions_end_all();
     pthread_mutex_lock(&list_lock);
     thread_halt(thread);
-    delist(thread);
+    remove_from_list(thread);
     pthread_mutex_unlock(&list_lock);
     current_thread = NULL;
     stack_t existing;
@@ -163,7 +163,7 @@ bool threads_start(void)
     pthread_mutex_lock(&list_lock);
     if (is_new_main) {
         own->is_main = true;
-        enlist(own, own_tid());
+        add_to_list(own, own_tid());
     }
     if (own)
         take_over(own, own->is_main ? agent.hello.map.stack : own->unwinder.bounds);
@@ -188,14 +188,14 @@ void threads_stop(void)
     pthread_mutex_lock(&list_lock);
     agent.is_sampling = false;
     agent_await_quiet();
-    for (size_t i = 0; i < stranger_count; i++)
-        strangers[i].tid = 0;
-    stranger_count = 0;
+    for (size_t i = 0; i < unseen_count; i++)
+        unseen_threads[i].tid = 0;
+    unseen_count = 0;
     for (struct thread *thread = all_threads, *next; thread; thread = next) {
         next = thread->next;
         thread_halt(thread);
         if (thread->unwinder.bounds.high == 0 || !is_alive(thread->tid)) {
-            delist(thread);
+            remove_from_list(thread);
             agent_unmap(thread->mapping, thread->mapping_size);
         }
     }
@@ -211,26 +211,26 @@ static struct thread *find_listed(pid_t tid)
 }
 
 /* A stranger gets a timer on its own CPU clock, so it is not signalled until it runs. */
-void threads_greet_strangers(void)
+void threads_register_unseen(void)
 {
     DIR *tasks = opendir("/proc/self/task");
     if (!tasks)
         return;
     pthread_mutex_lock(&list_lock);
     for (struct dirent *task;
-         agent.is_sampling && stranger_count < STRANGER_LIMIT && (task = readdir(tasks));) {
+         agent.is_sampling && unseen_count < UNSEEN_LIMIT && (task = readdir(tasks));) {
         pid_t tid = (pid_t)strtol(task->d_name, NULL, 10);
         size_t frame_limit = tid == agent.pid ? MAIN_FRAME_LIMIT : OTHER_FRAME_LIMIT;
         struct thread *thread = tid > 0 && !find_listed(tid) ? thread_create(frame_limit) : NULL;
         if (!thread)
             continue;
-        enlist(thread, tid);
+        add_to_list(thread, tid);
         thread->is_main = tid == agent.pid;
         thread->creator = thread->is_main ? 0 : agent.pid;
         thread->creation_time = clock_now();
-        strangers[stranger_count].thread = thread;
-        strangers[stranger_count].tid = tid;
-        stranger_count++;
+        unseen_threads[unseen_count].thread = thread;
+        unseen_threads[unseen_count].tid = tid;
+        unseen_count++;
         thread_run(thread);
     }
     pthread_mutex_unlock(&list_lock);
@@ -238,19 +238,19 @@ void threads_greet_strangers(void)
 }
 
 /* Signal-safe. */
-static struct thread *claim_stranger(void)
+static struct thread *claim_unseen(void)
 {
     pid_t tid = own_tid();
-    for (size_t i = 0; i < stranger_count; i++)
-        if (strangers[i].tid == tid && atomic_exchange(&strangers[i].tid, 0) == tid)
-            return strangers[i].thread;
+    for (size_t i = 0; i < unseen_count; i++)
+        if (unseen_threads[i].tid == tid && atomic_exchange(&unseen_threads[i].tid, 0) == tid)
+            return unseen_threads[i].thread;
     return NULL;
 }
 
 /* Signal-safe. */
 struct thread *threads_adopt_current(stack_t *signal_stack)
 {
-    struct thread *thread = claim_stranger();
+    struct thread *thread = claim_unseen();
     if (!thread)
         return current_thread;
     /* glibc keeps a thread's descriptor at the top of its stack. */
@@ -274,12 +274,12 @@ void threads_forget_after_fork(void)
 {
     list_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     all_threads = NULL;
-    stranger_count = 0;
+    unseen_count = 0;
     if (!current_thread)
         return;
     current_thread->is_running = false;
     current_thread->creator = 0;
-    enlist(current_thread, own_tid());
+    add_to_list(current_thread, own_tid());
 }
 
 void threads_resume_after_fork(void)
@@ -294,7 +294,7 @@ static void *thread_main(void *state)
     uintptr_t high = (uintptr_t)pthread_self();
     pthread_mutex_lock(&list_lock);
     /* It may have been taken for a stranger in the moment since it began. */
-    struct thread *twin = stranger_count > 0 ? claim_stranger() : NULL;
+    struct thread *twin = unseen_count > 0 ? claim_unseen() : NULL;
     if (twin)
         thread_halt(twin);
     void *(*routine)(void *) = thread->routine;
@@ -303,7 +303,7 @@ static void *thread_main(void *state)
         agent_unmap(thread->mapping, thread->mapping_size);
     } else {
         pthread_setspecific(exit_key, thread);
-        enlist(thread, own_tid());
+        add_to_list(thread, own_tid());
         take_over(thread, (struct stack_bounds){high - thread->stack_size, high});
         if (agent.is_sampling)
             thread_run(thread);

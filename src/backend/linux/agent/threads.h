@@ -24,8 +24,8 @@ struct thread {
     uint32_t module_serial;            /* the newest when that was sent */
 
     /* Time that was not sampled, to keep the cost down, and that a later sample will carry. */
-    uint64_t owed_ns;
-    uint64_t owed_deep_ns;
+    uint64_t carried_ns;
+    uint64_t carried_deep_ns;
     uint64_t rest_until;
     uint64_t rest_deep_until;
     volatile uint64_t overhead_ns; /* sampled while the agent itself was walking */
@@ -51,7 +51,7 @@ bool threads_start(void);
 void threads_stop(void);
 
 /* Starts sampling the threads that began before the agent was loaded, or behind its back. */
-void threads_greet_strangers(void);
+void threads_register_unseen(void);
 
 /* The state of a thread that was greeted so, or NULL. Call it after agent_enter. In a signal
  * handler, `signal_stack` is the context's, which takes effect as the handler returns; else it is

@@ -1,4 +1,4 @@
-/* Answers the agents and empties their rings into the journal. It never waits for the decoder. */
+/* Answers the agents and empties their rings into the queue. It never waits for the decoder. */
 #pragma once
 
 #include "backend/linux/collect/library_cache.h"
@@ -10,22 +10,22 @@
 
 struct collector {
     struct settings settings;
-    struct journal *journal;
+    struct event_queue *queue;
     pid_t command_pid;
     _Atomic uint64_t perf_period_ns; /* passed on to every ring */
 
     int listener;
-    struct intake intake;
+    struct library_cache cache;
     struct planner planner;
-    struct windows windows;
-    bool is_for_windows; /* nothing is sampled while none is open */
-    uint64_t reaping_time;
+    struct time_slices slices;
+    bool is_for_slices; /* nothing is sampled while none is open */
+    uint64_t counter_time;
     uint32_t last_stream;
-    VECTOR(struct feed) feeds;
+    VECTOR(struct agent_process) processes;
     bool has_heard_command;
     bool is_backed_up;
     bool has_stopped;
-    struct outside_workspace *workspace;
+    struct remote_workspace *workspace;
 
     /* The command's MESSAGE_STOP or MESSAGE_EXITING, or 0; and where it waits for the reply. */
     enum message_type stop_request;
@@ -34,7 +34,7 @@ struct collector {
 
 /* Completes `settings` with this recorder's address, and listens there. */
 MUST_CHECK struct error *collector_init(struct collector *collector, struct settings settings,
-                                        patterns *counted, struct journal *journal);
+                                        patterns *counted, struct event_queue *queue);
 
 /* Deals with the messages that are waiting at `listener`, and says whether there may be more. */
 bool collector_answer(struct collector *collector);
@@ -55,5 +55,5 @@ void collector_close(struct collector *collector);
 /* Answers a stop request, if there was one. */
 void collector_reply(struct collector *collector, const struct stop_reply *reply);
 
-/* Frees the binaries that the journal refers to. */
+/* Frees the binaries that the queue refers to. */
 void collector_deinit(struct collector *collector);

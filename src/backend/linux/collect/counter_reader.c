@@ -9,16 +9,17 @@
 #include "profile/libraries.h"
 
 /* The library that has `address`, which becomes that of its file; or NULL. */
-static const struct planned_library *find_library(const struct reaper *reaper, uint64_t *address)
+static const struct planned_library *find_library(const struct counter_reader *reader,
+                                                  uint64_t *address)
 {
-    const struct mapped_code *all = reaper->counters->libraries;
+    const struct mapped_code *all = reader->counters->libraries;
     for (const struct mapped_code *code = all; code < all + MAPPED_CODE_LIMIT && code->end != 0;
          code++) {
         uint32_t number = code->library;
         bool is_inside = code->start < *address && *address <= code->end;
-        if (is_inside && number != 0 && number < reaper->planner->libraries.count) {
+        if (is_inside && number != 0 && number < reader->planner->libraries.count) {
             *address -= code->bias;
-            return &reaper->planner->libraries.items[number];
+            return &reader->planner->libraries.items[number];
         }
     }
     return NULL;
@@ -29,8 +30,8 @@ static const struct planned_library *find_library(const struct reaper *reaper, u
 static void find_jumper(struct entry_arc *arc, const struct planned_library *caller,
                         const struct planned_library *owner, const struct planned_function *callee)
 {
-    struct destination called = caller && caller->image && image_is_intact(caller->image)
-                                    ? linkage_of_return(caller->image, arc->site.address + 1)
+    struct destination called = caller && caller->object && object_is_intact(caller->object)
+                                    ? linkage_of_return(caller->object, arc->site.address + 1)
                                     : (struct destination){0};
     const struct planned_library *home = caller;
     uint32_t export =
@@ -42,17 +43,17 @@ static void find_jumper(struct entry_arc *arc, const struct planned_library *cal
     if (called.address == 0) {
         arc->kind = called.symbol || callee->jumper != 0 ? ARC_EITHER : ARC_CALL;
     } else if (home != owner || called.address != callee->start) {
-        bool has_one = home == owner && callee->jumper != 0 && callee->jumper != SURVEY_MANY;
+        bool has_one = home == owner && callee->jumper != 0 && callee->jumper != JUMPER_MANY;
         arc->kind = ARC_TAIL;
         arc->jumper = planner_place(home, has_one ? callee->jumper : called.address);
     }
 }
 
 /* Fails if the caller is unknown and `may_wait`. */
-static bool send_arc(struct reaper *reaper, const struct counter *counter, uint64_t count,
+static bool send_arc(struct counter_reader *reader, const struct counter *counter, uint64_t count,
                      bool may_wait)
 {
-    const struct planner *planner = reaper->planner;
+    const struct planner *planner = reader->planner;
     uint32_t number = counter->function;
     if (number == 0 || number >= planner->functions.count)
         return false;
@@ -60,7 +61,7 @@ static bool send_arc(struct reaper *reaper, const struct counter *counter, uint6
     const struct planned_library *owner = &planner->libraries.items[callee->library];
     struct entry_arc arc = {planner_place(owner, callee->start), .count = count};
     uint64_t address = counter->return_address;
-    const struct planned_library *caller = find_library(reaper, &address);
+    const struct planned_library *caller = find_library(reader, &address);
     if (!caller && may_wait)
         return false;
     if (caller)
@@ -69,46 +70,47 @@ static bool send_arc(struct reaper *reaper, const struct counter *counter, uint6
     /* The memory plug-in's own calls to libm are not the program's. */
     if (library_class_of(arc.site.path) != LIBRARY_AGENT ||
         !string_in_words(path_base(arc.callee.path), "libm.so* libm-2*"))
-        journal_put(reaper->journal, ENTRY_ARC, reaper->stream, &arc, sizeof arc);
+        event_queue_put(reader->queue, ENTRY_ARC, reader->stream, &arc, sizeof arc);
     return true;
 }
 
-static void reap(struct reaper *reaper, bool may_wait)
+static void read_counters(struct counter_reader *reader, bool may_wait)
 {
-    size_t used = reaper->counters ? reaper->counters->used / sizeof(struct counter) : 0;
+    size_t used = reader->counters ? reader->counters->used / sizeof(struct counter) : 0;
     for (size_t i = 0; i < MIN(used, COUNTER_LIMIT); i++) {
-        const struct counter *counter = &reaper->counters->items[i];
+        const struct counter *counter = &reader->counters->items[i];
         uint64_t count = counter->count;
-        uint64_t *reaped = vector_at(&reaper->reaped, i);
-        if (count > *reaped && send_arc(reaper, counter, count - *reaped, may_wait))
-            *reaped = count;
+        uint64_t *queued = vector_at(&reader->queued, i);
+        if (count > *queued && send_arc(reader, counter, count - *queued, may_wait))
+            *queued = count;
     }
 }
 
-void reaper_reap(struct reaper *reaper)
+void counter_reader_poll(struct counter_reader *reader)
 {
-    reap(reaper, true);
+    read_counters(reader, true);
 }
 
-static void give_plan(struct reaper *reaper, const struct message *message, int fd)
+static void give_plan(struct counter_reader *reader, const struct message *message, int fd)
 {
-    uint32_t number = planner_plan(reaper->planner, fd, message->path, message->fingerprint);
-    struct planned_library *library = &reaper->planner->libraries.items[number];
-    reaper->counters->plan.library = number;
-    reaper->counters->plan.first_function = library->first_function;
-    reaper->counters->plan.count = (uint32_t)library->patches.count;
+    uint32_t number = planner_plan(reader->planner, fd, message->path, message->fingerprint);
+    struct planned_library *library = &reader->planner->libraries.items[number];
+    reader->counters->plan.library = number;
+    reader->counters->plan.first_function = library->first_function;
+    reader->counters->plan.count = (uint32_t)library->patches.count;
     if (library->patches.count > 0)
-        memcpy(reaper->counters->plan.patches, library->patches.items,
+        memcpy(reader->counters->plan.patches, library->patches.items,
                library->patches.count * sizeof(struct patch));
     vector_each (uncounted, &library->uncounted)
-        journal_put(reaper->journal, ENTRY_UNCOUNTED, reaper->stream, uncounted, sizeof *uncounted);
+        event_queue_put(reader->queue, ENTRY_UNCOUNTED, reader->stream, uncounted,
+                        sizeof *uncounted);
     vector_deinit(&library->uncounted);
     if (library->refusal)
-        journal_note(reaper->journal, "Calls in %s were not counted: %s.", path_base(message->path),
-                     library->refusal);
+        event_queue_note(reader->queue, "Calls in %s were not counted: %s.",
+                         path_base(message->path), library->refusal);
 }
 
-static void map_counters(struct reaper *reaper, int fd)
+static void map_counters(struct counter_reader *reader, int fd)
 {
     errno = EINVAL;
     void *area =
@@ -116,32 +118,32 @@ static void map_counters(struct reaper *reaper, int fd)
             ? mmap(NULL, sizeof(struct counters), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
             : MAP_FAILED;
     if (area == MAP_FAILED)
-        journal_note(reaper->journal, "A process's calls were not counted: %s.", strerror(errno));
+        event_queue_note(reader->queue, "A process's calls were not counted: %s.", strerror(errno));
     else
-        reaper->counters = area;
+        reader->counters = area;
 }
 
-void reaper_answer(struct reaper *reaper, const struct message *message, int fd)
+void counter_reader_answer(struct counter_reader *reader, const struct message *message, int fd)
 {
-    if (message->type == MESSAGE_COUNTERS && !reaper->counters && fd >= 0)
-        map_counters(reaper, fd);
+    if (message->type == MESSAGE_COUNTERS && !reader->counters && fd >= 0)
+        map_counters(reader, fd);
     else if (message->type == MESSAGE_COUNTERS)
-        reap(reaper, true);
-    else if (reaper->counters)
-        give_plan(reaper, message, fd);
+        read_counters(reader, true);
+    else if (reader->counters)
+        give_plan(reader, message, fd);
 }
 
-void reaper_finish(struct reaper *reaper)
+void counter_reader_finish(struct counter_reader *reader)
 {
-    if (!reaper->counters)
+    if (!reader->counters)
         return;
-    reap(reaper, false);
-    size_t used = reaper->counters->used / sizeof(struct counter);
+    read_counters(reader, false);
+    size_t used = reader->counters->used / sizeof(struct counter);
     if (used > COUNTER_LIMIT)
-        journal_note(reaper->journal,
-                     "%zu calls were not counted: a process can have %d pairs of a call site "
-                     "and a function, each thread's apart.",
-                     used - COUNTER_LIMIT, COUNTER_LIMIT);
-    munmap(reaper->counters, sizeof *reaper->counters);
-    vector_deinit(&reaper->reaped);
+        event_queue_note(reader->queue,
+                         "%zu calls were not counted: a process can have %d pairs of a call site "
+                         "and a function, each thread's apart.",
+                         used - COUNTER_LIMIT, COUNTER_LIMIT);
+    munmap(reader->counters, sizeof *reader->counters);
+    vector_deinit(&reader->queued);
 }

@@ -1,4 +1,4 @@
-/* Reads one process's counters, and puts what is new in the journal. They are not trusted. */
+/* Reads one process's counters, and puts what is new in the queue. They are not trusted. */
 #pragma once
 
 #include "backend/linux/collect/planner.h"
@@ -6,17 +6,17 @@
 #include "backend/linux/wire/counters.h"
 
 /* Set the first three fields in a zeroed one. */
-struct reaper {
+struct counter_reader {
     struct planner *planner;
-    struct journal *journal;
+    struct event_queue *queue;
     uint32_t stream;
     struct counters *counters; /* NULL until the process has handed them over */
-    VECTOR(uint64_t) reaped;   /* of each counter */
+    VECTOR(uint64_t) queued;   /* of each counter */
 };
 
 /* Deals with a MESSAGE_COUNTERS or a MESSAGE_CODE. */
-void reaper_answer(struct reaper *reaper, const struct message *message, int fd);
+void counter_reader_answer(struct counter_reader *reader, const struct message *message, int fd);
 /* Calls from a library that the process has not told of yet are left for later. */
-void reaper_reap(struct reaper *reaper);
-/* Takes all that is left, and frees the reaper's memory. */
-void reaper_finish(struct reaper *reaper);
+void counter_reader_poll(struct counter_reader *reader);
+/* Takes all that is left, and frees the reader's memory. */
+void counter_reader_finish(struct counter_reader *reader);

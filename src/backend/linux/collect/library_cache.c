@@ -18,11 +18,11 @@ uint32_t intern_file(struct table *keys, int fd, const char *path, bool *is_new)
     return number;
 }
 
-struct known_r probe_r(struct image *image, const char *library, const char *home)
+struct known_r probe_r(struct object *object, const char *library, const char *home)
 {
     struct known_r r = {r_probe_version(home)};
-    struct error *error = image ? r_probe_internals(image, r.version, &r.internals)
-                                : error_failure("cannot read %s", library);
+    struct error *error = object ? r_probe_internals(object, r.version, &r.internals)
+                                 : error_failure("cannot read %s", library);
     if (error)
         r.problem = heap_format("R functions are missing: %s.", error->message);
     error_destroy(error);
@@ -37,20 +37,20 @@ struct r_internals place_internals(struct r_internals internals, uintptr_t bias)
     return internals;
 }
 
-struct known_r intake_r(struct intake *intake, const char *library, const char *home,
-                        uintptr_t bias)
+struct known_r library_cache_find_r(struct library_cache *cache, const char *library,
+                                    const char *home, uintptr_t bias)
 {
     int fd = open(library, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     bool is_new;
     struct known_r *known =
-        vector_at(&intake->rs, intern_file(&intake->r_keys, fd, library, &is_new));
-    struct image *image = is_new ? image_open(fd, IMAGE_MAP) : NULL;
+        vector_at(&cache->rs, intern_file(&cache->r_keys, fd, library, &is_new));
+    struct object *object = is_new ? object_open(fd, OBJECT_MAP) : NULL;
     if (is_new)
-        *known = probe_r(image, library, home);
-    if (image && intake->plans_memory_hook)
-        r_probe_vector_allocator(image, &known->vector_allocator);
-    if (image)
-        image_close(image);
+        *known = probe_r(object, library, home);
+    if (object && cache->plans_memory_hook)
+        r_probe_vector_allocator(object, &known->vector_allocator);
+    if (object)
+        object_close(object);
     if (fd >= 0)
         close(fd);
 
@@ -59,42 +59,42 @@ struct known_r intake_r(struct intake *intake, const char *library, const char *
     return r;
 }
 
-bool intake_library(struct intake *intake, int fd, const char *path, const char *r_home,
-                    struct entry_library *library)
+bool library_cache_add(struct library_cache *cache, int fd, const char *path, const char *r_home,
+                       struct entry_library *library)
 {
     bool is_new;
-    uint32_t number = intern_file(&intake->library_keys, fd, path, &is_new);
-    struct entry_library *known = vector_at(&intake->libraries, number);
+    uint32_t number = intern_file(&cache->library_keys, fd, path, &is_new);
+    struct entry_library *known = vector_at(&cache->libraries, number);
     if (is_new) {
         /* Installing replaces a file, which leaves its mapping whole, and never rewrites it. */
         char *folder = installed_folder_of(path);
         bool is_installed = folder || path_is_inside(path, r_home);
         free(folder);
-        struct image *image = image_open(fd, is_installed ? IMAGE_MAP : IMAGE_COPY);
-        if (image)
-            *known = (struct entry_library){binary_create(image, path),
-                                            arena_string(&intake->library_keys.arena, path),
-                                            image->module.fingerprint};
-        if (image && !is_installed)
-            binary_secure_sources(known->binary);
+        struct object *object = object_open(fd, is_installed ? OBJECT_MAP : OBJECT_COPY);
+        if (object)
+            *known = (struct entry_library){binary_create(object, path),
+                                            arena_string(&cache->library_keys.arena, path),
+                                            object->module.fingerprint};
+        if (object && !is_installed)
+            binary_save_sources(known->binary);
     }
     *library = *known;
     return known->binary != NULL;
 }
 
-void intake_deinit(struct intake *intake)
+void library_cache_deinit(struct library_cache *cache)
 {
-    vector_each (r, &intake->rs) {
+    vector_each (r, &cache->rs) {
         free(r->version);
         free(r->problem);
     }
-    vector_each (library, &intake->libraries)
+    vector_each (library, &cache->libraries)
         if (library->binary)
             binary_destroy(library->binary);
-    vector_deinit(&intake->rs);
-    vector_deinit(&intake->libraries);
-    table_deinit(&intake->r_keys);
-    table_deinit(&intake->library_keys);
+    vector_deinit(&cache->rs);
+    vector_deinit(&cache->libraries);
+    table_deinit(&cache->r_keys);
+    table_deinit(&cache->library_keys);
 }
 
 /* Libraries are in PACKAGE/libs, or a folder below for one architecture, or PACKAGE/lib. */

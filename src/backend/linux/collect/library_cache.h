@@ -6,8 +6,8 @@
 #include "events/event_queue.h"
 #include "rstack/r_layout.h"
 
-/* A zeroed intake is ready. */
-struct intake {
+/* A zeroed cache is ready. */
+struct library_cache {
     bool plans_memory_hook;
     struct table r_keys;
     VECTOR(struct known_r) rs;
@@ -22,21 +22,21 @@ struct known_r {
     char *problem; /* why this R cannot be walked, or NULL */
 };
 
-/* The R whose code is `image`, which may be NULL. The caller frees the strings. */
-struct known_r probe_r(struct image *image, const char *library, const char *home);
+/* The R whose code is `object`, which may be NULL. The caller frees the strings. */
+struct known_r probe_r(struct object *object, const char *library, const char *home);
 
 /* With the addresses of a process that has R's code at `bias`. */
 struct r_internals place_internals(struct r_internals internals, uintptr_t bias);
 
-/* The R whose code is in `library`, with its variables at `bias`. The intake owns the strings. */
-struct known_r intake_r(struct intake *intake, const char *library, const char *home,
-                        uintptr_t bias);
+/* The R whose code is in `library`, with its variables at `bias`. The cache owns the strings. */
+struct known_r library_cache_find_r(struct library_cache *cache, const char *library,
+                                    const char *home, uintptr_t bias);
 
 /* Secures the library that is open as `fd`. Fails if it is not one. */
-bool intake_library(struct intake *intake, int fd, const char *path, const char *r_home,
-                    struct entry_library *library);
+bool library_cache_add(struct library_cache *cache, int fd, const char *path, const char *r_home,
+                       struct entry_library *library);
 
-void intake_deinit(struct intake *intake);
+void library_cache_deinit(struct library_cache *cache);
 
 /* The folder of the installed package whose library is at `path`, or NULL. The caller frees it. */
 char *installed_folder_of(const char *path);

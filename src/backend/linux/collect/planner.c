@@ -48,18 +48,18 @@ static void leave_alone(struct planned_library *library, uint64_t start, enum ob
 
 /* Code with no unwind entry is written by hand, and may do anything. */
 static void choose_functions(struct planner *planner, struct planned_library *library,
-                             const bool *applies, struct survey *survey)
+                             const bool *applies, struct branch_analysis *analysis)
 {
     const struct symbol_table *symbols = binary_symbols(library->binary);
     vector_each (symbol, &symbols->symbols) {
         if (is_piece(symbol->name))
             continue;
-        survey_note_pointer(survey, symbol->start);
-        if (symbol->size > 0 && !survey_find(survey, symbol->start) &&
+        branch_analysis_note_pointer(analysis, symbol->start);
+        if (symbol->size > 0 && !branch_analysis_find(analysis, symbol->start) &&
             is_wanted(planner, library, applies, symbol, symbol->start))
             leave_alone(library, symbol->start, OBSTACLE_UNUSUAL);
     }
-    vector_each (function, &survey->functions) {
+    vector_each (function, &analysis->functions) {
         const struct symbol *symbol = symbol_table_find(symbols, function->start, function->start);
         function->is_part |= symbol && (symbol->start != function->start || is_piece(symbol->name));
         function->is_wanted =
@@ -79,21 +79,22 @@ static void add_export(void *visitor, const char *name, const GElf_Sym *symbol)
 static void plan_patches(struct planner *planner, uint32_t number, const bool *applies)
 {
     struct planned_library *library = &planner->libraries.items[number];
-    library->binary = binary_create(library->image, library->names.path);
+    library->binary = binary_create(library->object, library->names.path);
     library->first_function = (uint32_t)MAX(planner->functions.count, 1);
-    image_each_export(library->image, add_export, library);
+    object_each_export(library->object, add_export, library);
     uint64_t hooked =
-        planner->has_memory_hook ? image_export(library->image, "Rf_allocVector3") : 0;
-    struct survey survey;
-    survey_init(&survey, library->image);
-    choose_functions(planner, library, applies, &survey);
-    survey_run(&survey);
-    vector_each (function, &survey.functions) {
+        planner->has_memory_hook ? object_export(library->object, "Rf_allocVector3") : 0;
+    struct branch_analysis analysis;
+    branch_analysis_init(&analysis, library->object);
+    choose_functions(planner, library, applies, &analysis);
+    branch_analysis_run(&analysis);
+    vector_each (function, &analysis.functions) {
         if (!function->is_wanted)
             continue;
         struct patch patch;
-        enum obstacle obstacle =
-            function->start == hooked ? OBSTACLE_HOOKED : survey_plan(&survey, function, &patch);
+        enum obstacle obstacle = function->start == hooked
+                                     ? OBSTACLE_HOOKED
+                                     : branch_analysis_plan(&analysis, function, &patch);
         if (obstacle != OBSTACLE_NONE) {
             leave_alone(library, function->start, obstacle);
             continue;
@@ -102,7 +103,7 @@ static void plan_patches(struct planner *planner, uint32_t number, const bool *a
             (struct planned_function){number, function->start, function->jumper};
         vector_push(&library->patches, patch);
     }
-    survey_deinit(&survey);
+    branch_analysis_deinit(&analysis);
     if (library->patches.count > PLAN_LIMIT) {
         library->refusal = "it has over half a million functions; choose some with LIBRARY:REGEX";
         library->patches.count = 0;
@@ -123,7 +124,7 @@ static void consider(struct planner *planner, uint32_t number)
         string_in_words(path_base(library->names.path),
                         "libc.so* libc-2* ld-* libpthread* libdl* linux-vdso* libmixprof-*"))
         library->refusal = "mixprof itself runs on that library";
-    else if (is_matched && !library->image)
+    else if (is_matched && !library->object)
         library->refusal = "its file is gone, or has changed";
     else if (is_matched)
         plan_patches(planner, number, applies);
@@ -142,17 +143,17 @@ uint32_t planner_plan(struct planner *planner, int fd, const char *path, uint64_
     char *direct = path_join("", path);
     char *package = package_of(direct);
     bool is_lasting = package || string_starts_with(path_base(path), "lib");
-    struct image *image = image_open(fd, is_lasting ? IMAGE_MAP : IMAGE_COPY);
-    if (image && image->module.fingerprint != fingerprint) {
-        image_close(image);
-        image = NULL;
+    struct object *object = object_open(fd, is_lasting ? OBJECT_MAP : OBJECT_COPY);
+    if (object && object->module.fingerprint != fingerprint) {
+        object_close(object);
+        object = NULL;
     }
     *library = (struct planned_library){
         {arena_string(&planner->arena, path),
          package ? arena_string(&planner->arena, package) : NULL,
-         library_class_of(path) == LIBRARY_BLAS || (image && image_export(image, "dgemm_"))},
+         library_class_of(path) == LIBRARY_BLAS || (object && object_export(object, "dgemm_"))},
         fingerprint,
-        image};
+        object};
     free(package);
     free(direct);
     consider(planner, number);
@@ -182,20 +183,20 @@ static void list_libraries(struct text *text, const struct planner *planner)
     table_deinit(&listed);
 }
 
-void planner_note_misses(const struct planner *planner, struct journal *journal)
+void planner_note_misses(const struct planner *planner, struct event_queue *queue)
 {
     struct text strays = {0};
     vector_each (pattern, planner->patterns)
         if (!pattern->has_met_library)
             text_format(&strays, "%s'%s'", strays.count ? " or " : "", pattern->text);
         else if (!pattern->has_met_function)
-            journal_note(journal, "Nothing was counted for '%s': no function of %s matches.",
-                         pattern->text, pattern->library);
+            event_queue_note(queue, "Nothing was counted for '%s': no function of %s matches.",
+                             pattern->text, pattern->library);
     struct text loaded = {0};
     list_libraries(&loaded, planner);
     if (strays.count > 0 && loaded.count > 0)
-        journal_note(
-            journal,
+        event_queue_note(
+            queue,
             "Nothing was counted for %s: no such package or library was loaded. These were: %s.",
             text_string(&strays), text_string(&loaded));
     text_deinit(&loaded);
@@ -207,8 +208,8 @@ void planner_deinit(struct planner *planner)
     vector_each (library, &planner->libraries) {
         if (library->binary)
             binary_destroy(library->binary);
-        else if (library->image)
-            image_close(library->image);
+        else if (library->object)
+            object_close(library->object);
         vector_deinit(&library->patches);
         vector_deinit(&library->uncounted);
         vector_deinit(&library->exports);

@@ -13,8 +13,8 @@
 struct planned_library {
     struct library_names names;
     uint64_t fingerprint;
-    struct image *image;   /* NULL if its file could not be had */
-    struct binary *binary; /* owns the image; NULL unless a pattern matches */
+    struct object *object; /* NULL if its file could not be had */
+    struct binary *binary; /* owns the object; NULL unless a pattern matches */
     uint32_t first_function;
     VECTOR(struct patch) patches;
     VECTOR(struct entry_uncounted) uncounted;
@@ -49,5 +49,5 @@ static inline struct code_place planner_place(const struct planned_library *libr
 }
 
 /* Says, in a note for each, which patterns have matched nothing. */
-void planner_note_misses(const struct planner *planner, struct journal *journal);
+void planner_note_misses(const struct planner *planner, struct event_queue *queue);
 void planner_deinit(struct planner *planner);

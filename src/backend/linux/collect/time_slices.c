@@ -11,56 +11,55 @@ static int copy_descriptor(int fd)
     return fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, 0);
 }
 
-static void drop(struct windows *windows, struct entry_window *window)
+static void drop(struct time_slices *slices, struct entry_slice *slice)
 {
-    free(window->path);
-    close(window->report);
-    *window = windows->open.items[--windows->open.count];
+    free(slice->path);
+    close(slice->report);
+    *slice = slices->open.items[--slices->open.count];
 }
 
-static void save(struct windows *windows, struct entry_window *window, bool is_last, uint64_t time,
+static void save(struct time_slices *slices, struct entry_slice *slice, bool is_last, uint64_t time,
                  int connection)
 {
-    struct entry_window entry = *window;
-    entry.path = heap_string(window->path);
-    entry.report = copy_descriptor(window->report);
+    struct entry_slice entry = *slice;
+    entry.path = heap_string(slice->path);
+    entry.report = copy_descriptor(slice->report);
     entry.reply = copy_descriptor(connection);
     entry.to = time;
     entry.is_last = is_last;
-    journal_put(windows->journal, ENTRY_WINDOW, 0, &entry, sizeof entry);
-    journal_flush(windows->journal);
+    event_queue_put(slices->queue, ENTRY_SLICE, 0, &entry, sizeof entry);
+    event_queue_flush(slices->queue);
     if (is_last)
-        drop(windows, window);
+        drop(slices, slice);
 }
 
-void windows_answer(struct windows *windows, pid_t pid, const struct message *message, int fd,
-                    int connection)
+void slices_answer(struct time_slices *slices, pid_t pid, const struct message *message, int fd,
+                   int connection)
 {
-    struct entry_window *found = NULL;
-    vector_each (window, &windows->open)
-        found = window->pid == pid && string_equals(window->path, message->path) ? window : found;
+    struct entry_slice *found = NULL;
+    vector_each (slice, &slices->open)
+        found = slice->pid == pid && string_equals(slice->path, message->path) ? slice : found;
 
-    if (message->type != MESSAGE_WINDOW_OPEN) {
+    if (message->type != MESSAGE_SLICE_OPEN) {
         if (found)
-            save(windows, found, message->type == MESSAGE_WINDOW_CLOSE, message->time, connection);
+            save(slices, found, message->type == MESSAGE_SLICE_CLOSE, message->time, connection);
         return;
     }
     if (found)
-        drop(windows, found);
-    vector_push(&windows->open,
-                (struct entry_window){pid, heap_string(message->path), clock_now(),
-                                      .period_ns = MAX(message->period_ns, NS_PER_US),
-                                      .counts_waits = message->counts_waits,
-                                      .report = copy_descriptor(fd)});
+        drop(slices, found);
+    vector_push(&slices->open, (struct entry_slice){pid, heap_string(message->path), clock_now(),
+                                                    .period_ns = MAX(message->period_ns, NS_PER_US),
+                                                    .counts_waits = message->counts_waits,
+                                                    .report = copy_descriptor(fd)});
 }
 
-void windows_close_ended(struct windows *windows, bool closes_all)
+void slices_close_ended(struct time_slices *slices, bool closes_all)
 {
-    for (size_t i = windows->open.count; i-- > 0;) {
-        struct entry_window *window = &windows->open.items[i];
-        if (closes_all || proc_cpu_ns(window->pid) == 0)
-            save(windows, window, true, clock_now(), -1);
+    for (size_t i = slices->open.count; i-- > 0;) {
+        struct entry_slice *slice = &slices->open.items[i];
+        if (closes_all || proc_cpu_ns(slice->pid) == 0)
+            save(slices, slice, true, clock_now(), -1);
     }
     if (closes_all)
-        vector_deinit(&windows->open);
+        vector_deinit(&slices->open);
 }

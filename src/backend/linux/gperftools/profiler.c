@@ -1,4 +1,4 @@
-/* The program's own window lies inside CPUPROFILE's, if there is one, and both get their files. */
+/* The program's own slice lies inside CPUPROFILE's, if there is one, and both get their files. */
 #include "backend/linux/gperftools/profiler.h"
 
 #include <errno.h>
@@ -9,36 +9,36 @@
 #include "base/macros.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct window own_window;
+static struct slice own_slice;
 static char own_name[PATH_MAX]; /* as it was given */
 static struct sample_filter filter;
 
-static struct window *current_window(void)
+static struct slice *current_slice(void)
 {
-    return window_is_open(&own_window) ? &own_window : &variables_window;
+    return slice_is_open(&own_slice) ? &own_slice : &variables_slice;
 }
 
 static void release_if_idle(void)
 {
     int saved_errno = errno;
-    if (!window_is_open(current_window()) && !variables_await_signal())
-        windows_release();
+    if (!slice_is_open(current_slice()) && !variables_await_signal())
+        slices_release();
     errno = saved_errno;
 }
 
 static bool start(const char *path, const struct ProfilerOptions *options)
 {
-    if (!path || window_is_open(&own_window) || !absolute_path(own_window.message.path, path, "") ||
-        !windows_prepare() || !window_open(&own_window))
+    if (!path || slice_is_open(&own_slice) || !absolute_path(own_slice.message.path, path, "") ||
+        !slices_prepare() || !slice_open(&own_slice))
         return false;
     memcpy(own_name, path, strlen(path) + 1);
 
-    /* The recorder has put this window in that one's place. */
-    if (string_equals(own_window.message.path, variables_window.message.path))
-        variables_window.owner = 0;
+    /* The recorder has put this slice in that one's place. */
+    if (string_equals(own_slice.message.path, variables_slice.message.path))
+        variables_slice.owner = 0;
     if (options && options->filter_in_thread) {
         filter = (struct sample_filter){options->filter_in_thread, options->filter_in_thread_arg};
-        windows_set_filter(&filter);
+        slices_set_filter(&filter);
     }
     return true;
 }
@@ -60,9 +60,9 @@ EXPORTED int ProfilerStart(const char *path)
 EXPORTED void ProfilerStop(void)
 {
     pthread_mutex_lock(&lock);
-    window_close(current_window());
+    slice_close(current_slice());
     if (filter.accepts)
-        windows_set_filter(NULL);
+        slices_set_filter(NULL);
     filter.accepts = NULL;
     release_if_idle();
     pthread_mutex_unlock(&lock);
@@ -71,24 +71,24 @@ EXPORTED void ProfilerStop(void)
 EXPORTED void ProfilerFlush(void)
 {
     pthread_mutex_lock(&lock);
-    window_flush(current_window());
+    slice_flush(current_slice());
     pthread_mutex_unlock(&lock);
 }
 
 EXPORTED int ProfilingIsEnabledForAllThreads(void)
 {
-    return window_is_open(current_window());
+    return slice_is_open(current_slice());
 }
 
 EXPORTED void ProfilerGetCurrentState(struct ProfilerState *state)
 {
     pthread_mutex_lock(&lock);
-    const struct window *window = current_window();
+    const struct slice *slice = current_slice();
     *state = (struct ProfilerState){0};
-    if (window_is_open(window)) {
-        *state = (struct ProfilerState){true, window->start_time,
-                                        .samples_gathered = (int)window_samples(window)};
-        const char *name = window == &own_window ? own_name : window->message.path;
+    if (slice_is_open(slice)) {
+        *state = (struct ProfilerState){true, slice->start_time,
+                                        .samples_gathered = (int)slice_samples(slice)};
+        const char *name = slice == &own_slice ? own_name : slice->message.path;
         memcpy(state->profile_name, name, strnlen(name, sizeof state->profile_name - 1));
     }
     pthread_mutex_unlock(&lock);
@@ -124,6 +124,6 @@ __attribute__((constructor)) static void begin(void)
  * process end. */
 __attribute__((destructor)) static void end(void)
 {
-    window_close(&own_window);
-    window_close(&variables_window);
+    slice_close(&own_slice);
+    slice_close(&variables_slice);
 }

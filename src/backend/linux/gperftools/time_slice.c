@@ -14,7 +14,7 @@ enum { DEFAULT_HZ = 100, HIGHEST_HZ = 4000 };
 
 static const struct control *control;
 static struct settings recorder;
-static pid_t starter; /* the process that started the recorder for its windows, or 0 */
+static pid_t starter; /* the process that started the recorder for its slices, or 0 */
 static uint64_t period_ns;
 static bool counts_waits;
 
@@ -47,14 +47,14 @@ static const char *start_recorder(long hz)
 {
     char rate[NAME_MAX];
     snprintf(rate, sizeof rate, "--rate=%ld", hz);
-    struct control_request request = {{"--windows", hz ? rate : NULL}, .is_for_windows = true};
+    struct control_request request = {{"--slices", hz ? rate : NULL}, .is_for_slices = true};
     const char *failure = control->start(&request);
     if (!failure && control->find_recorder(&recorder))
         starter = getpid();
     return failure;
 }
 
-bool windows_prepare(void)
+bool slices_prepare(void)
 {
     long hz = asked_frequency();
     period_ns = NS_PER_SECOND / NS_PER_US / (uint64_t)(hz ?: DEFAULT_HZ) * NS_PER_US;
@@ -67,60 +67,59 @@ bool windows_prepare(void)
     return !failure;
 }
 
-void windows_release(void)
+void slices_release(void)
 {
     if (starter == getpid())
         control->stop();
     starter = 0;
 }
 
-void windows_set_filter(const struct sample_filter *filter)
+void slices_set_filter(const struct sample_filter *filter)
 {
     control->set_filter(filter);
 }
 
-static bool tell(struct window *window, enum message_type type, int fd)
+static bool tell(struct slice *slice, enum message_type type, int fd)
 {
-    window->message.type = type;
-    window->message.time = clock_now();
-    return channel_send(&recorder, &window->message, fd, CHANNEL_WAIT_LONG);
+    slice->message.type = type;
+    slice->message.time = clock_now();
+    return channel_send(&recorder, &slice->message, fd, CHANNEL_WAIT_LONG);
 }
 
-bool window_open(struct window *window)
+bool slice_open(struct slice *slice)
 {
-    int fd =
-        open(window->message.path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NONBLOCK, 0666);
+    int fd = open(slice->message.path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NONBLOCK, 0666);
     if (fd < 0)
         return false;
     close(fd);
-    window->message.period_ns = period_ns;
-    window->message.counts_waits = counts_waits;
-    if (!tell(window, MESSAGE_WINDOW_OPEN, fcntl(STDERR_FILENO, F_GETFD) < 0 ? -1 : STDERR_FILENO))
+    slice->message.period_ns = period_ns;
+    slice->message.counts_waits = counts_waits;
+    if (!tell(slice, MESSAGE_SLICE_OPEN, fcntl(STDERR_FILENO, F_GETFD) < 0 ? -1 : STDERR_FILENO))
         return false;
-    window->start_time = time(NULL);
-    window->start_ns = control->sampled_ns();
-    window->owner = getpid();
+    slice->start_time = time(NULL);
+    slice->start_ns = control->sampled_ns();
+    slice->owner = getpid();
     return true;
 }
 
-bool window_is_open(const struct window *window)
+bool slice_is_open(const struct slice *slice)
 {
-    return window->owner == getpid();
+    return slice->owner == getpid();
 }
 
-void window_flush(struct window *window)
+void slice_flush(struct slice *slice)
 {
-    if (window_is_open(window))
-        tell(window, MESSAGE_WINDOW_FLUSH, -1);
+    if (slice_is_open(slice))
+        tell(slice, MESSAGE_SLICE_FLUSH, -1);
 }
 
-void window_close(struct window *window)
+void slice_close(struct slice *slice)
 {
-    if (atomic_exchange(&window->owner, 0) == getpid())
-        tell(window, MESSAGE_WINDOW_CLOSE, -1);
+    if (atomic_exchange(&slice->owner, 0) == getpid())
+        tell(slice, MESSAGE_SLICE_CLOSE, -1);
 }
 
-uint64_t window_samples(const struct window *window)
+uint64_t slice_samples(const struct slice *slice)
 {
-    return (control->sampled_ns() - window->start_ns) / period_ns;
+    return (control->sampled_ns() - slice->start_ns) / period_ns;
 }

@@ -15,7 +15,7 @@
 
 enum { DIGITS_LIMIT = 16 };
 
-struct window variables_window;
+struct slice variables_slice;
 
 static pid_t listener; /* the process that takes the signal */
 static size_t stem_length;
@@ -61,7 +61,7 @@ static bool name_file(const char *name)
     snprintf(pid, sizeof pid, "_%d", getpid());
     setenv(FIRST_VARIABLE, pid + 1, false);
     bool is_first = string_equals(getenv(FIRST_VARIABLE) ?: "", pid + 1);
-    return absolute_path(variables_window.message.path, name, is_first ? "" : pid);
+    return absolute_path(variables_slice.message.path, name, is_first ? "" : pid);
 }
 
 /* Signal-safe. */
@@ -73,7 +73,7 @@ static void number_file(unsigned number)
         *--first = (char)('0' + number % 10);
     while ((number /= 10) != 0);
     *--first = '.';
-    memcpy(variables_window.message.path + stem_length, first, strlen(first) + 1);
+    memcpy(variables_slice.message.path + stem_length, first, strlen(first) + 1);
 }
 
 /* Signal-safe. */
@@ -85,11 +85,11 @@ static void toggle(int signal)
     if (listener != getpid() || atomic_flag_test_and_set(&is_busy))
         return;
     int saved_errno = errno;
-    if (window_is_open(&variables_window)) {
-        window_close(&variables_window);
+    if (slice_is_open(&variables_slice)) {
+        slice_close(&variables_slice);
     } else {
         number_file(count++);
-        window_open(&variables_window);
+        slice_open(&variables_slice);
     }
     errno = saved_errno;
     atomic_flag_clear(&is_busy);
@@ -100,7 +100,7 @@ static void listen_for(const char *text)
     long number = strtol(text, NULL, 10);
     struct sigaction before;
     struct sigaction action = {.sa_handler = toggle, .sa_flags = SA_RESTART};
-    stem_length = strlen(variables_window.message.path);
+    stem_length = strlen(variables_slice.message.path);
     if (number < 1 || number >= NSIG || sigaction((int)number, NULL, &before) != 0 ||
         before.sa_handler != SIG_DFL || sigaction((int)number, &action, NULL) != 0) {
         dprintf(STDERR_FILENO,
@@ -109,7 +109,7 @@ static void listen_for(const char *text)
                 SIGRTMAX);
         return;
     }
-    listener = windows_prepare() ? getpid() : 0;
+    listener = slices_prepare() ? getpid() : 0;
     dprintf(STDERR_FILENO, "mixprof: kill -%ld %d starts and stops the profile\n", number,
             getpid());
 }
@@ -124,7 +124,7 @@ void variables_obey(void)
         dprintf(STDERR_FILENO, "mixprof: nothing is profiled: CPUPROFILE's path is too long\n");
     else if (signal)
         listen_for(signal);
-    else if (windows_prepare() && !window_open(&variables_window))
+    else if (slices_prepare() && !slice_open(&variables_slice))
         dprintf(STDERR_FILENO, "mixprof: nothing is profiled: cannot write CPUPROFILE's file: %s\n",
                 strerror(errno));
 }

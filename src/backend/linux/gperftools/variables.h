@@ -3,12 +3,12 @@
 
 #include "backend/linux/gperftools/time_slice.h"
 
-extern struct window variables_window;
+extern struct slice variables_slice;
 
 /* Acts on the variables, as the library is loaded. */
 void variables_obey(void);
 
-/* Whether a signal may yet open a window. */
+/* Whether a signal may yet open a slice. */
 bool variables_await_signal(void);
 
 /* Fills `path` with `name`, made absolute, and `suffix`. Fails if there is no room. */

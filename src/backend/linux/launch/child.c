@@ -127,7 +127,7 @@ static bool is_about_own_limit(const struct signalfd_siginfo *info)
            (info->ssi_signo == SIGXFSZ && info->ssi_pid == (uint32_t)getpid());
 }
 
-bool child_attend(struct child *child)
+bool child_poll(struct child *child)
 {
     for (struct signalfd_siginfo info; read(child->signals, &info, sizeof info) > 0;) {
         int number = (int)info.ssi_signo;
@@ -168,12 +168,12 @@ void child_await(pid_t pid)
     watch_signals(&child, NULL);
     child.pid = pid;
     start_witness(&child);
-    while (!child_attend(&child))
+    while (!child_poll(&child))
         poll(&(struct pollfd){child.signals, POLLIN}, 1, CHECK_INTERVAL_MS);
     child_deinit(&child);
 }
 
-void child_mimic(pid_t pid)
+void child_exit_alike(pid_t pid)
 {
     int status = 0;
     (void)TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));

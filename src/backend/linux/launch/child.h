@@ -1,6 +1,7 @@
 /* The command's process: starting it, passing signals on to it, and learning how it ended.
  *
- * It is not reaped before child_mimic, so its status can be had whatever becomes of the recorder.
+ * It is not reaped before child_exit_alike, so its status can be had whatever becomes of the
+ * recorder.
  */
 #pragma once
 
@@ -10,7 +11,7 @@
 
 struct child {
     pid_t pid;
-    int signals; /* readable when child_attend has something to do */
+    int signals; /* readable when child_poll has something to do */
     uint32_t exit_status;
     uint32_t exit_signal;
     uint64_t cpu_ns; /* with that of the descendants that were waited for */
@@ -22,7 +23,7 @@ struct child {
 MUST_CHECK struct error *child_start(struct child *child, char *const *arguments);
 
 /* Passes on the signals that have arrived, and says whether the child has ended. */
-bool child_attend(struct child *child);
+bool child_poll(struct child *child);
 
 void child_deinit(struct child *child);
 
@@ -30,4 +31,4 @@ void child_deinit(struct child *child);
 void child_await(pid_t pid);
 
 /* Waits for a child, and ends this process in the same way. Signal-safe. */
-__attribute__((noreturn)) void child_mimic(pid_t pid);
+__attribute__((noreturn)) void child_exit_alike(pid_t pid);

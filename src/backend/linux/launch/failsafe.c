@@ -67,7 +67,7 @@ static void give_up(const char *cause)
     }
     static const char message[] = "mixprof: the recorder failed, and its profile is unfinished\n";
     (void)!write(STDERR_FILENO, message, strlen(message));
-    child_mimic(armed.child);
+    child_exit_alike(armed.child);
 }
 
 static void on_exhaustion(void)

@@ -12,8 +12,8 @@
 /* Why the recording should end now, as in "the recorder ..."; or NULL. To be called often. */
 const char *failsafe_find_shortage(void);
 
-/* From here on, only child_mimic ends this process. `profile` is a descriptor of the file that is
- * written, and must stay open. It allocates nothing. */
+/* From here on, only child_exit_alike ends this process. `profile` is a descriptor of the file that
+ * is written, and must stay open. It allocates nothing. */
 void failsafe_arm(pid_t child, int profile);
 
 /* What the new program is told. */

@@ -63,7 +63,7 @@ static bool may_trace(pid_t pid)
     return (process_vm_readv(pid, &(struct iovec){&byte, 1}, 1, &(struct iovec){NULL, 1}, 1, 0) >=
                 0 ||
             errno == EFAULT) &&
-           hold_probe(pid) == 0;
+           ptrace_stop_probe(pid) == 0;
 }
 
 bool access_may_trace_own(void)

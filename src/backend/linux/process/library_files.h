@@ -13,4 +13,4 @@ struct loaded_library {
 
 /* The file, as this process or that one sees it, if it is still the one that was loaded. Failing
  * that, what can be salvaged from the process's memory; or NULL. `executable` is its path. */
-struct image *loaded_open(pid_t pid, const char *executable, struct loaded_library library);
+struct object *loaded_open(pid_t pid, const char *executable, struct loaded_library library);

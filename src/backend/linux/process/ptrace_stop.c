@@ -18,7 +18,7 @@ static void *seize(void *tid)
 }
 
 /* Detaching takes a stop, but the end of a tracer's thread does not. */
-int hold_probe(pid_t tid)
+int ptrace_stop_probe(pid_t tid)
 {
     pthread_t thread;
     void *result;
@@ -26,12 +26,12 @@ int hold_probe(pid_t tid)
     return cause ?: pthread_join(thread, &result) ?: (int)(intptr_t)result;
 }
 
-bool hold_request(struct hold *hold, pid_t tid)
+bool ptrace_stop_request(struct thread_stop *hold, pid_t tid)
 {
     if (ptrace(PTRACE_SEIZE, tid, 0, 0) != 0)
         return false;
     ptrace(PTRACE_INTERRUPT, tid, 0, 0);
-    *hold = (struct hold){tid, HOLD_PENDING};
+    *hold = (struct thread_stop){tid, STOP_PENDING};
     return true;
 }
 
@@ -54,21 +54,21 @@ static void copy_registers(const struct user_regs_struct *user, struct registers
         registers_set(registers, number, values[number]);
 }
 
-bool hold_check(struct hold *hold, struct registers *registers)
+bool ptrace_stop_check(struct thread_stop *hold, struct registers *registers)
 {
     /* Taking the news of a stop would take its signal too, which this process's death would lose.
      */
     const int options = WEXITED | WSTOPPED | WNOHANG | __WALL;
     siginfo_t news = {0};
     if (waitid(P_PID, (id_t)hold->tid, &news, options | WNOWAIT) != 0)
-        hold->state = HOLD_NONE;
+        hold->state = STOP_NONE;
     if (news.si_pid == 0)
         return false;
 
     /* Its parent learns of its end only once its tracer has. */
     if (news.si_code != CLD_TRAPPED) {
         waitid(P_PID, (id_t)hold->tid, &news, options);
-        hold->state = HOLD_NONE;
+        hold->state = STOP_NONE;
         return false;
     }
     struct user_regs_struct user;
@@ -76,15 +76,15 @@ bool hold_check(struct hold *hold, struct registers *registers)
         return false;
     restart_call(hold->tid, &user);
     copy_registers(&user, registers);
-    hold->state = HOLD_STOPPED;
+    hold->state = STOP_STOPPED;
     hold->signal = news.si_status >> EVENT_SHIFT ? 0 : news.si_status;
     return true;
 }
 
 /* A process that a signal has stopped meanwhile stays so. One that was killed is yet to be seen
  * out. */
-void hold_release(struct hold *hold)
+void ptrace_stop_release(struct thread_stop *hold)
 {
     bool is_free = ptrace(PTRACE_DETACH, hold->tid, 0, (long)hold->signal) == 0;
-    hold->state = is_free ? HOLD_NONE : HOLD_PENDING;
+    hold->state = is_free ? STOP_NONE : STOP_PENDING;
 }

@@ -9,21 +9,21 @@
 
 #include "arch/arch.h"
 
-enum hold_state { HOLD_NONE, HOLD_PENDING, HOLD_STOPPED };
+enum ptrace_stop_state { STOP_NONE, STOP_PENDING, STOP_STOPPED };
 
-struct hold {
+struct thread_stop {
     pid_t tid;
-    enum hold_state state;
+    enum ptrace_stop_state state;
     int signal; /* one that the thread was about to get */
 };
 
 /* The errno of tracing `tid`, or 0 if that is allowed. The thread is not stopped. */
-int hold_probe(pid_t tid);
+int ptrace_stop_probe(pid_t tid);
 
 /* Fails with errno. A request cannot be taken back: the thread has to stop first. */
-bool hold_request(struct hold *hold, pid_t tid);
+bool ptrace_stop_request(struct thread_stop *hold, pid_t tid);
 
-/* Whether it has stopped, and then its registers. If it has ended, the state is HOLD_NONE. */
-bool hold_check(struct hold *hold, struct registers *registers);
+/* Whether it has stopped, and then its registers. If it has ended, the state is STOP_NONE. */
+bool ptrace_stop_check(struct thread_stop *hold, struct registers *registers);
 
-void hold_release(struct hold *hold);
+void ptrace_stop_release(struct thread_stop *hold);

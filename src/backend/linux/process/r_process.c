@@ -77,22 +77,22 @@ static char *find_home(pid_t pid, const char *library)
 static void search_library(struct target *target, struct loaded_library loaded)
 {
     struct entry_process *process = &target->process;
-    struct image *image = loaded_open(process->pid, process->executable, loaded);
+    struct object *object = loaded_open(process->pid, process->executable, loaded);
     uintptr_t *exports = target->map.r_exports;
-    for (int i = 0; image && i < R_EXPORT_COUNT; i++) {
-        uint64_t address = exports[i] ? 0 : image_export(image, r_export_names[i]);
+    for (int i = 0; object && i < R_EXPORT_COUNT; i++) {
+        uint64_t address = exports[i] ? 0 : object_export(object, r_export_names[i]);
         exports[i] += address ? loaded.bias + address : 0;
     }
     if (exports[R_EXPORT_EVAL] != 0) {
         process->r_library = heap_string(loaded.path[0] ? loaded.path : process->executable);
         process->r_home = find_home(process->pid, process->r_library);
-        struct known_r r = probe_r(image, process->r_library, process->r_home);
+        struct known_r r = probe_r(object, process->r_library, process->r_home);
         process->r_version = r.version;
         target->problem = r.problem;
         target->internals = place_internals(r.internals, loaded.bias);
     }
-    if (image)
-        image_close(image);
+    if (object)
+        object_close(object);
 }
 
 static void find_r(struct target *target, const struct memory *memory)
@@ -127,8 +127,8 @@ struct error *target_init(struct target *target, pid_t pid)
                               .mark_address = auxiliary_value(&vector, AT_RANDOM)};
     read_mark(target, &target->mark);
 
-    struct remote remote = {pid};
-    struct memory memory = remote_memory(&remote);
+    struct remote_memory remote = {pid};
+    struct memory memory = remote_memory_source(&remote);
     uintptr_t headers = auxiliary_value(&vector, AT_PHDR);
     target->map.debug_list = find_debug_list(&memory, headers, auxiliary_value(&vector, AT_PHNUM));
     target->map.program_header = headers & -auxiliary_value(&vector, AT_PAGESZ);
@@ -138,7 +138,7 @@ struct error *target_init(struct target *target, pid_t pid)
     rights_assume(&target->rights);
     find_r(target, &memory);
     rights_resign(&target->rights);
-    remote_deinit(&remote);
+    remote_memory_deinit(&remote);
     text_deinit(&vector);
 
     if (target->process.r_library) {

@@ -42,10 +42,10 @@ enum message_type {
     MESSAGE_FAILED,    /* a process could not make a ring, because of `error` */
     MESSAGE_COUNTERS,  /* carries the process's counters; without them, asks to have them read */
     MESSAGE_CODE,      /* `path` is loaded; carries that file, and asks for its plan */
-    /* A window is a stretch of the recording that is saved by itself, at `path`. */
-    MESSAGE_WINDOW_OPEN, /* carries the descriptor on which to tell of it */
-    MESSAGE_WINDOW_FLUSH,
-    MESSAGE_WINDOW_CLOSE,
+    /* A slice is a stretch of the recording that is saved by itself, at `path`. */
+    MESSAGE_SLICE_OPEN, /* carries the descriptor on which to tell of it */
+    MESSAGE_SLICE_FLUSH,
+    MESSAGE_SLICE_CLOSE,
     /* From the process that started the recorder. Each is answered once the profile is saved. */
     MESSAGE_STOP,
     MESSAGE_EXITING, /* it is ending without having stopped the recording */
@@ -71,7 +71,7 @@ struct message {
     uint64_t time;
     uint64_t cpu_ns;
     uint64_t fingerprint;
-    uint64_t period_ns; /* what a sample in a window's file stands for */
+    uint64_t period_ns; /* what a sample in a slice's file stands for */
     bool counts_waits;  /* likewise */
     struct process_map map;
     char path[PATH_MAX]; /* in a greeting: the executable */
