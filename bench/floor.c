@@ -8,9 +8,9 @@
 #include <unwind.h>
 
 #include "backend/linux/wire/perf_clock.h"
-#include "base/clock.h"
 #include "base/macros.h"
 #include "base/rates.h"
+#include "os/posix/clock.h"
 #include "rstack/r_layout.h"
 
 enum { FRAME_LIMIT = 512, TURN_LIMIT = 1 << 16 };

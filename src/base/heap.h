@@ -10,18 +10,11 @@ __attribute__((returns_nonnull)) void *heap_resize(void *block, size_t count, si
 __attribute__((returns_nonnull)) char *heap_string(const char *string);
 __attribute__((returns_nonnull)) PRINTF_LIKE(1) char *heap_format(const char *format, ...);
 
-/* Zeroed and page-aligned memory that costs nothing until it is touched. Freeing accepts NULL. */
-__attribute__((returns_nonnull)) void *heap_pages(size_t size);
-void heap_free_pages(void *pages, size_t size);
-
 #define HEAP_NEW(type) ((type *)heap_array(1, sizeof(type)))
 
 /* Sets aside some memory, unless that is done already, and fails if there is not that much. The
  * first allocation that fails gets it, so that there is time to save the work. */
 bool heap_keep_reserve(void);
-
-/* Whether the system would give this much more, and still leave a margin. */
-bool heap_has_room(size_t size);
 
 /* For an allocation that has failed, before it is tried again: frees the reserve. If there is none,
  * it does not return. */

@@ -7,7 +7,7 @@
 #include "cli/terminal.h"
 #include "cli/viewer.h"
 #include "formats/html.h"
-#include "profile/output.h"
+#include "profile/output_files.h"
 
 enum { DEFAULT_LIMIT = 12, LARGEST_PERCENT = 100000 };
 

@@ -1,11 +1,11 @@
 #include <unistd.h>
 
-#include "base/file.h"
 #include "cli/destination.h"
 #include "cli/picture.h"
 #include "cli/reading.h"
 #include "cli/terminal.h"
 #include "formats/dot.h"
+#include "os/os.h"
 
 static struct error *save(const char *path, struct text *graph, bool tells_where)
 {

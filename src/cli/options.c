@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "base/clock.h"
-#include "base/file.h"
+#include "os/os.h"
 
 enum { FIRST_LONG_CODE = 256, LONGEST_SECONDS = 1000000000 };
 

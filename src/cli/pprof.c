@@ -1,4 +1,3 @@
-#include "base/file.h"
 #include "cli/old_flags.h"
 #include "cli/picture.h"
 #include "cli/reading.h"
@@ -7,6 +6,7 @@
 #include "formats/callgrind.h"
 #include "formats/dot.h"
 #include "formats/old_layouts.h"
+#include "os/os.h"
 
 static const struct old_flags refused[] = {
     {"--gv --evince --web --gif", "use mixprof view, or mixprof graph -o calls.png"},

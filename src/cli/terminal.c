@@ -1,9 +1,8 @@
 #include "cli/terminal.h"
 
-#include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "base/clock.h"
+#include "os/os.h"
 
 enum { NARROWEST_PAGE = 40, WIDEST_PAGE = 1000 };
 
@@ -14,14 +13,12 @@ static bool is_capable(FILE *stream)
 
 struct page terminal_page(FILE *stream, size_t width)
 {
-    struct winsize size = {0};
+    size_t height = 0;
     long columns = strtol(getenv("COLUMNS") ?: "", NULL, 10);
-    if (ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 && size.ws_col > 0)
-        width = size.ws_col;
-    else if (columns > 0)
+    if (!terminal_size(fileno(stream), &width, &height) && columns > 0)
         width = (size_t)columns;
     bool has_colour = is_capable(stream) && !*(getenv("NO_COLOR") ?: "");
-    return (struct page){MIN(MAX(width, NARROWEST_PAGE), WIDEST_PAGE), has_colour, size.ws_row};
+    return (struct page){MIN(MAX(width, NARROWEST_PAGE), WIDEST_PAGE), has_colour, height};
 }
 
 void terminal_show(FILE *stream, struct page *page)

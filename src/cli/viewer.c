@@ -1,23 +1,19 @@
 #include "cli/viewer.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <spawn.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "backend/linux/launch/environment.h"
-#include "base/file.h"
 #include "base/heap.h"
+#include "os/os.h"
 
 enum { TEMPLATE_LIMIT = 1 << 24 };
 
 struct error *viewer_read_template(struct text *template)
 {
-    char *folder;
-    struct error *error = environment_find_support(&folder);
-    if (error)
-        return error;
+    char *folder = path_of_support();
+    if (!folder)
+        return error_failure("cannot find mixprof's own folder: %s", strerror(errno));
+    struct error *error = NULL;
     char *path = heap_format("%s/viewer.html", folder);
     if (!file_read(path, TEMPLATE_LIMIT, template))
         error = error_failure("cannot read %s: %s; install mixprof again", path, strerror(errno));
@@ -48,19 +44,7 @@ static char *find_browser(void)
 bool viewer_open(const char *path)
 {
     char *browser = find_browser();
-    if (!browser)
-        return false;
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_RDWR, 0);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-    char *arguments[] = {browser, (char *)path, NULL};
-    bool has_started = posix_spawn(NULL, browser, &actions, &attributes, arguments, environ) == 0;
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
+    bool has_started = browser && program_start_detached((char *[]){browser, (char *)path, NULL});
     free(browser);
     return has_started;
 }

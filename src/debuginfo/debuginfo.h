@@ -1,11 +1,48 @@
 /* A library or executable that the program used: what the code at each address is, and its sources.
+ * Each library for reading debug information has a folder here that implements it.
  *
  * Everything is read when it is first needed. One thread at a time may use a binary. */
 #pragma once
 
-#include "base/text.h"
-#include "debuginfo/libdw/dwarf_index.h"
-#include "debuginfo/libdw/symbol_table.h"
+#include "debuginfo/names.h"
+#include "object/object.h"
+
+/* Where a name comes from. Of several for one address, the first kind is best. */
+enum symbol_origin {
+    ORIGIN_SELECTOR, /* libc's name for the version of a function that it picks for this CPU */
+    ORIGIN_EXPORT,
+    ORIGIN_LOCAL,
+    ORIGIN_REGISTRATION, /* the name that R was given */
+};
+
+struct symbol {
+    uint64_t start;
+    uint64_t size; /* 0 if unknown */
+    const char *name;
+    enum symbol_origin origin;
+    bool is_weak;
+    bool is_fortran;
+};
+
+struct debug_function {
+    struct names names;
+    bool has_linkage_name;
+    bool is_unoptimised;
+    bool has_inlined_copies;
+    const char *file; /* where it is defined; NULL if unknown */
+    uint32_t line;
+};
+
+/* A function, and where in it the code at some address stands. */
+struct debug_level {
+    struct debug_function function;
+    const char *file;
+    uint32_t line;
+};
+
+typedef VECTOR(struct debug_level) debug_levels;
+
+typedef VECTOR(struct symbol) symbol_vector;
 
 struct binary;
 
@@ -19,7 +56,11 @@ bool binary_is_intact(const struct binary *binary);
 /* In hexadecimal, or NULL. */
 const char *binary_build_id(struct binary *binary);
 
-const struct symbol_table *binary_symbols(struct binary *binary);
+/* Its functions' symbols, one for each address; and the one that covers `address`, or NULL. `start`
+ * is its function's by the unwind table, or 0. */
+const symbol_vector *binary_symbols(struct binary *binary);
+const struct symbol *binary_find_symbol(struct binary *binary, uint64_t address, uint64_t start);
+
 /* What people call one of those. */
 struct names binary_name_symbol(struct binary *binary, const struct symbol *symbol);
 

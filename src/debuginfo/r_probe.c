@@ -1,8 +1,8 @@
 #include "debuginfo/r_probe.h"
 
-#include "arch/x86_64/branch_analysis.h"
-#include "arch/x86_64/x86_interpreter.h"
-#include "base/description.h"
+#include "arch/arch.h"
+#include "profile/packages.h"
+#include "unwind/unwind.h"
 
 enum {
     WORD = sizeof(uint64_t),
@@ -98,7 +98,7 @@ uint64_t r_probe_duplicator(struct object *object)
 void r_probe_vector_allocator(struct object *object, struct patch *patch)
 {
     struct branch_analysis analysis;
-    branch_analysis_init(&analysis, object);
+    branch_analysis_init(&analysis, object, unwind_is_function_start);
     struct analysed_function *function =
         branch_analysis_find(&analysis, object_export(object, "Rf_allocVector3"));
     if (function) {
@@ -153,10 +153,10 @@ static void note_registration(void *context, const struct observed_call *call)
     }
 }
 
-static void trace_initialiser(void *visitor, const char *name, const GElf_Sym *symbol)
+static void trace_initialiser(void *visitor, struct exported symbol)
 {
-    if (string_starts_with(name, "R_init_") && GELF_ST_TYPE(symbol->st_info) == STT_FUNC)
-        note_registration(visitor, &(struct observed_call){symbol->st_value});
+    if (string_starts_with(symbol.name, "R_init_") && symbol.kind == EXPORT_FUNCTION)
+        note_registration(visitor, &(struct observed_call){symbol.address});
 }
 
 void r_probe_routines(struct object *object,

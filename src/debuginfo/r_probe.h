@@ -1,7 +1,7 @@
 /* What R's machine code tells of the things that R does not export. */
 #pragma once
 
-#include "arch/x86_64/patch.h"
+#include "arch/arch.h"
 #include "base/error.h"
 #include "object/object.h"
 #include "rstack/r_layout.h"

@@ -1,19 +1,12 @@
 #include "debuginfo/rust_names.h"
 
 #include <ctype.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <pthread.h>
-#include <spawn.h>
 #include <stdlib.h>
-#include <sys/socket.h>
-#include <sys/time.h>
-#include <unistd.h>
 
 #include "base/heap.h"
+#include "os/os.h"
 
-enum { HASH_DIGITS = 16, LONGEST_SYMBOL = 16000, LONGEST_NAME = 1 << 20, DEEPEST_TYPE = 16 };
-enum { PATIENCE_SECONDS = 5 };
+enum { HASH_DIGITS = 16, LONGEST_SYMBOL = 16000, DEEPEST_TYPE = 16 };
 
 static char *unescape(const char *name)
 {
@@ -47,48 +40,6 @@ char *rust_name_from_legacy(const char *demangled)
     return name;
 }
 
-/* A socket to c++filt, which answers each line at once; or -1. It has a session of its own, since
- * names are still needed after Ctrl-C. */
-static int start_filter(void)
-{
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-        return -1;
-    struct timeval patience = {PATIENCE_SECONDS};
-    setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-    char *arguments[] = {"c++filt", "--no-verbose", NULL};
-    /* If this fails, the first question finds the other end closed. */
-    posix_spawnp(NULL, arguments[0], &actions, &attributes, arguments, (char *[]){NULL});
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    close(ends[1]);
-    return ends[0];
-}
-
-static bool ask(int filter, const char *symbol, struct text *answer)
-{
-    char *line = heap_format("%s\n", symbol);
-    ssize_t count = TEMP_FAILURE_RETRY(send(filter, line, strlen(line), MSG_NOSIGNAL));
-    free(line);
-    while (count > 0 && answer->count < LONGEST_NAME) {
-        char part[4096];
-        count = TEMP_FAILURE_RETRY(recv(filter, part, sizeof part, 0));
-        bool is_last = count > 0 && part[count - 1] == '\n';
-        text_append_bytes(answer, part, (size_t)MAX(count, 0) - is_last);
-        if (is_last)
-            return true;
-    }
-    return false;
-}
-
 static bool is_v0(const char *symbol)
 {
     size_t length = 0;
@@ -100,22 +51,15 @@ static bool is_v0(const char *symbol)
 
 char *rust_name_from_v0(const char *symbol)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static bool has_started;
-    static int filter;
+    static __thread bool has_started;
+    static __thread int filter;
     if (!is_v0(symbol))
         return NULL;
     struct text answer = {0};
-    pthread_mutex_lock(&lock);
-    filter = has_started ? filter : start_filter();
+    if (!has_started)
+        filter = program_start_answering((char *[]){"c++filt", "--no-verbose", NULL});
     has_started = true;
-    bool is_answered = filter >= 0 && ask(filter, symbol, &answer);
-    /* A late answer would be taken for the next symbol's. */
-    if (!is_answered && filter >= 0) {
-        close(filter);
-        filter = -1;
-    }
-    pthread_mutex_unlock(&lock);
+    bool is_answered = program_ask(&filter, symbol, &answer);
     if (is_answered && answer.count > 0 && !string_equals(text_string(&answer), symbol))
         return text_release(&answer);
     text_deinit(&answer);

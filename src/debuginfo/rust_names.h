@@ -8,8 +8,8 @@
  * Rust's. */
 char *rust_name_from_legacy(const char *demangled);
 
-/* The name, to be freed; or NULL, as where there is no c++filt. The first call starts c++filt,
- * which ends with this process. */
+/* The name, to be freed; or NULL, as where there is no c++filt. A thread's first call starts
+ * c++filt, which ends with this process. */
 char *rust_name_from_v0(const char *symbol);
 
 /* Appends a name without its generics. <Type as Trait>::method is named after its type; or after

@@ -1,12 +1,8 @@
 #include "decode/decode_thread.h"
 
-#include <errno.h>
-#include <sys/resource.h>
-#include <sys/utsname.h>
+#include <time.h>
 #include <unistd.h>
 
-#include "backend/linux/launch/rate.h"
-#include "base/clock.h"
 #include "base/version.h"
 
 #define COMMIT_INTERVAL_NS (2 * NS_PER_SECOND)
@@ -22,12 +18,13 @@ enum {
 struct error *decode_thread_open(struct decode_thread *decoding, const char *path,
                                  void (*on_remark)(const char *sentence))
 {
-    *decoding = (struct decode_thread){EVENT_QUEUE_INITIALIZER};
+    *decoding = (struct decode_thread){0};
     struct error *error =
         path ? output_claim(&decoding->output, path) : writer_create(NULL, &decoding->writer);
     if (error)
         return error;
     decoding->writer = decoding->writer ?: decoding->output.writer;
+    decoding->queue.lock = lock_create();
     writer_commit_only_on_request(decoding->writer);
     if (decoding->output.remark)
         on_remark(decoding->output.remark);
@@ -37,16 +34,15 @@ struct error *decode_thread_open(struct decode_thread *decoding, const char *pat
 void decode_thread_begin(struct decode_thread *decoding, struct run run,
                          const struct script *script)
 {
-    struct utsname machine;
-    uname(&machine);
+    char *host = os_host_name();
     char started[sizeof "2000-01-01T00:00:00Z"];
     strftime(started, sizeof started, "%FT%TZ", gmtime(&(time_t){time(NULL)}));
     run.mixprof_version = MIXPROF_VERSION;
-    run.tick_hz = rate_tick_hz();
 
     struct decoder *decoder = &decoding->decoder;
     decoder_init(decoder, decoding->writer, &run, clock_now(), script);
-    decoder->run.host = arena_string(&decoder->arena, machine.nodename);
+    decoder->run.host = arena_string(&decoder->arena, host);
+    free(host);
     decoder->run.started = arena_string(&decoder->arena, started);
 }
 
@@ -99,18 +95,19 @@ static uint64_t show_progress(struct decode_thread *decoding)
 
 static void decode_batch(struct decode_thread *decoding, struct cursor entries)
 {
-    decoding->decoder.symbolizer.skips_source_files =
-        !rights_assume(&decoding->rights) || decoding->rights.forbid_sources;
+    if (decoding->around_decoding)
+        decoding->around_decoding(decoding->owner, true);
     for (struct entry entry; event_queue_next(&entries, &entry);) {
         if (entry.type == ENTRY_SLICE)
             save_slice(decoding, &entry.body);
         else
             decoder_take(&decoding->decoder, &entry);
     }
-    rights_resign(&decoding->rights);
+    if (decoding->around_decoding)
+        decoding->around_decoding(decoding->owner, false);
 }
 
-static void *decode(void *state)
+static void decode(void *state)
 {
     struct decode_thread *decoding = state;
     struct decoder *decoder = &decoding->decoder;
@@ -131,16 +128,11 @@ static void *decode(void *state)
             commit(decoding, false);
     }
     text_deinit(&batch);
-    return NULL;
 }
 
-void decode_thread_start_decoding(struct decode_thread *decoding)
+void decode_thread_start(struct decode_thread *decoding)
 {
-    /* Each separate debug file takes a descriptor. A command has its own limit by now. */
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
-    decoding->has_thread = pthread_create(&decoding->thread, NULL, decode, decoding) == 0;
+    decoding->thread = thread_start(decode, decoding);
 }
 
 void decode_thread_await(struct decode_thread *decoding, void (*on_waiting)(void))
@@ -148,16 +140,12 @@ void decode_thread_await(struct decode_thread *decoding, void (*on_waiting)(void
     event_queue_close(&decoding->queue);
 
     /* Under a limit on processes there is no second thread, and the work is done now. */
-    if (!decoding->has_thread) {
+    if (!decoding->thread)
         decode(decoding);
-        return;
-    }
-    struct timespec deadline;
     do {
         if (on_waiting)
             on_waiting();
-        deadline = clock_timespec(clock_read(CLOCK_REALTIME) + WAITING_INTERVAL_NS);
-    } while (pthread_timedjoin_np(decoding->thread, NULL, &deadline) == ETIMEDOUT);
+    } while (decoding->thread && !thread_join(decoding->thread, WAITING_INTERVAL_NS));
 }
 
 static void finish_run(struct decoder *decoder, uint64_t end_time)
@@ -171,6 +159,7 @@ static void deinit(struct decode_thread *decoding)
 {
     decoder_deinit(&decoding->decoder);
     text_deinit(&decoding->queue.pending);
+    lock_destroy(decoding->queue.lock);
 }
 
 /* Adds to `failure`, which it destroys. */

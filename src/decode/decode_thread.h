@@ -4,7 +4,6 @@
  * file can take seconds for a large library or a slow disk. */
 #pragma once
 
-#include "backend/linux/process/rights.h"
 #include "decode/decoder.h"
 #include "profile/output.h"
 #include "profile/profile.h"
@@ -12,10 +11,10 @@
 struct decode_thread {
     struct event_queue queue;
     struct decoder decoder;
-    struct rights rights; /* with which the files that the process names are read */
 
     /* These may be set after decode_thread_begin, and are called on the decoding thread. */
     void (*on_start)(void *owner);
+    void (*around_decoding)(void *owner, bool is_before); /* of each batch of entries */
     void *owner;
     void (*on_progress)(const struct profile *so_far);
     void (*on_slice)(struct writer *writer,
@@ -24,8 +23,7 @@ struct decode_thread {
     struct output output; /* its writer is NULL if there is no file */
     struct writer *writer;
     uint64_t saved_samples;
-    pthread_t thread;
-    bool has_thread;
+    struct os_thread *thread;
 };
 
 /* Claims the output. With NULL for its path there is no file: see decode_thread_read. `on_remark`
@@ -37,7 +35,7 @@ MUST_CHECK struct error *decode_thread_open(struct decode_thread *decoding, cons
 void decode_thread_begin(struct decode_thread *decoding, struct run run,
                          const struct script *script);
 
-void decode_thread_start_decoding(struct decode_thread *decoding);
+void decode_thread_start(struct decode_thread *decoding);
 
 /* Closes the queue, and returns once it is decoded. `on_waiting` may be NULL. */
 void decode_thread_await(struct decode_thread *decoding, void (*on_waiting)(void));
@@ -47,7 +45,7 @@ struct saved_profile {
     bool has_losses; /* it has lost samples, or notes on what was not recorded */
 };
 
-/* Each of these three frees the decoding. This one saves `decoder.run` as finished at `end_time`,
+/* Each of these three frees what is left. This one saves `decoder.run` as finished at `end_time`,
  * and puts the profile at its path. An error says where it is instead, and what was lost. */
 MUST_CHECK struct error *decode_thread_publish(struct decode_thread *decoding, uint64_t end_time,
                                                struct saved_profile *saved);

@@ -1,6 +1,5 @@
 #include "decode/decoder.h"
 
-#include "backend/linux/wire/ring.h"
 #include "base/clock.h"
 #include "decode/live_process.h"
 

@@ -1,8 +1,8 @@
 /* Events come from a process that may have overwritten its own memory, so nothing is trusted. */
 #include "decode/id_map.h"
 
-#include "base/file.h"
 #include "events/events.h"
+#include "os/os.h"
 
 enum { NUMBER_LIMIT = 1 << 24, R_FILE_LIMIT = 16 << 20 };
 

@@ -2,10 +2,9 @@
 
 #include <errno.h>
 
-#include "backend/linux/collect/library_cache.h"
-#include "base/description.h"
-#include "base/file.h"
+#include "os/os.h"
 #include "profile/libraries.h"
+#include "profile/packages.h"
 
 struct symbolizer_library {
     struct binary *binary; /* NULL if the file could not be had */
@@ -80,11 +79,12 @@ uint32_t symbolizer_find(struct symbolizer *symbolizer, const struct entry_proce
     uint32_t *latest = latest_of(symbolizer, path, loaded.fingerprint);
     if (*latest == 0) {
         errno = 0;
-        struct object *object = loaded_open(process->pid, process->executable, loaded);
+        struct object *object =
+            symbolizer->open_library ? symbolizer->open_library(process, loaded) : NULL;
         if (!object || object->load_bias != 0)
             note_loss(symbolizer, path,
                       object ? "has no lines, and only the names that it exports" : "has no names",
-                      errno == ENOMEM || !heap_has_room(0) ? NO_MEMORY : FILE_WAS_GONE);
+                      errno == ENOMEM || !pages_are_available(0) ? NO_MEMORY : FILE_WAS_GONE);
         *latest = add_library(symbolizer, object ? binary_create(object, path) : NULL, true);
     }
     struct symbolizer_library *library = &symbolizer->libraries.items[*latest];

@@ -1,15 +1,24 @@
 /* Turns native addresses into the profile's frames, with their functions, libraries and sources. */
 #pragma once
 
-#include "backend/linux/process/library_files.h"
 #include "base/table.h"
+#include "debuginfo/debuginfo.h"
 #include "events/event_queue.h"
 #include "profile/writer.h"
+
+struct loaded_library {
+    const char *path; /* empty for the executable */
+    uint64_t fingerprint;
+    uintptr_t bias; /* 0 if unknown */
+};
 
 /* Set `writer` in a zeroed symbolizer. */
 struct symbolizer {
     struct writer *writer;
     uint32_t run;
+    /* Gets the file of a library that was not offered, or returns NULL. It may be NULL itself. */
+    struct object *(*open_library)(const struct entry_process *process,
+                                   struct loaded_library library);
     bool skips_source_files; /* only the text that the process itself holds is saved */
     struct table keys;       /* a path and a fingerprint */
     id_vector latest;        /* for each key, the library that has it now */

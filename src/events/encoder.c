@@ -14,7 +14,7 @@ static bool send(const struct encoder *encoder, enum event_type type, struct spa
     size_t size = fixed.size;
     for (size_t i = 0; i < part_count; i++)
         size += parts[i].size + gap;
-    char *record = ring_reserve(encoder->ring, size);
+    char *record = encoder->sink->reserve(encoder->sink, size);
     if (!record)
         return false;
     memcpy(record, fixed.bytes, fixed.size);
@@ -23,7 +23,7 @@ static bool send(const struct encoder *encoder, enum event_type type, struct spa
         memcpy(at, parts[i].bytes, parts[i].size);
         at += parts[i].size + gap; /* reserved space is zeroed */
     }
-    ring_commit(record, type | encoder->origin);
+    encoder->sink->commit(encoder->sink, record, type | encoder->origin);
     return true;
 }
 
@@ -64,7 +64,7 @@ static bool send_source(void *receiver, const struct r_source_definition *source
 {
     struct event_source event = {source->number, source->script_line, source->is_call};
     /* Text that a small ring might never have room for is left to be read from its file. */
-    bool fits = source->text.size <= ((const struct encoder *)receiver)->ring->size / 4;
+    bool fits = source->text.size <= ((const struct encoder *)receiver)->sink->capacity / 4;
     struct span strings[] = {touched(source->file),
                              touched(source->folder),
                              {source->text.bytes, fits ? source->text.size : 0}};

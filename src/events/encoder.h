@@ -1,12 +1,19 @@
-/* Writing a walker's definitions and stacks to a ring. Signal-safe. */
+/* Writing a walker's definitions and stacks as events. Signal-safe. */
 #pragma once
 
-#include "backend/linux/wire/ring.h"
 #include "events/events.h"
 #include "rstack/walker.h"
 
+/* Where events go: an agent's ring, or the recorder's queue. */
+struct event_sink {
+    /* Zeroed room for a record, 8-byte aligned; or NULL if it is full. */
+    void *(*reserve)(struct event_sink *sink, size_t size);
+    void (*commit)(struct event_sink *sink, void *record, uint32_t type);
+    size_t capacity;
+};
+
 struct encoder {
-    struct ring *ring;
+    struct event_sink *sink;
     const struct memory *memory; /* what the walker reads */
     uint32_t origin;             /* 0, or EVENT_FROM_OUTSIDE */
 };
@@ -14,7 +21,7 @@ struct encoder {
 /* The encoder must outlive the sink. */
 struct definition_sink encoder_sink(const struct encoder *encoder);
 
-/* Each fails if the ring is full. */
+/* Each fails if the sink is full. */
 bool encoder_send(const struct encoder *encoder, enum event_type type, const void *event,
                   size_t size);
 

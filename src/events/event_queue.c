@@ -10,10 +10,10 @@ void event_queue_put(struct event_queue *queue, uint32_t type, uint32_t stream, 
                      size_t size)
 {
     struct entry_header header = {type, stream, size};
-    pthread_mutex_lock(&queue->lock);
+    lock_acquire(queue->lock);
     text_append_bytes(&queue->pending, &header, sizeof header);
     text_append_bytes(&queue->pending, body, size);
-    pthread_mutex_unlock(&queue->lock);
+    lock_release(queue->lock);
 }
 
 void event_queue_note(struct event_queue *queue, const char *format, ...)
@@ -27,39 +27,39 @@ void event_queue_note(struct event_queue *queue, const char *format, ...)
     text_deinit(&note);
 }
 
-size_t event_queue_flush(struct event_queue *queue)
+size_t event_queue_size(struct event_queue *queue)
 {
-    pthread_mutex_lock(&queue->lock);
+    lock_acquire(queue->lock);
     size_t size = queue->pending.count;
-    pthread_mutex_unlock(&queue->lock);
-    if (size > 0)
-        pthread_cond_signal(&queue->wakeup);
+    lock_release(queue->lock);
     return size;
+}
+
+void event_queue_flush(struct event_queue *queue)
+{
+    if (event_queue_size(queue) > 0)
+        lock_notify(queue->lock);
 }
 
 void event_queue_close(struct event_queue *queue)
 {
-    pthread_mutex_lock(&queue->lock);
+    lock_acquire(queue->lock);
     queue->is_closed = true;
-    pthread_mutex_unlock(&queue->lock);
-    pthread_cond_signal(&queue->wakeup);
+    lock_release(queue->lock);
+    lock_notify(queue->lock);
 }
 
 bool event_queue_take(struct event_queue *queue, struct text *batch)
 {
     text_truncate(batch, 0);
-    pthread_mutex_lock(&queue->lock);
-    if (queue->pending.count == 0 && !queue->is_closed) {
-        struct timespec deadline;
-        clock_gettime(CLOCK_REALTIME, &deadline);
-        deadline.tv_sec++;
-        pthread_cond_timedwait(&queue->wakeup, &queue->lock, &deadline);
-    }
+    lock_acquire(queue->lock);
+    if (queue->pending.count == 0 && !queue->is_closed)
+        lock_wait(queue->lock, NS_PER_SECOND);
     struct text taken = queue->pending;
     queue->pending = *batch;
     *batch = taken;
     bool is_over = queue->is_closed && taken.count == 0;
-    pthread_mutex_unlock(&queue->lock);
+    lock_release(queue->lock);
     return !is_over;
 }
 
@@ -71,4 +71,23 @@ bool event_queue_next(struct cursor *batch, struct entry *entry)
     *entry = (struct entry){header.type, header.stream,
                             cursor_over(cursor_take(batch, header.size), header.size)};
     return true;
+}
+
+static void *reserve_record(struct event_sink *sink, size_t size)
+{
+    struct text *record = &((struct queue_sink *)sink)->record;
+    text_truncate(record, 0);
+    text_repeat(record, '\0', size);
+    return record->items;
+}
+
+static void commit_record(struct event_sink *sink, void *record, uint32_t type)
+{
+    const struct queue_sink *own = (struct queue_sink *)sink;
+    event_queue_put(own->queue, type, own->stream, record, own->record.count);
+}
+
+struct queue_sink event_queue_sink(struct event_queue *queue, uint32_t stream)
+{
+    return (struct queue_sink){{reserve_record, commit_record, SIZE_MAX}, queue, stream};
 }

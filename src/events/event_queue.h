@@ -1,13 +1,14 @@
-/* The queue from the collector's thread, which must never be slow, to the decoder's, which may be.
+/* The queue from a back end, which must never be slow, to the decoder's thread, which may be.
  *
- * An entry is an agent's event, copied from its ring, or one of the collector's own. */
+ * An entry is an event from a walker or an agent, or one of the kinds below. */
 #pragma once
 
-#include <pthread.h>
+#include <sys/types.h>
 
 #include "base/cursor.h"
-#include "base/text.h"
-#include "debuginfo/debuginfo.h"
+#include "events/encoder.h"
+#include "os/os.h"
+#include "profile/model.h"
 
 /* Above every enum event_type. */
 enum entry_type {
@@ -79,7 +80,7 @@ struct entry_uncounted {
     enum obstacle obstacle;
 };
 
-/* A slice to save: see backend/linux/collect/time_slices.h. The decoder frees the path and closes
+/* A stretch of the recording to save by itself. The decoder frees the path and closes
  * the descriptors. */
 struct entry_slice {
     pid_t pid;
@@ -99,24 +100,23 @@ struct entry {
     struct cursor body;
 };
 
+/* Set `lock` in a zeroed one. */
 struct event_queue {
-    pthread_mutex_t lock;
-    pthread_cond_t wakeup;
+    struct lock *lock;
     struct text pending;
     bool is_closed;
 };
-
-#define EVENT_QUEUE_INITIALIZER                                                                    \
-    {                                                                                              \
-        PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER                                        \
-    }
 
 void event_queue_put(struct event_queue *queue, uint32_t type, uint32_t stream, const void *body,
                      size_t size);
 
 PRINTF_LIKE(2) void event_queue_note(struct event_queue *queue, const char *format, ...);
-/* Wakes the reader, if anything is waiting, and returns how many bytes are. */
-size_t event_queue_flush(struct event_queue *queue);
+
+/* The bytes that are waiting. */
+size_t event_queue_size(struct event_queue *queue);
+
+/* Wakes the reader, if anything is waiting. */
+void event_queue_flush(struct event_queue *queue);
 
 void event_queue_close(struct event_queue *queue);
 
@@ -126,3 +126,13 @@ bool event_queue_take(struct event_queue *queue, struct text *batch);
 
 /* Reads the next entry of a batch. */
 bool event_queue_next(struct cursor *batch, struct entry *entry);
+
+/* For one thread's events of one stream. Free its `record` afterwards. */
+struct queue_sink {
+    struct event_sink sink;
+    struct event_queue *queue;
+    uint32_t stream;
+    struct text record;
+};
+
+struct queue_sink event_queue_sink(struct event_queue *queue, uint32_t stream);

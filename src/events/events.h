@@ -1,10 +1,10 @@
-/* The records that an agent writes to its ring. Strings follow a record's fixed part, each ended by
- * a NUL. Agent and recorder come from one build, so this is not a stable format. */
+/* The records that agents and the outside sampler send to the decoder. Strings follow a record's
+ * fixed part, each ended by a NUL. Agent and recorder come from one build, so this is not a stable
+ * format. */
 #pragma once
 
 #include "base/block_type.h"
 #include "rstack/item.h"
-#include "unwind/eh_frame/step.h"
 
 enum event_type {
     EVENT_MODULE = 1,
@@ -25,7 +25,7 @@ enum event_type {
     EVENT_FROM_OUTSIDE = 32,
 };
 
-enum { THREAD_NAME_SIZE = 16, REGION_NAME_SIZE = 64, SITE_LIMIT = 8192 };
+enum { THREAD_NAME_SIZE = 16, REGION_NAME_SIZE = 64, REGION_LIMIT = 1024, SITE_LIMIT = 8192 };
 
 /* Followed by the path, which is empty for the executable. */
 struct event_module {

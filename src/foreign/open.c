@@ -5,11 +5,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/source_path.h"
 #include "foreign/gperftools.h"
 #include "foreign/rprof.h"
 #include "formats/rprof.h"
+#include "os/os.h"
 
 enum { HEAD_SIZE = 256, SIZE_LIMIT_GB = 2 };
 

@@ -1,9 +1,9 @@
 #include "foreign/rprof.h"
 
-#include "base/file.h"
 #include "base/source_path.h"
 #include "base/table.h"
 #include "formats/rprof.h"
+#include "os/os.h"
 
 enum { SOURCE_SIZE_LIMIT = 16 << 20 };
 

@@ -1,25 +1,96 @@
-/* Whole files and paths. */
+/* What mixprof needs of the operating system, beyond standard C and plain files. Each system has a
+ * folder here that implements it. A function that fails sets errno. */
 #pragma once
 
+#include "base/clock.h"
+#include "base/path.h"
 #include "base/text.h"
 
-/* Replaces `contents` with a regular file of at most `limit` bytes. Fails, with errno, on
- * anything else, and never blocks on a pipe or a device. */
+/* Clocks, in nanoseconds. Signal-safe. */
+
+/* It never goes back, and all processes on a machine share it. */
+uint64_t clock_now(void);
+uint64_t clock_thread_cpu(void);
+void clock_sleep(uint64_t ns);
+
+/* Files. The caller frees each path that is returned. */
+
+/* Replaces `contents` with a regular file of at most `limit` bytes. Fails on anything else, and
+ * never blocks on a pipe or a device. */
 bool file_read(const char *path, size_t limit, struct text *contents);
 
-/* The number that a small file, such as one in /proc/sys, starts with. */
+/* The number that a small file, such as one of the kernel's settings, starts with. */
 bool file_read_number(const char *path, long *number);
 
-/* The path that exec would find for `program`, or NULL. The caller frees it. */
+/* Opens or makes a file, and locks it against other processes, but not against SQLite. Fails with
+ * EBUSY if it is locked already. */
+int file_open_locked(const char *path);
+
+bool file_has_path(int fd, const char *path);
+
+/* A descriptor by which path_of_descriptor can follow a folder that is renamed; or -1. */
+int folder_open(const char *path);
+
+/* The path that an open file has now, or NULL if it has none. */
+char *path_of_descriptor(int fd);
+
+/* The path that exec would find for `program`, or NULL. */
 char *path_find_program(const char *program);
 
-/* The path that an open file has now, or NULL if it has none. The caller frees it. */
-char *path_of_descriptor(int fd);
+/* The folder of the files that come with mixprof: lib/mixprof, beside this program's; or NULL. */
+char *path_of_support(void);
 
 bool path_is_folder(const char *path);
 
-/* `path` without its last `levels` components. The caller frees it. */
-char *path_parent(const char *path, int levels);
+/* Memory. */
 
-/* `path` made absolute against `folder`, without "." and ".." components. The caller frees it. */
-char *path_join(const char *folder, const char *path);
+/* Zeroed and page-aligned, and free of cost until it is touched. Never NULL. */
+__attribute__((returns_nonnull)) void *pages_create(size_t size);
+void pages_destroy(void *pages, size_t size); /* accepts NULL */
+
+/* Whether the system would give this much more, and still leave a margin. Signal-safe. */
+bool pages_are_available(size_t size);
+
+/* A private, writable view of a file; or NULL. If the file is cut short meanwhile, it reads as
+ * zeros and is no longer whole. */
+char *mapped_file_open(int fd, size_t size);
+bool mapped_file_is_whole(const char *bytes, size_t size);
+void mapped_file_close(char *bytes, size_t size); /* it takes pages too */
+
+/* Threads. */
+
+/* NULL if the system has none to give. */
+struct os_thread *thread_start(void (*work)(void *state), void *state);
+
+/* Frees the thread if it has ended within `timeout_ns`, and says whether it has. */
+bool thread_join(struct os_thread *thread, uint64_t timeout_ns);
+
+/* A lock, with one condition that its holder can wait for. */
+struct lock *lock_create(void);
+void lock_acquire(struct lock *lock);
+void lock_release(struct lock *lock);
+void lock_wait(struct lock *lock, uint64_t timeout_ns);
+void lock_notify(struct lock *lock);
+void lock_destroy(struct lock *lock);
+
+/* The machine and its terminal. */
+
+char *os_host_name(void);
+
+/* Fails unless `fd` is a terminal that knows its size. */
+bool terminal_size(int fd, size_t *columns, size_t *rows);
+
+/* Other programs. `arguments` end with NULL, and the first is looked for on PATH. */
+
+/* Starts one that outlives this process, with nothing for input and output. */
+bool program_start_detached(char *const *arguments);
+
+/* Runs one with `text` for its input, and replaces that with its output. Fails unless it does well.
+ */
+bool program_transform(char *const *arguments, struct text *text);
+
+/* Starts one that answers each line with a line, and ends with this process; returns its handle. */
+int program_start_answering(char *const *arguments);
+
+/* Appends the answer, without its line end. After a failure, the handle is -1. */
+bool program_ask(int *handle, const char *line, struct text *answer);

@@ -6,9 +6,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-#include "base/file.h"
 #include "base/heap.h"
+#include "os/os.h"
 #include "profile/profile.h"
 
 #define RETRY_INTERVAL_NS (500 * NS_PER_MS)
@@ -51,7 +50,7 @@ struct error *output_claim(struct output *output, const char *path)
     struct error *error =
         path[0] ? output_check_replaceable(path) : error_usage("-o needs a file name");
     char *folder = heap_format("%.*s.", (int)(path_base(path) - path), path);
-    if (!error && ((output->folder = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC)) < 0 ||
+    if (!error && ((output->folder = folder_open(folder)) < 0 ||
                    !(output->given_folder = realpath(folder, NULL)) ||
                    (output->file = claim_partial(path, &output->remark)) < 0))
         error = explain_claim(path, errno);
@@ -76,9 +75,9 @@ static bool fail(struct output *output, const char *cause)
 /* Deletes the file wherever its folder is now, unless it has been given another name. */
 static void remove_partial(const struct output *output)
 {
-    char *folder = heap_format("/proc/self/fd/%d", output->folder);
-    char *path = path_in(output, folder, PARTIAL_SUFFIX);
-    if (is_same_file(output->file, path)) {
+    char *folder = path_of_descriptor(output->folder);
+    char *path = path_in(output, folder ?: output->given_folder, PARTIAL_SUFFIX);
+    if (folder && file_has_path(output->file, path)) {
         remove_journal(path);
         unlink(path);
     }
@@ -91,12 +90,12 @@ static bool switch_to(struct output *output, const char *folder, const char *par
 {
     if (!writer_reopen(output->writer, partial_path))
         return fail(output, writer_failure(output->writer));
-    if (!is_same_file(output->file, partial_path)) {
+    if (!file_has_path(output->file, partial_path)) {
         remove_partial(output);
         dup3(fd, output->file, O_CLOEXEC);
     }
     close(output->folder);
-    output->folder = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    output->folder = folder_open(folder);
     free(output->partial_path);
     output->partial_path = heap_string(partial_path);
     return true;
@@ -106,7 +105,7 @@ static bool switch_to(struct output *output, const char *folder, const char *par
 static bool replace_with_copy(struct output *output, const char *folder, const char *partial_path)
 {
     char *copy_path = heap_format("%s-copy", partial_path);
-    int copy = open_locked(copy_path);
+    int copy = file_open_locked(copy_path);
     bool is_done = (copy >= 0 && ftruncate(copy, 0) == 0) || fail(output, strerror(errno));
     is_done = is_done && (writer_copy(output->writer, copy_path) ||
                           fail(output, writer_failure(output->writer)));
@@ -127,7 +126,7 @@ static bool settle_in(struct output *output, const char *folder)
     char *path = path_in(output, folder, "");
     char *partial_path = path_in(output, folder, PARTIAL_SUFFIX);
     bool is_done;
-    if (is_same_file(output->file, partial_path)) {
+    if (file_has_path(output->file, partial_path)) {
         is_done = string_equals(partial_path, output->partial_path) ||
                   switch_to(output, folder, partial_path, output->file);
     } else {
@@ -135,7 +134,7 @@ static bool settle_in(struct output *output, const char *folder)
         is_done = claim >= 0
                       ? replace_with_copy(output, folder, partial_path)
                       : fail(output, errno == ENOENT ? "its folder is gone" : strerror(errno));
-        if (!is_done && is_same_file(claim, partial_path))
+        if (!is_done && file_has_path(claim, partial_path))
             unlink(partial_path);
         close(claim);
     }
@@ -183,11 +182,10 @@ bool output_commit(struct output *output, bool is_urgent)
 
 static bool commit_patiently(struct output *output)
 {
-    struct timespec interval = clock_timespec(RETRY_INTERVAL_NS);
     for (int i = 1; !output_commit(output, true); i++) {
         if (i == LAST_COMMIT_TRIES || string_equals(output->failure, strerror(EFBIG)))
             return false;
-        nanosleep(&interval, NULL);
+        clock_sleep(RETRY_INTERVAL_NS);
     }
     return true;
 }
@@ -230,9 +228,9 @@ static struct error *rename_partial(const struct output *output, char **saved_pa
     if (!error && ((profile_has_signature(path) && rename(path, old_path) != 0) ||
                    rename(partial_path, path) != 0))
         error = error_failure("cannot replace %s: %s", output->given_path, strerror(errno));
-    *saved_path = heap_string(error                                            ? partial_path
-                              : is_same_file(output->file, output->given_path) ? output->given_path
-                                                                               : path);
+    *saved_path = heap_string(error                                             ? partial_path
+                              : file_has_path(output->file, output->given_path) ? output->given_path
+                                                                                : path);
     free(old_path);
     free(path);
     return error;

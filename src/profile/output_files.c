@@ -1,14 +1,13 @@
 #include "profile/output_files.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/heap.h"
+#include "os/os.h"
 #include "profile/profile.h"
 
 #define JOURNAL_SUFFIX "-journal"
@@ -31,19 +30,19 @@ char *output_old_path(const char *path)
 
 char *output_expand(const char *pattern)
 {
-    struct utsname machine;
-    uname(&machine);
+    char *host = os_host_name();
     struct text path = {0};
     for (const char *at = pattern; *at; at++) {
         bool is_code = at[0] == '%' && at[1] && strchr("hp%", at[1]);
         at += is_code;
         if (is_code && *at == 'h')
-            text_append(&path, machine.nodename);
+            text_append(&path, host);
         else if (is_code && *at == 'p')
             text_format(&path, "%d", getpid());
         else
             text_append_bytes(&path, at, 1);
     }
+    free(host);
     return text_release(&path);
 }
 
@@ -73,32 +72,11 @@ struct error *output_check_replaceable(const char *path)
     return error;
 }
 
-bool is_same_file(int fd, const char *path)
-{
-    struct stat open;
-    struct stat named;
-    return fstat(fd, &open) == 0 && stat(path, &named) == 0 && open.st_dev == named.st_dev &&
-           open.st_ino == named.st_ino;
-}
-
 void remove_journal(const char *path)
 {
     char *journal = heap_format("%s" JOURNAL_SUFFIX, path);
     unlink(journal);
     free(journal);
-}
-
-/* The lock belongs to the open file, so SQLite's closing of its own descriptors does not drop it,
- * and it is on a byte that SQLite never locks. A file system without locks cannot refuse. */
-int open_locked(const char *path)
-{
-    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0666);
-    struct flock first_byte = {.l_type = F_WRLCK, .l_len = 1};
-    if (fd < 0 || fcntl(fd, F_OFD_SETLK, &first_byte) == 0 || (errno != EAGAIN && errno != EACCES))
-        return fd;
-    close(fd);
-    errno = EBUSY;
-    return -1;
 }
 
 /* The first of profile.unfinished.mixprof, profile.unfinished-2.mixprof... that is free. */
@@ -140,10 +118,10 @@ int claim_partial(const char *path, char **remark)
 {
     char *partial_path = heap_format("%s" PARTIAL_SUFFIX, path);
     int fd = -1;
-    for (int i = 0; i < CLAIM_TRIES && (fd = open_locked(partial_path)) >= 0; i++) {
+    for (int i = 0; i < CLAIM_TRIES && (fd = file_open_locked(partial_path)) >= 0; i++) {
         /* The run that held the lock may have renamed the file just before letting go. */
         struct stat status;
-        bool is_named = is_same_file(fd, partial_path) && fstat(fd, &status) == 0;
+        bool is_named = file_has_path(fd, partial_path) && fstat(fd, &status) == 0;
         if (is_named && status.st_size == 0) {
             remove_journal(partial_path);
             break;

@@ -19,10 +19,5 @@ MUST_CHECK struct error *output_check_replaceable(const char *path);
  * is renamed, and if `*remark` is NULL it gets a sentence on that, which the caller frees. */
 int claim_partial(const char *path, char **remark);
 
-/* Opens or makes a file, and locks it. Fails with EBUSY if another run has it. */
-int open_locked(const char *path);
-
 /* Deletes SQLite's journal of the file. */
 void remove_journal(const char *path);
-
-bool is_same_file(int fd, const char *path);

@@ -1,9 +1,10 @@
-#include "base/description.h"
+#include "profile/packages.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
-#include "base/file.h"
 #include "base/heap.h"
+#include "os/os.h"
 
 enum { DESCRIPTION_LIMIT = 1 << 20 };
 
@@ -23,4 +24,34 @@ char *description_version(const char *folder)
     text_deinit(&text);
     free(path);
     return version;
+}
+
+/* Libraries are in PACKAGE/libs, or a folder below for one architecture, or PACKAGE/lib. */
+char *installed_folder_of(const char *path)
+{
+    for (int levels = 2; levels <= 3; levels++) {
+        char *folder = path_parent(path, levels);
+        char *marker = heap_format("%s/Meta/package.rds", folder);
+        bool is_package = folder[0] && access(marker, F_OK) == 0;
+        free(marker);
+        if (is_package)
+            return folder;
+        free(folder);
+    }
+    return NULL;
+}
+
+/* pkgload loads a copy of a package's library from a temporary folder. */
+char *package_of(const char *path)
+{
+    char *installed = installed_folder_of(path);
+    char *package = installed ? heap_string(path_base(installed)) : NULL;
+    free(installed);
+    char *folder = path_parent(path, 1);
+    if (!package && string_starts_with(path_base(folder), "pkgload") &&
+        string_ends_with(path, ".so"))
+        package =
+            heap_format("%.*s", (int)(strlen(path_base(path)) - strlen(".so")), path_base(path));
+    free(folder);
+    return package;
 }

@@ -1,5 +1,11 @@
-/* An R package's DESCRIPTION file. */
+/* What the files on this machine say of R packages. The caller frees each result. */
 #pragma once
 
-/* The version of the package in `folder`, or NULL. The caller frees it. */
+/* The version in the DESCRIPTION file of `folder`, or NULL. */
 char *description_version(const char *folder);
+
+/* The folder of the installed package whose library is at `path`, or NULL. */
+char *installed_folder_of(const char *path);
+
+/* The name of the package whose library is at `path`, or NULL. */
+char *package_of(const char *path);

@@ -1,7 +1,7 @@
 #include "report/annotate.h"
 
 #include "base/clock.h"
-#include "base/file.h"
+#include "os/os.h"
 #include "report/assembly.h"
 #include "report/listing.h"
 #include "report/rows_text.h"

@@ -1,6 +1,6 @@
 #include "report/assembly.h"
 
-#include <capstone/capstone.h>
+#include "report/disassembly.h"
 
 enum { CONTEXT_INSTRUCTIONS = 3, COLD_DIVISOR = 100 };
 
@@ -55,13 +55,12 @@ static int compare_spots(const void *first, const void *second)
 }
 
 /* For each instruction, the spots inside it as one: a caller's address is the call's last byte. */
-static struct spot *gather(const cs_insn *instructions, size_t count, const struct spot *spot,
+static struct spot *gather(const struct instruction *decoded, size_t count, const struct spot *spot,
                            const struct spot *end)
 {
     struct spot *sums = heap_array(count, sizeof *sums);
     for (size_t i = 0; i < count; i++)
-        for (; spot < end && spot->address < instructions[i].address + instructions[i].size;
-             spot++) {
+        for (; spot < end && spot->address < decoded[i].end; spot++) {
             struct spot sum = *spot;
             sum.self += sums[i].self;
             sum.total += sums[i].total;
@@ -71,7 +70,7 @@ static struct spot *gather(const cs_insn *instructions, size_t count, const stru
 }
 
 static void add_instruction(struct page *page, struct source_lines *sources, struct grid *grid,
-                            const cs_insn *instruction, const struct spot *sum)
+                            const struct instruction *instruction, const struct spot *sum)
 {
     const struct view *view = sources->view;
     const char *callee = sum->callee ? view->roster->functions.items[sum->callee].name : NULL;
@@ -79,23 +78,24 @@ static void add_instruction(struct page *page, struct source_lines *sources, str
              sum->total ? page_percent(page, sum->total, view->total.amount, 1) : "",
              arena_format(&page->scratch, "%lx", instruction->address),
              sum->place.line ? arena_format(&page->scratch, "%u", sum->place.line) : "",
-             arena_format(&page->scratch, "%-7s %s%s%s", instruction->mnemonic, instruction->op_str,
-                          callee ? "  # " : "", callee ?: ""));
+             arena_format(&page->scratch, "%s%s%s", instruction->text, callee ? "  # " : "",
+                          callee ?: ""));
 }
 
-static void write_body(struct page *page, struct source_lines *sources, csh decoder,
-                       const struct spot *first, const struct spot *end, uint64_t least_amount)
+static void write_body(struct page *page, struct source_lines *sources, const struct spot *first,
+                       const struct spot *end, uint64_t least_amount)
 {
     const struct view *view = sources->view;
     const struct function *body = &view->profile->functions[first->body];
     const char *name = view->roster->functions.items[view->roster->numbers[first->body]].name;
     struct text code = {0};
-    cs_insn *instructions = NULL;
-    size_t count = 0;
-    if (profile_attachment(view->profile, ATTACHMENT_CODE, first->body, &code))
-        count = cs_disasm(decoder, (const uint8_t *)code.items, code.count, body->address, 0,
-                          &instructions);
-    struct spot *sums = gather(instructions, count, first, end);
+    instructions decoded = {0};
+    const char *excuse =
+        profile_attachment(view->profile, ATTACHMENT_CODE, first->body, &code)
+            ? disassemble(code.items, code.count, body->address, &page->scratch, &decoded)
+            : "The profile does not keep the code of R itself, or of the system's libraries.";
+    size_t count = decoded.count;
+    struct spot *sums = gather(decoded.items, count, first, end);
     struct grid grid = {"rrrrc"};
     GRID_ROW(&grid, "  self", " total", "address", "line",
              arena_format(&page->scratch, "instructions of %s", name));
@@ -107,18 +107,14 @@ static void write_body(struct page *page, struct source_lines *sources, csh deco
         if (is_near && last != 0 && last < i)
             GRID_ROW(&grid, "", "", "...");
         if (is_near)
-            add_instruction(page, sources, &grid, &instructions[i], &sums[i]);
+            add_instruction(page, sources, &grid, &decoded.items[i], &sums[i]);
         last = is_near ? i + 1 : last;
     }
     page_blank_line(page);
     page_grid(page, &grid);
-    if (count == 0)
-        page_paragraph(
-            page, "The profile does not keep the code of R itself, or of the system's libraries.");
-    else if (end[-1].address >= instructions[count - 1].address + instructions[count - 1].size)
-        page_paragraph(page,
-                       "The rest has instructions that this version of Capstone cannot decode.");
-    cs_free(instructions, count);
+    if (count == 0 || end[-1].address >= vector_last(&decoded)->end)
+        page_paragraph(page, "%s", excuse);
+    vector_deinit(&decoded);
     free(sums);
     text_deinit(&code);
 }
@@ -126,11 +122,8 @@ static void write_body(struct page *page, struct source_lines *sources, csh deco
 void assembly_write(struct page *page, struct source_lines *sources, uint32_t function)
 {
     const struct view *view = sources->view;
-    csh decoder;
-    if (view->roster->functions.items[function].kind != FUNCTION_NATIVE ||
-        cs_open(CS_ARCH_X86, CS_MODE_64, &decoder) != CS_ERR_OK)
+    if (view->roster->functions.items[function].kind != FUNCTION_NATIVE)
         return;
-    cs_option(decoder, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
     struct table keys = {0};
     spots found = {0};
     vector_each (leaf, &view->leaves)
@@ -145,10 +138,8 @@ void assembly_write(struct page *page, struct source_lines *sources, uint32_t fu
         for (; end < found.count && found.items[end].body == found.items[start].body; end++)
             is_hot |= found.items[end].total > least_amount;
         if (is_hot)
-            write_body(page, sources, decoder, &found.items[start], &found.items[end],
-                       least_amount);
+            write_body(page, sources, &found.items[start], &found.items[end], least_amount);
     }
     vector_deinit(&found);
     table_deinit(&keys);
-    cs_close(&decoder);
 }

@@ -4,9 +4,9 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "base/description.h"
-#include "base/file.h"
 #include "base/source_path.h"
+#include "os/os.h"
+#include "profile/packages.h"
 
 enum { SOURCE_SIZE_LIMIT = 16 << 20, PACKAGE_DEPTH = 4 };
 

@@ -11,7 +11,7 @@
 #include <sys/prctl.h>
 
 #include "backend/linux/agent/control.h"
-#include "base/clock.h"
+#include "os/posix/clock.h"
 
 static const struct control *control;
 
@@ -77,7 +77,7 @@ static SEXP allow_tracers(SEXP allow)
 
 static SEXP read_clock(void)
 {
-    return Rf_ScalarReal(clock_seconds(clock_now()));
+    return Rf_ScalarReal(clock_seconds(clock_read(CLOCK_MONOTONIC)));
 }
 
 static SEXP begin_region(SEXP name)

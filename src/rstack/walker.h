@@ -93,3 +93,14 @@ void walker_invalidate(struct r_walker *r);
 
 /* Makes the next walks send every definition again, as a new receiver needs. */
 void walker_forget(struct address_space *space, struct r_walker *r);
+
+/* What it takes to walk a process's main thread from outside. */
+struct process_map {
+    uintptr_t debug_list;
+    uintptr_t program_header;
+    struct stack_bounds stack;
+    uintptr_t r_exports[R_EXPORT_COUNT]; /* all 0 if the process has no R */
+    uintptr_t script_line;               /* the address of the agent's count */
+    uintptr_t r_bias;
+    struct r_base base;
+};

@@ -1,35 +1,27 @@
 #include "sampler/remote_memory.h"
 
-#include <errno.h>
-#include <limits.h>
-#include <sys/uio.h>
-
 enum { BLOCK_SIZE = 1024, LARGEST_VIEW = 8 << 20 };
 
 /* A view that crosses a boundary gets a longer block of its own, so blocks may overlap. */
 struct remote_block {
-    struct iovec there;
-    void *bytes;
+    struct transfer transfer; /* its address and size are the block's key */
     enum { BLOCK_UNREAD, BLOCK_READ, BLOCK_UNREADABLE } state;
     bool is_used;
 };
 
+#define KEY_SIZE offsetof(struct transfer, bytes)
+
 /* Reads as far as the first block that is not mapped. */
 static void fetch(struct remote_memory *remote, struct remote_block *blocks, size_t count)
 {
-    struct iovec here[IOV_MAX];
-    struct iovec there[IOV_MAX];
-    count = MIN(count, IOV_MAX);
-    for (size_t i = 0; i < count; i++) {
-        there[i] = blocks[i].there;
-        here[i] = (struct iovec){blocks[i].bytes, there[i].iov_len};
-    }
-    ssize_t left = process_vm_readv(remote->pid, here, count, there, count, 0);
-    remote->is_forbidden |= left < 0 && (errno == EPERM || errno == ENOSYS);
-    for (size_t i = 0; i < count && left >= 0; i++) {
-        left -= (ssize_t)there[i].iov_len;
-        blocks[i].state = left >= 0 ? BLOCK_READ : BLOCK_UNREAD;
-    }
+    struct transfer transfers[TRANSFER_LIMIT];
+    count = MIN(count, TRANSFER_LIMIT);
+    for (size_t i = 0; i < count; i++)
+        transfers[i] = blocks[i].transfer;
+    int done = remote->target.operations->read(remote->target.pid, transfers, count);
+    remote->is_forbidden |= done < 0;
+    for (int i = 0; i < done; i++)
+        blocks[i].state = BLOCK_READ;
 }
 
 static const void *view_slowly(struct remote_memory *remote, uintptr_t address, size_t size)
@@ -38,17 +30,17 @@ static const void *view_slowly(struct remote_memory *remote, uintptr_t address, 
         return NULL;
     uintptr_t start = address & ~(uintptr_t)(BLOCK_SIZE - 1);
     remote->was_viewed = true;
-    struct iovec there = {(void *)start, round_up(address + MAX(size, 1), BLOCK_SIZE) - start};
+    struct transfer there = {start, round_up(address + MAX(size, 1), BLOCK_SIZE) - start};
     struct remote_block *block =
-        vector_at(&remote->blocks, table_intern(&remote->keys, &there, sizeof there, NULL) - 1);
-    if (!block->bytes)
-        *block = (struct remote_block){there, heap_array(there.iov_len, 1)};
+        vector_at(&remote->blocks, table_intern(&remote->keys, &there, KEY_SIZE, NULL) - 1);
+    if (!block->transfer.bytes)
+        *block = (struct remote_block){{start, there.size, heap_array(there.size, 1)}};
     if (block->state == BLOCK_UNREAD)
         fetch(remote, block, 1);
     block->is_used = block->state == BLOCK_READ;
     if (!block->is_used)
         block->state = BLOCK_UNREADABLE;
-    return block->is_used ? (const char *)block->bytes + (address - start) : NULL;
+    return block->is_used ? (const char *)block->transfer.bytes + (address - start) : NULL;
 }
 
 static const void *view(void *source, uintptr_t address, size_t size)
@@ -75,10 +67,10 @@ static void keep_used(struct remote_memory *remote)
     size_t kept = 0;
     vector_each (block, &remote->blocks) {
         if (block->is_used) {
-            table_intern(&remote->keys, &block->there, sizeof block->there, NULL);
-            remote->blocks.items[kept++] = (struct remote_block){block->there, block->bytes};
+            table_intern(&remote->keys, &block->transfer, KEY_SIZE, NULL);
+            remote->blocks.items[kept++] = (struct remote_block){block->transfer};
         } else {
-            free(block->bytes);
+            free(block->transfer.bytes);
         }
     }
     remote->blocks.count = kept;
@@ -92,14 +84,14 @@ void remote_memory_refresh(struct remote_memory *remote)
         keep_used(remote);
     vector_each (block, &remote->blocks)
         block->state = BLOCK_UNREAD;
-    for (size_t first = 0; first < remote->blocks.count; first += IOV_MAX)
+    for (size_t first = 0; first < remote->blocks.count; first += TRANSFER_LIMIT)
         fetch(remote, remote->blocks.items + first, remote->blocks.count - first);
 }
 
 void remote_memory_deinit(struct remote_memory *remote)
 {
     vector_each (block, &remote->blocks)
-        free(block->bytes);
+        free(block->transfer.bytes);
     vector_deinit(&remote->blocks);
     table_deinit(&remote->keys);
 }

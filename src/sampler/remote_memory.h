@@ -4,16 +4,14 @@
  * so those blocks are fetched together at the start, in one system call. */
 #pragma once
 
-#include <sys/types.h>
-
-#include "base/memory.h"
 #include "base/table.h"
+#include "sampler/target.h"
 
 enum { REMOTE_RECENT = 32 };
 
-/* Set `pid` in a zeroed one. */
+/* Set `target` in a zeroed one. */
 struct remote_memory {
-    pid_t pid;
+    struct target target;
     bool is_forbidden;
     bool was_viewed;
     struct table keys;

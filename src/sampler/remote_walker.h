@@ -1,15 +1,14 @@
 /* Walking a process's threads from the recorder, with the agent's own walker. */
 #pragma once
 
-#include "backend/linux/wire/channel.h"
 #include "events/encoder.h"
 #include "sampler/remote_memory.h"
 
 /* Each has its own view of the memory, which keeps in step with what its walks read. */
 struct remote_thread {
-    pid_t tid;
+    int32_t tid;
     struct stack_bounds bounds;
-    struct remote_memory remote;
+    struct remote_memory memory;
 };
 
 /* What a walk needs only until the next one starts, in whichever process. Map it zeroed. */
@@ -23,19 +22,19 @@ struct remote_walker {
     uintptr_t script_line;
     struct r_runtime runtime;
     struct r_walker *r; /* NULL if the process has no R that can be walked */
-    pid_t r_thread;     /* the main one, unless a program that embeds R runs it on another */
+    int32_t r_thread;   /* the main one, unless a program that embeds R runs it on another */
     bool is_r_thread_in_r;
     struct unwinder unwinder;
     struct item_buffer stack;
     struct address_space space;
 };
 
-struct remote_walker *remote_walker_create(pid_t pid, const struct process_map *map,
+struct remote_walker *remote_walker_create(int32_t pid, const struct process_map *map,
                                            const struct r_internals *internals,
                                            struct remote_workspace *workspace);
-void remote_walker_destroy(struct remote_walker *outside);
+void remote_walker_destroy(struct remote_walker *walker);
 
 /* Fills `stack`, and sends the definitions that it needs. The result is right only if the thread
  * stood still throughout. */
-bool remote_walker_walk(struct remote_walker *outside, struct remote_thread *thread,
+bool remote_walker_walk(struct remote_walker *walker, struct remote_thread *thread,
                         const struct registers *registers, const struct encoder *encoder);

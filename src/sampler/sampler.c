@@ -1,357 +1,449 @@
 #include "sampler/sampler.h"
 
-#include <errno.h>
 #include <sched.h>
-#include <unistd.h>
 
-#include "base/clock.h"
+#include "base/rates.h"
+#include "os/os.h"
 
 enum {
-    THE_STREAM = 1,
-    WAIT_PIECE_NS = 500000000, /* a long wait is sent in pieces */
-    LEAST_PREEMPTION_NS = 5000000,
-    SPIN_NS = 200000, /* a thread that is on a core stops well within this */
+    /* A long wait is sent in pieces. */
+    PIECE_NS = 10 * WATCH_INTERVAL_NS,
+    LONG_PIECE_NS = 500000000,
+    /* Waiting that no look has found within this long was too short to be found, or is time that a
+     * virtual machine's host took. */
+    OVERDUE_NS = 5 * WATCH_INTERVAL_NS,
+    /* The first walk costs the most, and many processes are over sooner than this. */
+    FIRST_WALK_DELAY_NS = 3 * WATCH_INTERVAL_NS,
+    WALK_REST_FACTOR = 10,
     WALK_TRIES = 3,
+    LEAST_PIECE_NS = 4000000,
+    SPIN_NS = 200000, /* a thread that is on a core stops well within this */
     STOP_MEMORY = 32, /* how many stops `stop_ns` is the mean of */
 };
 
-struct observed {
-    struct remote_thread outside;
-    struct thread_stop hold;
+struct sampled_thread {
+    struct remote_thread remote;
     char name[THREAD_NAME_SIZE];
-    bool is_listed;
-    bool has_stack;
     uint64_t looks;
-    uint64_t time; /* up to which it is accounted for */
+    bool is_listed;
+    bool is_dead;
+    bool has_had_stack;
+
+    uint64_t time; /* of the last look, when the system's counts were these: */
     struct thread_times times;
-    uint64_t request_time; /* of the hold */
-    uint64_t preempted_ns; /* not sent yet */
-    uint64_t wait_time;    /* when the part of its wait that is not sent yet began */
-    uint32_t wait_depth;   /* of that wait's stack; 0 unless the last look found it waiting */
+    /* A little too much while the thread runs, since its count lags by up to a tick. */
+    int64_t uncharged_ns;
+    int64_t queued_ns;     /* the part of that which was spent ready to run */
+    int64_t earlier_ns;    /* the part that is too old to be the current wait's */
+    uint32_t wait_depth;   /* of the stack that was last sent, if the last look found it there */
+    uint32_t wait_region;  /* likewise */
+    bool was_walk_put_off; /* it was found blocked when it was too soon for a walk */
+
+    struct thread_stop stop;
+    struct thread_times times_before_stop; /* at the look before the one that asked for it */
 };
 
-static struct encoder encoder_of(struct observer *observer)
+static bool has_agent(const struct sampler *sampler)
 {
-    return (struct encoder){&observer->ring, &observer->outside->space.memory, EVENT_FROM_OUTSIDE};
+    return sampler->mode == SAMPLER_WAITS;
 }
 
-static void drain(struct observer *observer)
+static bool read_times(const struct sampler *sampler, const struct sampled_thread *thread,
+                       struct thread_times *times)
 {
-    for (struct ring_record record; ring_peek(&observer->ring, false, &record);) {
-        event_queue_put(observer->queue, record.type, THE_STREAM, record.bytes, record.size);
-        ring_consume(&observer->ring, &record);
+    return sampler->target.operations->thread_times(sampler->target.pid, thread->remote.tid, times);
+}
+
+static enum thread_state read_state(const struct sampler *sampler,
+                                    const struct sampled_thread *thread,
+                                    struct registers *registers)
+{
+    return sampler->target.operations->thread_state(sampler->target.pid, thread->remote.tid,
+                                                    registers);
+}
+
+static bool has_run(const struct thread_times *before, const struct thread_times *after)
+{
+    return after->run_ns != before->run_ns || after->turns != before->turns;
+}
+
+static struct encoder encoder_of(const struct sampler *sampler)
+{
+    return (struct encoder){sampler->sink, sampler->walker ? &sampler->walker->space.memory : NULL,
+                            EVENT_FROM_OUTSIDE};
+}
+
+enum stack_choice { STACK_NONE, STACK_SAME, STACK_NEW };
+
+/* Sends the oldest `ns` of the uncharged time. What the sink refuses stays uncharged. */
+static bool charge(struct sampler *sampler, struct sampled_thread *thread,
+                   struct event_sample sample, enum stack_choice choice, int64_t ns)
+{
+    struct item_buffer stack =
+        choice == STACK_NEW ? sampler->walker->stack : (struct item_buffer){0};
+    sample.tid = thread->remote.tid;
+    sample.time =
+        sample.time ?: thread->time - (uint64_t)(thread->uncharged_ns - thread->earlier_ns);
+    sample.weight_ns = (uint64_t)ns;
+    sample.shared = choice == STACK_SAME ? thread->wait_depth : 0;
+    sample.count = (uint32_t)stack.count;
+    sample.region = choice == STACK_SAME ? thread->wait_region
+                    : sampler->region    ? *sampler->region
+                                         : 0;
+    struct encoder encoder = encoder_of(sampler);
+    if (ns <= 0 || !encoder_send_sample(&encoder, &sample, stack.items))
+        return false;
+    thread->uncharged_ns -= ns;
+    thread->has_had_stack |= choice == STACK_NEW;
+    if (choice == STACK_NEW && sample.cause == CAUSE_WAIT) {
+        thread->wait_depth = sample.count;
+        thread->wait_region = sample.region;
     }
+    return true;
 }
 
-/* The items that it counts are those of the last walk. */
-static void send_sample(struct observer *observer, const struct observed *thread,
-                        struct event_sample sample)
+static bool charge_wait(struct sampler *sampler, struct sampled_thread *thread,
+                        enum sample_cause cause, enum stack_choice choice, int64_t ns)
 {
-    struct encoder encoder = encoder_of(observer);
-    sample.tid = thread->outside.tid;
-    drain(observer);
-    encoder_send_sample(&encoder, &sample, observer->outside->stack.items);
-    drain(observer);
+    return charge(sampler, thread, (struct event_sample){.cause = cause}, choice, ns);
 }
 
-static void send_thread(struct observer *observer, struct observed *thread, enum event_type type)
+static int64_t blocked_ns(const struct sampled_thread *thread)
 {
-    struct proc_status status;
-    if (proc_status(thread->outside.tid, &status))
-        memcpy(thread->name, status.name, sizeof thread->name);
-    struct event_thread event = {thread->outside.tid, .time = thread->time};
-    memcpy(event.name, thread->name, sizeof event.name);
-    event_queue_put(observer->queue, type, THE_STREAM, &event, sizeof event);
+    return thread->uncharged_ns - thread->queued_ns - thread->earlier_ns;
 }
 
-/* Time off the processor, from where the account stands up to `time`. */
-static void account_for_wait(struct observer *observer, struct observed *thread,
-                             enum sample_cause cause, size_t depth, uint64_t time)
+static void charge_preemption(struct sampler *sampler, struct sampled_thread *thread)
 {
-    send_sample(observer, thread,
-                (struct event_sample){.cause = cause,
-                                      .time = thread->time,
-                                      .weight_ns = time - thread->time,
-                                      .count = (uint32_t)depth});
-    thread->time = thread->wait_time = time;
-    thread->wait_depth = (uint32_t)depth;
+    thread->queued_ns = MIN(thread->queued_ns, MAX(thread->uncharged_ns, 0));
+    if (thread->queued_ns >= LEAST_PIECE_NS && sampler->mode != SAMPLER_SNAPSHOT &&
+        charge_wait(sampler, thread, CAUSE_PREEMPTED, STACK_NONE, thread->queued_ns))
+        thread->queued_ns = 0;
 }
 
-static void send_rest_of_wait(struct observer *observer, struct observed *thread)
+/* Charges the time that has no stack of its own, but for `kept_ns` that a later look may place. */
+static void charge_unseen(struct sampler *sampler, struct sampled_thread *thread, int64_t kept_ns)
 {
-    if (thread->wait_depth > 0 && thread->time > thread->wait_time)
-        send_sample(observer, thread,
-                    (struct event_sample){.cause = CAUSE_WAIT,
-                                          .time = thread->wait_time,
-                                          .weight_ns = thread->time - thread->wait_time,
-                                          .shared = thread->wait_depth});
-    thread->wait_time = thread->time;
+    thread->earlier_ns = 0;
+    charge_preemption(sampler, thread);
+    int64_t overdue_ns = blocked_ns(thread) - (sampler->is_forbidden ? 0 : kept_ns);
+    if (overdue_ns >= LEAST_PIECE_NS || !has_agent(sampler))
+        charge_wait(sampler, thread, sampler->is_forbidden ? CAUSE_WAIT : CAUSE_WAIT_UNSEEN,
+                    STACK_NONE, overdue_ns);
 }
 
-static bool walk(struct observer *observer, struct observed *thread,
+static bool walk(struct sampler *sampler, struct sampled_thread *thread,
                  const struct registers *registers)
 {
     uintptr_t sp = registers->value[REGISTER_SP];
-    struct remote_thread *outside = &thread->outside;
-    if (outside->tid != observer->target->process.pid && !stack_holds(outside->bounds, sp))
-        vector_each (range, &observer->mappings)
-            outside->bounds = stack_holds(*range, sp) ? *range : outside->bounds;
-    struct encoder encoder = encoder_of(observer);
-    return remote_walker_walk(observer->outside, outside, registers, &encoder);
+    struct remote_thread *remote = &thread->remote;
+    if (remote->tid != sampler->target.pid && !stack_holds(remote->bounds, sp))
+        vector_each (range, &sampler->mappings)
+            remote->bounds = stack_holds(*range, sp) ? *range : remote->bounds;
+    if (!sampler->walker)
+        sampler->walker = remote_walker_create(sampler->target.pid, &sampler->map,
+                                               &sampler->internals, sampler->workspace);
+    struct encoder encoder = encoder_of(sampler);
+    return remote_walker_walk(sampler->walker, remote, registers, &encoder);
 }
 
-/* A thread that is found running may only be ready to. The kernel's counts tell the two apart.
- * They include its wait for a core to stop on, so the interval does too. */
-static void account_for_run(struct observer *observer, struct observed *thread,
-                            struct thread_times times, uint64_t stop_time, uint64_t walk_ns)
+/* A walk that the thread's waking may have spoilt is thrown away, with what it remembered. Beside
+ * an agent, walks are rationed, and the counts must stay those of the look. */
+static bool walk_blocked(struct sampler *sampler, struct sampled_thread *thread,
+                         struct registers *registers)
 {
-    struct thread_times before = thread->times;
-    thread->times = times;
-    double run_ns = (double)(thread->times.run_ns - before.run_ns);
-    double queued_ns = (double)(thread->times.queued_ns - before.queued_ns);
-    uint64_t time = MIN(stop_time, thread->request_time + (uint64_t)queued_ns);
-    uint64_t elapsed_ns = time - thread->time;
-    uint64_t preempted_ns = (uint64_t)((double)elapsed_ns * queued_ns / MAX(run_ns + queued_ns, 1));
-
-    send_sample(observer, thread,
-                (struct event_sample){.cause = CAUSE_TICK,
-                                      .time = time,
-                                      .weight_ns = elapsed_ns - preempted_ns,
-                                      .walk_ns = (uint32_t)MIN(walk_ns, UINT32_MAX),
-                                      .count = (uint32_t)observer->outside->stack.count});
-    thread->has_stack = true;
-    thread->preempted_ns += preempted_ns;
-    if (thread->preempted_ns >= LEAST_PREEMPTION_NS && !observer->takes_one) {
-        thread->time = time - thread->preempted_ns;
-        account_for_wait(observer, thread, CAUSE_PREEMPTED, 0, time);
-        thread->preempted_ns = 0;
+    for (int tries = 1;; tries++) {
+        uint64_t start_ns = clock_thread_cpu();
+        bool is_whole = walk(sampler, thread, registers);
+        if (has_agent(sampler)) {
+            sampler->next_walk_time =
+                thread->time + WALK_REST_FACTOR * (clock_thread_cpu() - start_ns);
+            sampler->is_forbidden = thread->remote.memory.is_forbidden;
+        }
+        struct thread_times times = {0};
+        if (read_times(sampler, thread, &times) && !has_run(&thread->times, &times))
+            return is_whole;
+        if (sampler->walker->r)
+            walker_invalidate(sampler->walker->r);
+        if (has_agent(sampler) || tries == WALK_TRIES ||
+            read_state(sampler, thread, registers) != THREAD_BLOCKED)
+            return false;
+        thread->times = times;
     }
-    thread->time = time + walk_ns;
 }
 
-static void attend(struct observer *observer, struct observed *thread)
+/* `older_ns` was uncharged already before this look. */
+static void sample_blocked(struct sampler *sampler, struct sampled_thread *thread,
+                           struct registers *registers, int64_t older_ns)
 {
+    if (blocked_ns(thread) <= 0 || !walk_blocked(sampler, thread, registers))
+        return;
+    /* Short waits leave one interval uncharged, on average, for each that is found. */
+    if (has_agent(sampler) && !thread->was_walk_put_off)
+        thread->earlier_ns = MAX(MIN(older_ns, blocked_ns(thread)) - WATCH_INTERVAL_NS, 0);
+    charge_wait(sampler, thread, CAUSE_WAIT, STACK_NEW, blocked_ns(thread));
+}
+
+/* A thread that is found running may only be ready to. The system's counts tell the two apart.
+ * They include its wait for a core to stop on, so the interval does too. */
+static void charge_run(struct sampler *sampler, struct sampled_thread *thread, uint64_t stop_time,
+                       uint64_t walk_ns)
+{
+    double run_ns = (double)(thread->times.run_ns - thread->times_before_stop.run_ns);
+    uint64_t queued_ns = thread->times.queued_ns - thread->times_before_stop.queued_ns;
+    uint64_t time = MIN(stop_time, thread->time + queued_ns);
+    thread->uncharged_ns += (int64_t)(time - thread->time);
+    thread->time = time;
+    thread->queued_ns += (int64_t)((double)blocked_ns(thread) * (double)queued_ns /
+                                   MAX(run_ns + (double)queued_ns, 1));
+    struct event_sample sample = {
+        .cause = CAUSE_TICK, .time = time, .walk_ns = (uint32_t)MIN(walk_ns, UINT32_MAX)};
+    charge(sampler, thread, sample, STACK_NEW, MAX(blocked_ns(thread), 1));
+    charge_preemption(sampler, thread);
+    thread->time += walk_ns;
+}
+
+static void poll_stop(struct sampler *sampler, struct sampled_thread *thread)
+{
+    const struct target_operations *operations = sampler->target.operations;
     struct registers registers;
-    if (thread->hold.state != STOP_PENDING || !ptrace_stop_check(&thread->hold, &registers))
+    if (thread->stop.state != STOP_PENDING || !operations->check_stop(&thread->stop, &registers))
         return;
     uint64_t start = clock_now();
-    bool is_whole = walk(observer, thread, &registers);
-    /* Once it is released, the thread may take this one's core, and that time is the next look's.
-     */
-    struct thread_times times = thread->times;
-    proc_thread_times(thread->outside.remote.pid, thread->outside.tid, &times);
+    bool is_whole = walk(sampler, thread, &registers);
+    /* Once it is resumed, the thread may take this one's core, and that time is the next look's. */
+    read_times(sampler, thread, &thread->times);
     uint64_t walk_ns = clock_now() - start;
-    ptrace_stop_release(&thread->hold);
+    operations->resume(&thread->stop);
 
     /* The first walks read the unwind tables, and say little of those to come. */
-    uint64_t usual_ns = MIN(walk_ns, 4 * observer->stop_ns + SPIN_NS);
-    observer->stop_ns = (observer->stop_ns * (STOP_MEMORY - 1) + usual_ns) / STOP_MEMORY;
-    if (is_whole && thread->hold.state == STOP_NONE && target_is_alive(observer->target))
-        account_for_run(observer, thread, times, start, walk_ns);
+    uint64_t usual_ns = MIN(walk_ns, 4 * sampler->stop_ns + SPIN_NS);
+    sampler->stop_ns = (sampler->stop_ns * (STOP_MEMORY - 1) + usual_ns) / STOP_MEMORY;
+    if (is_whole && thread->stop.state == STOP_NONE && target_is_alive(&sampler->target))
+        charge_run(sampler, thread, start, walk_ns);
 }
 
-bool observer_attend(struct observer *observer)
+bool sampler_poll_stops(struct sampler *sampler)
 {
     bool is_pending = false;
-    vector_each (thread, &observer->threads) {
-        attend(observer, thread);
-        is_pending |= thread->hold.state == STOP_PENDING;
+    vector_each (thread, &sampler->threads) {
+        poll_stop(sampler, thread);
+        is_pending |= thread->stop.state == STOP_PENDING;
     }
     return is_pending;
 }
 
 /* To sleep until it has stopped would keep it waiting for this thread to wake. */
-static void look_at_running(struct observer *observer, struct observed *thread)
+static void sample_running(struct sampler *sampler, struct sampled_thread *thread)
 {
-    remote_memory_refresh(&thread->outside.remote);
-    thread->request_time = clock_now();
-    if (!ptrace_stop_request(&thread->hold, thread->outside.tid))
-        return;
-    while (observer_attend(observer) && thread->hold.state == STOP_PENDING &&
-           clock_now() < thread->request_time + SPIN_NS)
-        sched_yield();
-}
-
-/* A walk that the thread's waking may have spoilt is thrown away, with what it remembered. */
-static void look_at_blocked(struct observer *observer, struct observed *thread,
-                            struct registers *registers)
-{
-    pid_t pid = thread->outside.remote.pid;
-    pid_t tid = thread->outside.tid;
-    uint64_t time = clock_now();
-    for (int i = 0; i < WALK_TRIES; i++) {
-        struct thread_times before = thread->times;
-        bool is_whole = walk(observer, thread, registers);
-        if (!proc_thread_times(pid, tid, &thread->times))
-            break;
-        if (is_whole && !thread_has_moved(&before, &thread->times)) {
-            account_for_wait(observer, thread, CAUSE_WAIT, observer->outside->stack.count, time);
-            thread->has_stack = true;
-            return;
-        }
-        if (observer->outside->r)
-            walker_invalidate(observer->outside->r);
-        if (proc_thread_state(pid, tid, registers) != THREAD_BLOCKED)
-            break;
-    }
-    if (!observer->takes_one)
-        account_for_wait(observer, thread, CAUSE_WAIT_UNSEEN, 0, time);
+    remote_memory_refresh(&thread->remote.memory);
+    uint64_t now = clock_now();
+    thread->uncharged_ns += (int64_t)(now - thread->time);
+    thread->time = now;
+    if (sampler->target.operations->request_stop(&thread->stop, thread->remote.tid))
+        while (sampler_poll_stops(sampler) && thread->stop.state == STOP_PENDING &&
+               clock_now() < now + SPIN_NS)
+            sched_yield();
 }
 
 /* This process was suspended, or the thread could not be stopped for a while. */
-static void account_for_gap(struct observer *observer, struct observed *thread, uint64_t run_ns,
-                            uint64_t time)
+static void charge_gap(struct sampler *sampler, struct sampled_thread *thread, uint64_t run_ns)
 {
-    struct event_unsampled event = {thread->outside.tid, time, MIN(run_ns, time - thread->time)};
-    event_queue_put(observer->queue, EVENT_UNSAMPLED, THE_STREAM, &event, sizeof event);
-    thread->time += event.cpu_ns;
-    account_for_wait(observer, thread, CAUSE_WAIT_UNSEEN, 0, time);
+    struct encoder encoder = encoder_of(sampler);
+    struct event_unsampled event = {thread->remote.tid, thread->time,
+                                    MIN(run_ns, (uint64_t)blocked_ns(thread))};
+    if (encoder_send(&encoder, EVENT_UNSAMPLED, &event, sizeof event))
+        thread->uncharged_ns -= (int64_t)event.cpu_ns;
+    charge_unseen(sampler, thread, 0);
 }
 
-static void look(struct observer *observer, struct observed *thread)
+/* For a thread that has run since the last look, or whose stack is not known. */
+static void find_thread(struct sampler *sampler, struct sampled_thread *thread,
+                        const struct thread_times *before, int64_t older_ns)
 {
-    pid_t pid = thread->outside.remote.pid;
-    struct thread_times times;
-    if (thread->hold.state != STOP_NONE || (observer->takes_one && thread->has_stack) ||
-        !proc_thread_times(pid, thread->outside.tid, &times))
-        return;
+    struct registers registers;
+    enum thread_state state =
+        sampler->is_forbidden ? THREAD_HIDDEN : read_state(sampler, thread, &registers);
+    thread->is_dead = state == THREAD_DEAD;
+    sampler->is_forbidden = state == THREAD_HIDDEN && has_agent(sampler);
+    /* By the system's count, the wait that has just ended had all that is not the new one's. */
+    if (thread->wait_depth > 0)
+        charge_wait(sampler, thread, CAUSE_WAIT, STACK_SAME,
+                    state != THREAD_BLOCKED && has_agent(sampler) ? blocked_ns(thread) : older_ns);
+    thread->wait_depth = 0;
+    thread->earlier_ns = 0;
 
+    if (thread->time < sampler->next_walk_time) {
+        thread->was_walk_put_off |= state == THREAD_BLOCKED;
+        return;
+    }
+    if (sampler->gap_limit_ns != 0 && blocked_ns(thread) > (int64_t)sampler->gap_limit_ns) {
+        charge_gap(sampler, thread, thread->times.run_ns - before->run_ns);
+    } else if (state == THREAD_BLOCKED) {
+        sample_blocked(sampler, thread, &registers, older_ns);
+    } else if (state == THREAD_RUNNING && !has_agent(sampler)) {
+        thread->times_before_stop = *before;
+        sample_running(sampler, thread);
+    }
+    thread->was_walk_put_off = false;
+    if (thread->wait_depth == 0 && has_agent(sampler))
+        charge_unseen(sampler, thread, OVERDUE_NS);
+    else if (thread->wait_depth == 0 && state == THREAD_BLOCKED && sampler->mode == SAMPLER_ALL)
+        charge_unseen(sampler, thread, 0);
+}
+
+/* An agent tells of its own threads. */
+static void send_thread(struct sampler *sampler, struct sampled_thread *thread,
+                        enum event_type type)
+{
+    if (has_agent(sampler))
+        return;
+    sampler->target.operations->thread_name(thread->remote.tid, thread->name);
+    struct event_thread event = {thread->remote.tid, .time = thread->time};
+    memcpy(event.name, thread->name, sizeof event.name);
+    struct encoder encoder = encoder_of(sampler);
+    encoder_send(&encoder, type, &event, sizeof event);
+}
+
+static void look(struct sampler *sampler, struct sampled_thread *thread)
+{
+    struct thread_times before = thread->times;
+    if (thread->is_dead || thread->stop.state != STOP_NONE ||
+        (sampler->mode == SAMPLER_SNAPSHOT && thread->has_had_stack) ||
+        !read_times(sampler, thread, &thread->times))
+        return;
     /* A thread often takes its name just after it starts. */
     if (++thread->looks == 2)
-        send_thread(observer, thread, EVENT_THREAD_NAME);
+        send_thread(sampler, thread, EVENT_THREAD_NAME);
+
+    int64_t older_ns = blocked_ns(thread);
     uint64_t now = clock_now();
-    if (thread->wait_depth > 0 && !thread_has_moved(&thread->times, &times)) {
-        thread->time = now;
-        if (now - thread->wait_time >= WAIT_PIECE_NS)
-            send_rest_of_wait(observer, thread);
-        return;
+    thread->uncharged_ns += (int64_t)(now - thread->time);
+    thread->time = now;
+    if (has_agent(sampler)) {
+        thread->uncharged_ns -= (int64_t)(thread->times.run_ns - before.run_ns);
+        thread->queued_ns += (int64_t)(thread->times.queued_ns - before.queued_ns);
     }
-    send_rest_of_wait(observer, thread);
-    thread->wait_depth = 0;
-    if (now - thread->time > observer->patience_ns) {
-        account_for_gap(observer, thread, times.run_ns - thread->times.run_ns, now);
-        thread->times = times;
-        return;
-    }
-
-    struct registers registers;
-    enum thread_state state = proc_thread_state(pid, thread->outside.tid, &registers);
-    if (state == THREAD_RUNNING) {
-        look_at_running(observer, thread);
-    } else if (state == THREAD_BLOCKED) {
-        thread->times = times;
-        look_at_blocked(observer, thread, &registers);
+    if (thread->wait_depth == 0 || has_run(&before, &thread->times)) {
+        find_thread(sampler, thread, &before, older_ns);
+        sampler_poll_stops(sampler);
+    } else if (blocked_ns(thread) >= (has_agent(sampler) ? PIECE_NS : LONG_PIECE_NS)) {
+        charge_wait(sampler, thread, CAUSE_WAIT, STACK_SAME, blocked_ns(thread));
     }
 }
 
-static void add_thread(struct observer *observer, pid_t tid)
+static void add_thread(struct sampler *sampler, int32_t tid)
 {
-    pid_t pid = observer->target->process.pid;
-    struct observed thread = {{tid, .remote.pid = pid}, .is_listed = true, .time = observer->time};
-    if (tid == pid)
-        thread.outside.bounds = observer->target->map.stack;
-    proc_thread_times(pid, tid, &thread.times);
-    send_thread(observer, &thread, EVENT_THREAD_START);
-    vector_push(&observer->threads, thread);
+    struct sampled_thread thread = {
+        {tid, .memory.target = sampler->target}, .is_listed = true, .time = sampler->time};
+    if (tid == sampler->target.pid)
+        thread.remote.bounds = sampler->map.stack;
+    thread.is_dead = !read_times(sampler, &thread, &thread.times);
+    send_thread(sampler, &thread, EVENT_THREAD_START);
+    vector_push(&sampler->threads, thread);
 }
 
-static void end_thread(struct observer *observer, struct observed *thread)
+/* Beside an agent, it is taken to have ended halfway between the last look and `time`. */
+static void end_thread(struct sampler *sampler, struct sampled_thread *thread, uint64_t time)
 {
-    send_rest_of_wait(observer, thread);
-    if (observer->takes_one && thread->is_listed && !thread->has_stack)
-        account_for_wait(observer, thread, CAUSE_WAIT_UNSEEN, 0, clock_now());
-    thread->time = clock_now();
-    send_thread(observer, thread, EVENT_THREAD_END);
-    remote_memory_deinit(&thread->outside.remote);
+    uint64_t since_ns = MAX(time, thread->time) - thread->time;
+    bool is_unseen =
+        sampler->mode == SAMPLER_SNAPSHOT && thread->is_listed && !thread->has_had_stack;
+    if ((thread->wait_depth > 0 && has_agent(sampler)) || is_unseen) {
+        thread->uncharged_ns += (int64_t)since_ns / 2 + 1;
+        thread->time += since_ns;
+    }
+    if (thread->wait_depth > 0)
+        charge_wait(sampler, thread, CAUSE_WAIT, STACK_SAME, blocked_ns(thread));
+    if (has_agent(sampler) || is_unseen)
+        charge_unseen(sampler, thread, 0);
+    thread->time = MAX(time, thread->time);
+    send_thread(sampler, thread, EVENT_THREAD_END);
+    remote_memory_deinit(&thread->remote.memory);
 }
 
-/* The kernel lists threads in the order that they were made, as they are kept here. */
-static void update_threads(struct observer *observer)
+/* The system lists threads in the order that they were made, as they are kept here. */
+static void update_threads(struct sampler *sampler)
 {
-    pid_t pid = observer->target->process.pid;
-    size_t known = observer->threads.count;
+    const struct target *target = &sampler->target;
+    size_t known = sampler->threads.count;
     size_t next = 0;
-    proc_list_threads(pid, &observer->tids);
-    vector_each (thread, &observer->threads)
-        thread->is_listed = thread->hold.state != STOP_NONE;
-    vector_each (tid, &observer->tids) {
+    target->operations->list_threads(target->pid, &sampler->tids);
+    vector_each (thread, &sampler->threads)
+        thread->is_listed = thread->stop.state != STOP_NONE;
+    vector_each (tid, &sampler->tids) {
         size_t tried = 0;
-        while (tried < known && observer->threads.items[next].outside.tid != *tid) {
+        for (; tried < known && sampler->threads.items[next].remote.tid != *tid; tried++)
             next = (next + 1) % known;
-            tried++;
-        }
         if (tried < known)
-            observer->threads.items[next].is_listed = true;
+            sampler->threads.items[next].is_listed = true;
         else
-            add_thread(observer, *tid);
+            add_thread(sampler, *tid);
     }
-    if (observer->threads.count > known)
-        proc_mappings(pid, &observer->mappings);
+    if (sampler->threads.count > known)
+        target->operations->list_mappings(target->pid, &sampler->mappings);
 
     size_t kept = 0;
-    vector_each (thread, &observer->threads) {
+    vector_each (thread, &sampler->threads) {
         if (thread->is_listed)
-            observer->threads.items[kept++] = *thread;
+            sampler->threads.items[kept++] = *thread;
         else
-            end_thread(observer, thread);
+            end_thread(sampler, thread, clock_now());
     }
-    observer->threads.count = kept;
+    sampler->threads.count = kept;
 }
 
-struct error *observer_init(struct observer *observer, const struct target *target,
-                            struct event_queue *queue)
+void sampler_start(struct sampler *sampler)
 {
-    *observer = (struct observer){target, queue, .time = clock_now(), .patience_ns = UINT64_MAX};
-    int fd = ring_create();
-    bool has_ring = fd >= 0 && ring_map(&observer->ring, fd);
-    struct error *error =
-        has_ring ? NULL
-                 : error_failure("cannot make a buffer for the samples: %s", strerror(errno));
-    if (fd >= 0)
-        close(fd);
-    if (error)
-        return error;
-
-    observer->workspace = heap_pages(sizeof *observer->workspace);
-    observer->outside = remote_walker_create(target->process.pid, &target->map, &target->internals,
-                                             observer->workspace);
-    event_queue_put(queue, ENTRY_PROCESS, THE_STREAM, &target->process, sizeof target->process);
-    if (target->problem)
-        event_queue_note(queue, "%s", target->problem);
-    update_threads(observer);
-    return NULL;
+    sampler->time = clock_now();
+    sampler->next_walk_time = has_agent(sampler) ? sampler->time + FIRST_WALK_DELAY_NS : 0;
+    if (has_agent(sampler))
+        add_thread(sampler, sampler->target.pid);
+    else
+        update_threads(sampler);
 }
 
-void observer_look(struct observer *observer)
+void sampler_look(struct sampler *sampler)
 {
     uint64_t time = clock_now();
-    update_threads(observer);
-    vector_each (thread, &observer->threads) {
-        look(observer, thread);
-        if (thread->wait_depth == 0 || thread->wait_time == thread->time)
-            observer_attend(observer);
-    }
-    observer->time = time;
+    if (!has_agent(sampler))
+        update_threads(sampler);
+    vector_each (thread, &sampler->threads)
+        look(sampler, thread);
+    sampler->time = time;
 }
 
-bool observer_has_seen_all(const struct observer *observer)
+void sampler_skip(struct sampler *sampler)
 {
-    vector_each (thread, &observer->threads)
-        if (!thread->has_stack)
+    vector_each (thread, &sampler->threads) {
+        read_times(sampler, thread, &thread->times);
+        thread->time = clock_now();
+        thread->uncharged_ns = thread->queued_ns = thread->earlier_ns = 0;
+        thread->wait_depth = 0;
+    }
+}
+
+bool sampler_has_seen_all(const struct sampler *sampler)
+{
+    vector_each (thread, &sampler->threads)
+        if (!thread->has_had_stack)
             return false;
     return true;
 }
 
-void observer_finish(struct observer *observer)
+void sampler_forget_libraries(struct sampler *sampler)
 {
-    vector_each (thread, &observer->threads)
-        end_thread(observer, thread);
-    struct entry_process_end end = {clock_now()};
-    event_queue_put(observer->queue, ENTRY_PROCESS_END, THE_STREAM, &end, sizeof end);
-    remote_walker_destroy(observer->outside);
-    heap_free_pages(observer->workspace, sizeof *observer->workspace);
-    ring_unmap(&observer->ring);
-    vector_deinit(&observer->threads);
-    vector_deinit(&observer->tids);
-    vector_deinit(&observer->mappings);
+    if (sampler->walker)
+        modules_invalidate(&sampler->walker->space.modules);
+}
+
+void sampler_finish(struct sampler *sampler, uint64_t time)
+{
+    vector_each (thread, &sampler->threads)
+        end_thread(sampler, thread, time);
+    if (sampler->walker)
+        remote_walker_destroy(sampler->walker);
+    vector_deinit(&sampler->threads);
+    vector_deinit(&sampler->tids);
+    vector_deinit(&sampler->mappings);
 }

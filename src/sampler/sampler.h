@@ -1,44 +1,60 @@
-/* Samples a process's threads from outside, into a queue.
+/* Samples a process's threads from outside, by looking at each now and then.
  *
- * A look finds a thread running or blocked, and all the time since the look before is put down to
- * what it finds. That is fair as long as the looks are not in step with the program. A blocked
- * thread is read as it lies; only a running one is stopped. One thread must make all of the calls.
- */
+ * A thread's elapsed time is unaccounted for until a look finds its stack, and is then charged to
+ * that. A blocked thread is read as it lies, and is never signalled or stopped. One thread must
+ * make all of the calls. */
 #pragma once
 
-#include "backend/linux/process/proc.h"
-#include "backend/linux/process/ptrace_stop.h"
-#include "backend/linux/process/r_process.h"
 #include "sampler/remote_walker.h"
 
-struct observer {
-    const struct target *target;
-    struct event_queue *queue;
-    struct remote_workspace *workspace;
-    struct remote_walker *outside;
-    struct ring ring; /* for the encoder; it is emptied at once */
-    VECTOR(struct observed) threads;
-    pid_vector tids;
-    range_vector mappings;
-    uint64_t time;        /* of the last look */
-    uint64_t patience_ns; /* a look says nothing of a longer time than this */
-    uint64_t stop_ns;     /* how long a stop has taken of late */
-    bool takes_one;       /* a thread is left alone once it has a stack */
+enum sampler_mode {
+    /* An agent samples the CPU time. What remains of the main thread's elapsed time, by the
+     * system's count, is waiting. So the total is exact, and each wait is placed to about one
+     * interval between looks. */
+    SAMPLER_WAITS,
+    /* Every thread, and a running one is stopped for the length of a walk. The whole interval since
+     * the last look is charged to what is found, which is fair if the looks come at random. */
+    SAMPLER_ALL,
+    /* Likewise, but each thread is left alone once it has a stack. */
+    SAMPLER_SNAPSHOT,
 };
 
-/* The queue takes over the target's strings. */
-MUST_CHECK struct error *observer_init(struct observer *observer, const struct target *target,
-                                       struct event_queue *queue);
+/* Set the first fields in a zeroed one, and call sampler_start. */
+struct sampler {
+    enum sampler_mode mode;
+    struct target target;
+    struct event_sink *sink;
+    struct remote_workspace *workspace;
+    struct process_map map;
+    struct r_internals internals;
+    const _Atomic uint32_t *region; /* that the main thread is in; may be NULL */
 
-/* Looks at every thread. */
-void observer_look(struct observer *observer);
+    uint64_t time;         /* of the last look */
+    uint64_t gap_limit_ns; /* a look says nothing of a longer interval than this; 0 for no limit */
+    uint64_t stop_ns;      /* how long a stop has taken of late */
 
-/* Samples and releases the threads that have been slow to stop, and says whether any still is. To
- * be called at each SIGCHLD. */
-bool observer_attend(struct observer *observer);
+    struct remote_walker *walker; /* NULL until the first walk */
+    VECTOR(struct sampled_thread) threads;
+    pid_vector tids;
+    range_vector mappings;
+    uint64_t next_walk_time;
+    bool is_forbidden; /* the system does not let stacks be read */
+};
+
+void sampler_start(struct sampler *sampler);
+void sampler_look(struct sampler *sampler);
+
+/* In place of a look: the time since the last one is of no interest. */
+void sampler_skip(struct sampler *sampler);
+
+/* Samples and resumes the threads that have been slow to stop, and says whether any still is. */
+bool sampler_poll_stops(struct sampler *sampler);
 
 /* Whether every thread has had a stack. */
-bool observer_has_seen_all(const struct observer *observer);
+bool sampler_has_seen_all(const struct sampler *sampler);
 
-/* Ends the process's record, and frees the observer. */
-void observer_finish(struct observer *observer);
+/* To be called when a library may be about to take another's place. */
+void sampler_forget_libraries(struct sampler *sampler);
+
+/* Charges what is left, up to `time`, and frees the sampler's memory. */
+void sampler_finish(struct sampler *sampler, uint64_t time);

@@ -1,36 +1,20 @@
 /* The executables and libraries that a process has mapped. Signal-safe.
  *
- * The table is filled from the dynamic linker's list for debuggers, without the loader's lock,
+ * The table is filled from the loader's list, without the loader's lock,
  * when a walk meets an address that it does not know. Libraries come and go at the same address,
  * even behind the program's back (iconv's do), so a slot has a serial number that changes with
- * its tenant, and a walk checks that each library it passes through is still there.
+ * its library, and a walk checks that each library it passes through is still there.
  *
  * Any number of threads may read the table. One at a time refreshes it; the others do not wait. */
 #pragma once
 
-#include <stdatomic.h>
-
-#include "base/memory.h"
+#include "object/object.h"
 
 enum { MODULE_LIMIT = 2048, MODULE_NONE = 0, MODULE_LIST_LIMIT = 4 * MODULE_LIMIT };
 
-struct module {
-    _Atomic uint32_t serial; /* 0 while the slot is free */
-    bool is_permanent;       /* loaded with the program, so never unloaded */
-    atomic_bool is_announced;
-    uintptr_t check_address; /* a word of the build id or of the ELF header */
-    uintptr_t check_word;
-    uintptr_t code_start;
-    uintptr_t code_end;
-    uintptr_t bias; /* run-time address minus the address in the file */
-    uintptr_t unwind_header;
-    uintptr_t path; /* the address of a string, which is empty for the executable */
-    uint64_t fingerprint;
-};
-
 struct module_table {
-    uintptr_t debug_list;      /* the address of struct r_debug */
-    uintptr_t program_header;  /* the address of the executable's ELF header */
+    uintptr_t debug_list;      /* the address of the loader's list */
+    uintptr_t program_header;  /* the address of the executable's header */
     _Atomic(void *) refresher; /* who is refreshing */
     atomic_bool is_stale;
     uint32_t reading; /* the place in the list that the refresher is at, from 1; or 0 */
@@ -40,10 +24,6 @@ struct module_table {
     _Atomic uint32_t count; /* slots ever used; slot 0 is MODULE_NONE */
     struct module slots[MODULE_LIMIT];
 };
-
-/* Reads the ELF object whose header is at `header` into `module`, whose `bias` must be set. The
- * fingerprint comes from the build id, or else from the headers: a file and its mapping agree. */
-bool module_read(const struct memory *memory, uintptr_t header, struct module *module);
 
 /* Brings the table up to date. `owner` is any address that identifies the calling thread. */
 void modules_refresh(struct module_table *table, const struct memory *memory, void *owner);

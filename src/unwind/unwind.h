@@ -1,4 +1,5 @@
-/* Unwinding the native stack by .eh_frame, through a cache of rules. Signal-safe.
+/* Unwinding the native stack, through a cache of rules. Each kind of unwind table has a folder here
+ * that implements it. Signal-safe.
  *
  * Where a frame has no usable rule (hand-written BLAS kernels, JIT code, a blocked thread whose
  * frame pointer is unknown), the stack is searched for its return address. A candidate is taken
@@ -6,8 +7,20 @@
  * there reaches the thread's root. */
 #pragma once
 
-#include "unwind/eh_frame/step.h"
+#include "arch/arch.h"
 #include "unwind/modules.h"
+
+/* A thread's stack. Inside it, reads are checked against the stack pointer and `high`, so that a
+ * wrong guess cannot fault. Code on another stack (a signal's, a coroutine's) is read unchecked. */
+struct stack_bounds {
+    uintptr_t low;
+    uintptr_t high;
+};
+
+static inline bool stack_holds(struct stack_bounds bounds, uintptr_t address)
+{
+    return address >= bounds.low && address < bounds.high;
+}
 
 enum { RULE_CACHE_BITS = 12 };
 
@@ -53,3 +66,8 @@ void unwinder_run(struct unwinder *unwinder, const struct registers *registers, 
 /* A walk after a pause is a chain of cache misses, each waiting for the last. Most of the stack is
  * as it was, so this asks for what the last walk read, and lets them overlap. */
 void unwinder_warm(const struct unwinder *unwinder);
+
+/* What a file's unwind table says of the code at an address: whether its frame is that of a
+ * function that has just been called, and whether it has no caller. */
+bool unwind_is_function_start(const struct object *object, uint64_t address);
+bool unwind_is_root(const struct object *object, uint64_t address);

@@ -1,6 +1,6 @@
 #include "base/cursor.h"
-#include "base/file.h"
 #include "base/table.h"
+#include "os/os.h"
 #include "testing.h"
 
 TEST(cursor_reads_the_examples_in_the_dwarf_standard)

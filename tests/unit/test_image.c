@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "debuginfo/debuginfo.h"
+#include "os/os.h"
 #include "testing.h"
 
 /* A file with the bytes of this program. */

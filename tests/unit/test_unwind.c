@@ -6,10 +6,12 @@
 #include <pthread.h>
 #include <signal.h>
 #include <sys/auxv.h>
+#include <ucontext.h>
 #include <unistd.h>
 
-#include "object/object.h"
+#include "backend/linux/machine.h"
 #include "testing.h"
+#include "unwind/eh_frame/cfi.h"
 #include "unwind/unwind.h"
 
 enum { DEPTH_LIMIT = 256 };
@@ -131,14 +133,14 @@ static uint64_t random_pc(const struct object *object)
 TEST(rules_agree_with_libdw)
 {
     struct object *object = open_self();
-    Dwarf_CFI *theirs = dwarf_getcfi_elf(object->elf);
+    Dwarf_CFI *theirs = dwarf_getcfi_elf(object->parser);
     int compared = 0;
     for (int i = 0; i < 5000; i++) {
         uint64_t pc = random_pc(object);
         struct cfi_entry entry;
         struct cfi_rule rule;
         Dwarf_Frame *frame = NULL;
-        bool is_covered = object_function_at(object, pc, &entry);
+        bool is_covered = cfi_find(&object->memory, object->module.unwind_header, pc, &entry);
         assert_int_equal(is_covered, dwarf_cfi_addrframe(theirs, pc, &frame) == 0);
         Dwarf_Op *operations;
         size_t count;
@@ -166,7 +168,7 @@ TEST(a_damaged_table_gives_no_entry_that_misses_the_address)
         uint64_t pc = random_pc(object);
         struct cfi_entry entry;
         struct cfi_rule rule;
-        if (!object_function_at(object, pc, &entry))
+        if (!cfi_find(&object->memory, object->module.unwind_header, pc, &entry))
             continue;
         assert_in_range(pc, entry.start, entry.end - 1);
         found += cfi_rule_at(&entry, pc, &rule);

@@ -1,4 +1,4 @@
-#include "base/file.h"
+#include "os/os.h"
 #include "report/rows.h"
 #include "report/summary.h"
 #include "sketch.h"

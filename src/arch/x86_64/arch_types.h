@@ -1,11 +1,63 @@
-/* How to put a jump at a function's entry. The recorder plans it, since that takes a disassembler,
- * and the agent carries it out. Addresses are those of the library's file. */
+/* The registers of x86-64, and the shape of a patch. Include arch/arch.h. */
 #pragma once
 
 #include <stdint.h>
 
+#define ARCH_NAME "x86_64"
+
+/* DWARF's numbering, from the System V psABI. */
+enum machine_register {
+    REGISTER_RBX = 3,
+    /* OpenBLAS's kernels keep their entry stack pointer here, above a scratch area. */
+    REGISTER_SCRATCH_TOP = REGISTER_RBX,
+    REGISTER_FP = 6,
+    REGISTER_SP = 7,
+    REGISTER_R12 = 12,
+    REGISTER_R13 = 13,
+    REGISTER_R14 = 14,
+    REGISTER_R15 = 15,
+    REGISTER_PC = 16,
+    REGISTER_COUNT = 17,
+};
+
+#define REGISTER_BIT(number) (UINT32_C(1) << (number))
+
+enum {
+    CALLEE_SAVED_COUNT = 6,
+    CALLEE_SAVED_BITS = REGISTER_BIT(REGISTER_RBX) | REGISTER_BIT(REGISTER_FP) |
+                        REGISTER_BIT(REGISTER_R12) | REGISTER_BIT(REGISTER_R13) |
+                        REGISTER_BIT(REGISTER_R14) | REGISTER_BIT(REGISTER_R15),
+    ARGUMENT_REGISTER_COUNT = 6,
+    /* Bytes below the stack pointer that a function may use. */
+    RED_ZONE = 128,
+};
+
+static const uint8_t callee_saved_registers[CALLEE_SAVED_COUNT] = {
+    REGISTER_RBX, REGISTER_FP, REGISTER_R12, REGISTER_R13, REGISTER_R14, REGISTER_R15};
+
+struct registers {
+    uintptr_t value[REGISTER_COUNT];
+    uint32_t known; /* a REGISTER_BIT for each value that is known */
+};
+
+/* Those of the function that this is inlined into, which must not return before they are used. */
+__attribute__((always_inline)) static inline void registers_from_here(struct registers *registers)
+{
+    __asm__ volatile("lea 0(%%rip), %%rax; mov %%rax, 16*8(%0); mov %%rsp, 7*8(%0);"
+                     "mov %%rbx, 3*8(%0); mov %%rbp, 6*8(%0); mov %%r12, 12*8(%0);"
+                     "mov %%r13, 13*8(%0); mov %%r14, 14*8(%0); mov %%r15, 15*8(%0)"
+                     :
+                     : "r"(registers->value)
+                     : "rax", "memory");
+    registers->known = CALLEE_SAVED_BITS | REGISTER_BIT(REGISTER_SP) | REGISTER_BIT(REGISTER_PC);
+}
+
+/* How to put a jump at a function's entry. The recorder plans it, since that takes a disassembler,
+ * and the agent carries it out. Addresses are those of the library's file. */
+
 enum {
     PATCH_JUMP_SIZE = 5,
+    FAR_JUMP_SIZE = 14,
     PATCH_CODE_LIMIT = 64,
     PATCH_STEP_LIMIT = 10,
 };

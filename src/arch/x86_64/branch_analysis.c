@@ -1,34 +1,23 @@
 /* Decoding is slow. So a function's bytes are first searched for anything that could be a branch
  * that matters, and it is decoded only if there is one. */
-#include "arch/x86_64/branch_analysis.h"
+#include "arch/x86_64/disassembler.h"
 
-#include "arch/x86_64/linkage.h"
+#include "arch/x86_64/disassembler.h"
 
 enum { FIELD_SIZE = 4, WORD = 8, TABLE_LIMIT = 1 << 16 };
 
-static bool starts_as_function(const struct cfi_entry *entry)
+void branch_analysis_init(struct branch_analysis *analysis, struct object *object,
+                          bool (*is_function_start)(const struct object *object, uint64_t address))
 {
-    struct cfi_rule rule;
-    return !entry->is_signal_frame && cfi_rule_at(entry, entry->start, &rule) &&
-           !rule.cfa_expression.at && rule.cfa_register == REGISTER_SP && rule.cfa_offset == WORD &&
-           rule.registers[REGISTER_PC].method == CFI_AT_OFFSET;
-}
-
-void branch_analysis_init(struct branch_analysis *analysis, struct object *object)
-{
-    *analysis = (struct branch_analysis){object};
-    disassembler_init(&analysis->disassembler, object);
-    uintptr_t header = object->module.unwind_header;
-    struct cfi_entry entry;
-    for (size_t i = 0, count = header ? cfi_count(&object->memory, header) : 0;
-         i < count && cfi_at(&object->memory, header, i, &entry); i++)
-        if (entry.start < entry.end &&
-            !string_starts_with(object_section_at(object, entry.start), ".plt"))
+    *analysis = (struct branch_analysis){object, disassembler_create(object)};
+    struct extent entry;
+    for (size_t i = 0; object_nth_function(object, i, &entry); i++)
+        if (entry.start < entry.end && !object_has_stub_at(object, entry.start))
             vector_push(&analysis->functions,
                         (struct analysed_function){entry.start, entry.end,
                                                    prologue_patch_address(object, entry.start) +
                                                        PATCH_JUMP_SIZE,
-                                                   !starts_as_function(&entry)});
+                                                   !is_function_start(object, entry.start)});
 }
 
 /* The function that `address` is in, or in the patch of; or NULL. */
@@ -99,19 +88,19 @@ static void note_table(struct branch_analysis *analysis, struct analysed_functio
 
 static void note_instruction(struct branch_analysis *analysis, struct analysed_function *from)
 {
-    const cs_insn *instruction = analysis->disassembler.instruction;
+    const cs_insn *instruction = analysis->disassembler->instruction;
     const cs_x86 *detail = &instruction->detail->x86;
     const cs_x86_op *last = &detail->operands[MAX(detail->op_count, 1) - 1];
     bool is_relative =
         detail->op_count > 0 && last->type == X86_OP_MEM && last->mem.base == X86_REG_RIP;
     uint64_t place = instruction->address + instruction->size + (uint64_t)last->mem.disp;
-    uint64_t target = disassembler_target(&analysis->disassembler);
+    uint64_t target = disassembler_target(analysis->disassembler);
     if (target != 0 && instruction->id == X86_INS_CALL) {
         branch_analysis_note_pointer(analysis, target);
     } else if (target != 0 && find_around(analysis, target)) {
         note_jump(analysis, from, target, instruction->id == X86_INS_JMP);
     } else if (target != 0 || (instruction->id == X86_INS_JMP && is_relative)) {
-        struct destination far = target ? linkage_of_target(analysis->object, target)
+        struct call_target far = target ? linkage_of_target(analysis->object, target)
                                         : linkage_of_slot(analysis->object, place);
         if (far.address != from->start)
             note_jump(analysis, from, far.address, true);
@@ -130,11 +119,11 @@ static void decode(struct branch_analysis *analysis, struct analysed_function *f
 {
     bool is_in_step = true;
     for (uint64_t at = function->start; at < function->end;) {
-        bool is_read = disassembler_read(&analysis->disassembler, at, function->end);
+        bool is_read = disassembler_read(analysis->disassembler, at, function->end);
         if (is_read)
             note_instruction(analysis, function);
         is_in_step &= is_read;
-        at += is_in_step ? analysis->disassembler.instruction->size : 1;
+        at += is_in_step ? analysis->disassembler->instruction->size : 1;
     }
 }
 
@@ -187,8 +176,8 @@ static bool may_matter(const struct branch_analysis *analysis,
 
 void branch_analysis_run(struct branch_analysis *analysis)
 {
-    object_relocation(analysis->object, 0);
-    vector_each (relocation, &analysis->object->relocations)
+    const relocation_vector *all = object_relocations(analysis->object);
+    vector_each (relocation, all)
         branch_analysis_note_pointer(analysis, relocation->value);
     vector_each (function, &analysis->functions)
         if ((function->is_wanted && !function->is_entry) || may_matter(analysis, function))
@@ -203,11 +192,11 @@ enum obstacle branch_analysis_plan(struct branch_analysis *analysis,
         return OBSTACLE_DOUBTFUL;
     if (function->is_jumped_into)
         return OBSTACLE_JUMPED_TO;
-    return prologue_plan(&analysis->disassembler, function->start, function->end, patch);
+    return prologue_plan(analysis->disassembler, function->start, function->end, patch);
 }
 
 void branch_analysis_deinit(struct branch_analysis *analysis)
 {
-    disassembler_deinit(&analysis->disassembler);
+    disassembler_destroy(analysis->disassembler);
     vector_deinit(&analysis->functions);
 }

@@ -15,16 +15,6 @@ enum {
 
 static const unsigned char endbr64[] = {0xf3, 0x0f, 0x1e, 0xfa};
 
-void registers_from_context(struct registers *registers, const ucontext_t *context)
-{
-    static const int order[REGISTER_COUNT] = {REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
-                                              REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
-                                              REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
-    registers->known = 0;
-    for (unsigned i = 0; i < REGISTER_COUNT; i++)
-        registers_set(registers, i, (uintptr_t)context->uc_mcontext.gregs[order[i]]);
-}
-
 /* The length of the `call r/m64` at `code`, of which `size` bytes can be read; 0 if it is none. */
 static size_t indirect_call_length(const unsigned char *code, size_t size)
 {

@@ -1,6 +1,6 @@
-#include "arch/x86_64/linkage.h"
+#include "arch/x86_64/disassembler.h"
 
-#include "arch/x86_64/prologue.h"
+#include "arch/x86_64/disassembler.h"
 
 enum { FIELD_SIZE = 4, PREFIX_BOUND = 0xf2 };
 
@@ -16,34 +16,34 @@ static uint64_t pointed_at(const struct object *object, uint64_t end)
     return end + (uint64_t)(int64_t)memory_int(&object->memory, end - FIELD_SIZE);
 }
 
-struct destination linkage_of_slot(struct object *object, uint64_t slot)
+struct call_target linkage_of_slot(struct object *object, uint64_t slot)
 {
     const struct relocation *link = object_relocation(object, slot);
-    if (!link || !string_starts_with(object_section_at(object, slot), ".got"))
-        return (struct destination){0};
-    return (struct destination){link->value, link->symbol};
+    if (!link || !object_has_link_at(object, slot))
+        return (struct call_target){0};
+    return (struct call_target){link->value, link->symbol};
 }
 
-struct destination linkage_of_target(struct object *object, uint64_t target)
+struct call_target linkage_of_target(struct object *object, uint64_t target)
 {
-    if (!string_starts_with(object_section_at(object, target), ".plt"))
-        return (struct destination){target};
+    if (!object_has_stub_at(object, target))
+        return (struct call_target){target};
     uint64_t jump = prologue_patch_address(object, target);
     jump += has_bytes(object, jump, (char[]){(char)PREFIX_BOUND, 0});
     if (!has_bytes(object, jump, "\xff\x25"))
-        return (struct destination){0};
+        return (struct call_target){0};
     return linkage_of_slot(object, pointed_at(object, jump + 2 + FIELD_SIZE));
 }
 
 /* The end of a shorter call can look like either, but then it does not lead to a function. */
-struct destination linkage_of_return(struct object *object, uint64_t address)
+struct call_target arch_target_of_return(struct object *object, uint64_t address)
 {
-    struct destination found = {0};
+    struct call_target found = {0};
     if (has_bytes(object, address - FIELD_SIZE - 1, "\xe8"))
         found = linkage_of_target(object, pointed_at(object, address));
     else if (has_bytes(object, address - FIELD_SIZE - 2, "\xff\x15"))
         found = linkage_of_slot(object, pointed_at(object, address));
-    struct cfi_entry entry;
+    struct extent entry;
     if (!object_function_at(object, found.address, &entry) || entry.start != found.address)
         found.address = 0;
     return found;

@@ -1,4 +1,6 @@
-#include "arch/x86_64/prologue.h"
+/* Moving a function's first instructions, to make room for a jump. No return address ever points
+ * into the moved code, so exceptions and unwinders never meet it. */
+#include "arch/x86_64/disassembler.h"
 
 enum {
     LONGEST_INSTRUCTION = 15,
@@ -14,41 +16,9 @@ enum {
 
 static const uint8_t endbr64[] = {0xf3, 0x0f, 0x1e, 0xfa};
 
-void disassembler_init(struct disassembler *disassembler, const struct object *object)
-{
-    *disassembler = (struct disassembler){object};
-    if (cs_open(CS_ARCH_X86, CS_MODE_64, &disassembler->handle) != CS_ERR_OK)
-        return;
-    cs_option(disassembler->handle, CS_OPT_DETAIL, CS_OPT_ON);
-    disassembler->instruction = cs_malloc(disassembler->handle);
-}
-
-void disassembler_deinit(struct disassembler *disassembler)
-{
-    if (disassembler->instruction)
-        cs_free(disassembler->instruction, 1);
-    cs_close(&disassembler->handle);
-}
-
-bool disassembler_read(struct disassembler *disassembler, uint64_t address, uint64_t end)
-{
-    size_t size = address < end ? MIN(end - address, LONGEST_INSTRUCTION) : 0;
-    const uint8_t *code = memory_view(&disassembler->object->memory, address, size);
-    return code && disassembler->instruction &&
-           cs_disasm_iter(disassembler->handle, &code, &size, &address, disassembler->instruction);
-}
-
 static bool is_in_group(const struct disassembler *disassembler, unsigned group)
 {
     return cs_insn_group(disassembler->handle, disassembler->instruction, group);
-}
-
-uint64_t disassembler_target(const struct disassembler *disassembler)
-{
-    const cs_x86_op *operand = &disassembler->instruction->detail->x86.operands[0];
-    bool is_direct =
-        is_in_group(disassembler, CS_GRP_BRANCH_RELATIVE) && operand->type == X86_OP_IMM;
-    return is_direct ? (uint64_t)operand->imm : 0;
 }
 
 struct mover {
@@ -170,7 +140,7 @@ static bool move_instruction(struct mover *mover)
 static bool is_padding(struct disassembler *disassembler, uint64_t end, uint64_t needed)
 {
     for (uint64_t at = end; at < needed; at += disassembler->instruction->size) {
-        struct cfi_entry other;
+        struct extent other;
         if (object_function_at(disassembler->object, at, &other) ||
             !disassembler_read(disassembler, at, round_up(end, 16)) ||
             (disassembler->instruction->id != X86_INS_NOP &&

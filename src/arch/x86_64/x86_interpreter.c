@@ -1,8 +1,4 @@
-#include "arch/x86_64/x86_interpreter.h"
-
-#include <capstone/capstone.h>
-
-#include "arch/arch.h"
+#include "arch/x86_64/disassembler.h"
 
 enum {
     WORD = sizeof(uint64_t),
@@ -44,8 +40,8 @@ struct lanes {
 struct interpreter {
     struct object *object;
     const struct code_observer *observer;
-    csh decoder;
-    cs_insn *instruction;
+    struct disassembler *disassembler;
+    const cs_insn *instruction; /* the disassembler's */
     struct lanes registers[GENERAL_COUNT + VECTOR_COUNT];
     struct spill {
         uint64_t offset;
@@ -101,8 +97,7 @@ static struct value load(struct interpreter *interpreter, struct value address)
         return find_spill(interpreter, address.number)->value;
     if (address.kind != VALUE_CONSTANT)
         return (struct value){0};
-    bool is_link =
-        string_starts_with(object_section_at(interpreter->object, address.number), ".got");
+    bool is_link = object_has_link_at(interpreter->object, address.number);
     uint64_t target = is_link ? object_pointer(interpreter->object, address.number) : 0;
     return target ? (struct value){VALUE_CONSTANT, target}
                   : (struct value){VALUE_VARIABLE, address.number};
@@ -161,8 +156,8 @@ static void forget_results(struct interpreter *interpreter)
     cs_regs written;
     uint8_t read_count;
     uint8_t written_count = 0;
-    cs_regs_access(interpreter->decoder, interpreter->instruction, read, &read_count, written,
-                   &written_count);
+    cs_regs_access(interpreter->disassembler->handle, interpreter->instruction, read, &read_count,
+                   written, &written_count);
     for (size_t i = 0; i < written_count; i++)
         if (register_index(written[i]) != NO_REGISTER)
             interpreter->registers[register_index(written[i])] = (struct lanes){0};
@@ -210,15 +205,6 @@ static void execute(struct interpreter *interpreter)
     write_operand(interpreter, target, result);
 }
 
-static bool decode(struct interpreter *interpreter, uint64_t address, uint64_t end)
-{
-    enum { LONGEST_INSTRUCTION = 15 };
-    size_t size = MIN(end - address, LONGEST_INSTRUCTION);
-    const uint8_t *code = memory_view(&interpreter->object->memory, address, size);
-    return code &&
-           cs_disasm_iter(interpreter->decoder, &code, &size, &address, interpreter->instruction);
-}
-
 /* The word that the current call or jump takes its target from, or NULL. */
 static const struct relocation *link_of(struct interpreter *interpreter)
 {
@@ -237,8 +223,10 @@ static void report_call(struct interpreter *interpreter)
     call.target = operand->type == X86_OP_IMM ? (uint64_t)operand->imm : 0;
     uint64_t stub = call.target;
     bool lacks_sections = interpreter->object->load_bias != 0;
-    if (lacks_sections || string_starts_with(object_section_at(interpreter->object, stub), ".plt"))
-        for (int i = 0; i < 2 && !link && decode(interpreter, stub, UINT64_MAX); i++) {
+    if (lacks_sections || object_has_stub_at(interpreter->object, stub))
+        for (int i = 0;
+             i < 2 && !link && disassembler_read(interpreter->disassembler, stub, UINT64_MAX);
+             i++) {
             stub += interpreter->instruction->size;
             link = interpreter->instruction->id == X86_INS_JMP ? link_of(interpreter) : NULL;
         }
@@ -253,9 +241,11 @@ static void report_call(struct interpreter *interpreter)
             interpreter->registers[i] = (struct lanes){0};
 }
 
-static void run(struct interpreter *interpreter, uint64_t address, const struct cfi_entry *function)
+static void run(struct interpreter *interpreter, uint64_t address, const struct extent *function)
 {
-    for (int i = 0; i < INSTRUCTION_LIMIT && decode(interpreter, address, function->end); i++) {
+    for (int i = 0; i < INSTRUCTION_LIMIT &&
+                    disassembler_read(interpreter->disassembler, address, function->end);
+         i++) {
         const cs_x86_op *operand = &interpreter->instruction->detail->x86.operands[0];
         unsigned id = interpreter->instruction->id;
         address += interpreter->instruction->size;
@@ -275,16 +265,13 @@ static void run(struct interpreter *interpreter, uint64_t address, const struct 
 
 void arch_interpret(struct object *object, uint64_t address, const struct code_observer *observer)
 {
-    struct interpreter interpreter = {object, observer};
-    struct cfi_entry function;
-    if (!object_function_at(object, address, &function) ||
-        cs_open(CS_ARCH_X86, CS_MODE_64, &interpreter.decoder) != CS_ERR_OK)
+    struct extent function;
+    if (!object_function_at(object, address, &function))
         return;
-    cs_option(interpreter.decoder, CS_OPT_DETAIL, CS_OPT_ON);
-    interpreter.instruction = cs_malloc(interpreter.decoder);
+    struct disassembler *disassembler = disassembler_create(object);
+    struct interpreter interpreter = {object, observer, disassembler, disassembler->instruction};
     interpreter.registers[FIRST_ARGUMENT].at[0].kind = VALUE_ARGUMENT;
     interpreter.registers[STACK_POINTER].at[0].kind = VALUE_STACK;
     run(&interpreter, address, &function);
-    cs_free(interpreter.instruction, 1);
-    cs_close(&interpreter.decoder);
+    disassembler_destroy(disassembler);
 }

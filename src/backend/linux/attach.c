@@ -1,4 +1,6 @@
-#include "backend/linux/attach.h"
+/* Recording a process that is already running. Meanwhile the signals that would end or suspend this
+ * process are held back, so that they never find a thread stopped. */
+#include "backend/backend.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -8,28 +10,32 @@
 #include <unistd.h>
 
 #include "backend/linux/launch/failsafe.h"
+#include "backend/linux/launch/rate.h"
 #include "backend/linux/process/candidates.h"
-#include "base/clock.h"
+#include "backend/linux/process/library_files.h"
+#include "backend/linux/process/r_process.h"
 #include "base/hash.h"
 #include "base/rates.h"
+#include "os/posix/clock.h"
 #include "sampler/sampler.h"
 
 enum {
     /* At the default rate the walks take at most this part of a thread's time, which with its
      * stopping and waking comes to about 2%. */
     STOP_DIVISOR = 70,
+    THE_STREAM = 1,
     REST_FACTOR = 2, /* the looks do not take a whole core */
-    PATIENCE_INTERVALS = 4,
+    GAP_INTERVALS = 4,
 };
 
-#define PATIENCE_NS (200 * NS_PER_MS)
+#define STOP_WAIT_NS (200 * NS_PER_MS)
 #define SNAPSHOT_LIMIT_NS NS_PER_SECOND
 
 struct session {
     const struct attachment_plan *plan;
-    struct target target;
+    struct r_process found;
     struct decode_thread decoding;
-    struct observer observer;
+    struct sampler sampler;
     int signals;
     sigset_t original_mask;
     bool is_asked_to_end;
@@ -55,7 +61,7 @@ static int hold_signals(sigset_t *original)
 }
 
 /* Waits until `time` or a signal. */
-static void doze(struct session *session, uint64_t time)
+static void wait_until(struct session *session, uint64_t time)
 {
     struct timespec timeout = clock_timespec(time - MIN(time, clock_now()));
     ppoll(&(struct pollfd){session->signals, POLLIN}, 1, &timeout, NULL);
@@ -63,41 +69,41 @@ static void doze(struct session *session, uint64_t time)
         session->is_asked_to_pause |= info.ssi_signo == SIGTSTP;
         session->is_asked_to_end |= info.ssi_signo != SIGTSTP && info.ssi_signo != SIGCHLD;
     }
-    observer_attend(&session->observer);
+    sampler_poll_stops(&session->sampler);
 }
 
-static void let_go(struct session *session)
+static void release_threads(struct session *session)
 {
-    uint64_t deadline = clock_now() + PATIENCE_NS;
-    while (observer_attend(&session->observer) && clock_now() < deadline)
-        doze(session, deadline);
+    uint64_t deadline = clock_now() + STOP_WAIT_NS;
+    while (sampler_poll_stops(&session->sampler) && clock_now() < deadline)
+        wait_until(session, deadline);
 }
 
 static uint64_t mean_interval(const struct session *session, uint64_t busy_ns)
 {
     uint64_t period_ns = NS_PER_SECOND / session->plan->rate_hz;
-    uint64_t sparing_ns = session->observer.stop_ns * STOP_DIVISOR * ATTACH_DEFAULT_HZ /
+    uint64_t sparing_ns = session->sampler.stop_ns * STOP_DIVISOR * ATTACH_DEFAULT_HZ /
                           MAX(session->plan->rate_hz, ATTACH_DEFAULT_HZ);
     return MAX(MAX(period_ns, sparing_ns), REST_FACTOR * busy_ns);
 }
 
 /* The intervals are random, and the timer has no slack, so that the looks keep step with nothing.
  */
-static void *sample(void *state)
+static void sample(void *state)
 {
     struct session *session = state;
-    struct observer *observer = &session->observer;
+    struct sampler *sampler = &session->sampler;
     uint64_t duration_ns = session->plan->duration_ns;
-    uint64_t deadline = duration_ns ? observer->time + duration_ns : UINT64_MAX;
+    uint64_t deadline = duration_ns ? sampler->time + duration_ns : UINT64_MAX;
     prctl(PR_SET_TIMERSLACK, 1L);
-    for (uint64_t busy_ns = 0; !session->is_asked_to_end && observer->time < deadline;) {
+    for (uint64_t busy_ns = 0; !session->is_asked_to_end && sampler->time < deadline;) {
         uint64_t mean_ns = mean_interval(session, busy_ns);
-        uint64_t due = observer->time + mean_ns / 2 + hash_word(0, observer->time) % (mean_ns + 1);
-        observer->patience_ns = PATIENCE_NS + PATIENCE_INTERVALS * mean_ns;
+        uint64_t due = sampler->time + mean_ns / 2 + hash_word(0, sampler->time) % (mean_ns + 1);
+        sampler->gap_limit_ns = STOP_WAIT_NS + GAP_INTERVALS * mean_ns;
         while (clock_now() < MIN(due, deadline) && !session->is_asked_to_end)
-            doze(session, MIN(due, deadline));
+            wait_until(session, MIN(due, deadline));
         if (session->is_asked_to_pause) {
-            let_go(session);
+            release_threads(session);
             kill(getpid(), SIGSTOP);
             session->is_asked_to_pause = false;
         }
@@ -105,41 +111,39 @@ static void *sample(void *state)
         if (shortage)
             event_queue_note(&session->decoding.queue,
                              "The recording ended early, because the recorder %s.", shortage);
-        if (shortage || !target_is_alive(&session->target))
+        if (shortage || !target_is_alive(&session->found.target))
             break;
 
-        uint64_t start_ns = clock_read(CLOCK_THREAD_CPUTIME_ID);
-        observer_look(observer);
+        uint64_t start_ns = clock_thread_cpu();
+        sampler_look(sampler);
         event_queue_flush(&session->decoding.queue);
-        session->cpu_ns = proc_cpu_ns(session->target.process.pid) ?: session->cpu_ns;
-        busy_ns = (busy_ns * 7 + clock_read(CLOCK_THREAD_CPUTIME_ID) - start_ns) / 8;
+        session->cpu_ns = proc_cpu_ns(session->found.process.pid) ?: session->cpu_ns;
+        busy_ns = (busy_ns * 7 + clock_thread_cpu() - start_ns) / 8;
     }
     session->end_time = clock_now();
-    let_go(session);
-    return NULL;
+    release_threads(session);
 }
 
-static void *take_snapshot(void *state)
+static void take_snapshot(void *state)
 {
     struct session *session = state;
-    struct observer *observer = &session->observer;
-    observer->takes_one = true;
+    struct sampler *sampler = &session->sampler;
     for (uint64_t deadline = clock_now() + SNAPSHOT_LIMIT_NS;
-         clock_now() < deadline && !session->is_asked_to_end && target_is_alive(&session->target);
-         doze(session, clock_now() + NS_PER_MS)) {
-        observer_look(observer);
-        if (observer_has_seen_all(observer))
+         clock_now() < deadline && !session->is_asked_to_end &&
+         target_is_alive(&session->found.target);
+         wait_until(session, clock_now() + NS_PER_MS)) {
+        sampler_look(sampler);
+        if (sampler_has_seen_all(sampler))
             break;
     }
     session->end_time = clock_now();
-    return NULL;
 }
 
 static void note_what_is_missing(struct session *session)
 {
-    pid_t pid = session->target.process.pid;
+    pid_t pid = session->found.process.pid;
     struct event_queue *queue = &session->decoding.queue;
-    char *successor = target_is_alive(&session->target) ? NULL : proc_executable(pid);
+    char *successor = target_is_alive(&session->found.target) ? NULL : proc_executable(pid);
     if (successor)
         event_queue_note(queue, "The recording ended when the process became %s.", successor);
     free(successor);
@@ -153,57 +157,92 @@ static void note_what_is_missing(struct session *session)
     vector_deinit(&below);
 }
 
-/* The tracing has a thread of its own, whose end releases any thread that has yet to stop. */
-static struct error *observe(struct session *session, void *(*work)(void *session))
+static void switch_rights(void *state, bool is_before)
+{
+    struct session *session = state;
+    const struct rights *rights = &session->found.rights;
+    if (is_before)
+        session->decoding.decoder.symbolizer.skips_source_files =
+            !rights_assume(rights) || rights->forbid_sources;
+    else
+        rights_resign(rights);
+}
+
+/* The queue takes over the process's strings. */
+static void begin_run(struct session *session)
 {
     struct decode_thread *decoding = &session->decoding;
     const struct attachment_plan *plan = session->plan;
+    const struct r_process *found = &session->found;
     decode_thread_begin(
         decoding,
         (struct run){.asked_hz = plan->rate_hz,
+                     .tick_hz = rate_tick_hz(),
                      .origin = RUN_ATTACHED,
                      .period_ns = NS_PER_SECOND / (plan->rate_hz ?: ATTACH_DEFAULT_HZ)},
         NULL);
-    decoding->decoder.run.command =
-        arena_string(&decoding->decoder.arena, session->target.process.command);
+    decoding->decoder.run.command = arena_string(&decoding->decoder.arena, found->process.command);
+    decoding->decoder.symbolizer.open_library = library_file_open;
     decoding->on_progress = plan->on_progress;
-    decoding->rights = session->target.rights;
-    if (decoding->rights.forbid_sources)
-        event_queue_note(
-            &decoding->queue,
-            "Source files were not read, since that could not be done with the process's "
-            "own rights and view of the files.");
+    decoding->around_decoding = switch_rights;
+    decoding->owner = session;
+    event_queue_put(&decoding->queue, ENTRY_PROCESS, THE_STREAM, &found->process,
+                    sizeof found->process);
+    if (found->problem)
+        event_queue_note(&decoding->queue, "%s", found->problem);
+    if (found->rights.forbid_sources)
+        event_queue_note(&decoding->queue,
+                         "Source files were not read, since that could not be done with the "
+                         "process's own rights and view of the files.");
+}
+
+/* The tracing has a thread of its own, whose end releases any thread that has yet to stop. */
+static void observe(struct session *session, enum sampler_mode mode)
+{
+    struct decode_thread *decoding = &session->decoding;
+    const struct attachment_plan *plan = session->plan;
+    const struct r_process *found = &session->found;
+    begin_run(session);
     uint64_t first_cpu_ns = session->cpu_ns = proc_cpu_ns(plan->pid);
-    struct error *error = observer_init(&session->observer, &session->target, &decoding->queue);
-    if (error)
-        return error;
+    struct queue_sink events = event_queue_sink(&decoding->queue, THE_STREAM);
+    struct remote_workspace *workspace = pages_create(sizeof *workspace);
+    session->sampler = (struct sampler){mode,      found->target, &events.sink,
+                                        workspace, found->map,    found->internals};
+    sampler_start(&session->sampler);
 
     session->signals = hold_signals(&session->original_mask);
     if (plan->on_start)
         plan->on_start(plan->pid);
-    decode_thread_start_decoding(decoding);
-    pthread_t tracer;
-    if (pthread_create(&tracer, NULL, work, session) == 0)
-        pthread_join(tracer, NULL);
-    else
+    failsafe_prepare();
+    decode_thread_start(decoding);
+    void (*work)(void *session) = mode == SAMPLER_ALL ? sample : take_snapshot;
+    struct os_thread *tracer = thread_start(work, session);
+    if (!tracer)
         work(session);
+    while (tracer && !thread_join(tracer, NS_PER_SECOND))
+        continue;
     if (plan->output)
         note_what_is_missing(session);
-    observer_finish(&session->observer);
+
+    sampler_finish(&session->sampler, clock_now());
+    struct entry_process_end end = {clock_now()};
+    event_queue_put(&decoding->queue, ENTRY_PROCESS_END, THE_STREAM, &end, sizeof end);
+    pages_destroy(workspace, sizeof *workspace);
+    text_deinit(&events.record);
     decode_thread_await(decoding, NULL);
     decoding->decoder.run.cpu_ns = session->cpu_ns - first_cpu_ns;
-    return NULL;
 }
 
-static struct error *run(struct session *session, void *(*work)(void *session))
+static struct error *run(struct session *session, enum sampler_mode mode)
 {
-    struct error *error = target_init(&session->target, session->plan->pid)
-                              ?: decode_thread_open(&session->decoding, session->plan->output,
-                                                    session->plan->on_remark);
-    if (!error && (error = observe(session, work)))
-        decode_thread_discard(&session->decoding);
-    free(session->target.problem);
-    rights_deinit(&session->target.rights);
+    const struct attachment_plan *plan = session->plan;
+    struct error *error =
+        r_process_init(&session->found, plan->pid)
+            ?: decode_thread_open(&session->decoding, plan->output, plan->on_remark);
+    if (!error)
+        observe(session, mode);
+    free(session->found.problem);
+    rights_deinit(&session->found.rights);
     return error;
 }
 
@@ -217,18 +256,18 @@ static struct error *release_signals(const struct session *session, struct error
     return error;
 }
 
-struct error *session_record(const struct attachment_plan *plan, struct saved_profile *saved)
+struct error *backend_attach(const struct attachment_plan *plan, struct saved_profile *saved)
 {
     struct session session = {plan};
-    return run(&session, sample)
+    return run(&session, SAMPLER_ALL)
                ?: release_signals(
                       &session, decode_thread_publish(&session.decoding, session.end_time, saved));
 }
 
-struct error *session_snapshot(pid_t pid, struct profile **profile)
+struct error *backend_snapshot(pid_t pid, struct profile **profile)
 {
     struct session session = {&(struct attachment_plan){pid}};
-    return run(&session, take_snapshot)
+    return run(&session, SAMPLER_SNAPSHOT)
                ?: release_signals(&session, decode_thread_read(&session.decoding, session.end_time,
                                                                "the snapshot", profile));
 }

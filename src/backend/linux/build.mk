@@ -11,7 +11,8 @@ HOST_LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -l:libstdc++.so.6 -lpthrea
 
 CORE_SOURCES += $(call sources_in,object/elf arch/$(ARCH) unwind unwind/eh_frame rstack events \
 	debuginfo debuginfo/libdw sampler decode */native \
-	$(LINUX) $(addprefix $(LINUX)/,wire process launch collect))
+	$(LINUX) $(addprefix $(LINUX)/,wire process launch collect)) \
+	$(addprefix $(LINUX)/$(ARCH)/,context.c ptrace.c)
 CLI_SOURCES += $(call sources_in,cli/record cli/linux)
 
 # The code in a profiled program is a guest: it links libc alone, exports a listed set of symbols,
@@ -20,13 +21,15 @@ CLI_SOURCES += $(call sources_in,cli/record cli/linux)
 GUEST_FLAGS = $(BASE_FLAGS) -fPIC -fvisibility=hidden -ftls-model=initial-exec -U_FORTIFY_SOURCE
 GUEST_LIBS = -shared -Wl,-z,now,-z,nodelete,-z,defs,-Bsymbolic-functions,--as-needed -ldl -lpthread
 
-CHANNEL := $(addprefix $(LINUX)/wire/,channel.c patience.c shared_file.c)
-UNWINDER := $(call sources_in,unwind unwind/eh_frame) arch/$(ARCH)/calls.c
-AGENT := $(call objects_of,guest,$(UNWINDER) events/encoder.c \
+CHANNEL := $(addprefix $(LINUX)/wire/,channel.c patience.c shared_file.c) os/posix/clock.c
+UNWINDER := $(call sources_in,unwind unwind/eh_frame) arch/$(ARCH)/calls.c \
+	object/elf/loaded.c object/elf/eh_frame.c $(LINUX)/$(ARCH)/context.c
+DETOUR := $(LINUX)/$(ARCH)/detour.c
+AGENT := $(call objects_of,guest,$(UNWINDER) $(DETOUR) events/encoder.c os/posix/clock.c \
 	$(call sources_in,rstack $(LINUX)/wire $(LINUX)/agent))
-MEMORY_PLUGIN := $(call objects_of,guest,$(call sources_in,$(LINUX)/plugins/memory))
+MEMORY_PLUGIN := $(call objects_of,guest,$(call sources_in,$(LINUX)/plugins/memory) $(DETOUR) os/posix/clock.c)
 COUNT_PLUGIN := $(call objects_of,guest,$(call sources_in,$(LINUX)/plugins/count) $(CHANNEL) \
-	$(LINUX)/$(ARCH)/counter.c unwind/modules.c)
+	$(LINUX)/$(ARCH)/counter.c object/elf/loaded.c)
 STAND_IN := $(call objects_of,guest,$(call sources_in,$(LINUX)/gperftools) $(CHANNEL) $(UNWINDER))
 GUEST_OBJECTS := $(sort $(AGENT) $(MEMORY_PLUGIN) $(COUNT_PLUGIN) $(STAND_IN))
 

@@ -1,33 +1,31 @@
+/* What `mixprof doctor` finds out on Linux. */
+#include <stdio.h>
 #include <unistd.h>
 
+#include "backend/backend.h"
 #include "backend/linux/collect/library_cache.h"
 #include "backend/linux/launch/environment.h"
 #include "backend/linux/launch/rate.h"
 #include "backend/linux/process/access.h"
 #include "backend/linux/process/proc.h"
-#include "cli/options.h"
-#include "cli/terminal.h"
 #include "sampler/remote_memory.h"
 
 enum { ANSWER_LIMIT = 4096 };
 
-enum verdict { VERDICT_GOOD, VERDICT_LIMITED, VERDICT_BAD };
-
 struct exam {
-    struct page page;
-    enum verdict worst;
+    void (*report)(void *state, enum verdict verdict, const char *text);
+    void *state;
+    struct arena scratch;
 };
 
 PRINTF_LIKE(3) static void say(struct exam *exam, enum verdict verdict, const char *format, ...)
 {
-    static const char *const labels[] = {"ok       ", "limited  ", "problem  "};
     struct text finding = {0};
     va_list arguments;
     va_start(arguments, format);
     text_vformat(&finding, format, arguments);
     va_end(arguments);
-    page_hanging(&exam->page, labels[verdict], text_string(&finding));
-    exam->worst = MAX(exam->worst, verdict);
+    exam->report(exam->state, verdict, text_string(&finding));
     text_deinit(&finding);
 }
 
@@ -52,7 +50,7 @@ static const char *ask_r(struct exam *exam, const char *command)
         line[0] = '\0';
     if (answer)
         pclose(answer);
-    return arena_copy(&exam->page.scratch, line, strcspn(line, "\n"));
+    return arena_copy(&exam->scratch, line, strcspn(line, "\n"));
 }
 
 static void check_compiler_flags(struct exam *exam)
@@ -61,7 +59,7 @@ static void check_compiler_flags(struct exam *exam)
     if (!flags[0])
         return;
     bool has_lines = false;
-    for (char *rest = arena_string(&exam->page.scratch, flags), *flag; (flag = strsep(&rest, " "));)
+    for (char *rest = arena_string(&exam->scratch, flags), *flag; (flag = strsep(&rest, " "));)
         if (string_starts_with(flag, "-g"))
             has_lines = !string_equals(flag, "-g0");
     if (has_lines)
@@ -82,9 +80,9 @@ static void check_r(struct exam *exam)
         say(exam, VERDICT_BAD, "There is no R on PATH. Install R 4.0 or later.");
         return;
     }
-    const char *library = arena_format(&exam->page.scratch, "%s/lib/libR.so", home);
+    const char *library = arena_format(&exam->scratch, "%s/lib/libR.so", home);
     if (access(library, F_OK) != 0)
-        library = arena_format(&exam->page.scratch, "%s/bin/exec/R", home);
+        library = arena_format(&exam->scratch, "%s/bin/exec/R", home);
     struct library_cache cache = {0};
     struct known_r r = library_cache_find_r(&cache, library, home, 0);
     const char *version = r.version ? r.version : "of unknown version";
@@ -123,10 +121,10 @@ static void check_rate(struct exam *exam)
 static void check_waiting(struct exam *exam)
 {
     long scope = access_yama_scope();
-    struct remote_memory self = {getpid()};
+    struct remote_memory self = {proc_target(getpid())};
     struct memory memory = remote_memory_source(&self);
     memory_word(&memory, (uintptr_t)&scope);
-    if (!proc_thread_times(getpid(), getpid(), &(struct thread_times){0}))
+    if (!proc_has_thread_times())
         say(exam, VERDICT_LIMITED,
             "Waiting is not measured: this kernel has no /proc/PID/schedstat.");
     else if (self.is_forbidden)
@@ -160,33 +158,13 @@ static void check_attaching(struct exam *exam)
         say(exam, VERDICT_GOOD, "`attach` and `dump` can look into your processes.");
 }
 
-static struct error *execute(const struct command *command, char **arguments)
+void backend_check(void (*report)(void *state, enum verdict verdict, const char *text), void *state)
 {
-    struct operands operands;
-    struct error *error =
-        options_parse(command, arguments, &(struct option_rule){0}, NULL, &operands);
-    if (error || operands.count > 0)
-        return error ? error : error_usage("doctor takes no arguments");
-    struct exam exam = {terminal_page(stdout, PAGE_DEFAULT_WIDTH)};
+    struct exam exam = {report, state};
     check_agent(&exam);
     check_r(&exam);
     check_rate(&exam);
     check_waiting(&exam);
     check_attaching(&exam);
-    terminal_show(stdout, &exam.page);
-    fflush(stdout);
-    return exam.worst == VERDICT_BAD ? error_failure("R cannot be profiled here yet") : NULL;
+    arena_deinit(&exam.scratch);
 }
-
-const struct command doctor_command = {
-    "doctor",
-    "say what works on this machine, and how to get the rest",
-    "Usage: mixprof doctor\n"
-    "\n"
-    "Checks mixprof's installation, the R on PATH and what the kernel allows. It\n"
-    "fails only if R cannot be profiled at all.\n"
-    "\n"
-    "Example, for an R that is not on PATH:\n"
-    "  PATH=/opt/R/4.4.3/bin:$PATH mixprof doctor\n",
-    execute,
-};

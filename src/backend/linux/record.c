@@ -1,3 +1,4 @@
+/* Recording a program through the agent: this joins launching, collecting and decoding. */
 #include "backend/backend.h"
 
 #include <poll.h>
@@ -11,10 +12,11 @@
 #include "backend/linux/launch/environment.h"
 #include "backend/linux/launch/failsafe.h"
 #include "backend/linux/launch/rate.h"
+#include "backend/linux/process/library_files.h"
 #include "backend/linux/process/proc.h"
-#include "base/clock.h"
+#include "os/posix/clock.h"
 
-enum { LOOKS_A_DRAIN = 3 };
+enum { LOOKS_A_ROUND = 3 };
 
 #define LONGEST_INTERVAL_NS (100 * NS_PER_MS)
 
@@ -62,11 +64,11 @@ static bool collect(struct recorder *recorder)
         uint64_t now = clock_now();
         if (now >= due) {
             collector_watch(collector);
-            bool is_round = ++looks % LOOKS_A_DRAIN == 0;
-            if (is_round || recorder->recording->memory == MEMORY_EXACT)
-                collector_drain(collector);
-            if (is_round)
+            bool is_round = ++looks % LOOKS_A_ROUND == 0;
+            if (is_round) {
+                collector_tidy(collector);
                 check_limits(recorder);
+            }
             if (is_round && is_serving(recorder) && proc_has_ended(recorder->child.pid))
                 return true;
             /* With hundreds of processes, the looks must not take a whole core. */
@@ -113,8 +115,9 @@ static struct error *follow_child(struct recorder *recorder, struct saved_profil
 {
     struct decode_thread *decoding = &recorder->decoding;
     recorder->collector.command_pid = recorder->child.pid;
-    heap_keep_reserve();
-    decode_thread_start_decoding(decoding);
+    failsafe_prepare();
+    decode_thread_start(decoding);
+    ring_reader_start(&recorder->collector.rings);
     bool has_ended = collect(recorder);
     uint64_t end_time = clock_now();
     collector_stop(&recorder->collector, has_ended);
@@ -139,7 +142,7 @@ static struct run describe_run(struct recorder *recorder)
     const struct recording *recording = recorder->recording;
     vector_each (pattern, &recorder->patterns)
         text_format(&recorder->counted, "%s%s", recorder->counted.count ? "\n" : "", pattern->text);
-    return (struct run){recording->title, .asked_hz = recording->rate_hz,
+    return (struct run){recording->title, .asked_hz = recording->rate_hz, .tick_hz = rate_tick_hz(),
                         .memory = recording->memory, .counted = recorder->counted.items};
 }
 
@@ -179,6 +182,7 @@ static struct error *start(struct recorder *recorder, const char *support)
         return error;
     environment_export(support, &recorder->collector.settings, recording->keeps_source);
     decode_thread_begin(decoding, describe_run(recorder), recording->script);
+    decoding->decoder.symbolizer.open_library = library_file_open;
     decoding->on_slice = recording->on_slice;
     recorder->collector.is_for_slices = !recording->output;
     if (is_serving(recorder)) {
@@ -193,7 +197,7 @@ static struct error *start(struct recorder *recorder, const char *support)
     return error;
 }
 
-struct error *recorder_run(const struct recording *recording, struct recording_result *result)
+struct error *backend_record(const struct recording *recording, struct recording_result *result)
 {
     *result = (struct recording_result){0};
     struct recorder recorder = {recording};

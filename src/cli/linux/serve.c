@@ -9,9 +9,9 @@
 #include "backend/linux/launch/failsafe.h"
 #include "backend/linux/wire/channel.h"
 #include "base/clock.h"
-#include "base/file.h"
 #include "cli/record/recording.h"
 #include "cli/terminal.h"
+#include "os/os.h"
 
 /* The parent's sockets and pipes must not stay open for as long as this runs. */
 static void close_inherited(void)
@@ -84,7 +84,7 @@ static struct error *await_command(char *const *arguments)
         return error_usage("serve " FAILSAFE_OPTION " is for mixprof's own use");
     child_await(report.child);
     tell_what_is_left(&report);
-    child_exit_alike(report.child);
+    backend_exit_like(report.child);
 }
 
 /* A failure to start is told to the agent, in place of the variables. */
@@ -107,7 +107,7 @@ static struct error *execute(const struct command *command, char **arguments)
     recording.output = is_for_slices ? NULL : recording.output;
     recording.on_orphaned = tells_where ? tell_where : tell_of_failure;
     close_inherited();
-    error = error ?: leave_parent() ?: recorder_run(&recording, &result);
+    error = error ?: leave_parent() ?: backend_record(&recording, &result);
     if (error && !result.has_run)
         fputs(error->message, stdout);
     error_destroy(error);

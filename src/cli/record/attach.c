@@ -1,7 +1,6 @@
 #include <unistd.h>
 
-#include "backend/linux/attach.h"
-#include "backend/linux/process/proc.h"
+#include "backend/backend.h"
 #include "base/rates.h"
 #include "cli/record/picker.h"
 #include "cli/record/recording.h"
@@ -11,8 +10,8 @@
 
 static void announce(pid_t pid)
 {
-    char *command = proc_command(pid);
-    terminal_remark("recording process %d (%s); Ctrl-C ends it", pid, command ?: "");
+    char *command = backend_describe_process(pid).command;
+    terminal_remark("recording process %d (%s); Ctrl-C ends it", pid, command);
     free(command);
 }
 
@@ -81,7 +80,7 @@ static struct error *execute(const struct command *command, char **arguments)
     plan.on_progress = is_quiet || !terminal_shows_progress() ? NULL : show_progress;
     plan.on_remark = recording_remark;
     struct saved_profile saved = {.output.file = -1};
-    error = session_record(&plan, &saved);
+    error = backend_attach(&plan, &saved);
     terminal_end_progress();
     struct error *unreadable = recording_summarise(&saved, is_quiet ? NULL : stdout);
     error_destroy(error ? unreadable : NULL);

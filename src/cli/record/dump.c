@@ -1,5 +1,4 @@
-#include "backend/linux/attach.h"
-#include "backend/linux/process/proc.h"
+#include "backend/backend.h"
 #include "cli/reading.h"
 #include "cli/record/picker.h"
 #include "cli/terminal.h"
@@ -7,10 +6,10 @@
 
 static struct error *dump(struct reading *reading, pid_t pid, bool as_json)
 {
-    struct proc_status status;
-    proc_status(pid, &status);
+    struct process_description process = backend_describe_process(pid);
+    free(process.command);
     struct error *error =
-        session_snapshot(pid, &reading->profile)
+        backend_snapshot(pid, &reading->profile)
             ?: census_init(&reading->census, reading->profile, &reading->selection);
     if (error)
         return error;
@@ -18,7 +17,7 @@ static struct error *dump(struct reading *reading, pid_t pid, bool as_json)
         return error_failure("process %d has ended", pid);
 
     reading->view = view_create(&reading->census, VIEW_LINES);
-    struct snapshot snapshot = {reading->view, status.state == 'T'};
+    struct snapshot snapshot = {reading->view, process.is_stopped};
     struct page page = terminal_page(stdout, PAGE_PIPE_WIDTH);
     if (as_json)
         snapshot_write_json(&page.text, &snapshot);

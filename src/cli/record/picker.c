@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "backend/linux/process/candidates.h"
+#include "backend/backend.h"
 #include "base/clock.h"
 #include "cli/terminal.h"
 
@@ -26,26 +26,26 @@ static void list(FILE *stream, const pid_vector *pids)
 {
     uint64_t *used_ns = heap_array(pids->count, sizeof *used_ns);
     uint64_t start = clock_now();
-    for (size_t i = 0; i < pids->count; i++)
-        used_ns[i] = proc_cpu_ns(pids->items[i]);
-    struct timespec pause = clock_timespec(MEASURING_NS);
-    nanosleep(&pause, NULL);
+    for (size_t i = 0; i < pids->count; i++) {
+        struct process_description process = backend_describe_process(pids->items[i]);
+        used_ns[i] = process.cpu_ns;
+        free(process.command);
+    }
+    clock_sleep(MEASURING_NS);
     double elapsed_ns = (double)(clock_now() - start);
 
     struct page page = terminal_page(stream, PAGE_PIPE_WIDTH);
     struct grid grid = {"rrrrs", ""};
     GRID_ROW(&grid, "", "PID", "age", "CPU", "command");
     for (size_t i = 0; i < pids->count; i++) {
-        struct proc_status status;
-        proc_status(pids->items[i], &status);
-        uint64_t now_ns = MAX(proc_cpu_ns(pids->items[i]), used_ns[i]);
-        char *command = proc_command(pids->items[i]);
+        struct process_description process = backend_describe_process(pids->items[i]);
+        uint64_t now_ns = MAX(process.cpu_ns, used_ns[i]);
         GRID_ROW(
             &grid, stream == stderr ? arena_format(&page.scratch, "%zu)", i + 1) : "",
-            arena_format(&page.scratch, "%d", pids->items[i]), format_age(&page, status.age_ns),
+            arena_format(&page.scratch, "%d", pids->items[i]), format_age(&page, process.age_ns),
             arena_format(&page.scratch, "%.0f%%", 100 * (double)(now_ns - used_ns[i]) / elapsed_ns),
-            arena_string(&page.scratch, command ?: status.name));
-        free(command);
+            arena_string(&page.scratch, process.command));
+        free(process.command);
     }
     page_grid(&page, &grid);
     terminal_show(stream, &page);
@@ -72,7 +72,7 @@ static struct error *ask(const pid_vector *pids, pid_t *pid)
 static struct error *offer(const struct command *command, pid_t *pid)
 {
     pid_vector pids = {0};
-    candidates_list(&pids);
+    backend_list_processes(&pids);
     if (pids.count == 0)
         return error_failure("you have no R process running");
     bool can_ask = isatty(STDIN_FILENO) && isatty(STDERR_FILENO);
@@ -97,5 +97,5 @@ struct error *picker_choose(const struct command *command, const struct operands
     if (*end || id <= 0 || id > INT32_MAX)
         return error_usage("'%s' is not a process id; a bare mixprof %s lists them",
                            operands->items[0], command->name);
-    return candidates_resolve((pid_t)id, pid);
+    return backend_find_process((pid_t)id, pid);
 }

@@ -2,10 +2,9 @@
 #include <unistd.h>
 
 #include "backend/backend.h"
-#include "backend/linux/launch/child.h"
-#include "base/file.h"
 #include "cli/record/recording.h"
 #include "cli/terminal.h"
+#include "os/os.h"
 #include "profile/output.h"
 #include "profile/profile.h"
 
@@ -114,7 +113,7 @@ static void show_progress(void)
 static struct error *record(const struct recording *recording, bool is_quiet)
 {
     struct recording_result result;
-    struct error *error = recorder_run(recording, &result);
+    struct error *error = backend_record(recording, &result);
     terminal_end_progress();
     if (!result.has_run)
         return error;
@@ -124,7 +123,7 @@ static struct error *record(const struct recording *recording, bool is_quiet)
             recording_remark(errors[i]->message);
         error_destroy(errors[i]);
     }
-    child_exit_alike(result.child);
+    backend_exit_like(result.child);
 }
 
 static struct error *execute(const struct command *command, char **arguments)

@@ -3,9 +3,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/table.h"
+#include "debuginfo/libdw/dwarf_index.h"
+#include "debuginfo/libdw/symbol_table.h"
 #include "debuginfo/r_probe.h"
+#include "os/os.h"
 #include "profile/libraries.h"
 
 enum { SOURCE_SIZE_LIMIT = 16 << 20, CODE_SIZE_LIMIT = 1 << 20 };
@@ -74,10 +76,7 @@ struct binary *binary_create(struct object *object, const char *path)
     binary->object = object;
     binary->path = arena_string(&binary->arena, path);
     binary->session = dwfl_begin(&callbacks);
-    const GElf_Phdr *first = &object->segments.items[0];
-    const GElf_Phdr *last = vector_last(&object->segments);
-    binary->module = dwfl_report_module(binary->session, path, first->p_vaddr & -first->p_align,
-                                        last->p_vaddr + last->p_memsz);
+    binary->module = dwfl_report_module(binary->session, path, object->start, object->end);
     dwfl_report_end(binary->session, NULL, NULL);
     void **user_data;
     if (dwfl_module_info(binary->module, &user_data, NULL, NULL, NULL, NULL, NULL, NULL))
@@ -157,7 +156,7 @@ struct names binary_name_symbol(struct binary *binary, const struct symbol *symb
     return *names;
 }
 
-const struct symbol_table *binary_symbols(struct binary *binary)
+const symbol_vector *binary_symbols(struct binary *binary)
 {
     if (!binary->has_symbols) {
         symbol_table_init(&binary->symbols, binary->object, binary->module, binary->path);
@@ -165,17 +164,21 @@ const struct symbol_table *binary_symbols(struct binary *binary)
         binary->duplicator = r_probe_duplicator(binary->object);
         binary->has_symbols = true;
     }
-    return &binary->symbols;
+    return &binary->symbols.symbols;
+}
+
+const struct symbol *binary_find_symbol(struct binary *binary, uint64_t address, uint64_t start)
+{
+    binary_symbols(binary);
+    return symbol_table_find(&binary->symbols, address, start);
 }
 
 void binary_locate(struct binary *binary, uint64_t address, struct code_location *location)
 {
-    struct cfi_entry entry;
-    if (!object_function_at(binary->object, address, &entry))
-        entry = (struct cfi_entry){0};
+    struct extent entry;
+    object_function_at(binary->object, address, &entry);
     location->start = entry.start;
-    const struct symbol *symbol =
-        symbol_table_find(binary_symbols(binary), address, location->start);
+    const struct symbol *symbol = binary_find_symbol(binary, address, location->start);
     if (symbol)
         location->start = symbol->start;
     size_t size = symbol && symbol->size ? symbol->size : entry.end - entry.start;
@@ -188,7 +191,7 @@ void binary_locate(struct binary *binary, uint64_t address, struct code_location
         location->role = ROLE_COLLECTOR;
     else if (location->start != 0 && location->start == binary->duplicator)
         location->role = ROLE_DUPLICATOR;
-    else if (!symbol && string_starts_with(object_section_at(binary->object, address), ".plt"))
+    else if (!symbol && object_has_stub_at(binary->object, address))
         location->role = ROLE_STUB;
 
     location->levels.count = 0;

@@ -4,8 +4,8 @@
 
 #include <dwarf.h>
 
-#include "base/file.h"
 #include "base/table.h"
+#include "os/os.h"
 
 enum { NESTING_LIMIT = 256, ORIGIN_LIMIT = 8 };
 

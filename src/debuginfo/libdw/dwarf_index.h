@@ -3,26 +3,7 @@
 
 #include <elfutils/libdw.h>
 
-#include "base/vector.h"
-#include "debuginfo/names.h"
-
-struct debug_function {
-    struct names names;
-    bool has_linkage_name;
-    bool is_unoptimised;
-    bool has_inlined_copies;
-    const char *file; /* where it is defined; NULL if unknown */
-    uint32_t line;
-};
-
-/* A function, and where in it the code at some address stands. */
-struct debug_level {
-    struct debug_function function;
-    const char *file;
-    uint32_t line;
-};
-
-typedef VECTOR(struct debug_level) debug_levels;
+#include "debuginfo/debuginfo.h"
 
 struct debug_info;
 

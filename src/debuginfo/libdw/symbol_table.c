@@ -42,10 +42,11 @@ struct twin {
 };
 
 /* libm reaches its versions of exp, log and pow through selectors called __exp_finite and so on. */
-static void add_selected(void *visitor, const char *name, const GElf_Sym *entry)
+static void add_selected(void *visitor, struct exported entry)
 {
     struct twin *twin = visitor;
-    if (GELF_ST_TYPE(entry->st_info) != STT_GNU_IFUNC)
+    const char *name = entry.name;
+    if (entry.kind != EXPORT_SELECTOR)
         return;
     void *chosen = dlsym(twin->handle, name);
     if (string_starts_with(name, "__") && string_ends_with(name, "_finite")) {
@@ -55,7 +56,7 @@ static void add_selected(void *visitor, const char *name, const GElf_Sym *entry)
     if (chosen)
         vector_push(&twin->table->symbols,
                     (struct symbol){(uintptr_t)chosen - twin->bias, 0, name, ORIGIN_SELECTOR,
-                                    .is_weak = GELF_ST_BIND(entry->st_info) == STB_WEAK});
+                                    .is_weak = entry.is_weak});
 }
 
 /* memcpy and its like have a nameless version for each kind of CPU. This process runs on the same

@@ -7,29 +7,11 @@
 
 #include <elfutils/libdwfl.h>
 
-#include "base/arena.h"
-#include "object/object.h"
-
-/* Where a name comes from. Of several for one address, the first kind is best. */
-enum symbol_origin {
-    ORIGIN_SELECTOR, /* libc's name for the version of a function that it picks for this CPU */
-    ORIGIN_EXPORT,
-    ORIGIN_LOCAL,
-    ORIGIN_REGISTRATION, /* the name that R was given */
-};
-
-struct symbol {
-    uint64_t start;
-    uint64_t size; /* 0 if unknown */
-    const char *name;
-    enum symbol_origin origin;
-    bool is_weak;
-    bool is_fortran;
-};
+#include "debuginfo/debuginfo.h"
 
 struct symbol_table {
     struct object *object;
-    VECTOR(struct symbol) symbols;
+    symbol_vector symbols;
     struct arena arena;
     bool has_fortran; /* it registers Fortran routines, or uses gfortran's library */
 };

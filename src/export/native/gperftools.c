@@ -1,6 +1,3 @@
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "foreign/gperftools.h"
 #include "object/object.h"
 
@@ -47,24 +44,21 @@ static void count_sample(void *visitor, const void *row)
 static uint64_t place_library(struct gperftools_run *run, const char *path)
 {
     char *real = realpath(path, NULL);
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    struct object *object = fd >= 0 ? object_open(fd, OBJECT_MAP) : NULL;
+    struct object *object = object_open_path(path);
     uint64_t base = FIRST_BASE + (run->mappings.count << LIBRARY_SHIFT);
     struct gperftools_mapping mapping = {base, base + INT32_MAX + 1, 0,
                                          arena_string(&run->paths, real ?: path)};
     if (object) {
-        base = object->segments.items[0].p_vaddr == 0 ? base : 0;
+        base = object->segments.items[0].address == 0 ? base : 0;
         vector_each (segment, &object->segments)
-            if (segment->p_flags & PF_X)
+            if (segment->is_code)
                 mapping = (struct gperftools_mapping){
-                    base + (segment->p_vaddr & -PAGE),
-                    base + round_up(segment->p_vaddr + segment->p_filesz, PAGE),
-                    segment->p_offset & -PAGE, mapping.path};
+                    base + (segment->address & -PAGE),
+                    base + round_up(segment->address + segment->size, PAGE),
+                    segment->offset & -PAGE, mapping.path};
         object_close(object);
     }
     vector_push(&run->mappings, mapping);
-    if (fd >= 0)
-        close(fd);
     free(real);
     return base;
 }

@@ -1,9 +1,6 @@
-#include <fcntl.h>
-#include <unistd.h>
-
-#include "base/file.h"
-#include "decode/symbolizer.h"
 #include "foreign/gperftools.h"
+#include "decode/symbolizer.h"
+#include "os/os.h"
 
 enum { PAGE = 4096, MISFIT_DIVISOR = 20 };
 
@@ -42,20 +39,17 @@ static void open_file(const struct import *import, struct library_file *file)
 {
     const struct gperftools_mapping *mapping = &file->mapping;
     bool may_be_same = mapping->path[0] == '/' && import_is_older(import, mapping->path);
-    int fd = may_be_same ? open(mapping->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
-    struct object *object = fd >= 0 ? object_open(fd, OBJECT_MAP) : NULL;
-    if (fd >= 0)
-        close(fd);
+    struct object *object = may_be_same ? object_open_path(mapping->path) : NULL;
     file->is_opened = true;
     file->bias = mapping->start - mapping->offset;
     if (!object)
         return;
     vector_each (segment, &object->segments) {
-        uint64_t offset = segment->p_offset & -PAGE;
-        if ((segment->p_flags & PF_X) && offset == mapping->offset &&
-            round_up(segment->p_offset + segment->p_filesz, PAGE) - offset ==
+        uint64_t offset = segment->offset & -PAGE;
+        if (segment->is_code && offset == mapping->offset &&
+            round_up(segment->offset + segment->size, PAGE) - offset ==
                 mapping->end - mapping->start) {
-            file->bias = mapping->start - (segment->p_vaddr & -PAGE);
+            file->bias = mapping->start - (segment->address & -PAGE);
             file->object = object;
         }
     }
@@ -77,7 +71,7 @@ static struct library_file *find_file(struct converter *converter, uint64_t addr
 
 static bool follows_call(const struct object *object, uint64_t address)
 {
-    struct cfi_entry entry;
+    struct extent entry;
     uintptr_t target;
     return arch_call_before(&object->memory, address, object->module.code_start,
                             object->module.code_end, &target) != CALL_NONE ||
@@ -128,11 +122,7 @@ static uint32_t library_number(struct converter *converter, struct library_file 
 
 static bool is_root(const struct library_file *file, uint64_t address)
 {
-    struct cfi_entry entry;
-    struct cfi_rule rule;
-    return file && file->object && object_function_at(file->object, address - file->bias, &entry) &&
-           cfi_rule_at(&entry, address - file->bias, &rule) &&
-           rule.registers[REGISTER_PC].method == CFI_UNDEFINED;
+    return file && file->object && unwind_is_root(file->object, address - file->bias);
 }
 
 /* gperftools keeps only so many frames, and some of its unwinders give the pc twice. */

@@ -1,35 +1,57 @@
-#include "object/object.h"
-
-#include <sys/auxv.h>
+#include <fcntl.h>
+#include <gelf.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "os/posix/mapped_file.h"
+#include "object/elf/eh_frame.h"
+#include "object/object.h"
+#include "os/os.h"
+
+/* The types of relocation that give an address: the addend's, and a symbol's. */
+static const struct machine {
+    unsigned number;
+    unsigned relative;
+    unsigned symbolic[3];
+} machines[] = {
+    {EM_X86_64, R_X86_64_RELATIVE, {R_X86_64_64, R_X86_64_GLOB_DAT, R_X86_64_JUMP_SLOT}},
+};
+
+static const struct machine *find_machine(const struct object *object)
+{
+    GElf_Ehdr header;
+    for (size_t i = 0; i < COUNT_OF(machines) && gelf_getehdr(object->parser, &header); i++)
+        if (header.e_machine == machines[i].number)
+            return &machines[i];
+    return NULL;
+}
 
 static const void *view_segment(void *source, uintptr_t address, size_t size)
 {
     const struct object *object = source;
     vector_each (segment, &object->segments) {
-        uint64_t offset = address - segment->p_vaddr;
-        if (offset < segment->p_filesz && size <= segment->p_filesz - offset)
-            return object->bytes + segment->p_offset + offset;
+        uint64_t offset = address - segment->address;
+        if (offset < segment->size && size <= segment->size - offset)
+            return object->bytes + segment->offset + offset;
     }
     return NULL;
 }
 
 static bool read_segments(struct object *object)
 {
-    GElf_Ehdr header;
     size_t count;
-    if (!gelf_getehdr(object->elf, &header) || header.e_machine != EM_X86_64 ||
-        gelf_getclass(object->elf) != ELFCLASS64 || elf_getphdrnum(object->elf, &count) != 0)
+    if (!find_machine(object) || gelf_getclass(object->parser) != ELFCLASS64 ||
+        elf_getphdrnum(object->parser, &count) != 0)
         return false;
     for (size_t i = 0; i < count; i++) {
-        GElf_Phdr segment;
-        if (gelf_getphdr(object->elf, (int)i, &segment) && segment.p_type == PT_LOAD &&
-            segment.p_offset <= object->size && segment.p_filesz <= object->size - segment.p_offset)
-            vector_push(&object->segments, segment);
+        GElf_Phdr load;
+        if (!gelf_getphdr(object->parser, (int)i, &load) || load.p_type != PT_LOAD ||
+            load.p_offset > object->size || load.p_filesz > object->size - load.p_offset)
+            continue;
+        object->start = object->segments.count ? object->start : load.p_vaddr & -load.p_align;
+        object->end = load.p_vaddr + load.p_memsz;
+        vector_push(&object->segments, (struct segment){load.p_vaddr, load.p_offset, load.p_filesz,
+                                                        load.p_flags & PF_X});
     }
     return object->segments.count > 0;
 }
@@ -42,9 +64,9 @@ static struct object *object_create(char *bytes, size_t size)
     object->size = size;
     object->memory = (struct memory){view_segment, object};
     elf_version(EV_CURRENT);
-    object->elf = elf_memory(bytes, size);
-    if (object->elf && read_segments(object) &&
-        module_read(&object->memory, object->segments.items[0].p_vaddr, &object->module))
+    object->parser = elf_memory(bytes, size);
+    if (object->parser && read_segments(object) &&
+        module_read(&object->memory, object->segments.items[0].address, &object->module))
         return object;
     object_close(object);
     return NULL;
@@ -83,11 +105,13 @@ struct object *object_copy(const void *file, size_t size)
     return bytes ? object_create(memcpy(bytes, file, size), size) : NULL;
 }
 
-struct object *object_open_vdso(void)
+struct object *object_open_path(const char *path)
 {
-    const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
-    return header ? object_copy(header, header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr))
-                  : NULL;
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct object *object = fd >= 0 ? object_open(fd, OBJECT_MAP) : NULL;
+    if (fd >= 0)
+        close(fd);
+    return object;
 }
 
 bool object_is_intact(const struct object *object)
@@ -95,13 +119,13 @@ bool object_is_intact(const struct object *object)
     struct module now = {0};
     return !object->is_mapped ||
            (mapped_file_is_whole(object->bytes, object->size) &&
-            module_read(&object->memory, object->segments.items[0].p_vaddr, &now) &&
+            module_read(&object->memory, object->segments.items[0].address, &now) &&
             now.fingerprint == object->module.fingerprint);
 }
 
 void object_close(struct object *object)
 {
-    elf_end(object->elf);
+    elf_end(object->parser);
     mapped_file_close(object->bytes, object->size);
     vector_deinit(&object->segments);
     vector_deinit(&object->relocations);
@@ -112,59 +136,63 @@ void object_close(struct object *object)
 static Elf_Scn *next_section(const struct object *object, Elf_Scn *section, uint32_t type,
                              GElf_Shdr *header)
 {
-    while ((section = elf_nextscn(object->elf, section)))
+    while ((section = elf_nextscn(object->parser, section)))
         if (gelf_getshdr(section, header) && header->sh_type == type)
             break;
     return section;
 }
 
 void object_each_export(const struct object *object,
-                        void (*visit)(void *visitor, const char *name, const GElf_Sym *symbol),
-                        void *visitor)
+                        void (*visit)(void *visitor, struct exported symbol), void *visitor)
 {
     GElf_Shdr header;
     Elf_Data *symbols = elf_getdata(next_section(object, NULL, SHT_DYNSYM, &header), NULL);
     GElf_Sym symbol;
     for (int i = 0; symbols && gelf_getsym(symbols, i, &symbol); i++) {
-        const char *name = elf_strptr(object->elf, header.sh_link, symbol.st_name);
-        if (name && symbol.st_shndx != SHN_UNDEF)
-            visit(visitor, name, &symbol);
+        int type = GELF_ST_TYPE(symbol.st_info);
+        struct exported found = {elf_strptr(object->parser, header.sh_link, symbol.st_name),
+                                 symbol.st_value, type == STT_FUNC ? EXPORT_FUNCTION : EXPORT_DATA,
+                                 GELF_ST_BIND(symbol.st_info) == STB_WEAK};
+        found.kind = type == STT_GNU_IFUNC ? EXPORT_SELECTOR : found.kind;
+        if (found.name && symbol.st_shndx != SHN_UNDEF)
+            visit(visitor, found);
     }
 }
 
-static void match_export(void *visitor, const char *name, const GElf_Sym *symbol)
+static void match_export(void *visitor, struct exported symbol)
 {
-    struct relocation *wanted = visitor;
-    if (string_equals(name, wanted->symbol))
-        wanted->value = symbol->st_value;
+    struct exported *wanted = visitor;
+    if (string_equals(symbol.name, wanted->name))
+        wanted->address = symbol.address;
 }
 
 uint64_t object_export(const struct object *object, const char *name)
 {
-    struct relocation wanted = {.symbol = name};
+    struct exported wanted = {name};
     object_each_export(object, match_export, &wanted);
-    return wanted.value;
+    return wanted.address;
 }
 
 static void read_relocations(struct object *object, Elf_Scn *section, const GElf_Shdr *header)
 {
-    Elf_Scn *symbol_section = elf_getscn(object->elf, header->sh_link);
+    Elf_Scn *symbol_section = elf_getscn(object->parser, header->sh_link);
     Elf_Data *symbols = elf_getdata(symbol_section, NULL);
     Elf_Data *entries = elf_getdata(section, NULL);
     GElf_Shdr symbol_header;
     if (!symbols || !entries || !gelf_getshdr(symbol_section, &symbol_header))
         return;
+    const struct machine *machine = find_machine(object);
     GElf_Rela entry;
-    for (int i = 0; gelf_getrela(entries, i, &entry); i++) {
+    for (int i = 0; machine && gelf_getrela(entries, i, &entry); i++) {
         struct relocation relocation = {entry.r_offset};
         uint64_t type = GELF_R_TYPE(entry.r_info);
         GElf_Sym symbol;
-        if (type == R_X86_64_RELATIVE) {
+        if (type == machine->relative) {
             relocation.value = (uint64_t)entry.r_addend;
-        } else if ((type == R_X86_64_64 || type == R_X86_64_GLOB_DAT ||
-                    type == R_X86_64_JUMP_SLOT) &&
+        } else if ((type == machine->symbolic[0] || type == machine->symbolic[1] ||
+                    type == machine->symbolic[2]) &&
                    gelf_getsym(symbols, (int)GELF_R_SYM(entry.r_info), &symbol)) {
-            relocation.symbol = elf_strptr(object->elf, symbol_header.sh_link, symbol.st_name);
+            relocation.symbol = elf_strptr(object->parser, symbol_header.sh_link, symbol.st_name);
             if (symbol.st_shndx != SHN_UNDEF)
                 relocation.value = symbol.st_value + (uint64_t)entry.r_addend;
         }
@@ -178,18 +206,22 @@ static int compare_relocations(const void *a, const void *b)
                    ((const struct relocation *)b)->address);
 }
 
-const struct relocation *object_relocation(struct object *object, uint64_t address)
+const relocation_vector *object_relocations(struct object *object)
 {
-    if (!object->has_relocations) {
-        object->has_relocations = true;
+    if (!object->relocations.items) {
         vector_reserve(&object->relocations, 1);
         GElf_Shdr header;
         for (Elf_Scn *section = NULL; (section = next_section(object, section, SHT_RELA, &header));)
             read_relocations(object, section, &header);
         vector_sort(&object->relocations, compare_relocations);
     }
-    struct relocation key = {address};
-    return bsearch(&key, object->relocations.items, object->relocations.count, sizeof key,
+    return &object->relocations;
+}
+
+const struct relocation *object_relocation(struct object *object, uint64_t address)
+{
+    const relocation_vector *all = object_relocations(object);
+    return bsearch(&(struct relocation){address}, all->items, all->count, sizeof *all->items,
                    compare_relocations);
 }
 
@@ -204,13 +236,13 @@ uint64_t object_pointer(struct object *object, uint64_t address)
 static const char *section_name(const struct object *object, const GElf_Shdr *header)
 {
     size_t names;
-    const char *name = elf_getshdrstrndx(object->elf, &names) == 0
-                           ? elf_strptr(object->elf, names, header->sh_name)
+    const char *name = elf_getshdrstrndx(object->parser, &names) == 0
+                           ? elf_strptr(object->parser, names, header->sh_name)
                            : NULL;
     return name ? name : "";
 }
 
-const char *object_section_at(const struct object *object, uint64_t address)
+static const char *section_at(const struct object *object, uint64_t address)
 {
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; (section = next_section(object, section, SHT_PROGBITS, &header));)
@@ -226,4 +258,34 @@ bool object_has_section(const struct object *object, const char *name)
         if (string_equals(section_name(object, &header), name))
             return true;
     return false;
+}
+
+bool object_has_stub_at(const struct object *object, uint64_t address)
+{
+    return string_starts_with(section_at(object, address), ".plt");
+}
+
+bool object_has_link_at(const struct object *object, uint64_t address)
+{
+    return string_starts_with(section_at(object, address), ".got");
+}
+
+bool object_function_at(const struct object *object, uint64_t address, struct extent *function)
+{
+    uintptr_t header = object->module.unwind_header;
+    struct cfi_entry entry = {0};
+    bool is_found = header != 0 && cfi_find(&object->memory, header, address, &entry);
+    *function = is_found ? (struct extent){entry.start, entry.end, entry.is_signal_frame}
+                         : (struct extent){0};
+    return is_found;
+}
+
+bool object_nth_function(const struct object *object, size_t index, struct extent *function)
+{
+    uintptr_t header = object->module.unwind_header;
+    struct cfi_entry entry = {0};
+    bool is_found = header != 0 && index < cfi_count(&object->memory, header) &&
+                    cfi_at(&object->memory, header, index, &entry);
+    *function = (struct extent){entry.start, entry.end, entry.is_signal_frame};
+    return is_found;
 }

@@ -1,8 +1,9 @@
 /* The segments are put back at their offsets in a file, and section headers are made for the tables
  * that the dynamic segment names, since libelf finds tables by those alone. */
-#include "object/elf/elf_from_memory.h"
+#include <elf.h>
 
 #include "base/text.h"
+#include "object/object.h"
 
 enum { PIECE_SIZE = 1 << 20, SIZE_LIMIT = 1 << 30 };
 

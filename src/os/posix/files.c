@@ -1,13 +1,11 @@
-#include "base/file.h"
-
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/heap.h"
+#include "os/os.h"
 
 enum { CHUNK_SIZE = 16 * 1024 };
 
@@ -76,46 +74,16 @@ char *path_find_program(const char *program)
     }
 }
 
-char *path_of_descriptor(int fd)
-{
-    char *link = heap_format("/proc/self/fd/%d", fd);
-    char path[PATH_MAX];
-    struct stat status;
-    bool has_path = fstat(fd, &status) == 0 && status.st_nlink > 0 && realpath(link, path);
-    free(link);
-    return has_path ? heap_string(path) : NULL;
-}
-
 bool path_is_folder(const char *path)
 {
     struct stat status;
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-char *path_parent(const char *path, int levels)
+bool file_has_path(int fd, const char *path)
 {
-    char *parent = heap_string(path);
-    while (levels-- > 0) {
-        char *slash = strrchr(parent, '/');
-        *(slash ? slash : parent) = '\0';
-    }
-    return parent;
-}
-
-char *path_join(const char *folder, const char *path)
-{
-    char *whole =
-        path[0] == '/' || !folder[0] ? heap_string(path) : heap_format("%s/%s", folder, path);
-    bool absolute = whole[0] == '/';
-    struct text joined = {0};
-    char *rest = whole;
-    for (char *part; (part = strsep(&rest, "/"));) {
-        const char *last = strrchr(text_string(&joined), '/');
-        if (string_equals(part, "..") && last && !string_equals(last, "/.."))
-            text_truncate(&joined, (size_t)(last - joined.items));
-        else if (part[0] && !string_equals(part, "."))
-            text_format(&joined, "%s%s", absolute || joined.count ? "/" : "", part);
-    }
-    free(whole);
-    return text_release(&joined);
+    struct stat open;
+    struct stat named;
+    return fstat(fd, &open) == 0 && stat(path, &named) == 0 && open.st_dev == named.st_dev &&
+           open.st_ino == named.st_ino;
 }

@@ -2,13 +2,7 @@
 #pragma once
 
 #include "unwind/eh_frame/cfi.h"
-
-/* A thread's stack. Inside it, reads are checked against the stack pointer and `high`, so that a
- * wrong guess cannot fault. Code on another stack (a signal's, a coroutine's) is read unchecked. */
-struct stack_bounds {
-    uintptr_t low;
-    uintptr_t high;
-};
+#include "unwind/unwind.h"
 
 struct stack_reader {
     const struct memory *memory;
@@ -20,11 +14,6 @@ enum step_result {
     STEP_DONE, /* the registers are now the caller's */
     STEP_ROOT, /* the frame has no caller */
 };
-
-static inline bool stack_holds(struct stack_bounds bounds, uintptr_t address)
-{
-    return address >= bounds.low && address < bounds.high;
-}
 
 /* The CFA by `rule`, or 0 if it needs a register that is not known. */
 uintptr_t step_find_cfa(const struct stack_reader *reader, const struct cfi_rule *rule,

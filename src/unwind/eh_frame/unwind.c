@@ -2,6 +2,7 @@
 #include "unwind/unwind.h"
 
 #include "base/macros.h"
+#include "unwind/eh_frame/step.h"
 
 #include "base/guest.h"
 
@@ -209,14 +210,14 @@ static bool search(struct unwinder *unwinder, const struct registers *registers,
     uintptr_t trusted =
         is_doubtful ? frame->sp + arch_frame_limit(&unwinder->space->memory, frame->function)
                     : high;
-    /* OpenBLAS's kernels keep their entry stack pointer in %rbx, above a large scratch area
+    /* OpenBLAS's kernels keep their entry stack pointer in a register, above a large scratch area
      * that is full of old return addresses. */
     uintptr_t start = frame->sp;
-    uintptr_t rbx = registers->value[REGISTER_RBX];
+    uintptr_t top = registers->value[REGISTER_SCRATCH_TOP];
     bool has_scratch = !frame->function && frame->module != MODULE_NONE &&
-                       registers_know(registers, REGISTER_RBX) && rbx > start && rbx < high;
+                       registers_know(registers, REGISTER_SCRATCH_TOP) && top > start && top < high;
     for (int pass = has_scratch ? 0 : 1; pass < 2; pass++) {
-        uintptr_t from = round_up(pass == 0 ? rbx : start, WORD);
+        uintptr_t from = round_up(pass == 0 ? top : start, WORD);
         uintptr_t to = MIN(from + (pass == 0 ? 2 * RED_ZONE : SEARCH_BYTES), high - WORD);
         for (uintptr_t slot = from; slot <= to && unwinder->guesses_left > 0; slot += WORD) {
             if (!can_return_from(unwinder, frame, slot, trusted))
@@ -229,14 +230,14 @@ static bool search(struct unwinder *unwinder, const struct registers *registers,
     return false;
 }
 
-/* Most of a walk in this process is a run of cached rules that need no register but %rsp and %rbp.
- * This takes such a run, and drops the other registers. Returns the new count. */
+/* Most of a walk in this process is a run of cached rules that need only the stack and frame
+ * pointers. This takes such a run, and drops the other registers. Returns the new count. */
 static size_t take_cached_steps(struct unwinder *unwinder, struct registers *registers,
                                 size_t count, size_t limit)
 {
     uintptr_t pc = registers->value[REGISTER_PC] - 1;
     uintptr_t sp = registers->value[REGISTER_SP];
-    uintptr_t rbp = registers_know(registers, REGISTER_FP) ? registers->value[REGISTER_FP] : 0;
+    uintptr_t fp = registers_know(registers, REGISTER_FP) ? registers->value[REGISTER_FP] : 0;
     uintptr_t high = unwinder->bounds.high;
     struct native_frame *frames = unwinder->frames;
     size_t first = count;
@@ -252,13 +253,13 @@ static size_t take_cached_steps(struct unwinder *unwinder, struct registers *reg
         checked = place;
         uintptr_t cfa = sp + (packed >> PACKED_CFA_OFFSET_SHIFT);
         if (__builtin_expect(base != REGISTER_SP, false))
-            cfa = base == REGISTER_FP ? rbp + (packed >> PACKED_CFA_OFFSET_SHIFT) : 0;
+            cfa = base == REGISTER_FP ? fp + (packed >> PACKED_CFA_OFFSET_SHIFT) : 0;
         if (cfa <= sp || cfa > high)
             break;
         frames[count] = (struct native_frame){pc, sp, function, (uint32_t)place};
         uintptr_t slot = packed >> PACKED_FP_SHIFT & PACKED_SLOT_MASK;
         uintptr_t saved = *(const uintptr_t *)(cfa - MAX(slot, 1) * WORD);
-        rbp = slot ? saved : rbp;
+        fp = slot ? saved : fp;
         pc = *(const uintptr_t *)(cfa - WORD) - 1;
         sp = cfa;
     }
@@ -266,8 +267,8 @@ static size_t take_cached_steps(struct unwinder *unwinder, struct registers *reg
         registers->known = 0;
         registers_set(registers, REGISTER_PC, pc + 1);
         registers_set(registers, REGISTER_SP, sp);
-        if (rbp != 0)
-            registers_set(registers, REGISTER_FP, rbp);
+        if (fp != 0)
+            registers_set(registers, REGISTER_FP, fp);
     }
     return count;
 }
@@ -332,4 +333,26 @@ void unwinder_run(struct unwinder *unwinder, const struct registers *registers, 
     if (space->memory.view ||
         !walk(unwinder, (struct position){*registers, true, true}, 0, limit, 0))
         walk(unwinder, (struct position){*registers, true}, 0, limit, 0);
+}
+
+static bool find_rule(const struct object *object, uint64_t address, struct cfi_rule *rule)
+{
+    struct cfi_entry entry;
+    return object->module.unwind_header != 0 &&
+           cfi_find(&object->memory, object->module.unwind_header, address, &entry) &&
+           !entry.is_signal_frame && cfi_rule_at(&entry, address, rule);
+}
+
+bool unwind_is_function_start(const struct object *object, uint64_t address)
+{
+    struct cfi_rule rule;
+    return find_rule(object, address, &rule) && !rule.cfa_expression.at &&
+           rule.cfa_register == REGISTER_SP && rule.cfa_offset == WORD &&
+           rule.registers[REGISTER_PC].method == CFI_AT_OFFSET;
+}
+
+bool unwind_is_root(const struct object *object, uint64_t address)
+{
+    struct cfi_rule rule;
+    return find_rule(object, address, &rule) && rule.registers[REGISTER_PC].method == CFI_UNDEFINED;
 }

@@ -26,9 +26,9 @@
 #include "backend/linux/agent/signals.h"
 #include "backend/linux/agent/threads.h"
 #include "backend/linux/agent/waits.h"
-#include "base/clock.h"
+#include "backend/linux/wire/perf_clock.h"
 #include "base/macros.h"
-#include "base/version.h"
+#include "os/posix/clock.h"
 
 #define LARGEST_STACK (UINT64_C(1) << 36)
 #define QUIET_LIMIT_NS (10 * NS_PER_SECOND)

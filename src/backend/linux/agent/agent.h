@@ -10,6 +10,7 @@
 
 #include "backend/linux/agent/control.h"
 #include "backend/linux/agent/plugin.h"
+#include "backend/linux/machine.h"
 #include "backend/linux/wire/channel.h"
 #include "backend/linux/wire/ring.h"
 #include "rstack/walker.h"

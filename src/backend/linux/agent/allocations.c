@@ -12,8 +12,8 @@
 #include "backend/linux/agent/signals.h"
 #include "backend/linux/agent/walk.h"
 #include "backend/linux/wire/patience.h"
-#include "base/clock.h"
 #include "base/macros.h"
+#include "os/posix/clock.h"
 
 #include "base/guest.h"
 
@@ -47,7 +47,7 @@ static bool pause_for_recorder(struct patience *patience)
 static bool await_room(struct patience *patience)
 {
     const struct ring_header *header = agent.ring.header;
-    while (header->head > header->tail + agent.ring.size / 4 * 3)
+    while (header->head > header->tail + agent.ring.sink.capacity / 4 * 3)
         if (!pause_for_recorder(patience))
             return false;
     return true;

@@ -8,10 +8,10 @@
 
 #include "backend/linux/agent/agent.h"
 #include "backend/linux/wire/perf_clock.h"
-#include "base/clock.h"
 #include "base/hash.h"
 #include "base/macros.h"
 #include "base/rates.h"
+#include "os/posix/clock.h"
 
 #include "base/guest.h"
 

@@ -15,8 +15,8 @@
 #include "backend/linux/agent/output.h"
 #include "backend/linux/agent/plugins.h"
 #include "backend/linux/wire/patience.h"
-#include "base/clock.h"
 #include "base/macros.h"
+#include "os/posix/clock.h"
 
 enum { REPLY_LIMIT = 1 << 16, VARIABLE_LIMIT = 4 };
 

@@ -4,12 +4,12 @@
 #include <sys/mman.h>
 
 #include "backend/linux/agent/agent.h"
+#include "backend/linux/machine.h"
 #include "base/macros.h"
 
 enum {
     PAGE_SIZE = 4096,
     STUB_ALIGNMENT = 64,
-    OPCODE_JUMP = 0xe9,
     /* Half of what a jump reaches; the rest is for the library's own size. */
     REACH = 1 << 30,
     SEARCH_STEP = 4 << 20,
@@ -44,36 +44,13 @@ static void *map_near(uintptr_t address, size_t size)
     return NULL;
 }
 
-static void write_distance(unsigned char *field, uintptr_t from, uintptr_t to)
-{
-    int32_t distance = (int32_t)(to - from);
-    memcpy(field, &distance, sizeof distance);
-}
-
 static void write_stub(const struct detours *detours, const struct detour_request *request,
                        size_t index)
 {
     const struct patch *patch = &detours->patches[index];
     unsigned char *code = detours->stubs + index * detours->stub_size + detours->prelude_size;
     request->write_prelude(request->state, index, code - detours->prelude_size);
-    memcpy(code, patch->code, PATCH_CODE_LIMIT);
-    for (const struct patch_step *step = patch->steps; step < patch->steps + patch->step_count;
-         step++)
-        if (step->field != 0)
-            write_distance(code + step->field, (uintptr_t)(code + step->end),
-                           detours->bias + patch->address + (uintptr_t)(intptr_t)step->target);
-}
-
-/* One store, so that another thread runs either the old bytes or the new. */
-static void write_entry(uintptr_t address, const unsigned char bytes[PATCH_JUMP_SIZE])
-{
-    size_t offset = address % STUB_ALIGNMENT;
-    size_t before =
-        offset + sizeof(uint64_t) > STUB_ALIGNMENT ? sizeof(uint64_t) - PATCH_JUMP_SIZE : 0;
-    uint64_t word;
-    memcpy(&word, (const void *)(address - before), sizeof word);
-    memcpy((unsigned char *)&word + before, bytes, PATCH_JUMP_SIZE);
-    __asm__ volatile("movq %1, (%0)" : : "r"(address - before), "r"(word) : "memory");
+    machine_write_moved_code(code, patch, detours->bias);
 }
 
 /* The patches are in order of address. Their pages stay executable throughout. */
@@ -95,18 +72,9 @@ static bool is_as_planned(const struct detour_request *request)
     return request->count > 0;
 }
 
-/* Moved calls push their own return addresses, which a shadow stack would refuse. The instruction
- * is rdssp, which does nothing where there is none. */
-static bool has_shadow_stack(void)
-{
-    uintptr_t pointer = 0;
-    __asm__ volatile(".byte 0xf3, 0x48, 0x0f, 0x1e, 0xc8" : "+a"(pointer));
-    return pointer != 0;
-}
-
 struct detours *detours_install(const struct detour_request *request)
 {
-    errno = has_shadow_stack() ? ENOTSUP : EBUSY;
+    errno = machine_has_shadow_stack() ? ENOTSUP : EBUSY;
     if (errno == ENOTSUP || !is_as_planned(request))
         return NULL;
     size_t stub_size = round_up(request->prelude_size + PATCH_CODE_LIMIT, STUB_ALIGNMENT);
@@ -127,12 +95,9 @@ struct detours *detours_install(const struct detour_request *request)
         return NULL;
     }
     all_detours = detours;
-    for (size_t i = 0; i < request->count; i++) {
-        uintptr_t address = request->bias + request->patches[i].address;
-        unsigned char jump[PATCH_JUMP_SIZE] = {OPCODE_JUMP};
-        write_distance(jump + 1, address + PATCH_JUMP_SIZE, (uintptr_t)(area + i * stub_size));
-        write_entry(address, jump);
-    }
+    for (size_t i = 0; i < request->count; i++)
+        machine_write_entry_jump(request->bias + request->patches[i].address,
+                                 (uintptr_t)(area + i * stub_size));
     protect(detours, 0);
     return detours;
 }
@@ -149,18 +114,16 @@ void detours_remove(struct detours *detours)
     if (!protect(detours, PROT_WRITE))
         return;
     for (size_t i = 0; i < detours->count; i++)
-        write_entry(detours->bias + detours->patches[i].address, detours->patches[i].original);
+        machine_write_entry(detours->bias + detours->patches[i].address,
+                            detours->patches[i].original);
     protect(detours, 0);
 }
 
 bool detours_resolve(struct registers *registers)
 {
     for (const struct detours *detours = all_detours; detours; detours = detours->next) {
-        if (registers->value[REGISTER_PC] - detours->helper <
-            detours->helper_end - detours->helper) {
-            registers->value[REGISTER_PC] = *(const uintptr_t *)registers->value[REGISTER_SP];
-            registers->value[REGISTER_SP] += sizeof(uintptr_t);
-        }
+        if (registers->value[REGISTER_PC] - detours->helper < detours->helper_end - detours->helper)
+            machine_leave_leaf(registers);
         size_t offset = registers->value[REGISTER_PC] - (uintptr_t)detours->stubs;
         if (offset >= detours->count * detours->stub_size)
             continue;

@@ -5,7 +5,6 @@
 #pragma once
 
 #include "arch/arch.h"
-#include "arch/x86_64/patch.h"
 
 struct detours;
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "backend/linux/agent/libraries.h"
+#include "backend/linux/machine.h"
 #include "base/macros.h"
 
 struct relro_query {
@@ -68,7 +69,7 @@ void imports_redirect(const struct link_map *library, const struct redirector *r
         for (size_t j = 0; j < count; j++) {
             uint32_t type = ELF64_R_TYPE(relocations[j].r_info);
             const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(relocations[j].r_info)];
-            if ((type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT) ||
+            if (!machine_is_import(type) ||
                 (symbol->st_shndx != SHN_UNDEF && !redirector->includes_own))
                 continue;
             for (size_t k = 0; k < redirector->count; k++)

@@ -4,8 +4,8 @@
 #include <sys/prctl.h>
 
 #include "backend/linux/agent/agent.h"
-#include "base/clock.h"
 #include "base/macros.h"
+#include "os/posix/clock.h"
 
 #include "base/guest.h"
 
@@ -13,7 +13,7 @@
 
 static const struct memory own_memory;
 
-const struct encoder output_encoder = {&agent.ring, &own_memory};
+const struct encoder output_encoder = {&agent.ring.sink, &own_memory};
 
 void output_thread(struct thread *thread, enum event_type type)
 {

@@ -8,9 +8,9 @@
 #include "backend/linux/agent/agent.h"
 #include "backend/linux/agent/libraries.h"
 #include "backend/linux/agent/output.h"
-#include "base/clock.h"
 #include "base/hash.h"
 #include "base/macros.h"
+#include "os/posix/clock.h"
 
 enum { NOTE_ALIGNMENT = 4, NOTE_TYPE = 1, SLOT_COUNT = 2 * REGION_LIMIT };
 

@@ -10,8 +10,8 @@
 #include "backend/linux/agent/output.h"
 #include "backend/linux/agent/signals.h"
 #include "backend/linux/agent/walk.h"
-#include "base/clock.h"
 #include "base/macros.h"
+#include "os/posix/clock.h"
 
 #include "base/guest.h"
 

@@ -12,8 +12,8 @@
 #include "backend/linux/agent/output.h"
 #include "backend/linux/agent/sampler.h"
 #include "backend/linux/agent/signals.h"
-#include "base/clock.h"
 #include "base/macros.h"
+#include "os/posix/clock.h"
 
 enum {
     /* The handler needs its own stack: on a nearly full one, a signal would crash the program. */

@@ -8,24 +8,22 @@
 #include <unistd.h>
 
 #include "backend/linux/collect/counter_reader.h"
-#include "base/clock.h"
-#include "base/file.h"
-#include "sampler/watcher.h"
+#include "backend/linux/process/proc.h"
+#include "base/rates.h"
+#include "os/os.h"
+#include "os/posix/clock.h"
+#include "sampler/sampler.h"
 
-/* Beyond this much undecoded input the rings are left to fill, and the agents count the loss. */
-enum { BACKLOG_LIMIT = 64 << 20 };
 enum { COUNTER_REST_FACTOR = 50 };
 #define LAST_MESSAGES_NS (2 * NS_PER_SECOND)
 
-/* The ring of one process, from its greeting until it ends or execs. */
+/* A process, from its greeting until it ends or execs. */
 struct agent_process {
     pid_t pid;
-    uint32_t stream;
-    struct ring ring;
+    struct ring_source source;
     char *r_home;
-    struct watcher watcher;
+    struct sampler sampler; /* it writes to the ring too, which keeps waits in order with samples */
     struct counter_reader reader;
-    uint32_t last_region;
 };
 
 struct error *collector_init(struct collector *collector, struct settings settings,
@@ -35,13 +33,16 @@ struct error *collector_init(struct collector *collector, struct settings settin
     settings.socket_id = clock_now();
     /* The time is unique enough if this fails: only the same user's processes are answered. */
     (void)!getrandom(&settings.socket_id, sizeof settings.socket_id, GRND_NONBLOCK);
-    *collector = (struct collector){settings,
-                                    queue,
-                                    .listener = channel_listen(&settings),
-                                    .cache.plans_memory_hook = settings.flags & SETTINGS_MEMORY,
-                                    .workspace = heap_pages(sizeof *collector->workspace),
-                                    .slices.queue = queue,
-                                    .planner = {counted, settings.flags & SETTINGS_MEMORY}};
+    *collector =
+        (struct collector){settings,
+                           queue,
+                           .listener = channel_listen(&settings),
+                           .cache.plans_memory_hook = settings.flags & SETTINGS_MEMORY,
+                           .workspace = pages_create(sizeof *collector->workspace),
+                           .slices.queue = queue,
+                           .rings = {queue, (settings.flags & SETTINGS_EXACT_MEMORY ? 1 : 3) *
+                                                (uint64_t)WATCH_INTERVAL_NS},
+                           .planner = {counted, settings.flags & SETTINGS_MEMORY}};
     if (collector->listener < 0)
         return error_failure("cannot make a socket for the program to report to: %s",
                              strerror(errno));
@@ -51,8 +52,8 @@ struct error *collector_init(struct collector *collector, struct settings settin
 static struct agent_process *find_process(struct collector *collector, pid_t pid)
 {
     vector_each (process, &collector->processes)
-        if (process->pid == pid)
-            return process;
+        if ((*process)->pid == pid)
+            return *process;
     return NULL;
 }
 
@@ -61,29 +62,20 @@ static bool is_paused(const struct collector *collector)
     return collector->is_for_slices && collector->slices.open.count == 0;
 }
 
-static void drain_process(struct collector *collector, struct agent_process *process, bool is_gone)
+static void update_header(const struct collector *collector, const struct agent_process *process)
 {
-    process->ring.header->perf_period_ns = collector->perf_period_ns;
-    process->ring.header->is_paused = is_paused(collector);
-    struct ring_record record;
-    for (size_t taken = 0;
-         taken < process->ring.size && ring_peek(&process->ring, is_gone, &record);
-         taken += record.size + 1) {
-        if (record.type != 0 && record.type < ENTRY_PROCESS)
-            event_queue_put(collector->queue, record.type, process->stream, record.bytes,
-                            record.size);
-        process->last_region += record.type == EVENT_REGION;
-        ring_consume(&process->ring, &record);
-    }
+    process->source.ring.header->perf_period_ns = collector->perf_period_ns;
+    process->source.ring.header->is_paused = is_paused(collector);
 }
 
 static void take_regions(struct collector *collector, const struct agent_process *process)
 {
-    struct region_totals *totals = process->ring.header->regions;
-    for (uint32_t i = 1; i <= MIN(process->last_region, REGION_LIMIT - 1); i++) {
+    struct region_totals *totals = process->source.ring.header->regions;
+    for (uint32_t i = 1; i <= MIN(process->source.region_count, REGION_LIMIT - 1); i++) {
         struct region_time time = {
             .region = i, totals[i].count, totals[i].cpu_ns, totals[i].wall_ns};
-        event_queue_put(collector->queue, ENTRY_REGION_TIME, process->stream, &time, sizeof time);
+        event_queue_put(collector->queue, ENTRY_REGION_TIME, process->source.stream, &time,
+                        sizeof time);
     }
     if (totals[0].count > 0)
         event_queue_note(collector->queue,
@@ -97,11 +89,12 @@ static void end_process(struct collector *collector, struct agent_process *proce
 {
     if (!process)
         return;
-    struct ring_header *header = process->ring.header;
+    struct ring_header *header = process->source.ring.header;
     header->is_closed = true;
-    drain_process(collector, process, is_gone);
-    watcher_finish(&process->watcher, time);
-    drain_process(collector, process, is_gone);
+    ring_reader_remove(&collector->rings, &process->source);
+    ring_reader_drain(&collector->rings, &process->source, is_gone);
+    sampler_finish(&process->sampler, time);
+    ring_reader_drain(&collector->rings, &process->source, is_gone);
     take_regions(collector, process);
     counter_reader_finish(&process->reader);
     if (header->has_dropped_memory)
@@ -110,10 +103,13 @@ static void end_process(struct collector *collector, struct agent_process *proce
                          "stood still: the peak and the leaks may be wrong.");
     struct entry_process_end end = {time, header->lost_samples, header->lost_ns,
                                     header->perf_error};
-    event_queue_put(collector->queue, ENTRY_PROCESS_END, process->stream, &end, sizeof end);
-    ring_unmap(&process->ring);
+    event_queue_put(collector->queue, ENTRY_PROCESS_END, process->source.stream, &end, sizeof end);
+    ring_unmap(&process->source.ring);
+    vector_each (listed, &collector->processes)
+        if (*listed == process)
+            *listed = collector->processes.items[--collector->processes.count];
     free(process->r_home);
-    *process = collector->processes.items[--collector->processes.count];
+    free(process);
 }
 
 static void describe_r(struct collector *collector, const struct message *hello,
@@ -121,8 +117,8 @@ static void describe_r(struct collector *collector, const struct message *hello,
 {
     struct known_r r =
         library_cache_find_r(&collector->cache, hello->r_library, hello->r_home, hello->map.r_bias);
-    process->ring.header->r = r.internals;
-    process->ring.header->vector_allocator = r.vector_allocator;
+    process->source.ring.header->r = r.internals;
+    process->source.ring.header->vector_allocator = r.vector_allocator;
     process->r_home = heap_string(hello->r_home);
     facts->r_library = heap_string(hello->r_library);
     facts->r_home = heap_string(hello->r_home);
@@ -134,10 +130,9 @@ static void describe_r(struct collector *collector, const struct message *hello,
 static void add_process(struct collector *collector, pid_t pid, const struct message *hello, int fd)
 {
     end_process(collector, find_process(collector, pid), hello->time, true);
-    struct agent_process process = {pid, ++collector->last_stream};
-    process.reader = (struct counter_reader){&collector->planner, collector->queue, process.stream};
     collector->has_heard_command |= pid == collector->command_pid;
-    if (!heap_has_room(RING_LARGEST) || !ring_map(&process.ring, fd)) {
+    struct ring ring = {0};
+    if (!pages_are_available(RING_LARGEST) || !ring_map(&ring, fd)) {
         event_queue_note(
             collector->queue,
             "Some processes were not recorded: the recorder could not map their buffers "
@@ -146,6 +141,10 @@ static void add_process(struct collector *collector, pid_t pid, const struct mes
         ring_refuse(fd);
         return;
     }
+    uint32_t stream = ++collector->last_stream;
+    struct agent_process *process = HEAP_NEW(struct agent_process);
+    *process = (struct agent_process){
+        pid, {ring, stream}, .reader = {&collector->planner, collector->queue, stream}};
     char *command = proc_command(pid);
     struct entry_process facts = {
         .pid = pid,
@@ -157,13 +156,18 @@ static void add_process(struct collector *collector, pid_t pid, const struct mes
         .executable = heap_string(hello->path),
     };
     if (hello->r_library[0])
-        describe_r(collector, hello, &process, &facts);
-    process.ring.header->perf_period_ns = collector->perf_period_ns;
-    if (!watcher_init(&process.watcher, pid, process.ring, &hello->map, collector->workspace))
+        describe_r(collector, hello, process, &facts);
+    ring.header->perf_period_ns = collector->perf_period_ns;
+    process->sampler = (struct sampler){
+        SAMPLER_WAITS, proc_target(pid), &process->source.ring.sink, collector->workspace,
+        hello->map,    ring.header->r,   &ring.header->main_region};
+    sampler_start(&process->sampler);
+    if (stream == 1 && !proc_has_thread_times())
         event_queue_note(collector->queue,
                          "Waiting was not measured: this kernel has no /proc/PID/schedstat.");
-    event_queue_put(collector->queue, ENTRY_PROCESS, process.stream, &facts, sizeof facts);
+    event_queue_put(collector->queue, ENTRY_PROCESS, stream, &facts, sizeof facts);
     vector_push(&collector->processes, process);
+    ring_reader_add(&collector->rings, &process->source);
 }
 
 static void take_library(struct collector *collector, pid_t pid, const char *path, int fd)
@@ -172,11 +176,12 @@ static void take_library(struct collector *collector, pid_t pid, const char *pat
     struct entry_library library;
     if (!process || !library_cache_add(&collector->cache, fd, path, process->r_home, &library))
         return;
-    watcher_forget_libraries(&process->watcher);
+    sampler_forget_libraries(&process->sampler);
     /* The ring and the counters may speak of an earlier library at the same path. */
-    drain_process(collector, process, false);
+    ring_reader_drain(&collector->rings, &process->source, false);
     counter_reader_poll(&process->reader);
-    event_queue_put(collector->queue, ENTRY_LIBRARY, process->stream, &library, sizeof library);
+    event_queue_put(collector->queue, ENTRY_LIBRARY, process->source.stream, &library,
+                    sizeof library);
 }
 
 static void take_command(struct collector *collector, pid_t pid, const struct message *message)
@@ -191,15 +196,12 @@ static void take_slice(struct collector *collector, pid_t pid, const struct mess
                        int fd, int connection)
 {
     vector_each (process, &collector->processes) {
-        if (is_paused(collector))
-            watcher_skip(&process->watcher);
-        else
-            watcher_look(&process->watcher);
-        drain_process(collector, process, false);
+        (is_paused(collector) ? sampler_skip : sampler_look)(&(*process)->sampler);
+        ring_reader_drain(&collector->rings, &(*process)->source, false);
     }
     slices_answer(&collector->slices, pid, message, fd, connection);
     vector_each (process, &collector->processes)
-        process->ring.header->is_paused = is_paused(collector);
+        update_header(collector, *process);
 }
 
 static void handle(struct collector *collector, pid_t pid, const struct message *message, int fd,
@@ -242,7 +244,7 @@ static void handle(struct collector *collector, pid_t pid, const struct message 
 
 bool collector_answer(struct collector *collector)
 {
-    /* A storm of new processes must not keep the rings from being drained. */
+    /* A storm of new processes must not keep the others from being looked at. */
     enum { MESSAGES_AT_ONCE = 64 };
     for (int i = 0; i < MESSAGES_AT_ONCE; i++) {
         pid_t pid;
@@ -265,27 +267,26 @@ void collector_watch(struct collector *collector)
     if (is_paused(collector))
         return;
     vector_each (process, &collector->processes)
-        watcher_look(&process->watcher);
+        sampler_look(&(*process)->sampler);
 }
 
-void collector_drain(struct collector *collector)
+void collector_tidy(struct collector *collector)
 {
     uint64_t now = clock_now();
     for (size_t i = collector->processes.count; i-- > 0;) {
-        struct agent_process *process = &collector->processes.items[i];
+        struct agent_process *process = collector->processes.items[i];
+        update_header(collector, process);
         if (kill(process->pid, 0) != 0 && errno == ESRCH)
             end_process(collector, process, now, true);
-        else if (!collector->is_backed_up)
-            drain_process(collector, process, false);
     }
-    if (now >= collector->counter_time && !collector->is_backed_up) {
+    if (now >= collector->counter_time) {
         vector_each (process, &collector->processes)
-            counter_reader_poll(&process->reader);
+            counter_reader_poll(&(*process)->reader);
         collector->counter_time =
             now + MAX(NS_PER_SECOND, COUNTER_REST_FACTOR * (clock_now() - now));
     }
     slices_close_ended(&collector->slices, false);
-    collector->is_backed_up = event_queue_flush(collector->queue) > BACKLOG_LIMIT;
+    ring_reader_poll(&collector->rings);
 }
 
 void collector_stop(struct collector *collector, bool has_command_ended)
@@ -296,13 +297,13 @@ void collector_stop(struct collector *collector, bool has_command_ended)
     /* Many short processes may have come and gone while the recorder was behind. */
     for (uint64_t deadline = now + LAST_MESSAGES_NS;
          collector_answer(collector) && clock_now() < deadline;)
-        collector_drain(collector);
+        collector_tidy(collector);
     collector->has_stopped = true;
     if (has_command_ended)
         end_process(collector, find_process(collector, collector->command_pid), now, true);
-    collector_drain(collector);
+    collector_tidy(collector);
     while (collector->processes.count > 0)
-        end_process(collector, vector_last(&collector->processes), now, false);
+        end_process(collector, *vector_last(&collector->processes), now, false);
     slices_close_ended(&collector->slices, true);
     planner_note_misses(&collector->planner, collector->queue);
     if (!collector->has_heard_command)
@@ -314,6 +315,7 @@ void collector_stop(struct collector *collector, bool has_command_ended)
 void collector_close(struct collector *collector)
 {
     close(collector->listener);
+    ring_reader_stop(&collector->rings);
 }
 
 /* The process may have given up waiting, and then it looks for the file itself. */
@@ -327,7 +329,7 @@ void collector_reply(struct collector *collector, const struct stop_reply *reply
 
 void collector_deinit(struct collector *collector)
 {
-    heap_free_pages(collector->workspace, sizeof *collector->workspace);
+    pages_destroy(collector->workspace, sizeof *collector->workspace);
     library_cache_deinit(&collector->cache);
     planner_deinit(&collector->planner);
     vector_deinit(&collector->processes);

@@ -1,8 +1,10 @@
-/* Answers the agents and empties their rings into the queue. It never waits for the decoder. */
+/* Keeps track of the processes that have an agent: answers their messages, has their rings read and
+ * samples their waits. It never waits for the decoder. */
 #pragma once
 
 #include "backend/linux/collect/library_cache.h"
 #include "backend/linux/collect/planner.h"
+#include "backend/linux/collect/ring_reader.h"
 #include "backend/linux/collect/time_slices.h"
 #include "backend/linux/wire/channel.h"
 #include "backend/linux/wire/ring.h"
@@ -21,9 +23,9 @@ struct collector {
     bool is_for_slices; /* nothing is sampled while none is open */
     uint64_t counter_time;
     uint32_t last_stream;
-    VECTOR(struct agent_process) processes;
+    struct ring_reader rings;
+    VECTOR(struct agent_process *) processes;
     bool has_heard_command;
-    bool is_backed_up;
     bool has_stopped;
     struct remote_workspace *workspace;
 
@@ -42,14 +44,14 @@ bool collector_answer(struct collector *collector);
 /* Looks whether each process is waiting. */
 void collector_watch(struct collector *collector);
 
-/* Empties the rings, and lets go of those whose processes have ended. */
-void collector_drain(struct collector *collector);
+/* Lets go of the processes that have ended, and now and then reads the counters of the others. */
+void collector_tidy(struct collector *collector);
 
 /* Takes what is left, and tells the processes that are still running to stop sampling. Later ones
  * are refused. */
 void collector_stop(struct collector *collector, bool has_command_ended);
 
-/* Stops listening, so that nobody waits for an answer. */
+/* Stops listening, so that nobody waits for an answer, and stops reading rings. */
 void collector_close(struct collector *collector);
 
 /* Answers a stop request, if there was one. */

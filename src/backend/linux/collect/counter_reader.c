@@ -3,8 +3,7 @@
 #include <errno.h>
 #include <sys/mman.h>
 
-#include "arch/x86_64/branch_analysis.h"
-#include "arch/x86_64/linkage.h"
+#include "arch/arch.h"
 #include "backend/linux/wire/shared_file.h"
 #include "profile/libraries.h"
 
@@ -30,9 +29,9 @@ static const struct planned_library *find_library(const struct counter_reader *r
 static void find_jumper(struct entry_arc *arc, const struct planned_library *caller,
                         const struct planned_library *owner, const struct planned_function *callee)
 {
-    struct destination called = caller && caller->object && object_is_intact(caller->object)
-                                    ? linkage_of_return(caller->object, arc->site.address + 1)
-                                    : (struct destination){0};
+    struct call_target called = caller && caller->object && object_is_intact(caller->object)
+                                    ? arch_target_of_return(caller->object, arc->site.address + 1)
+                                    : (struct call_target){0};
     const struct planned_library *home = caller;
     uint32_t export =
         called.symbol ? table_find(&owner->export_names, called.symbol, strlen(called.symbol)) : 0;
@@ -114,7 +113,8 @@ static void map_counters(struct counter_reader *reader, int fd)
 {
     errno = EINVAL;
     void *area =
-        shared_file_size(fd) == sizeof(struct counters) && heap_has_room(sizeof(struct counters))
+        shared_file_size(fd) == sizeof(struct counters) &&
+                pages_are_available(sizeof(struct counters))
             ? mmap(NULL, sizeof(struct counters), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
             : MAP_FAILED;
     if (area == MAP_FAILED)

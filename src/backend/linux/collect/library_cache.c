@@ -4,8 +4,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "debuginfo/r_probe.h"
+#include "os/os.h"
+#include "profile/packages.h"
 
 uint32_t intern_file(struct table *keys, int fd, const char *path, bool *is_new)
 {
@@ -95,39 +96,4 @@ void library_cache_deinit(struct library_cache *cache)
     vector_deinit(&cache->libraries);
     table_deinit(&cache->r_keys);
     table_deinit(&cache->library_keys);
-}
-
-/* Libraries are in PACKAGE/libs, or a folder below for one architecture, or PACKAGE/lib. */
-char *installed_folder_of(const char *path)
-{
-    for (int levels = 2; levels <= 3; levels++) {
-        char *folder = path_parent(path, levels);
-        char *marker = heap_format("%s/Meta/package.rds", folder);
-        bool is_package = folder[0] && access(marker, F_OK) == 0;
-        free(marker);
-        if (is_package)
-            return folder;
-        free(folder);
-    }
-    return NULL;
-}
-
-bool path_is_inside(const char *path, const char *folder)
-{
-    return folder && folder[0] && string_starts_with(path, folder) && path[strlen(folder)] == '/';
-}
-
-/* pkgload loads a copy of a package's library from a temporary folder. */
-char *package_of(const char *path)
-{
-    char *installed = installed_folder_of(path);
-    char *package = installed ? heap_string(path_base(installed)) : NULL;
-    free(installed);
-    char *folder = path_parent(path, 1);
-    if (!package && string_starts_with(path_base(folder), "pkgload") &&
-        string_ends_with(path, ".so"))
-        package =
-            heap_format("%.*s", (int)(strlen(path_base(path)) - strlen(".so")), path_base(path));
-    free(folder);
-    return package;
 }

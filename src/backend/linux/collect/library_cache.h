@@ -1,8 +1,9 @@
 /* The files that a process needs read while it waits: R itself, and each library that R loads. */
 #pragma once
 
-#include "arch/x86_64/patch.h"
+#include "arch/arch.h"
 #include "base/table.h"
+#include "debuginfo/debuginfo.h"
 #include "events/event_queue.h"
 #include "rstack/r_layout.h"
 
@@ -38,12 +39,5 @@ bool library_cache_add(struct library_cache *cache, int fd, const char *path, co
 
 void library_cache_deinit(struct library_cache *cache);
 
-/* The folder of the installed package whose library is at `path`, or NULL. The caller frees it. */
-char *installed_folder_of(const char *path);
-
-/* The name of the package whose library is at `path`, or NULL. The caller frees it. */
-char *package_of(const char *path);
 /* Numbers an open file by a key that changes when the file does. */
 uint32_t intern_file(struct table *keys, int fd, const char *path, bool *is_new);
-/* Whether `path` is inside `folder`, which may be NULL. */
-bool path_is_inside(const char *path, const char *folder);

@@ -1,10 +1,12 @@
 #include "backend/linux/collect/planner.h"
 
-#include "arch/x86_64/branch_analysis.h"
+#include "arch/arch.h"
 #include "backend/linux/collect/library_cache.h"
 #include "backend/linux/wire/counters.h"
-#include "base/file.h"
+#include "os/os.h"
 #include "profile/libraries.h"
+#include "profile/packages.h"
+#include "unwind/unwind.h"
 
 /* What compilers split off a function or put in front of it. Reports give these its name. */
 static bool is_piece(const char *symbol)
@@ -50,8 +52,8 @@ static void leave_alone(struct planned_library *library, uint64_t start, enum ob
 static void choose_functions(struct planner *planner, struct planned_library *library,
                              const bool *applies, struct branch_analysis *analysis)
 {
-    const struct symbol_table *symbols = binary_symbols(library->binary);
-    vector_each (symbol, &symbols->symbols) {
+    const symbol_vector *symbols = binary_symbols(library->binary);
+    vector_each (symbol, symbols) {
         if (is_piece(symbol->name))
             continue;
         branch_analysis_note_pointer(analysis, symbol->start);
@@ -60,20 +62,21 @@ static void choose_functions(struct planner *planner, struct planned_library *li
             leave_alone(library, symbol->start, OBSTACLE_UNUSUAL);
     }
     vector_each (function, &analysis->functions) {
-        const struct symbol *symbol = symbol_table_find(symbols, function->start, function->start);
+        const struct symbol *symbol =
+            binary_find_symbol(library->binary, function->start, function->start);
         function->is_part |= symbol && (symbol->start != function->start || is_piece(symbol->name));
         function->is_wanted =
             !function->is_part && is_wanted(planner, library, applies, symbol, function->start);
     }
 }
 
-static void add_export(void *visitor, const char *name, const GElf_Sym *symbol)
+static void add_export(void *visitor, struct exported symbol)
 {
     struct planned_library *library = visitor;
     bool is_new;
-    uint64_t *address =
-        vector_at(&library->exports, table_intern_string(&library->export_names, name, &is_new));
-    *address = is_new && GELF_ST_TYPE(symbol->st_info) == STT_FUNC ? symbol->st_value : 0;
+    uint64_t *address = vector_at(
+        &library->exports, table_intern_string(&library->export_names, symbol.name, &is_new));
+    *address = is_new && symbol.kind == EXPORT_FUNCTION ? symbol.address : 0;
 }
 
 static void plan_patches(struct planner *planner, uint32_t number, const bool *applies)
@@ -85,7 +88,7 @@ static void plan_patches(struct planner *planner, uint32_t number, const bool *a
     uint64_t hooked =
         planner->has_memory_hook ? object_export(library->object, "Rf_allocVector3") : 0;
     struct branch_analysis analysis;
-    branch_analysis_init(&analysis, library->object);
+    branch_analysis_init(&analysis, library->object, unwind_is_function_start);
     choose_functions(planner, library, applies, &analysis);
     branch_analysis_run(&analysis);
     vector_each (function, &analysis.functions) {

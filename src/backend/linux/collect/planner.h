@@ -5,9 +5,10 @@
  */
 #pragma once
 
-#include "arch/x86_64/patch.h"
+#include "arch/arch.h"
 #include "backend/linux/collect/patterns.h"
 #include "base/table.h"
+#include "debuginfo/debuginfo.h"
 #include "events/event_queue.h"
 
 struct planned_library {

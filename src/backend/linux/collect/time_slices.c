@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "backend/linux/process/proc.h"
-#include "base/clock.h"
+#include "os/posix/clock.h"
 
 static int copy_descriptor(int fd)
 {

@@ -8,6 +8,7 @@
 
 #include "backend/linux/agent/plugin.h"
 #include "backend/linux/gperftools/profiler.h"
+#include "backend/linux/machine.h"
 #include "base/macros.h"
 #include "unwind/unwind.h"
 

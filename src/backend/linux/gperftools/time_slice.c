@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/macros.h"
+#include "os/posix/clock.h"
 
 /* gperftools' own. */
 enum { DEFAULT_HZ = 100, HIGHEST_HZ = 4000 };

@@ -18,8 +18,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-#include "base/file.h"
+#include "os/os.h"
+#include "os/posix/clock.h"
 
 enum { WITNESS_WAIT_MS = 20, ANSWER_WAIT_MS = 2000, SHELL_SIGNAL_BASE = 128 };
 
@@ -173,7 +173,8 @@ void child_await(pid_t pid)
     child_deinit(&child);
 }
 
-void child_exit_alike(pid_t pid)
+/* Signal-safe. */
+void backend_exit_like(pid_t pid)
 {
     int status = 0;
     (void)TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));

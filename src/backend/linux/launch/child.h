@@ -1,13 +1,13 @@
 /* The command's process: starting it, passing signals on to it, and learning how it ended.
  *
- * It is not reaped before child_exit_alike, so its status can be had whatever becomes of the
+ * It is not reaped before backend_exit_like, so its status can be had whatever becomes of the
  * recorder.
  */
 #pragma once
 
 #include <sys/types.h>
 
-#include "base/error.h"
+#include "backend/backend.h"
 
 struct child {
     pid_t pid;
@@ -29,6 +29,3 @@ void child_deinit(struct child *child);
 
 /* Does all that, until it ends, for a child that this process started before an exec. */
 void child_await(pid_t pid);
-
-/* Waits for a child, and ends this process in the same way. Signal-safe. */
-__attribute__((noreturn)) void child_exit_alike(pid_t pid);

@@ -4,16 +4,15 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/heap.h"
+#include "os/os.h"
 
 struct error *environment_find_support(char **folder)
 {
-    char *executable = realpath("/proc/self/exe", NULL);
-    if (!executable)
+    char *prefix = path_of_support();
+    if (!prefix)
         return error_failure("cannot find mixprof's own folder through /proc: %s", strerror(errno));
-    char *prefix = path_parent(executable, 2);
-    char *agent = heap_format("%s/lib/mixprof/" AGENT_FILE, prefix);
+    char *agent = heap_format("%s/" AGENT_FILE, prefix);
     struct error *error = NULL;
     if (access(agent, R_OK) != 0)
         error = error_failure("cannot read %s: %s; install mixprof again", agent, strerror(errno));
@@ -25,7 +24,6 @@ struct error *environment_find_support(char **folder)
         *folder = path_parent(agent, 1);
     free(agent);
     free(prefix);
-    free(executable);
     return error;
 }
 

@@ -12,8 +12,8 @@
 #include <unistd.h>
 
 #include "backend/linux/launch/child.h"
-#include "base/clock.h"
 #include "base/heap.h"
+#include "os/posix/clock.h"
 
 #define OUT_OF_MEMORY "ran out of memory"
 #define OUT_OF_TIME "neared its limit on CPU time (ulimit -t)"
@@ -42,6 +42,15 @@ static uint64_t cpu_ns_left(uint64_t percent)
     return allowed_ns - MIN(clock_read(CLOCK_PROCESS_CPUTIME_ID), allowed_ns);
 }
 
+/* Each separate debug file takes a descriptor. */
+void failsafe_prepare(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    heap_keep_reserve();
+}
+
 const char *failsafe_find_shortage(void)
 {
     if (!heap_keep_reserve())
@@ -67,7 +76,7 @@ static void give_up(const char *cause)
     }
     static const char message[] = "mixprof: the recorder failed, and its profile is unfinished\n";
     (void)!write(STDERR_FILENO, message, strlen(message));
-    child_exit_alike(armed.child);
+    backend_exit_like(armed.child);
 }
 
 static void on_exhaustion(void)
@@ -83,7 +92,7 @@ static void on_library_exit(void)
 
 static void on_signal(int number)
 {
-    give_up(number == SIGPROF ? OUT_OF_TIME : heap_has_room(0) ? "crashed" : OUT_OF_MEMORY);
+    give_up(number == SIGPROF ? OUT_OF_TIME : pages_are_available(0) ? "crashed" : OUT_OF_MEMORY);
     signal(number, SIG_DFL);
     raise(number);
 }

@@ -9,11 +9,15 @@
 
 #define FAILSAFE_OPTION "--await"
 
+/* Sets memory aside, and allows as many open files as there may be. Call it once a command has been
+ * started, with its own limits. */
+void failsafe_prepare(void);
+
 /* Why the recording should end now, as in "the recorder ..."; or NULL. To be called often. */
 const char *failsafe_find_shortage(void);
 
-/* From here on, only child_exit_alike ends this process. `profile` is a descriptor of the file that
- * is written, and must stay open. It allocates nothing. */
+/* From here on, only backend_exit_like ends this process. `profile` is a descriptor of the file
+ * that is written, and must stay open. It allocates nothing. */
 void failsafe_arm(pid_t child, int profile);
 
 /* What the new program is told. */

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "backend/linux/wire/perf_clock.h"
-#include "base/clock.h"
-#include "base/file.h"
 #include "base/heap.h"
+#include "os/os.h"
+#include "os/posix/clock.h"
 
 /* A period that divides the tick would stay in step with it, and with any loop that does. */
 enum { DETUNE_DIVISOR = 331, PARANOID_ALLOWED = 2 };

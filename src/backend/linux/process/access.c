@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "backend/linux/process/ptrace_stop.h"
-#include "base/clock.h"
-#include "base/file.h"
+#include "os/os.h"
+#include "os/posix/clock.h"
 
 /* Another mixprof traces the process for moments at a time. */
 enum { TRIES = 10 };

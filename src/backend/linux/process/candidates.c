@@ -54,7 +54,7 @@ static member_vector list_members(void)
     return members;
 }
 
-void candidates_list(pid_vector *pids)
+void backend_list_processes(pid_vector *pids)
 {
     member_vector members = list_members();
     vector_each (member, &members)
@@ -99,7 +99,7 @@ static struct error *explain_choice(const struct proc_status *status, const pid_
     return error;
 }
 
-struct error *candidates_resolve(pid_t id, pid_t *pid)
+struct error *backend_find_process(pid_t id, pid_t *pid)
 {
     struct proc_status status;
     if (!proc_status(id, &status))
@@ -115,4 +115,12 @@ struct error *candidates_resolve(pid_t id, pid_t *pid)
         *pid = below.items[0];
     vector_deinit(&below);
     return error;
+}
+
+struct process_description backend_describe_process(pid_t pid)
+{
+    struct proc_status status;
+    proc_status(pid, &status);
+    return (struct process_description){proc_command(pid) ?: heap_string(status.name),
+                                        status.age_ns, proc_cpu_ns(pid), status.state == 'T'};
 }

@@ -1,9 +1,9 @@
 #include "backend/linux/process/library_files.h"
 
-#include <fcntl.h>
-#include <unistd.h>
+#include <elf.h>
+#include <sys/auxv.h>
 
-#include "object/elf/elf_from_memory.h"
+#include "backend/linux/process/proc.h"
 #include "sampler/remote_memory.h"
 
 static struct object *if_same(struct object *object, uint64_t fingerprint)
@@ -17,20 +17,25 @@ static struct object *if_same(struct object *object, uint64_t fingerprint)
 /* Frees `path`. */
 static struct object *open_file(char *path, uint64_t fingerprint)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct object *object = object_open_path(path);
     free(path);
-    if (fd < 0)
-        return NULL;
-    struct object *object = object_open(fd, OBJECT_MAP);
-    close(fd);
     return if_same(object, fingerprint);
 }
 
-struct object *loaded_open(pid_t pid, const char *executable, struct loaded_library library)
+/* It is the same in every process. */
+static struct object *open_vdso(void)
 {
-    const char *path = library.path[0] ? library.path : executable;
+    const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+    return header ? object_copy(header, header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr))
+                  : NULL;
+}
+
+struct object *library_file_open(const struct entry_process *process, struct loaded_library library)
+{
+    pid_t pid = process->pid;
+    const char *path = library.path[0] ? library.path : process->executable;
     if (string_starts_with(path, "linux-vdso"))
-        return if_same(object_open_vdso(), library.fingerprint);
+        return if_same(open_vdso(), library.fingerprint);
 
     struct object *object = open_file(heap_string(path), library.fingerprint);
     if (!object && library.path[0])
@@ -42,7 +47,7 @@ struct object *loaded_open(pid_t pid, const char *executable, struct loaded_libr
     if (object || library.bias == 0)
         return object;
 
-    struct remote_memory remote = {pid};
+    struct remote_memory remote = {proc_target(pid)};
     struct memory memory = remote_memory_source(&remote);
     object = object_from_memory(&memory, library.bias);
     remote_memory_deinit(&remote);

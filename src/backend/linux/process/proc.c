@@ -8,10 +8,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-#include "base/file.h"
+#include "backend/linux/process/ptrace_stop.h"
+#include "os/os.h"
+#include "os/posix/clock.h"
 
 enum { TEXT_LIMIT = 1024, FILE_LIMIT = 256 << 20 };
 
@@ -203,4 +205,42 @@ enum thread_state proc_thread_state(pid_t pid, pid_t tid, struct registers *regi
     if (registers->known == 0)
         return THREAD_RUNNING;
     return registers->value[REGISTER_SP] != 0 ? THREAD_BLOCKED : THREAD_DEAD;
+}
+
+bool proc_has_thread_times(void)
+{
+    return proc_thread_times(getpid(), getpid(), &(struct thread_times){0});
+}
+
+static bool read_thread_name(pid_t tid, char name[THREAD_NAME_SIZE])
+{
+    struct proc_status status;
+    return proc_status(tid, &status) && memcpy(name, status.name, THREAD_NAME_SIZE);
+}
+
+static int read_memory(pid_t pid, const struct transfer *transfers, size_t count)
+{
+    struct iovec here[TRANSFER_LIMIT];
+    struct iovec there[TRANSFER_LIMIT];
+    here[0] = there[0] = (struct iovec){0};
+    for (size_t i = 0; i < count; i++) {
+        here[i] = (struct iovec){transfers[i].bytes, transfers[i].size};
+        there[i] = (struct iovec){(void *)transfers[i].address, transfers[i].size};
+    }
+    ssize_t left = process_vm_readv(pid, here, count, there, count, 0);
+    if (left < 0)
+        return errno == EPERM || errno == ENOSYS ? -1 : 0;
+    size_t done = 0;
+    while (done < count && (left -= (ssize_t)transfers[done].size) >= 0)
+        done++;
+    return (int)done;
+}
+
+struct target proc_target(pid_t pid)
+{
+    static const struct target_operations operations = {
+        proc_list_threads,   proc_mappings,     read_thread_name,
+        proc_thread_times,   proc_thread_state, read_memory,
+        ptrace_stop_request, ptrace_stop_check, ptrace_stop_release};
+    return (struct target){&operations, pid};
 }

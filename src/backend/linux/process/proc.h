@@ -5,9 +5,7 @@
 
 #include "base/text.h"
 #include "base/vector.h"
-#include "unwind/eh_frame/step.h"
-
-typedef VECTOR(pid_t) pid_vector;
+#include "sampler/target.h"
 
 /* Each replaces `ids`. */
 void proc_list_processes(pid_vector *ids);
@@ -44,35 +42,20 @@ bool proc_has_ended(pid_t pid);
 /* The CPU time of all its threads, past ones too; 0 if it is gone. */
 uint64_t proc_cpu_ns(pid_t pid);
 
-typedef VECTOR(struct stack_bounds) range_vector;
-
 /* Replaces `ranges` with its mappings. */
 void proc_mappings(pid_t pid, range_vector *ranges);
 
 /* Its arguments joined by spaces, the first without its folder; or NULL. The caller frees it. */
 char *proc_command(pid_t pid);
 
-struct thread_times {
-    uint64_t run_ns;
-    uint64_t queued_ns; /* ready to run, but without a core */
-    uint64_t turns;     /* how often it has been given one */
-};
-
-static inline bool thread_has_moved(const struct thread_times *before,
-                                    const struct thread_times *after)
-{
-    return after->run_ns != before->run_ns || after->turns != before->turns;
-}
-
 /* Any user may read these. */
 bool proc_thread_times(pid_t pid, pid_t tid, struct thread_times *times);
 
-enum thread_state {
-    THREAD_RUNNING,
-    THREAD_BLOCKED,
-    THREAD_DEAD,
-    THREAD_HIDDEN, /* it takes the right to trace the process */
-};
-
 /* For a blocked thread, `registers` get its stack pointer and its pc. */
 enum thread_state proc_thread_state(pid_t pid, pid_t tid, struct registers *registers);
+
+/* Whether this kernel tells threads' times at all. */
+bool proc_has_thread_times(void);
+
+/* For the outside sampler. */
+struct target proc_target(pid_t pid);

@@ -2,12 +2,11 @@
 
 #include <limits.h>
 #include <link.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include "backend/linux/process/access.h"
 #include "backend/linux/process/library_files.h"
-#include "base/file.h"
+#include "os/os.h"
 #include "sampler/remote_memory.h"
 
 /* The kernel keeps the room for a stack free of other mappings. */
@@ -49,19 +48,6 @@ static uintptr_t find_debug_list(const struct memory *memory, uintptr_t headers,
     return 0;
 }
 
-static bool read_mark(const struct target *target, uint64_t *mark)
-{
-    struct iovec there = {(void *)target->mark_address, sizeof *mark};
-    return process_vm_readv(target->process.pid, &(struct iovec){mark, sizeof *mark}, 1, &there, 1,
-                            0) > 0;
-}
-
-bool target_is_alive(const struct target *target)
-{
-    uint64_t mark;
-    return read_mark(target, &mark) && mark == target->mark;
-}
-
 /* A program that embeds R may set the variable only once it has started. */
 static char *find_home(pid_t pid, const char *library)
 {
@@ -74,11 +60,11 @@ static char *find_home(pid_t pid, const char *library)
 }
 
 /* The first library to export one of R's variables has the copy that is used. */
-static void search_library(struct target *target, struct loaded_library loaded)
+static void search_library(struct r_process *found, struct loaded_library loaded)
 {
-    struct entry_process *process = &target->process;
-    struct object *object = loaded_open(process->pid, process->executable, loaded);
-    uintptr_t *exports = target->map.r_exports;
+    struct entry_process *process = &found->process;
+    struct object *object = library_file_open(process, loaded);
+    uintptr_t *exports = found->map.r_exports;
     for (int i = 0; object && i < R_EXPORT_COUNT; i++) {
         uint64_t address = exports[i] ? 0 : object_export(object, r_export_names[i]);
         exports[i] += address ? loaded.bias + address : 0;
@@ -88,63 +74,63 @@ static void search_library(struct target *target, struct loaded_library loaded)
         process->r_home = find_home(process->pid, process->r_library);
         struct known_r r = probe_r(object, process->r_library, process->r_home);
         process->r_version = r.version;
-        target->problem = r.problem;
-        target->internals = place_internals(r.internals, loaded.bias);
+        found->problem = r.problem;
+        found->internals = place_internals(r.internals, loaded.bias);
     }
     if (object)
         object_close(object);
 }
 
-static void find_r(struct target *target, const struct memory *memory)
+static void find_r(struct r_process *found, const struct memory *memory)
 {
-    struct module_table *modules = heap_pages(sizeof *modules);
-    modules->debug_list = target->map.debug_list;
-    modules->program_header = target->map.program_header;
+    struct module_table *modules = pages_create(sizeof *modules);
+    modules->debug_list = found->map.debug_list;
+    modules->program_header = found->map.program_header;
     modules_refresh(modules, memory, modules);
-    for (uint32_t slot = 1; slot < modules->count && !target->process.r_library; slot++) {
+    for (uint32_t slot = 1; slot < modules->count && !found->process.r_library; slot++) {
         const struct module *module = &modules->slots[slot];
         const char *path = memory_string(memory, module->path, PATH_MAX).bytes;
         if (!path[0] || string_starts_with(path_base(path), "libR.so"))
-            search_library(target,
-                           (struct loaded_library){path, module->fingerprint, module->bias});
+            search_library(found, (struct loaded_library){path, module->fingerprint, module->bias});
     }
-    heap_free_pages(modules, sizeof *modules);
+    pages_destroy(modules, sizeof *modules);
 }
 
-struct error *target_init(struct target *target, pid_t pid)
+struct error *r_process_init(struct r_process *found, pid_t pid)
 {
     struct error *error = access_check(pid);
     if (error)
         return error;
-    if (!proc_thread_times(getpid(), getpid(), &(struct thread_times){0}))
+    if (!proc_has_thread_times())
         return error_failure("cannot look into a process: this kernel has no /proc/PID/schedstat");
 
     struct proc_status status;
     struct text vector = {0};
     proc_status(pid, &status);
     proc_read(pid, "auxv", &vector);
-    *target = (struct target){{pid, status.parent, .is_late = true},
-                              .mark_address = auxiliary_value(&vector, AT_RANDOM)};
-    read_mark(target, &target->mark);
+    *found = (struct r_process){{pid, status.parent, .is_late = true}, .target = proc_target(pid)};
+    /* The kernel gives each program that it starts some random bytes. */
+    found->target.identity_address = auxiliary_value(&vector, AT_RANDOM);
+    target_read_word(&found->target, found->target.identity_address, &found->target.identity);
 
-    struct remote_memory remote = {pid};
+    struct remote_memory remote = {found->target};
     struct memory memory = remote_memory_source(&remote);
     uintptr_t headers = auxiliary_value(&vector, AT_PHDR);
-    target->map.debug_list = find_debug_list(&memory, headers, auxiliary_value(&vector, AT_PHNUM));
-    target->map.program_header = headers & -auxiliary_value(&vector, AT_PAGESZ);
-    target->map.stack = find_main_stack(pid, status.stack_start);
-    target->process.executable = proc_executable(pid) ?: heap_string(status.name);
-    target->rights = rights_of_process(pid);
-    rights_assume(&target->rights);
-    find_r(target, &memory);
-    rights_resign(&target->rights);
+    found->map.debug_list = find_debug_list(&memory, headers, auxiliary_value(&vector, AT_PHNUM));
+    found->map.program_header = headers & -auxiliary_value(&vector, AT_PAGESZ);
+    found->map.stack = find_main_stack(pid, status.stack_start);
+    found->process.executable = proc_executable(pid) ?: heap_string(status.name);
+    found->rights = rights_of_process(pid);
+    rights_assume(&found->rights);
+    find_r(found, &memory);
+    rights_resign(&found->rights);
     remote_memory_deinit(&remote);
     text_deinit(&vector);
 
-    if (target->process.r_library) {
-        target->process.command = proc_command(pid) ?: heap_string(status.name);
+    if (found->process.r_library) {
+        found->process.command = proc_command(pid) ?: heap_string(status.name);
         return NULL;
     }
-    free(target->process.executable);
+    free(found->process.executable);
     return error_failure("cannot find R in process %d: it is starting or ending", pid);
 }

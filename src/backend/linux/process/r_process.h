@@ -3,23 +3,17 @@
 
 #include "backend/linux/collect/library_cache.h"
 #include "backend/linux/process/rights.h"
-#include "backend/linux/wire/channel.h"
 #include "base/error.h"
+#include "sampler/target.h"
 
-struct target {
+struct r_process {
     struct entry_process process; /* its strings are for the decoder to free */
     struct rights rights;
     struct process_map map;
     struct r_internals internals;
     char *problem; /* why R's frames cannot be read, or NULL */
-
-    /* The kernel gives each program that it starts some random bytes. */
-    uintptr_t mark_address;
-    uint64_t mark;
+    struct target target;
 };
 
 /* Fails if the process cannot be looked into. */
-MUST_CHECK struct error *target_init(struct target *target, pid_t pid);
-
-/* Whether the process still runs the same program. */
-bool target_is_alive(const struct target *target);
+MUST_CHECK struct error *r_process_init(struct r_process *found, pid_t pid);

@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "backend/linux/wire/patience.h"
-#include "base/clock.h"
 #include "base/macros.h"
+#include "os/posix/clock.h"
 
 #include "base/guest.h"
 

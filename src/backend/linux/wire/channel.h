@@ -51,17 +51,6 @@ enum message_type {
     MESSAGE_EXITING, /* it is ending without having stopped the recording */
 };
 
-/* What it takes to walk a process's main thread from outside. */
-struct process_map {
-    uintptr_t debug_list;
-    uintptr_t program_header;
-    struct stack_bounds stack;
-    uintptr_t r_exports[R_EXPORT_COUNT]; /* all 0 if the process has no R */
-    uintptr_t script_line;               /* the address of the agent's count */
-    uintptr_t r_bias;
-    struct r_base base;
-};
-
 struct message {
     uint32_t type;
     int32_t parent;

@@ -7,7 +7,7 @@
 
 #include <stdatomic.h>
 
-#include "arch/x86_64/patch.h"
+#include "arch/arch.h"
 
 enum {
     COUNTER_BUCKET_BITS = 17,

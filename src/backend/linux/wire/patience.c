@@ -6,8 +6,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/macros.h"
+#include "os/posix/clock.h"
 
 #include "base/guest.h"
 

@@ -29,12 +29,12 @@ static size_t footprint(size_t size)
 
 static struct prefix *prefix_at(const struct ring *ring, uint64_t position)
 {
-    return (struct prefix *)(ring->data + (position & (ring->size - 1)));
+    return (struct prefix *)(ring->data + (position & (ring->sink.capacity - 1)));
 }
 
 static size_t room_before_end(const struct ring *ring, uint64_t position)
 {
-    return ring->size - (position & (ring->size - 1));
+    return ring->sink.capacity - (position & (ring->sink.capacity - 1));
 }
 
 int ring_create(void)
@@ -53,6 +53,17 @@ static void *map(void *address, size_t size, int flags, int fd)
                            flags | (address ? MAP_FIXED : 0), fd, 0L);
 }
 
+static void *reserve_in_sink(struct event_sink *sink, size_t size)
+{
+    return ring_reserve((struct ring *)sink, size);
+}
+
+static void commit_in_sink(struct event_sink *sink, void *record, uint32_t type)
+{
+    (void)sink;
+    ring_commit(record, type);
+}
+
 bool ring_map(struct ring *ring, int fd)
 {
     size_t size = shared_file_size(fd) - RING_HEADER_SIZE;
@@ -60,25 +71,28 @@ bool ring_map(struct ring *ring, int fd)
         errno = EINVAL;
         return false;
     }
-    if (size != ring->size)
+    if (size != ring->sink.capacity)
         ring_detach(ring);
-    unsigned char *base = map(size == ring->size ? ring->header : NULL, size, MAP_SHARED, fd);
+    unsigned char *base =
+        map(size == ring->sink.capacity ? ring->header : NULL, size, MAP_SHARED, fd);
     if (base == MAP_FAILED)
         return false;
-    *ring = (struct ring){(struct ring_header *)base, base + RING_HEADER_SIZE, size};
+    *ring = (struct ring){{reserve_in_sink, commit_in_sink, size},
+                          (struct ring_header *)base,
+                          base + RING_HEADER_SIZE};
     return true;
 }
 
 void ring_detach(const struct ring *ring)
 {
     if (ring->header)
-        map(ring->header, ring->size, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+        map(ring->header, ring->sink.capacity, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
 }
 
 void ring_unmap(struct ring *ring)
 {
     if (ring->header)
-        munmap(ring->header, RING_HEADER_SIZE + ring->size);
+        munmap(ring->header, RING_HEADER_SIZE + ring->sink.capacity);
     *ring = (struct ring){0};
 }
 
@@ -95,7 +109,7 @@ void *ring_reserve(struct ring *ring, size_t size)
     size_t skipped;
     do {
         skipped = footprint(size) > room_before_end(ring, head) ? room_before_end(ring, head) : 0;
-        if (head + skipped + footprint(size) > header->tail + ring->size)
+        if (head + skipped + footprint(size) > header->tail + ring->sink.capacity)
             return NULL;
     } while (!atomic_compare_exchange_weak(&header->head, &head, head + skipped + footprint(size)));
     if (skipped > 0) {

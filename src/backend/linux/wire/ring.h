@@ -8,15 +8,14 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-#include "arch/x86_64/patch.h"
-#include "rstack/r_layout.h"
+#include "arch/arch.h"
+#include "events/encoder.h"
 
 enum {
     RING_HEADER_SIZE = 32768,
     /* The data's size is a power of two: the largest that `ulimit -f` allows. */
     RING_LARGEST = 4 << 20,
     RING_SMALLEST = 64 << 10,
-    REGION_LIMIT = 1024,
 };
 
 struct region_totals {
@@ -47,9 +46,9 @@ struct ring_header {
 };
 
 struct ring {
+    struct event_sink sink; /* its capacity is the size of the data */
     struct ring_header *header;
     unsigned char *data;
-    size_t size;
 };
 
 /* A new ring's descriptor, or -1. */

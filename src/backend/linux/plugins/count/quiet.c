@@ -7,8 +7,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/macros.h"
+#include "os/posix/clock.h"
 
 /* The state follows the name, which is in parentheses and may hold any character. */
 static bool is_running(long tid)

@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-#include "base/clock.h"
 #include "base/hash.h"
 #include "base/macros.h"
+#include "os/posix/clock.h"
 
 #include "base/guest.h"
 

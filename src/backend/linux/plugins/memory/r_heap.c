@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include "backend/linux/machine.h"
 #include "base/macros.h"
 
 enum {
@@ -10,7 +11,6 @@ enum {
     LARGEST_SMALL_CELLS = 16,
     PAGE_SIZE = 7960,
     INTERNAL_STRING = 73, /* intCHARSXP, whose length leaves out the NUL */
-    PRELUDE_SIZE = 14,
 };
 
 /* By SEXPTYPE. Other types are not vectors. */
@@ -67,11 +67,8 @@ enum block_type r_heap_type_of(size_t size, uintptr_t caller)
 static void write_prelude(void *state, size_t index, unsigned char *prelude)
 {
     (void)state, (void)index;
-    static const unsigned char jump[] = {0xff, 0x25, 0, 0, 0, 0}; /* jmp *0(%rip) */
-    uintptr_t target = (uintptr_t)allocate_vector;
-    memcpy(prelude, jump, sizeof jump);
-    memcpy(prelude + sizeof jump, &target, sizeof target);
-    r.allocate = (vector_allocator *)(uintptr_t)(prelude + PRELUDE_SIZE);
+    machine_write_far_jump(prelude, (uintptr_t)allocate_vector);
+    r.allocate = (vector_allocator *)(uintptr_t)(prelude + FAR_JUMP_SIZE);
 }
 
 void r_heap_start(struct code_range r_code)
@@ -86,7 +83,7 @@ void r_heap_start(struct code_range r_code)
     r.allocator_code = (struct code_range){(uintptr_t)entry, (uintptr_t)entry + symbol->st_size};
     r.detours = host->detours_install(
         &(struct detour_request){host->hello->map.r_bias, &host->ring->header->vector_allocator, 1,
-                                 PRELUDE_SIZE, write_prelude});
+                                 FAR_JUMP_SIZE, write_prelude});
     if (!r.detours)
         host->note("R's small vectors, and the types of its large ones, were not measured: R's "
                    "allocator cannot be patched here.");

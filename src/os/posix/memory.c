@@ -1,5 +1,3 @@
-#include "os/posix/mapped_file.h"
-
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
@@ -7,9 +5,39 @@
 #include <stdint.h>
 #include <sys/mman.h>
 
-enum { MAPPING_LIMIT = 16384, ACCESS = PROT_READ | PROT_WRITE };
+#include "base/heap.h"
+#include "os/os.h"
 
-/* A fixed table, since the handler reads it. */
+enum { MAPPING_LIMIT = 16384, MARGIN_SIZE = 64 << 20, ACCESS = PROT_READ | PROT_WRITE };
+
+static void *map_zeros(size_t size)
+{
+    return mmap(NULL, size, ACCESS, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+}
+
+void *pages_create(size_t size)
+{
+    void *pages;
+    while ((pages = map_zeros(size)) == MAP_FAILED)
+        heap_make_room();
+    madvise(pages, size, MADV_NOHUGEPAGE);
+    return pages;
+}
+
+void pages_destroy(void *pages, size_t size)
+{
+    if (pages)
+        munmap(pages, size);
+}
+
+bool pages_are_available(size_t size)
+{
+    void *pages = map_zeros(size + MARGIN_SIZE);
+    return pages != MAP_FAILED && munmap(pages, size + MARGIN_SIZE) == 0;
+}
+
+/* Reading beyond the end of a mapped file raises SIGBUS, and the handler then puts zeros in the
+ * mapping's place. The table is fixed, since the handler reads it. */
 static struct mapping {
     char *_Atomic bytes; /* NULL while the slot is free */
     _Atomic size_t size;

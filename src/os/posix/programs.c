@@ -1,0 +1,103 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/heap.h"
+#include "os/os.h"
+
+enum { NOTHING = -1, ANSWER_SECONDS = 5, ANSWER_LIMIT = 1 << 20, CHUNK_SIZE = 4096 };
+
+/* `standard` are the descriptors for its input, output and errors. With a session of its own,
+ * Ctrl-C does not reach it. Returns its id, or 0. */
+static pid_t start(char *const *arguments, const int standard[3], bool has_own_session,
+                   char *const *environment)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, has_own_session ? POSIX_SPAWN_SETSID : 0);
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (standard[fd] == NOTHING)
+            posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_RDWR, 0);
+        else if (standard[fd] != fd)
+            posix_spawn_file_actions_adddup2(&actions, standard[fd], fd);
+    pid_t pid;
+    errno = posix_spawnp(&pid, arguments[0], &actions, &attributes, arguments, environment);
+    pid = errno == 0 ? pid : 0;
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    return pid;
+}
+
+bool program_start_detached(char *const *arguments)
+{
+    return start(arguments, (int[]){NOTHING, NOTHING, NOTHING}, true, environ) != 0;
+}
+
+static bool transform(char *const *arguments, struct text *text, FILE *input, FILE *output)
+{
+    if (fwrite(text_string(text), 1, text->count, input) != text->count ||
+        fseek(input, 0, SEEK_SET) != 0)
+        return false;
+    pid_t pid =
+        start(arguments, (int[]){fileno(input), fileno(output), STDERR_FILENO}, false, environ);
+    int status;
+    if (pid == 0 || waitpid(pid, &status, 0) != pid || status != 0 ||
+        fseek(output, 0, SEEK_SET) != 0)
+        return false;
+    text_truncate(text, 0);
+    char chunk[CHUNK_SIZE];
+    for (size_t size; (size = fread(chunk, 1, sizeof chunk, output)) > 0;)
+        text_append_bytes(text, chunk, size);
+    return !ferror(output);
+}
+
+bool program_transform(char *const *arguments, struct text *text)
+{
+    FILE *files[] = {tmpfile(), tmpfile()};
+    bool is_done = files[0] && files[1] && transform(arguments, text, files[0], files[1]);
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        if (files[i])
+            fclose(files[i]);
+    return is_done;
+}
+
+/* If it does not start, the first question finds the other end closed. It gets no variables, since
+ * the recorder's would have it profiled. */
+int program_start_answering(char *const *arguments)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return -1;
+    struct timeval limit = {ANSWER_SECONDS};
+    setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
+    start(arguments, (int[]){ends[1], ends[1], NOTHING}, true, (char *[]){NULL});
+    close(ends[1]);
+    return ends[0];
+}
+
+bool program_ask(int *handle, const char *line, struct text *answer)
+{
+    char *question = heap_format("%s\n", line);
+    ssize_t count = TEMP_FAILURE_RETRY(send(*handle, question, strlen(question), MSG_NOSIGNAL));
+    free(question);
+    while (count > 0 && answer->count < ANSWER_LIMIT) {
+        char chunk[CHUNK_SIZE];
+        count = TEMP_FAILURE_RETRY(recv(*handle, chunk, sizeof chunk, 0));
+        bool is_last = count > 0 && chunk[count - 1] == '\n';
+        text_append_bytes(answer, chunk, (size_t)MAX(count, 0) - is_last);
+        if (is_last)
+            return true;
+    }
+    /* A late answer would be taken for the next question's. */
+    close(*handle);
+    *handle = -1;
+    return false;
+}
