@@ -12,7 +12,7 @@ objects_of = $(patsubst %.c,$(OUT)/obj/$(1)/%.o,$(2))
 BASE_FLAGS = -std=gnu17 -D_GNU_SOURCE -I$(SRC) $(WARNINGS)
 MIXPROF := $(OUT)/bin/mixprof
 SUPPORT := $(OUT)/lib/mixprof/viewer.html
-CORE_SOURCES := $(call sources_in,base os/posix os/linux profile report formats foreign)
+CORE_SOURCES := $(call sources_in,base os/posix os/linux profile report import export)
 CLI_SOURCES := $(call sources_in,cli)
 
 include $(SRC)/backend/$(BACKEND)/build.mk

@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-#include "base/replacement.h"
+#include "os/replacement.h"
 #include "base/text.h"
 
 struct destination {

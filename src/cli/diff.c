@@ -6,7 +6,7 @@
 #include "cli/reading.h"
 #include "cli/terminal.h"
 #include "cli/viewer.h"
-#include "formats/html.h"
+#include "export/html.h"
 #include "profile/output_files.h"
 
 enum { DEFAULT_LIMIT = 12, LARGEST_PERCENT = 100000 };

@@ -2,13 +2,13 @@
 
 #include "cli/destination.h"
 #include "cli/reading.h"
-#include "formats/callgrind.h"
-#include "formats/folded.h"
-#include "formats/pprof.h"
-#include "formats/rprof_view.h"
-#include "formats/samples.h"
-#include "formats/speedscope.h"
-#include "formats/svg.h"
+#include "export/callgrind.h"
+#include "export/folded.h"
+#include "export/pprof.h"
+#include "export/rprof.h"
+#include "export/samples.h"
+#include "export/speedscope.h"
+#include "export/svg.h"
 
 static const struct format {
     const char *name;

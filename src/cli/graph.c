@@ -4,7 +4,7 @@
 #include "cli/picture.h"
 #include "cli/reading.h"
 #include "cli/terminal.h"
-#include "formats/dot.h"
+#include "export/dot.h"
 #include "os/os.h"
 
 static struct error *save(const char *path, struct text *graph, bool tells_where)

@@ -2,7 +2,7 @@
 
 #include "cli/options.h"
 #include "cli/terminal.h"
-#include "foreign/open.h"
+#include "import/open.h"
 #include "profile/output.h"
 
 static struct error *write_merged(struct writer *writer, const struct operands *files)

@@ -3,7 +3,7 @@
 
 #include "cli/old_flags.h"
 #include "cli/reading.h"
-#include "formats/old_layouts.h"
+#include "export/legacy_reports.h"
 
 static struct error *operf(const struct command *command, char **arguments)
 {

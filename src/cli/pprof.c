@@ -2,10 +2,10 @@
 #include "cli/picture.h"
 #include "cli/reading.h"
 #include "cli/terminal.h"
-#include "foreign/open.h"
-#include "formats/callgrind.h"
-#include "formats/dot.h"
-#include "formats/old_layouts.h"
+#include "import/open.h"
+#include "export/callgrind.h"
+#include "export/dot.h"
+#include "export/legacy_reports.h"
 #include "os/os.h"
 
 static const struct old_flags refused[] = {

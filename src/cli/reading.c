@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "cli/terminal.h"
-#include "foreign/open.h"
+#include "import/open.h"
 
 struct error *reading_parse(struct reading *reading, const struct command *command,
                             char **arguments, const struct option_rule *rules)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "profile/view.h"
+#include "profile/call_tree.h"
 #include "report/source_lines.h"
 
 /* Starts zeroed. Close it whether or not the other calls succeed. */

@@ -1,6 +1,6 @@
 #include "cli/reading.h"
 #include "cli/terminal.h"
-#include "formats/gprof.h"
+#include "export/gprof.h"
 #include "report/counted.h"
 #include "report/rows_data.h"
 #include "report/rows_text.h"

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "report/page.h"
+#include "report/terminal_text.h"
 
 /* A page that suits `stream`: as wide as its terminal or as COLUMNS, or else `width`. */
 struct page terminal_page(FILE *stream, size_t width);

@@ -4,7 +4,7 @@
 #include "cli/reading.h"
 #include "cli/terminal.h"
 #include "cli/viewer.h"
-#include "formats/html.h"
+#include "export/html.h"
 
 /* The page of a.mixprof is a.html, in the working folder. */
 static char *default_path(const char *profile_path)

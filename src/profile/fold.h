@@ -1,7 +1,7 @@
 /* The rules that turn a raw stack into the one that people see. docs/architecture.md lists them. */
 #pragma once
 
-#include "profile/roster.h"
+#include "profile/function_index.h"
 
 enum category {
     CATEGORY_R,

@@ -4,7 +4,7 @@
  * characters and is exactly a name, such as %*% or operator[], means just that name. */
 #pragma once
 
-#include "profile/roster.h"
+#include "profile/function_index.h"
 #include "profile/selection.h"
 
 #define FILTER_BIT(filter) (1U << (filter))

@@ -5,7 +5,7 @@
  * What the main thread was doing at some time is known from its sample nearest to that time. */
 #pragma once
 
-#include "profile/roster.h"
+#include "profile/function_index.h"
 
 struct workers;
 

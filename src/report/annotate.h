@@ -1,8 +1,8 @@
 /* Source with the time of each line beside it. */
 #pragma once
 
-#include "profile/view.h"
-#include "report/page.h"
+#include "profile/call_tree.h"
+#include "report/terminal_text.h"
 
 struct annotation {
     size_t limit; /* of functions; 0 for all */

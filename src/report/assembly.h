@@ -1,7 +1,7 @@
 /* A function's instructions, with the time of each beside it. */
 #pragma once
 
-#include "report/page.h"
+#include "report/terminal_text.h"
 #include "report/source_lines.h"
 
 /* Writes the hot stretches of each piece of code that is the roster's `function`, or that it is

@@ -1,9 +1,9 @@
 /* Each function between its callers and its callees, in the layout of gprof's call graph. */
 #pragma once
 
-#include "profile/view.h"
+#include "profile/call_tree.h"
 #include "report/data.h"
-#include "report/page.h"
+#include "report/terminal_text.h"
 
 /* Shows the functions that --function marks, or else those that have `least_share` of the time
  * or were counted. */

@@ -1,7 +1,7 @@
 /* Who calls whom, and for how long, from the real stacks. */
 #pragma once
 
-#include "profile/view.h"
+#include "profile/call_tree.h"
 
 struct edge {
     uint32_t caller;

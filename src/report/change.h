@@ -5,7 +5,7 @@
  * moved, the same way, by more than sampling error and some noise allow for that many rows. */
 #pragma once
 
-#include "profile/census.h"
+#include "profile/sample_totals.h"
 
 enum { BEFORE, AFTER };
 

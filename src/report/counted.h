@@ -1,7 +1,7 @@
 /* Counted calls, in words. */
 #pragma once
 
-#include "report/page.h"
+#include "report/terminal_text.h"
 #include "report/rows.h"
 
 /* "16,940", "16,940+", "inlined" or "not counted"; "" for a function that was not asked for. */

@@ -6,7 +6,7 @@
 
 #include "report/change.h"
 #include "report/data.h"
-#include "report/page.h"
+#include "report/terminal_text.h"
 #include "report/rows.h"
 
 struct diff_row {

@@ -1,7 +1,7 @@
 /* The part of the summary that says how the program ended, if that was not well. */
 #pragma once
 
-#include "profile/view.h"
-#include "report/page.h"
+#include "profile/call_tree.h"
+#include "report/terminal_text.h"
 
 void ending_write(struct page *page, const struct view *view);

@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "profile/view.h"
-#include "report/page.h"
+#include "profile/call_tree.h"
+#include "report/terminal_text.h"
 
 /* Fills an empty `found` with a few sentences, on the page's scratch, for each finding that matters
  * most: those of memory, then those of time by their size. The view must have lines and all frames.

@@ -4,7 +4,7 @@
  * nothing else. */
 #pragma once
 
-#include "profile/view.h"
+#include "profile/call_tree.h"
 
 struct hot_spots {
     struct weight work;

@@ -1,7 +1,7 @@
 /* Lines of source, or the calls that stand in for them, with their self and total time. */
 #pragma once
 
-#include "report/page.h"
+#include "report/terminal_text.h"
 #include "report/rows.h"
 #include "report/source_lines.h"
 

@@ -1,8 +1,8 @@
 /* What the summary says of memory. The census must have read it. */
 #pragma once
 
-#include "profile/view.h"
-#include "report/page.h"
+#include "profile/call_tree.h"
+#include "report/terminal_text.h"
 
 /* "134 MB at the peak, 520 MB allocated, 400 MB copied, 100 MB leaked". */
 const char *memory_describe(struct page *page, const struct census *census);

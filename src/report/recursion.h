@@ -1,7 +1,7 @@
 /* A view's tree with each recursion in it once. */
 #pragma once
 
-#include "profile/view.h"
+#include "profile/call_tree.h"
 
 struct call {
     uint32_t parent; /* has a lower number; 0 is the root, which is no call */

@@ -1,7 +1,7 @@
 /* A view added up into one flat table. */
 #pragma once
 
-#include "profile/view.h"
+#include "profile/call_tree.h"
 
 enum grouping {
     BY_FUNCTION,

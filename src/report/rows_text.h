@@ -1,7 +1,7 @@
 /* A flat table for people to read. */
 #pragma once
 
-#include "report/page.h"
+#include "report/terminal_text.h"
 #include "report/rows.h"
 
 /* Writes the first `limit` rows, or all if that is 0. */

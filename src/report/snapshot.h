@@ -1,8 +1,8 @@
 /* Every thread's stack, from a profile that has one sample of each. */
 #pragma once
 
-#include "profile/view.h"
-#include "report/page.h"
+#include "profile/call_tree.h"
+#include "report/terminal_text.h"
 
 struct snapshot {
     const struct view *view; /* only its profile, roster and selection are used */

@@ -1,8 +1,8 @@
 /* A profile's sources, a line at a time: those that it saved, and those found by --source-path. */
 #pragma once
 
-#include "profile/view.h"
-#include "report/page.h"
+#include "profile/call_tree.h"
+#include "report/terminal_text.h"
 
 struct source_file {
     bool is_loaded;

@@ -8,7 +8,7 @@
 #include "report/listing.h"
 #include "report/memory.h"
 #include "report/rows_text.h"
-#include "report/trust.h"
+#include "report/warnings.h"
 
 enum {
     SCREEN_LINES = 36,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/hot_spots.h"
-#include "report/page.h"
+#include "report/terminal_text.h"
 
 enum summary_occasion { SUMMARY_AFTER_RUN, SUMMARY_ON_REQUEST };
 

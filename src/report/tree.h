@@ -1,9 +1,9 @@
 /* The call tree, from the roots down or from the leaves up. */
 #pragma once
 
-#include "profile/view.h"
+#include "profile/call_tree.h"
 #include "report/data.h"
-#include "report/page.h"
+#include "report/terminal_text.h"
 
 enum tree_direction { TREE_TOP_DOWN, TREE_BOTTOM_UP };
 

@@ -1,4 +1,4 @@
-// Figures as the command line prints them (src/report/page.c).
+// Figures as the command line prints them (src/report/terminal_text.c).
 
 export const SECOND = 1e9;
 

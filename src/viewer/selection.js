@@ -1,4 +1,4 @@
-// Which samples the state selects. The rules are those of src/profile/census.c.
+// Which samples the state selects. The rules are those of src/profile/sample_totals.c.
 
 import { ENTRY } from "./data.js";
 import { SECOND } from "./format.js";

@@ -1,4 +1,4 @@
-#include "foreign/gperftools.h"
+#include "import/gperftools.h"
 #include "target.h"
 
 /* The first byte says how much of a sound file comes before the rest. */

@@ -1,4 +1,4 @@
-#include "foreign/rprof.h"
+#include "import/rprof.h"
 #include "target.h"
 
 /* The first byte says whether the rest follows a header, as it nearly always does. */

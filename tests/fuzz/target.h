@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "foreign/import.h"
+#include "import/import.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "formats/folded.h"
+#include "export/folded.h"
 #include "profile/writer.h"
 #include "testing.h"
 

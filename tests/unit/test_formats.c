@@ -1,6 +1,6 @@
 #include "base/clock.h"
-#include "formats/gperftools.h"
-#include "formats/rprof.h"
+#include "import/gperftools_file.h"
+#include "import/rprof_file.h"
 #include "testing.h"
 
 enum { ROUNDS = 300 };

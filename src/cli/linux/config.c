@@ -2,7 +2,7 @@
 
 #include "backend/linux/launch/environment.h"
 #include "cli/options.h"
-#include "report/page.h"
+#include "report/terminal_text.h"
 
 enum { CFLAGS, LIBS, PRELOAD, PART_COUNT };
 

@@ -5,7 +5,7 @@
 #include "cli/record/time_slice.h"
 #include "cli/terminal.h"
 #include "report/summary.h"
-#include "report/trust.h"
+#include "report/warnings.h"
 
 struct error *recording_finish(struct recording *recording, const struct recording_texts *texts)
 {

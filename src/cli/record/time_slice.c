@@ -3,10 +3,10 @@
 #include <stdio.h>
 
 #include "cli/destination.h"
-#include "foreign/gperftools.h"
+#include "import/gperftools.h"
 #include "profile/merge.h"
 #include "profile/output.h"
-#include "report/page.h"
+#include "report/terminal_text.h"
 
 static struct error *cut_out(struct writer *whole, const struct entry_slice *slice,
                              struct profile **part)

@@ -1,4 +1,4 @@
-#include "foreign/gperftools.h"
+#include "import/gperftools.h"
 #include "object/object.h"
 
 enum { PAGE = 4096, LIBRARY_SHIFT = 32 };

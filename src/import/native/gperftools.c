@@ -1,4 +1,4 @@
-#include "foreign/gperftools.h"
+#include "import/gperftools.h"
 #include "decode/symbolizer.h"
 #include "os/os.h"
 

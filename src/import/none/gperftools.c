@@ -1,5 +1,5 @@
 /* For a build that cannot read libraries. */
-#include "foreign/gperftools.h"
+#include "import/gperftools.h"
 
 struct error *gperftools_import(struct import *import)
 {

@@ -1,0 +1,211 @@
+#include "export/html_parts.h"
+#include "report/calls.h"
+#include "report/counted.h"
+#include "report/ending.h"
+#include "report/findings.h"
+#include "report/memory.h"
+#include "report/rows_text.h"
+#include "report/summary.h"
+#include "report/warnings.h"
+
+struct selection html_selection(const struct selection *given)
+{
+    struct selection selection = *given;
+    selection.metric = METRIC_WALL;
+    selection.lists_samples = selection.keeps_every_thread = selection.reads_memory = true;
+    selection.is_raw = selection.is_only_mine = false;
+    return selection;
+}
+
+static void write_path(struct text *json, struct page *page, const struct view *view,
+                       const struct hot_spots *spots)
+{
+    json_string(json, "pathHeading",
+                spots->path.count ? summary_path_heading(page, view, spots) : "");
+    json_open(json, "path", '[');
+    vector_each (node, &spots->path)
+        json_integer(json, NULL, view->nodes.items[*node].frame.function);
+    json_close(json, ']');
+    json_integer(json, "subject", spots->subject);
+}
+
+static void write_findings(struct text *json, struct page *page, const struct census *census,
+                           enum metric metric)
+{
+    struct view *view = view_create_of(census, VIEW_LINES, metric);
+    string_vector found = {0};
+    findings_find(page, view, &found);
+    vector_each (finding, &found)
+        page_paragraph(page, "%s", *finding);
+    html_write_lines(json, "findings", page);
+    vector_deinit(&found);
+    view_destroy(view);
+}
+
+static void write_summary(struct text *json, struct page *page, const struct census *census,
+                          enum metric metric)
+{
+    struct view *view = view_create_of(census, VIEW_FUNCTIONS, metric);
+    struct hot_spots spots;
+    hot_spots_init(&spots, view);
+    json_open(json, NULL, '{');
+    html_describe_metric(json, metric);
+    json_string(json, "times", summary_times(page, view));
+    write_path(json, page, view, &spots);
+    write_findings(json, page, census, metric);
+    ending_write(page, view);
+    html_write_lines(json, "ending", page);
+    if (!profile_is_finished(view->profile))
+        page_paragraph(page,
+                       "This profile is partial: its recording had not ended, or was cut off.");
+    write_selection_share(page, view);
+    page_paragraph(page, "%s", trust_describe_samples(page, view));
+    trust_write_warnings(page, view, spots.work.samples);
+    html_write_lines(json, "trust", page);
+    json_close(json, '}');
+    hot_spots_deinit(&spots);
+    view_destroy(view);
+}
+
+static void write_counts(struct text *json, struct page *page, const struct census *census)
+{
+    struct view *view = view_create_of(census, VIEW_FUNCTIONS, METRIC_CPU);
+    struct rows rows;
+    rows_init(&rows, view, BY_FUNCTION, ORDER_CALLS);
+    json_open(json, "counts", '{');
+    json_open(json, "functions", '[');
+    vector_each (row, &rows.list) {
+        if (!calls_are_known(row->calls))
+            continue;
+        json_open(json, NULL, '{');
+        json_integer(json, "fn", row->function);
+        html_describe_calls(json, page, row->calls);
+        json_string(json, "perCall", counted_time(page, view, row));
+        json_integer(json, "picoseconds", (int64_t)(1e3 * row_ns_per_call(view, row)));
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+    edges pairs = {0};
+    calls_find(view, NULL, &pairs);
+    json_open(json, "pairs", '[');
+    vector_each (pair, &pairs) {
+        if (pair->calls == 0)
+            continue;
+        json_open(json, NULL, '[');
+        json_integer(json, NULL, pair->caller);
+        json_integer(json, NULL, pair->callee);
+        json_integer(json, NULL, (int64_t)pair->calls);
+        json_flag(json, NULL, pair->kind == ARC_TAIL);
+        json_close(json, ']');
+    }
+    json_close(json, ']');
+    json_close(json, '}');
+    vector_deinit(&pairs);
+    rows_deinit(&rows);
+    view_destroy(view);
+}
+
+static struct error *write_metrics(struct text *json, struct page *page,
+                                   const struct profile *profile, struct selection selection)
+{
+    struct error *error = NULL;
+    const char *memory = "";
+    struct text counts = {0};
+    selection.is_raw = selection.is_only_mine = false;
+    json_open(json, "metrics", '[');
+    selection.reads_memory = profile_memory_mode(profile) != MEMORY_OFF;
+    for (selection.metric = METRIC_CPU; selection.metric <= METRIC_WALL && !error;
+         selection.metric++) {
+        struct census census;
+        error = census_init(&census, profile, &selection);
+        int last = selection.metric == METRIC_WALL && selection.reads_memory
+                       ? METRIC_CHOICES - 1
+                       : (int)selection.metric;
+        for (int metric = selection.metric; metric <= last && !error; metric++)
+            write_summary(json, page, &census, metric);
+        if (!error && last >= METRIC_ALLOC)
+            memory = memory_describe(page, &census);
+        if (!error && selection.metric == METRIC_CPU && census.counts.were_asked_for)
+            write_counts(&counts, page, &census);
+        census_deinit(&census);
+    }
+    json_close(json, ']');
+    json_string(json, "memory", memory);
+    text_format(json, "%s%s", counts.count ? "," : "", text_string(&counts));
+    text_deinit(&counts);
+    return error;
+}
+
+static void write_functions(struct text *json, const struct census *census)
+{
+    json_open(json, "functions", '[');
+    for (uint32_t i = 0; i < census->roster.functions.count; i++) {
+        const struct named_function *function = &census->roster.functions.items[i];
+        json_open(json, NULL, '{');
+        html_describe_function(json, census->profile, function);
+        json_integer(json, "source", function->source);
+        json_integer(json, "line", function->line);
+        json_flag(json, "isListed", i != 0 && view_lists(&(struct view){census}, i));
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
+static void write_groups(struct text *json, const struct profile *profile)
+{
+    json_open(json, "categories", '[');
+    for (enum category category = 0; category < CATEGORY_COUNT; category++) {
+        json_open(json, NULL, '{');
+        json_string(json, "name", category_names[category]);
+        json_flag(json, "isWork", category_is_work(category));
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+    json_open(json, "regions", '[');
+    for (uint32_t i = 0; i <= profile->counts[TABLE_REGION]; i++) {
+        json_open(json, NULL, '{');
+        json_printable(json, "name", profile->regions[i].name ?: "");
+        json_integer(json, "parent", profile->regions[i].parent);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
+/* Whether the page's own switches are all that it takes to get its figures from a command. */
+static bool is_plain(const struct selection *selection)
+{
+    return !selection_is_narrow(selection) && selection->filters[FILTER_HIDE].count == 0 &&
+           selection->my_packages.count == 0 && !selection->uses_full_names;
+}
+
+struct error *html_write_profile(struct text *out, const struct html_request *request,
+                                 const struct census *census)
+{
+    const struct selection *given = request->selection;
+    struct error *error = census_check_metric(census->profile, given->metric);
+    if (error)
+        return error;
+    struct page page = html_page(request);
+    struct text json = {0};
+    json_open(&json, NULL, '{');
+    json_printable(&json, "title", summary_subject(&page, census->profile));
+    json_flag(&json, "showsCommand", is_plain(given) && !request->speaks_r);
+    json_string(&json, "metric", metrics[given->metric].name);
+    json_flag(&json, "isRaw", given->is_raw);
+    json_flag(&json, "isOnlyMine", given->is_only_mine);
+    write_functions(&json, census);
+    write_groups(&json, census->profile);
+    error = write_metrics(&json, &page, census->unredacted, *given);
+    json_close(&json, '}');
+    page_deinit(&page);
+
+    struct html_stacks stacks;
+    html_start(out, request->template);
+    html_add_block(out, "profile", &json);
+    html_add_trees(out, census, &stacks);
+    html_add_samples(out, census, &stacks);
+    html_add_sources(out, census, &stacks, request->quoted);
+    html_finish(out, request->template);
+    html_stacks_deinit(&stacks);
+    return error;
+}

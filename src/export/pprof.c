@@ -1,0 +1,231 @@
+/* A protocol buffer is a list of numbered fields, each a number or a run of bytes. The numbers of
+ * the fields are those of profile.proto. */
+#include "export/pprof.h"
+
+#include "base/gzip.h"
+#include "export/sequence.h"
+
+enum { WIRE_NUMBER = 0, WIRE_BYTES = 2, THE_MAPPING = 1 };
+
+enum {
+    PROFILE_SAMPLE_TYPE = 1,
+    PROFILE_SAMPLE = 2,
+    PROFILE_MAPPING = 3,
+    PROFILE_LOCATION = 4,
+    PROFILE_FUNCTION = 5,
+    PROFILE_STRING = 6,
+    PROFILE_DURATION = 10,
+    PROFILE_COMMENT = 13,
+    PROFILE_DEFAULT_TYPE = 14,
+};
+enum { TYPE_NAME = 1, TYPE_UNIT = 2 };
+enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES = 2, SAMPLE_LABEL = 3 };
+enum { LABEL_KEY = 1, LABEL_TEXT = 2 };
+enum { MAPPING_ID = 1, MAPPING_FILE = 5, MAPPING_HAS_FUNCTIONS = 7, MAPPING_HAS_INLINING = 10 };
+enum { LOCATION_ID = 1, LOCATION_MAPPING = 2, LOCATION_LINE = 4 };
+enum { LINE_FUNCTION = 1, LINE_NUMBER = 2 };
+enum { FUNCTION_ID = 1, FUNCTION_NAME = 2, FUNCTION_FILE = 4, FUNCTION_START = 5 };
+
+struct exporter {
+    const struct view *view;
+    struct text out;
+    struct table strings;
+    struct table functions;
+    struct table locations;
+    uint32_t *node_locations;
+    size_t metric_count;
+};
+
+static void put_varint(struct text *out, uint64_t number)
+{
+    do
+        text_append_bytes(out, &(uint8_t){(uint8_t)(number & 0x7f) | (number > 0x7f ? 0x80 : 0)},
+                          1);
+    while ((number >>= 7) != 0);
+}
+
+static void put_number(struct text *out, unsigned field, uint64_t number)
+{
+    put_varint(out, field << 3 | WIRE_NUMBER);
+    put_varint(out, number);
+}
+
+/* Frees `bytes`. */
+static void put_bytes(struct text *out, unsigned field, struct text *bytes)
+{
+    put_varint(out, field << 3 | WIRE_BYTES);
+    put_varint(out, bytes->count);
+    text_append_bytes(out, text_string(bytes), bytes->count);
+    text_deinit(bytes);
+}
+
+/* Strings go by their place in a table, and must be UTF-8. */
+static void put_string(struct exporter *exporter, struct text *out, unsigned field,
+                       const char *string)
+{
+    bool is_new;
+    uint32_t number = table_intern_string(&exporter->strings, string ?: "", &is_new);
+    if (is_new) {
+        struct text shown = {0};
+        text_append_printable(&shown, string ?: "");
+        put_bytes(&exporter->out, PROFILE_STRING, &shown);
+    }
+    put_number(out, field, number - 1);
+}
+
+/* With no system name, pprof leaves a name as it is. */
+static uint32_t function_id(struct exporter *exporter, const struct folded_frame *frame)
+{
+    const struct named_function *function =
+        &exporter->view->roster->functions.items[frame->function];
+    uint32_t key[] = {frame->function, frame->source ?: function->source};
+    bool is_new;
+    uint32_t id = table_intern(&exporter->functions, key, sizeof key, &is_new);
+    if (is_new) {
+        struct text message = {0};
+        put_number(&message, FUNCTION_ID, id);
+        put_string(exporter, &message, FUNCTION_NAME, unique_name(function));
+        put_string(exporter, &message, FUNCTION_FILE,
+                   exporter->view->profile->sources[key[1]].path);
+        put_number(&message, FUNCTION_START, key[1] == function->source ? function->line : 0);
+        put_bytes(&exporter->out, PROFILE_FUNCTION, &message);
+    }
+    return id;
+}
+
+/* A location has a node's line, and those of the functions that it is inlined into. */
+static uint32_t location_id(struct exporter *exporter, uint32_t node)
+{
+    const struct view_node *nodes = exporter->view->nodes.items;
+    if (exporter->node_locations[node] != 0)
+        return exporter->node_locations[node];
+    struct text message = {0};
+    for (uint32_t at = node; at != 0; at = nodes[at].frame.is_inlined ? nodes[at].parent : 0) {
+        struct text line = {0};
+        put_number(&line, LINE_FUNCTION, function_id(exporter, &nodes[at].frame));
+        put_number(&line, LINE_NUMBER, nodes[at].frame.line);
+        put_bytes(&message, LOCATION_LINE, &line);
+    }
+    bool is_new;
+    uint32_t id = table_intern(&exporter->locations, message.items, message.count, &is_new);
+    put_number(&message, LOCATION_ID, id);
+    put_number(&message, LOCATION_MAPPING, THE_MAPPING);
+    if (is_new)
+        put_bytes(&exporter->out, PROFILE_LOCATION, &message);
+    text_deinit(&message);
+    return exporter->node_locations[node] = id;
+}
+
+static uint64_t amount_of(const struct view_leaf *leaf, enum metric metric)
+{
+    const struct tally_key *key = &leaf->tally->key;
+    bool counts = key->metric == metric;
+    if (metric == METRIC_CPU)
+        counts &= key->clock != SAMPLE_WALL;
+    else if (metric == METRIC_WALL)
+        counts = key->metric == METRIC_CPU && !(key->marks & MARK_OFF_WALL);
+    else if (metric == METRIC_COPIED)
+        counts = key->metric == METRIC_ALLOC && leaf->is_copy;
+    return counts ? leaf->tally->weight.amount : 0;
+}
+
+static void put_label(struct exporter *exporter, struct text *sample, const char *key,
+                      const char *text)
+{
+    if (!text || !text[0])
+        return;
+    struct text label = {0};
+    put_string(exporter, &label, LABEL_KEY, key);
+    put_string(exporter, &label, LABEL_TEXT, text);
+    put_bytes(sample, SAMPLE_LABEL, &label);
+}
+
+static void put_labels(struct exporter *exporter, struct text *sample, const struct view_leaf *leaf)
+{
+    const struct profile *profile = exporter->view->profile;
+    const struct tally_key *key = &leaf->tally->key;
+    const struct thread *thread = &profile->threads[key->thread];
+    char id[sizeof "4294967295"];
+    snprintf(id, sizeof id, "%u", profile->processes[thread->process].pid);
+    put_label(exporter, sample, "pid", id);
+    snprintf(id, sizeof id, "%u", thread->tid);
+    put_label(exporter, sample, "tid", id);
+    put_label(exporter, sample, "thread", thread->name);
+    put_label(exporter, sample, "region", profile->regions[key->region].name);
+    put_label(exporter, sample, "category", category_names[leaf->category]);
+    put_label(exporter, sample, "type",
+              metric_is_memory(key->metric) ? block_type_names[key->type] : NULL);
+}
+
+static void put_sample(struct exporter *exporter, const struct view_leaf *leaf)
+{
+    const struct view_node *nodes = exporter->view->nodes.items;
+    struct text sample = {0};
+    struct text list = {0};
+    for (uint32_t node = leaf->node; node != 0; node = nodes[node].parent) {
+        put_varint(&list, location_id(exporter, node));
+        while (nodes[node].frame.is_inlined)
+            node = nodes[node].parent;
+    }
+    put_bytes(&sample, SAMPLE_LOCATIONS, &list);
+    for (enum metric metric = 0; metric < exporter->metric_count; metric++)
+        put_varint(&list, amount_of(leaf, metric));
+    put_bytes(&sample, SAMPLE_VALUES, &list);
+    put_labels(exporter, &sample, leaf);
+    put_bytes(&exporter->out, PROFILE_SAMPLE, &sample);
+}
+
+/* The mapping says that there is nothing for pprof to look up. */
+static void put_heading(struct exporter *exporter)
+{
+    static const char *const units[] = {
+        [UNIT_SECONDS] = "nanoseconds", [UNIT_BYTES] = "bytes", [UNIT_COUNT] = "count"};
+    const struct profile *profile = exporter->view->profile;
+    struct text message = {0};
+    put_string(exporter, &message, MAPPING_FILE, "");
+    put_number(&message, MAPPING_ID, THE_MAPPING);
+    for (unsigned field = MAPPING_HAS_FUNCTIONS; field <= MAPPING_HAS_INLINING; field++)
+        put_number(&message, field, true);
+    put_bytes(&exporter->out, PROFILE_MAPPING, &message);
+
+    for (enum metric metric = 0; metric < exporter->metric_count; metric++) {
+        put_string(exporter, &message, TYPE_NAME, metrics[metric].name);
+        put_string(exporter, &message, TYPE_UNIT, units[metrics[metric].unit]);
+        put_bytes(&exporter->out, PROFILE_SAMPLE_TYPE, &message);
+    }
+    put_string(exporter, &exporter->out, PROFILE_DEFAULT_TYPE,
+               metrics[exporter->view->selection->first_metric].name);
+    put_string(exporter, &exporter->out, PROFILE_COMMENT, profile->runs[1].command);
+    uint64_t elapsed_ns = 0;
+    for (uint32_t run = 1; run <= profile->counts[TABLE_RUN]; run++)
+        elapsed_ns += profile->runs[run].elapsed_ns;
+    put_number(&exporter->out, PROFILE_DURATION, elapsed_ns);
+}
+
+void pprof_widen(struct selection *selection)
+{
+    selection->first_metric = selection->metric;
+    selection->metric = METRIC_WALL;
+    selection->keeps_every_thread = selection->reads_memory = true;
+}
+
+void pprof_write(FILE *out, const struct view *view)
+{
+    bool has_memory = profile_memory_mode(view->profile) != MEMORY_OFF;
+    struct exporter exporter = {view,
+                                .node_locations = heap_array(view->nodes.count, sizeof(uint32_t)),
+                                .metric_count = has_memory ? METRIC_CHOICES : METRIC_ALLOC};
+    put_heading(&exporter);
+    vector_each (leaf, &view->leaves)
+        put_sample(&exporter, leaf);
+
+    struct text packed = {0};
+    gzip_append(&packed, &exporter.out);
+    fwrite(packed.items, 1, packed.count, out);
+    text_deinit(&packed);
+    text_deinit(&exporter.out);
+    table_deinit(&exporter.strings);
+    table_deinit(&exporter.functions);
+    table_deinit(&exporter.locations);
+    free(exporter.node_locations);
+}

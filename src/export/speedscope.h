@@ -1,0 +1,9 @@
+/* speedscope's JSON, with a profile for each thread, in order of time. */
+#pragma once
+
+#include <stdio.h>
+
+#include "profile/call_tree.h"
+
+/* The view must list its samples. */
+void speedscope_write(FILE *out, const struct view *view);

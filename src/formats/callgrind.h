@@ -1,9 +1,0 @@
-/* Callgrind's format, the input of callgrind_annotate and KCachegrind. */
-#pragma once
-
-#include <stdio.h>
-
-#include "profile/view.h"
-
-/* Costs are nanoseconds, bytes or blocks. The view must have lines. */
-void callgrind_write(FILE *out, const struct view *view);

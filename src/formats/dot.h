@@ -1,8 +1,0 @@
-/* The call graph in Graphviz's language. */
-#pragma once
-
-#include "profile/view.h"
-
-/* Draws at most `limit` functions, each with at least `least_share` of the time. A dashed edge
- * passes through functions that are left out. The view must not have lines. */
-void dot_write(struct text *out, const struct view *view, double least_share, size_t limit);

@@ -1,9 +1,0 @@
-/* Every sample as a row of TSV, for analyses of one's own. */
-#pragma once
-
-#include <stdio.h>
-
-#include "profile/view.h"
-
-/* The selection must list samples. */
-void samples_write(FILE *out, const struct view *view);

@@ -1,9 +1,0 @@
-/* speedscope's JSON, with a profile for each thread, in order of time. */
-#pragma once
-
-#include <stdio.h>
-
-#include "profile/view.h"
-
-/* The view must list its samples. */
-void speedscope_write(FILE *out, const struct view *view);

@@ -1,0 +1,63 @@
+#include "import/import.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/hash.h"
+#include "base/version.h"
+
+/* The file names no host, so its digest stands for one: merging tells runs apart by that. */
+void import_begin_run(struct import *import, enum run_origin origin, uint64_t period_ns)
+{
+    import_end_run(import);
+    uint64_t digest = import->run_row
+                          ? hash_bytes(0, import->identity, sizeof import->identity)
+                          : hash_bytes(0, import->bytes.at, cursor_left(&import->bytes));
+    snprintf(import->identity, sizeof import->identity, "%016lx", digest);
+    struct tm time = {0};
+    gmtime_r(&import->modified.tv_sec, &time);
+    if (!strftime(import->started, sizeof import->started, "%FT%TZ", &time))
+        import->started[0] = '\0';
+
+    import->run = (struct run){path_base(import->path), import->identity,    import->started,
+                               MIXPROF_VERSION,         .is_finished = true, .origin = origin,
+                               .period_ns = period_ns};
+    import->run_row = writer_add(import->writer, TABLE_RUN, &import->run);
+    struct process process = {import->run_row, .command = import->run.command, .has_r = true,
+                              .is_sampled = true};
+    struct thread thread = {writer_add(import->writer, TABLE_PROCESS, &process),
+                            .name = origin == RUN_RPROF ? "R" : "all threads", .is_main = true};
+    import->thread_row = writer_add(import->writer, TABLE_THREAD, &thread);
+}
+
+void import_add_sample(struct import *import, uint64_t time_ns, uint32_t stack, uint64_t weight_ns)
+{
+    writer_add(import->writer, TABLE_SAMPLE,
+               &(struct sample){time_ns, import->thread_row, stack, weight_ns, SAMPLE_TICK});
+    import->run.cpu_ns += weight_ns;
+}
+
+void import_note(struct import *import, const char *text)
+{
+    writer_intern(import->writer, TABLE_NOTE, &(struct note){1, text});
+}
+
+void import_end_run(struct import *import)
+{
+    if (import->run_row != 0)
+        writer_replace(import->writer, TABLE_RUN, import->run_row, &import->run);
+}
+
+uint32_t import_push(struct import *import, uint32_t parent, struct frame frame)
+{
+    struct stack stack = {parent, writer_intern(import->writer, TABLE_FRAME, &frame)};
+    return writer_intern(import->writer, TABLE_STACK, &stack);
+}
+
+bool import_is_older(const struct import *import, const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+           (COMPARE(status.st_mtim.tv_sec, import->modified.tv_sec)
+                ?: COMPARE(status.st_mtim.tv_nsec, import->modified.tv_nsec)) <= 0;
+}

@@ -1,0 +1,134 @@
+#include "import/rprof.h"
+
+#include "base/source_path.h"
+#include "base/table.h"
+#include "import/rprof_file.h"
+#include "os/os.h"
+
+enum { SOURCE_SIZE_LIMIT = 16 << 20 };
+
+struct converter {
+    struct import *import;
+    id_vector sources; /* for each of the run's file numbers */
+    struct table paths;
+    id_vector path_sources;
+    struct table names;
+    id_vector functions; /* for each of those */
+};
+
+static void begin_run(void *state, uint64_t interval_ns, bool has_memory)
+{
+    struct converter *converter = state;
+    converter->sources.count = 0;
+    import_begin_run(converter->import, RUN_RPROF, interval_ns);
+    if (has_memory)
+        import_note(converter->import,
+                    "Rprof's figures of memory are left out: they are the heap's size, "
+                    "and not what each line allocated. See run --memory.");
+}
+
+/* R gives a path as the script did, and most often the profile was left in the working folder. */
+static uint32_t save_source(struct import *import, const char *path)
+{
+    char *real = realpath(import->path, NULL);
+    char *folder = path_parent(real ?: "", 1);
+    char *whole = path_join(folder, path);
+    struct text text = {0};
+    bool is_unchanged = import_is_older(import, whole);
+    bool is_r = source_path_is_r(whole);
+    if (is_unchanged && !is_r)
+        import_note(import, "A file that is no R source by its name (.R, .Rmd and the like) was "
+                            "not read, so its lines have no text.");
+    bool has_text = is_unchanged && is_r && file_read(whole, SOURCE_SIZE_LIMIT, &text);
+    uint32_t row = writer_source(import->writer,
+                                 (struct source){has_text  ? whole
+                                                 : path[0] ? path
+                                                           : "<console>"},
+                                 has_text ? text_string(&text) : NULL, text.count);
+    text_deinit(&text);
+    free(whole);
+    free(folder);
+    free(real);
+    return row;
+}
+
+static void add_file(void *state, uint32_t number, const char *path)
+{
+    struct converter *converter = state;
+    uint32_t *row =
+        vector_at(&converter->path_sources, table_intern_string(&converter->paths, path, NULL));
+    *row = *row ?: save_source(converter->import, path);
+    *vector_at(&converter->sources, number) = *row;
+}
+
+/* The file does not tell a function's package, unless the call did. The folding rules know these.
+ */
+static const char *package_by_name(const char *name)
+{
+    if (string_in_words(
+            name,
+            "tryCatchList tryCatchOne doTryCatch withOneRestart withRestartList doWithOneRestart "
+            "library require loadNamespace requireNamespace attachNamespace dyn.load "
+            "library.dynam source"))
+        return "base";
+    return NULL;
+}
+
+static uint32_t add_function(struct writer *writer, const char *name)
+{
+    if (string_equals(name, "<GC>"))
+        return writer_intern(writer, TABLE_FUNCTION,
+                             &(struct function){FUNCTION_NATIVE, name, .role = ROLE_COLLECTOR});
+    size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.");
+    size_t colons = strspn(name + length, ":");
+    struct function function = {FUNCTION_R, name[0] ? name : NULL,
+                                .package = package_by_name(name)};
+    char *package = heap_format("%.*s", (int)length, name);
+    if (length > 0 && (colons == 2 || colons == 3) && name[length + colons])
+        function = (struct function){FUNCTION_R, name + length + colons, .package = package,
+                                     .role = ROLE_NAMESPACE};
+    uint32_t row = writer_intern(writer, TABLE_FUNCTION, &function);
+    free(package);
+    return row;
+}
+
+static struct frame frame_of(struct converter *converter, const struct rprof_frame *read)
+{
+    struct frame frame = {read->name ? FRAME_CALL : FRAME_TOP_LEVEL};
+    if (read->name) {
+        uint32_t *row = vector_at(&converter->functions,
+                                  table_intern_string(&converter->names, read->name, NULL));
+        frame.function = *row = *row ?: add_function(converter->import->writer, read->name);
+    }
+    frame.source = read->file < converter->sources.count ? converter->sources.items[read->file] : 0;
+    frame.line = frame.source ? read->line : 0;
+    return frame;
+}
+
+static void add_sample(void *state, const rprof_frames *frames, bool is_cut)
+{
+    struct converter *converter = state;
+    struct import *import = converter->import;
+    uint32_t stack = 0;
+    if (frames->count == 0 || vector_last(frames)->name)
+        stack = import_push(import, 0, (struct frame){FRAME_TOP_LEVEL});
+    if (is_cut)
+        stack = import_push(import, stack, (struct frame){FRAME_TRUNCATED});
+    for (size_t i = frames->count; i-- > 0;)
+        stack = import_push(import, stack, frame_of(converter, &frames->items[i]));
+    import_add_sample(import, import->run.cpu_ns, stack, import->run.period_ns);
+}
+
+struct error *rprof_import(struct import *import)
+{
+    struct converter converter = {import};
+    struct error *error =
+        rprof_parse(import->bytes, import->path,
+                    &(struct rprof_visitor){begin_run, add_file, add_sample, &converter});
+    vector_deinit(&converter.sources);
+    table_deinit(&converter.paths);
+    vector_deinit(&converter.path_sources);
+    table_deinit(&converter.names);
+    vector_deinit(&converter.functions);
+    return error;
+}

@@ -1,0 +1,178 @@
+#include "profile/function_index.h"
+
+#include "profile/redaction.h"
+
+static const char *const runtime_names[RUNTIME_END] = {
+    [RUNTIME_GC] = "<GC>",
+    [RUNTIME_JIT] = "<JIT>",
+    [RUNTIME_STARTUP] = "<startup>",
+    [RUNTIME_TOP_LEVEL] = "<top level>",
+    [RUNTIME_TRUNCATED] = "<truncated>",
+    [RUNTIME_UNSAMPLED] = "<unsampled>",
+    [RUNTIME_WAITING] = "<waiting>",
+    [RUNTIME_PREEMPTED] = "<preempted>",
+    [RUNTIME_WORKER] = "<worker>",
+    [RUNTIME_SPINNING] = "<spinning>",
+    [RUNTIME_OVERHEAD] = "<mixprof>",
+    [RUNTIME_INTERPRETER] = "<interpreter>",
+    [RUNTIME_HIDDEN] = "<hidden>",
+};
+
+static const char *invent_name(struct roster *roster, const struct profile *profile,
+                               const struct function *function, const char *library)
+{
+    const char *file = profile->sources[function->source].path;
+    if (function->kind != FUNCTION_NATIVE)
+        return file ? arena_format(&roster->arena, "<anonymous> (%s:%u)", path_base(file),
+                                   function->line)
+                    : "<anonymous>";
+    if (!library)
+        return "<unknown code>";
+    if (function->address == 0)
+        return arena_format(&roster->arena, "%s+<unknown>", library);
+    return arena_format(&roster->arena, "%s+0x%lx", library, function->address);
+}
+
+static struct named_function name_function(struct roster *roster, const struct profile *profile,
+                                           const struct function *function, bool uses_full_names)
+{
+    const char *path = profile->libraries[function->library].path;
+    struct named_function named = {
+        .kind = function->kind,
+        .package = function->package,
+        .library = path ? path_base(path) : NULL,
+        .source = function->source,
+        .line = function->line,
+        .language = function->language,
+        /* An R function that was never given a name lacks nothing. */
+        .has_real_name = function->name || function->kind != FUNCTION_NATIVE,
+    };
+    named.name =
+        function->name ? function->name : invent_name(roster, profile, function, named.library);
+    named.full_name = function->full_name ? function->full_name : named.name;
+    if (uses_full_names && function->language != LANGUAGE_FORTRAN)
+        named.name = named.full_name;
+    named.label = named.distinct_name = named.name;
+    if (function->role == ROLE_NAMESPACE && function->package) {
+        named.full_name = arena_format(&roster->arena, "%s::%s", function->package, named.name);
+        named.label = string_equals(function->package, "base") ? named.name : named.full_name;
+    }
+    return named;
+}
+
+static uint32_t enrol(struct roster *roster, const struct named_function *function)
+{
+    const char *owner = function->package ? function->package : function->library;
+    char *key = heap_format("%d/%s/%s", function->kind, owner ? owner : "", function->name);
+    bool is_new;
+    uint32_t number = table_intern_string(&roster->keys, key, &is_new);
+    free(key);
+    struct named_function *known = vector_at(&roster->functions, number);
+    uint32_t traits = known->traits | function->traits;
+    roster->siblings[function->last_raw] = known->last_raw;
+    if (is_new || (!known->source && function->source))
+        *known = *function;
+    known->traits = traits;
+    known->last_raw = function->last_raw;
+    return number;
+}
+
+/* Rcpp's R wrapper and its C++ namesake must not look like a recursion. */
+static void tell_apart(struct roster *roster, const struct profile *profile)
+{
+    for (int pass = 0; pass < 2; pass++) {
+        struct table names = {0};
+        id_vector counts = {0};
+        for (size_t i = 1; i < roster->functions.count; i++)
+            ++*vector_at(&counts, table_intern_string(
+                                      &names, roster->functions.items[i].distinct_name, NULL));
+        for (size_t i = 1; i < roster->functions.count; i++) {
+            struct named_function *function = &roster->functions.items[i];
+            const char *home = function_home(profile, function);
+            if (*vector_at(&counts, table_intern_string(&names, function->distinct_name, NULL)) > 1)
+                function->distinct_name = arena_format(
+                    &roster->arena, "%s [%s%s%s]", function->name, function_language(function),
+                    pass && home[0] ? ", " : "", pass ? home : "");
+        }
+        table_deinit(&names);
+        vector_deinit(&counts);
+    }
+}
+
+void roster_init(struct roster *roster, const struct profile *profile,
+                 const struct selection *selection)
+{
+    uint32_t count = profile->counts[TABLE_FUNCTION];
+    *roster = (struct roster){.numbers = heap_array(count + 1, sizeof(uint32_t)),
+                              .traits = traits_find(profile, selection),
+                              .siblings = heap_array(count + 1, sizeof(uint32_t))};
+    for (int i = 1; i < RUNTIME_END; i++) {
+        const char *name = runtime_names[i];
+        enrol(roster, &(struct named_function){FUNCTION_RUNTIME, name, name, name, name,
+                                               .has_real_name = true,
+                                               .traits = i == RUNTIME_TOP_LEVEL ? TRAIT_MINE : 0});
+    }
+    for (uint32_t i = 1; i <= count; i++) {
+        struct function function = profile->functions[i];
+        if (selection->omits_code && function.kind != FUNCTION_NATIVE &&
+            name_is_code(function.name ?: ""))
+            function.name = function.full_name = NULL;
+        struct named_function named =
+            name_function(roster, profile, &function, selection->uses_full_names);
+        named.traits = roster->traits[i];
+        named.last_raw = i;
+        roster->numbers[i] = enrol(roster, &named);
+        if ((named.traits & TRAIT_EVALUATOR) &&
+            string_in_words(named.name, "Rf_eval setup_Rmainloop"))
+            roster->r_library = named.library;
+    }
+    tell_apart(roster, profile);
+}
+
+void roster_deinit(struct roster *roster)
+{
+    vector_deinit(&roster->functions);
+    free(roster->numbers);
+    free(roster->traits);
+    free(roster->siblings);
+    table_deinit(&roster->keys);
+    arena_deinit(&roster->arena);
+}
+
+uint32_t roster_first_line(const struct roster *roster, const struct profile *profile,
+                           uint32_t function, uint32_t source, uint32_t line)
+{
+    uint32_t first = 0;
+    for (uint32_t i = roster->functions.items[function].last_raw; i != 0; i = roster->siblings[i])
+        if (profile->functions[i].source == source && profile->functions[i].line <= line)
+            first = MAX(first, profile->functions[i].line);
+    return first;
+}
+
+enum family function_family(const struct named_function *function)
+{
+    if (function->kind == FUNCTION_R || function->kind == FUNCTION_BUILTIN)
+        return function->kind == FUNCTION_R ? FAMILY_R : FAMILY_BUILTIN;
+    if (function->traits & TRAIT_BLAS)
+        return FAMILY_BLAS;
+    return function->kind == FUNCTION_RUNTIME || (function->traits & TRAIT_PLUMBING)
+               ? FAMILY_RUNTIME
+               : FAMILY_NATIVE;
+}
+
+const char *function_language(const struct named_function *function)
+{
+    static const char *const kinds[] = {"R", "builtin", NULL, "runtime"};
+    static const char *const languages[] = {"native", "C", "C++", "Fortran", "Rust"};
+    return kinds[function->kind] ? kinds[function->kind] : languages[function->language];
+}
+
+const char *function_home(const struct profile *profile, const struct named_function *function)
+{
+    const char *file = profile->sources[function->source].path;
+    if (function->package)
+        return function->package;
+    if (function->library)
+        return function->library;
+    return file ? path_base(file) : "";
+}

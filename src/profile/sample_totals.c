@@ -1,0 +1,196 @@
+#include "profile/sample_totals.h"
+
+#include "profile/processes.h"
+#include "profile/redaction.h"
+#include "profile/workers.h"
+
+enum { THREAD_FILTERS = FILTER_BIT(FILTER_THREAD) | FILTER_BIT(FILTER_PROCESS) };
+
+struct counter {
+    struct census *census;
+    struct workers *workers;
+    struct process_role *roles;
+    uint64_t *thread_ns;
+    struct table tally_keys;
+};
+
+/* A wait is cut to the selected time. Fails if none of the sample is in it. */
+static bool clip(const struct selection *selection, struct sample *sample)
+{
+    uint64_t to_ns = selection->to_ns ?: UINT64_MAX;
+    if (sample->clock != SAMPLE_WALL)
+        return sample->time_ns >= selection->from_ns && sample->time_ns < to_ns;
+    uint64_t end_ns = MIN(sample->time_ns + sample->weight_ns, to_ns);
+    sample->time_ns = MAX(sample->time_ns, selection->from_ns);
+    sample->weight_ns = end_ns - MIN(sample->time_ns, end_ns);
+    return sample->weight_ns > 0;
+}
+
+/* Wall time is that of one thread at a time, unless the user asks for others. */
+static bool is_on_the_wall(const struct counter *counter, const struct sample *sample)
+{
+    const struct census *census = counter->census;
+    const struct thread *thread = &census->profile->threads[sample->thread];
+    if (census->matches.given & FILTER_BIT(FILTER_THREAD))
+        return true;
+    return thread->is_main && ((census->matches.given & FILTER_BIT(FILTER_PROCESS)) ||
+                               census->selection->parts_processes ||
+                               sample->time_ns >= counter->roles[thread->process].leads_from_ns);
+}
+
+/* A wait counts as many samples as there were looks, and gperftools keeps a stack's together. */
+static struct weight weight_of(const struct profile *profile, const struct sample *sample)
+{
+    const struct process *process = &profile->processes[profile->threads[sample->thread].process];
+    const struct run *run = &profile->runs[process->run];
+    bool is_several = sample->clock == SAMPLE_WALL || run->origin == RUN_GPERFTOOLS;
+    uint64_t count = is_several ? MAX(sample->weight_ns / run_look_interval(run), 1) : 1;
+    double ns = (double)sample->weight_ns;
+    return (struct weight){sample->weight_ns, sample->clock == SAMPLE_REST ? 0 : count,
+                           ns * ns / (double)count};
+}
+
+static void add_weight(struct counter *counter, struct tally_key key, uint64_t time_ns,
+                       struct weight weight)
+{
+    struct census *census = counter->census;
+    struct tally *tally =
+        vector_at(&census->tallies, table_intern(&counter->tally_keys, &key, sizeof key, NULL) - 1);
+    tally->key = key;
+    weight_add(&tally->weight, weight);
+    if (census->selection->lists_samples)
+        vector_push(&census->samples,
+                    (struct listed_sample){time_ns, weight.amount,
+                                           (uint32_t)(tally - census->tallies.items),
+                                           (uint32_t)MIN(weight.samples, UINT32_MAX)});
+}
+
+static struct tally_key key_of(const struct counter *counter, const struct sample *sample)
+{
+    const struct profile *profile = counter->census->profile;
+    bool is_launcher = counter->roles[profile->threads[sample->thread].process].is_launcher;
+    struct tally_key key = {{workers_anchor(counter->workers, sample), sample->stack},
+                            sample->thread,
+                            sample->clock,
+                            sample->region,
+                            is_launcher ? MARK_LAUNCHER : 0};
+    if (key.fold.anchor != 0 && key.region == 0)
+        key.region = workers_region(counter->workers, sample);
+    return key;
+}
+
+/* It may cut the sample short. */
+static bool is_selected(const struct census *census, const struct tally_key *key,
+                        struct sample *sample)
+{
+    const struct matches *matches = &census->matches;
+    return clip(census->selection, sample) &&
+           matches_satisfy(matches, THREAD_FILTERS, matches->threads[sample->thread]) &&
+           matches_satisfy(matches, FILTER_BIT(FILTER_REGION), matches->regions[key->region]);
+}
+
+static void tally_sample(void *visitor, const void *row)
+{
+    const struct sample *sample = row;
+    struct counter *counter = visitor;
+    struct census *census = counter->census;
+    if (sample->clock == SAMPLE_CRASH)
+        census->crash = *sample;
+    if (sample->clock > SAMPLE_WALL)
+        return;
+    bool is_wait = sample->clock == SAMPLE_WALL;
+    bool wants_wall = census->selection->metric == METRIC_WALL;
+    if (!is_wait) {
+        census->cpu_ns += sample->weight_ns;
+        counter->thread_ns[sample->thread] += sample->weight_ns;
+        census->longest_thread_ns =
+            MAX(census->longest_thread_ns, counter->thread_ns[sample->thread]);
+    }
+    bool is_off_wall = (is_wait || wants_wall) && !is_on_the_wall(counter, sample);
+    if (is_off_wall && !census->selection->keeps_every_thread)
+        return;
+    struct tally_key key = key_of(counter, sample);
+    key.marks |= is_off_wall ? MARK_OFF_WALL : 0;
+    struct sample kept = *sample;
+    if (is_selected(census, &key, &kept))
+        add_weight(counter, key, kept.time_ns, weight_of(census->profile, &kept));
+    else
+        kept.weight_ns = 0;
+    census->unselected_ns += !is_wait || wants_wall ? sample->weight_ns - kept.weight_ns : 0;
+}
+
+/* What the scripts that start R allocate is gone when it starts. */
+static void tally_allocation(void *visitor, const void *row)
+{
+    static const enum metric of_bytes[MEASURE_COUNT] = {[MEASURE_ALLOCATED] = METRIC_ALLOC,
+                                                        [MEASURE_GROWN] = METRIC_GROWN,
+                                                        [MEASURE_PEAK] = METRIC_PEAK,
+                                                        [MEASURE_LEAKED] = METRIC_LEAKED};
+    static const enum metric of_counts[MEASURE_COUNT] = {
+        [MEASURE_ALLOCATED] = METRIC_ALLOCS, [MEASURE_BRIEF] = METRIC_BRIEF};
+    struct counter *counter = visitor;
+    const struct allocation *blocks = row;
+    struct sample moment = {blocks->time_ns, blocks->thread, blocks->stack,
+                            .region = blocks->region};
+    struct tally_key key = key_of(counter, &moment);
+    if (key.marks & MARK_LAUNCHER)
+        return;
+    key.type = blocks->type;
+    key.marks = is_selected(counter->census, &key, &moment) ? 0 : MARK_UNSELECTED;
+    double errors[] = {(double)blocks->bytes_error, (double)blocks->count_error};
+    if ((key.metric = of_bytes[blocks->measure]))
+        add_weight(counter, key, blocks->time_ns,
+                   (struct weight){blocks->bytes, blocks->samples, errors[0] * errors[0]});
+    if ((key.metric = of_counts[blocks->measure]))
+        add_weight(counter, key, blocks->time_ns,
+                   (struct weight){blocks->count, blocks->samples, errors[1] * errors[1]});
+}
+
+struct error *census_check_metric(const struct profile *profile, enum metric metric)
+{
+    if (!metric_is_memory(metric) || profile_memory_mode(profile) != MEMORY_OFF)
+        return NULL;
+    return error_failure(
+        "this profile has no record of memory; make one with mixprof run --memory, "
+        "or in R with memory = TRUE");
+}
+
+struct error *census_init(struct census *census, const struct profile *profile,
+                          const struct selection *selection)
+{
+    *census = (struct census){profile, selection, profile};
+    if (selection->omits_code)
+        census->profile = profile_redact(profile, &census->arena);
+    roster_init(&census->roster, profile, selection);
+    counts_init(&census->counts, profile, &census->roster, selection->is_raw);
+    struct error *error =
+        census_check_metric(profile, selection->metric)
+            ?: matches_init(&census->matches, profile, &census->roster, selection);
+    if (error)
+        return error;
+    struct counter counter = {
+        census,
+        .roles = processes_find_roles(profile),
+        .thread_ns = heap_array(profile->counts[TABLE_THREAD] + 1, sizeof(uint64_t)),
+    };
+    error = workers_create(profile, &census->roster, &counter.workers);
+    if (!error)
+        error = profile_each_row(profile, TABLE_SAMPLE, tally_sample, &counter);
+    if (!error && (metric_is_memory(selection->metric) || selection->reads_memory))
+        error = profile_each_row(profile, TABLE_ALLOCATION, tally_allocation, &counter);
+    workers_destroy(counter.workers);
+    table_deinit(&counter.tally_keys);
+    free(counter.roles);
+    free(counter.thread_ns);
+    return error;
+}
+
+void census_deinit(struct census *census)
+{
+    matches_deinit(&census->matches);
+    counts_deinit(&census->counts);
+    roster_deinit(&census->roster);
+    vector_deinit(&census->tallies);
+    vector_deinit(&census->samples);
+    arena_deinit(&census->arena);
+}
