@@ -26,14 +26,14 @@ static struct error *execute(const struct command *command, char **arguments)
             error_usage("--asm shows functions, so it goes with --function and not with --source");
     reading.selection.focuses_on_functions = true;
     if (!error)
-        error = reading_open(&reading, VIEW_LINES);
+        error = reading_open(&reading, TREE_LINES);
     options.limit = count;
-    struct page page = terminal_page(stdout, PAGE_PIPE_WIDTH);
+    struct terminal_text screen = terminal_screen(stdout, TERMINAL_PIPE_WIDTH);
     if (!error && source)
-        error = annotate_file(&page, reading.view, source);
+        error = annotate_file(&screen, reading.tree, source);
     else if (!error)
-        annotate_functions(&page, reading.view, options);
-    terminal_show(error ? NULL : stdout, &page);
+        annotate_functions(&screen, reading.tree, options);
+    terminal_show(error ? NULL : stdout, &screen);
     reading_close(&reading);
     return error;
 }

@@ -21,15 +21,15 @@ static struct error *execute(const struct command *command, char **arguments)
     if (!error)
         error = option_format(format_name, &format);
     if (!error)
-        error = reading_open(&reading, VIEW_FUNCTIONS);
+        error = reading_open(&reading, TREE_FUNCTIONS);
     if (!error) {
-        struct page page = terminal_page(stdout, PAGE_PIPE_WIDTH);
+        struct terminal_text screen = terminal_screen(stdout, TERMINAL_PIPE_WIDTH);
         if (format == FORMAT_TEXT)
-            callers_write_text(&page, reading.view, least_share);
+            callers_write_text(&screen, reading.tree, least_share);
         else
-            callers_write_data(&page.text, reading.view,
+            callers_write_data(&screen.text, reading.tree,
                                format == FORMAT_JSON ? DATA_JSON : DATA_TSV);
-        terminal_show(stdout, &page);
+        terminal_show(stdout, &screen);
     }
     reading_close(&reading);
     return error;

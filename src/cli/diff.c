@@ -20,7 +20,7 @@ struct request {
     const char *fail_over;
     double allowed_growth;
     const char *page_path;
-    struct html_request page;
+    struct html_request screen;
 };
 
 static struct error *find_files(struct request *request, const struct operands *files)
@@ -49,7 +49,7 @@ static struct error *parse(const struct command *command, char **arguments,
                                         {"fail-over", .text = &request->fail_over},
                                         {"output", 'o', .text = &request->page_path},
                                         {"no-source", .flag = &selection->omits_code},
-                                        {"in-r", .flag = &request->page.speaks_r},
+                                        {"in-r", .flag = &request->screen.speaks_r},
                                         {0}};
     struct operands files;
     enum grouping grouping = BY_FUNCTION;
@@ -75,37 +75,37 @@ static struct error *parse(const struct command *command, char **arguments,
 static struct error *write_page(const struct request *request, const struct diff *diff)
 {
     struct text template = {0};
-    struct text page = {0};
+    struct text screen = {0};
     struct quoted_files quoted = {0};
     struct error *error = viewer_read_template(&template);
     if (!error) {
-        struct html_request page_request = request->page;
+        struct html_request page_request = request->screen;
         page_request.template = text_string(&template);
         page_request.quoted = &quoted;
-        html_write_diff(&page, &page_request, diff);
-        error = destination_write(request->page_path, &page);
+        html_write_diff(&screen, &page_request, diff);
+        error = destination_write(request->page_path, &screen);
     }
     if (!error)
-        reading_tell_quoted(&quoted, request->page.speaks_r);
+        reading_tell_quoted(&quoted, request->screen.speaks_r);
     quoted_files_deinit(&quoted);
-    text_deinit(&page);
+    text_deinit(&screen);
     text_deinit(&template);
     return error;
 }
 
-static struct error *compare(const struct request *request, const struct view *before,
-                             const struct view *after)
+static struct error *compare(const struct request *request, const struct call_tree *before,
+                             const struct call_tree *after)
 {
     struct diff diff;
     diff_init(&diff, before, after);
     struct error *error = request->page_path ? write_page(request, &diff) : NULL;
-    struct page page = terminal_page(stdout, PAGE_PIPE_WIDTH);
+    struct terminal_text screen = terminal_screen(stdout, TERMINAL_PIPE_WIDTH);
     if (request->format == FORMAT_TEXT)
-        diff_write_text(&page, &diff, request->parts, request->limit);
+        diff_write_text(&screen, &diff, request->parts, request->limit);
     else
-        diff_write_data(&page.text, &diff, request->parts,
+        diff_write_data(&screen.text, &diff, request->parts,
                         request->format == FORMAT_JSON ? DATA_JSON : DATA_TSV);
-    terminal_show(error ? NULL : stdout, &page);
+    terminal_show(error ? NULL : stdout, &screen);
     fflush(stdout);
     diff_deinit(&diff);
     double growth = (double)after->total.amount / (double)MAX(before->total.amount, 1) - 1;
@@ -123,10 +123,10 @@ static struct error *execute(const struct command *command, char **arguments)
     readings[AFTER].selection = readings[BEFORE].selection;
     for (int side = BEFORE; side <= AFTER && !error; side++) {
         readings[side].path = request.paths[side];
-        error = reading_open(&readings[side], VIEW_LINES);
+        error = reading_open(&readings[side], TREE_LINES);
     }
     if (!error)
-        error = compare(&request, readings[BEFORE].view, readings[AFTER].view);
+        error = compare(&request, readings[BEFORE].tree, readings[AFTER].tree);
     readings[AFTER].selection = (struct selection){0};
     reading_close(&readings[AFTER]);
     reading_close(&readings[BEFORE]);

@@ -12,20 +12,20 @@
 
 static const struct format {
     const char *name;
-    enum view_detail detail;
-    void (*write)(FILE *out, const struct view *view);
+    enum call_tree_detail detail;
+    void (*write)(FILE *out, const struct call_tree *tree);
     bool lists_samples;
     bool is_for_time;
     bool is_binary;
     void (*prepare)(struct selection *selection);
 } formats[] = {
-    {"folded", VIEW_FUNCTIONS, folded_write},
-    {"svg", VIEW_FUNCTIONS, svg_write},
-    {"samples", VIEW_FUNCTIONS, samples_write, .lists_samples = true},
-    {"callgrind", VIEW_LINES, callgrind_write},
-    {"pprof", VIEW_LINES | VIEW_INLINING, pprof_write, .is_binary = true, .prepare = pprof_widen},
-    {"rprof", VIEW_LINES, rprof_write, .lists_samples = true, .is_for_time = true},
-    {"speedscope", VIEW_FUNCTIONS, speedscope_write, .lists_samples = true},
+    {"folded", TREE_FUNCTIONS, folded_write},
+    {"svg", TREE_FUNCTIONS, svg_write},
+    {"samples", TREE_FUNCTIONS, samples_write, .lists_samples = true},
+    {"callgrind", TREE_LINES, callgrind_write},
+    {"pprof", TREE_LINES | TREE_INLINING, pprof_write, .is_binary = true, .prepare = pprof_widen},
+    {"rprof", TREE_LINES, rprof_write, .lists_samples = true, .is_for_time = true},
+    {"speedscope", TREE_FUNCTIONS, speedscope_write, .lists_samples = true},
 };
 
 static struct error *find_format(const char *name, const struct format **format)
@@ -67,12 +67,12 @@ static struct error *execute(const struct command *command, char **arguments)
         error = find_format(name, &format);
     if (!error)
         error = prepare(format, path, &reading.selection) ?: reading_open(&reading, format->detail)
-            ?: census_check_metric(reading.profile, reading.selection.first_metric);
+            ?: sample_totals_check_metric(reading.profile, reading.selection.first_metric);
     struct destination destination;
     if (!error)
         error = destination_open(&destination, path);
     if (!error) {
-        format->write(destination.stream, reading.view);
+        format->write(destination.stream, reading.tree);
         error = destination_close(&destination);
     }
     reading_close(&reading);

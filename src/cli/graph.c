@@ -49,10 +49,10 @@ static struct error *execute(const struct command *command, char **arguments)
     if (!error)
         error = option_integer("--limit", limit, 0, INT32_MAX, &count);
     if (!error)
-        error = reading_open(&reading, VIEW_FUNCTIONS);
+        error = reading_open(&reading, TREE_FUNCTIONS);
     if (!error) {
         struct text graph = {0};
-        dot_write(&graph, reading.view, least_share, count);
+        dot_write(&graph, reading.tree, least_share, count);
         error = save(path, &graph, !output && isatty(STDOUT_FILENO));
         text_deinit(&graph);
     }

@@ -87,9 +87,9 @@ static struct error *opreport(const struct command *command, char **arguments)
     bool by_symbol = false;
     const struct option_rule rules[] = {{"symbols", 'l', &by_symbol}, {0}};
     struct error *error =
-        parse_images(command, arguments, rules, &reading) ?: reading_open(&reading, VIEW_FUNCTIONS);
+        parse_images(command, arguments, rules, &reading) ?: reading_open(&reading, TREE_FUNCTIONS);
     if (!error)
-        old_opreport(&out, reading.view, by_symbol);
+        old_opreport(&out, reading.tree, by_symbol);
     return finish(&reading, &out, error);
 }
 
@@ -99,9 +99,9 @@ static struct error *opannotate(const struct command *command, char **arguments)
     struct text out = {0};
     const struct option_rule rules[] = {{"source", 's', &(bool){false}}, {0}};
     struct error *error =
-        parse_images(command, arguments, rules, &reading) ?: reading_open(&reading, VIEW_LINES);
+        parse_images(command, arguments, rules, &reading) ?: reading_open(&reading, TREE_LINES);
     if (!error)
-        old_opannotate(&out, reading.view);
+        old_opannotate(&out, reading.tree);
     if (!error && out.count == 0)
         error = error_failure(
             "no sample there has a source line; mixprof annotate says how to get them");

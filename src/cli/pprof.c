@@ -2,10 +2,10 @@
 #include "cli/picture.h"
 #include "cli/reading.h"
 #include "cli/terminal.h"
-#include "import/open.h"
 #include "export/callgrind.h"
 #include "export/dot.h"
 #include "export/legacy_reports.h"
+#include "import/open.h"
 #include "os/os.h"
 
 static const struct old_flags refused[] = {
@@ -36,10 +36,11 @@ struct request {
     uint32_t node_count;
 };
 
-static struct error *draw(struct text *out, const struct view *view, const struct request *request)
+static struct error *draw(struct text *out, const struct call_tree *tree,
+                          const struct request *request)
 {
     static const char *const extensions[] = {[SVG] = ".svg", [PDF] = ".pdf", [PS] = ".ps"};
-    dot_write(out, view, GRAPH_DEFAULT_PERCENT / 100.0, request->node_count);
+    dot_write(out, tree, GRAPH_DEFAULT_PERCENT / 100.0, request->node_count);
     if (request->mode == DOT)
         return NULL;
     char *program = path_find_program("dot");
@@ -50,20 +51,20 @@ static struct error *draw(struct text *out, const struct view *view, const struc
     return error;
 }
 
-static struct error *print(const struct view *view, const struct request *request)
+static struct error *print(const struct call_tree *tree, const struct request *request)
 {
     struct text out = {0};
     struct error *error = NULL;
     if (request->mode == TEXT)
-        old_pprof_text(&out, view, request->by_line, request->is_cumulative);
+        old_pprof_text(&out, tree, request->by_line, request->is_cumulative);
     else if (request->mode == LIST)
-        old_pprof_list(&out, view);
+        old_pprof_list(&out, tree);
     else if (request->mode == COLLAPSED)
-        old_pprof_collapsed(&out, view);
+        old_pprof_collapsed(&out, tree);
     else if (request->mode == CALLGRIND)
-        callgrind_write(stdout, view);
+        callgrind_write(stdout, tree);
     else
-        error = draw(&out, view, request);
+        error = draw(&out, tree, request);
     if (!error)
         fwrite(text_string(&out), 1, out.count, stdout);
     text_deinit(&out);
@@ -127,7 +128,7 @@ static struct error *execute(const struct command *command, char **arguments)
         reading.selection.metric = counts_waits ? METRIC_WALL : METRIC_CPU;
     }
     bool needs_lines = request.by_line || request.mode == LIST || request.mode == CALLGRIND;
-    error = error ?: reading_open(&reading, needs_lines ? VIEW_LINES : VIEW_FUNCTIONS) ?: print(reading.view, &request);
+    error = error ?: reading_open(&reading, needs_lines ? TREE_LINES : TREE_FUNCTIONS) ?: print(reading.tree, &request);
     reading_close(&reading);
     free(companion);
     return error;

@@ -43,22 +43,22 @@ struct error *reading_count(struct reading *reading)
     if (error)
         return error;
     reading->profile->on_progress = show_progress;
-    error = census_init(&reading->census, reading->profile, &reading->selection);
+    error = sample_totals_init(&reading->totals, reading->profile, &reading->selection);
     terminal_end_progress();
     if (error)
         return error;
     if (!profile_is_finished(reading->profile))
         terminal_remark("%s is partial: its recording has not ended, or was cut off",
                         reading->path);
-    vector_each (miss, &reading->census.matches.misses)
+    vector_each (miss, &reading->totals.matches.misses)
         terminal_remark("%s", *miss);
     return NULL;
 }
 
-struct error *reading_open(struct reading *reading, enum view_detail detail)
+struct error *reading_open(struct reading *reading, enum call_tree_detail detail)
 {
     struct error *error = reading_count(reading);
-    reading->view = error ? NULL : view_create(&reading->census, detail);
+    reading->tree = error ? NULL : call_tree_create(&reading->totals, detail);
     return error;
 }
 
@@ -82,9 +82,9 @@ void reading_tell_quoted(const struct quoted_files *files, bool speaks_r)
 
 void reading_close(struct reading *reading)
 {
-    if (reading->view)
-        view_destroy(reading->view);
-    census_deinit(&reading->census);
+    if (reading->tree)
+        call_tree_destroy(reading->tree);
+    sample_totals_deinit(&reading->totals);
     if (reading->profile)
         profile_close(reading->profile);
     selection_deinit(&reading->selection);

@@ -10,8 +10,8 @@ struct reading {
     const char *path;
     struct selection selection;
     struct profile *profile;
-    struct census census;
-    struct view *view;
+    struct sample_totals totals;
+    struct call_tree *tree;
 };
 
 /* Reads the command's own options, the selection and the name of the file. */
@@ -21,8 +21,8 @@ MUST_CHECK struct error *reading_parse(struct reading *reading, const struct com
 /* Remarks on standard error if the profile is partial, or a pattern matches nothing. */
 MUST_CHECK struct error *reading_count(struct reading *reading);
 
-/* The same, and makes the view. */
-MUST_CHECK struct error *reading_open(struct reading *reading, enum view_detail detail);
+/* The same, and makes the call tree. */
+MUST_CHECK struct error *reading_open(struct reading *reading, enum call_tree_detail detail);
 
 /* Remarks on standard error which source files a page holds, if any. */
 void reading_tell_quoted(const struct quoted_files *files, bool speaks_r);

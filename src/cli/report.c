@@ -44,22 +44,22 @@ static struct error *parse(struct reading *reading, const struct command *comman
     return error ? error : option_integer("--limit", limit, 0, INT32_MAX, &request->limit);
 }
 
-static void print_report(const struct view *view, const struct request *request)
+static void print_report(const struct call_tree *tree, const struct request *request)
 {
     struct rows rows;
-    rows_init(&rows, view, request->grouping, request->order);
-    if (request->grouping == BY_TYPE && view->metric == METRIC_ALLOC)
+    rows_init(&rows, tree, request->grouping, request->order);
+    if (request->grouping == BY_TYPE && tree->metric == METRIC_ALLOC)
         rows_join(&rows, METRIC_ALLOCS);
-    struct page page = terminal_page(stdout, PAGE_PIPE_WIDTH);
+    struct terminal_text screen = terminal_screen(stdout, TERMINAL_PIPE_WIDTH);
     if (request->format != FORMAT_TEXT && request->limit != 0)
         rows.list.count = MIN(rows.list.count, request->limit);
     if (request->format == FORMAT_GPROF)
-        gprof_write_flat(&page.text, &rows);
+        gprof_write_flat(&screen.text, &rows);
     else if (request->format != FORMAT_TEXT)
-        rows_write_data(&page.text, &rows, request->format == FORMAT_JSON ? DATA_JSON : DATA_TSV);
+        rows_write_data(&screen.text, &rows, request->format == FORMAT_JSON ? DATA_JSON : DATA_TSV);
     else
-        rows_write_text(&page, &rows, request->limit);
-    terminal_show(stdout, &page);
+        rows_write_text(&screen, &rows, request->limit);
+    terminal_show(stdout, &screen);
     rows_deinit(&rows);
 }
 
@@ -75,9 +75,9 @@ static struct error *execute(const struct command *command, char **arguments)
     if (!error)
         error = reading_open(&reading, grouping_detail(request.grouping));
     if (!error && request.order == ORDER_CALLS)
-        error = counted_check(&reading.census);
+        error = counted_check(&reading.totals);
     if (!error)
-        print_report(reading.view, &request);
+        print_report(reading.tree, &request);
     reading_close(&reading);
     return error;
 }

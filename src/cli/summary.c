@@ -11,12 +11,12 @@ static struct error *execute(const struct command *command, char **arguments)
         {"no-source", .flag = &reading.selection.omits_code}, {"in-r", .flag = &is_in_r}, {0}};
     struct error *error = reading_parse(&reading, command, arguments, rules);
     if (!error)
-        error = reading_open(&reading, VIEW_FUNCTIONS);
+        error = reading_open(&reading, TREE_FUNCTIONS);
     if (!error) {
-        struct page page = terminal_page(stdout, PAGE_DEFAULT_WIDTH);
-        page.speaks_r = is_in_r;
-        summary_write(&page, reading.view, SUMMARY_ON_REQUEST);
-        terminal_show(stdout, &page);
+        struct terminal_text screen = terminal_screen(stdout, TERMINAL_DEFAULT_WIDTH);
+        screen.speaks_r = is_in_r;
+        summary_write(&screen, reading.tree, SUMMARY_ON_REQUEST);
+        terminal_show(stdout, &screen);
     }
     reading_close(&reading);
     return error;

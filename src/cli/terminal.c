@@ -11,21 +11,21 @@ static bool is_capable(FILE *stream)
     return isatty(fileno(stream)) && !string_equals(getenv("TERM") ?: "dumb", "dumb");
 }
 
-struct page terminal_page(FILE *stream, size_t width)
+struct terminal_text terminal_screen(FILE *stream, size_t width)
 {
     size_t height = 0;
     long columns = strtol(getenv("COLUMNS") ?: "", NULL, 10);
     if (!terminal_size(fileno(stream), &width, &height) && columns > 0)
         width = (size_t)columns;
     bool has_colour = is_capable(stream) && !*(getenv("NO_COLOR") ?: "");
-    return (struct page){MIN(MAX(width, NARROWEST_PAGE), WIDEST_PAGE), has_colour, height};
+    return (struct terminal_text){MIN(MAX(width, NARROWEST_PAGE), WIDEST_PAGE), has_colour, height};
 }
 
-void terminal_show(FILE *stream, struct page *page)
+void terminal_show(FILE *stream, struct terminal_text *screen)
 {
     if (stream)
-        fputs(text_string(&page->text), stream);
-    page_deinit(page);
+        fputs(text_string(&screen->text), stream);
+    terminal_text_deinit(screen);
 }
 
 void terminal_remark(const char *format, ...)

@@ -6,10 +6,10 @@
 #include "report/terminal_text.h"
 
 /* A page that suits `stream`: as wide as its terminal or as COLUMNS, or else `width`. */
-struct page terminal_page(FILE *stream, size_t width);
+struct terminal_text terminal_screen(FILE *stream, size_t width);
 
 /* Writes the page, unless `stream` is NULL, and frees it. */
-void terminal_show(FILE *stream, struct page *page);
+void terminal_show(FILE *stream, struct terminal_text *screen);
 
 /* One line on standard error, after "mixprof: ". */
 PRINTF_LIKE(1) void terminal_remark(const char *format, ...);

@@ -21,18 +21,18 @@ static struct error *execute(const struct command *command, char **arguments)
     if (!error)
         error = option_format(format_name, &format);
     if (!error)
-        error = reading_open(&reading, VIEW_FUNCTIONS);
+        error = reading_open(&reading, TREE_FUNCTIONS);
     if (!error) {
         enum tree_direction direction = is_bottom_up ? TREE_BOTTOM_UP : TREE_TOP_DOWN;
         tree_nodes nodes = {0};
-        tree_find(reading.view, direction, least_share, &nodes);
-        struct page page = terminal_page(stdout, PAGE_PIPE_WIDTH);
+        tree_find(reading.tree, direction, least_share, &nodes);
+        struct terminal_text screen = terminal_screen(stdout, TERMINAL_PIPE_WIDTH);
         if (format == FORMAT_TEXT)
-            tree_write_text(&page, reading.view, direction, &nodes);
+            tree_write_text(&screen, reading.tree, direction, &nodes);
         else
-            tree_write_data(&page.text, reading.view, &nodes,
+            tree_write_data(&screen.text, reading.tree, &nodes,
                             format == FORMAT_JSON ? DATA_JSON : DATA_TSV);
-        terminal_show(stdout, &page);
+        terminal_show(stdout, &screen);
         vector_deinit(&nodes);
     }
     reading_close(&reading);

@@ -48,7 +48,7 @@ static struct error *write_page(struct reading *reading, struct html_request req
         request.selection = &given;
         request.quoted = &quoted;
         terminal_progress("Writing the page");
-        error = html_write_profile(&page, &request, &reading->census);
+        error = html_write_profile(&page, &request, &reading->totals);
         terminal_end_progress();
     }
     if (!error)

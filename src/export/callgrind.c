@@ -15,7 +15,7 @@ struct cost {
 };
 
 struct costs {
-    const struct view *view;
+    const struct call_tree *tree;
     struct table keys;
     VECTOR(struct cost) list;
     /* For a caller and a callee as stacks show them, the cost of a site where they were counted. */
@@ -37,9 +37,9 @@ static struct cost *find_cost(struct costs *all, struct folded_frame place, uint
 
 static void add_sites(struct costs *all)
 {
-    const struct view *view = all->view;
-    vector_each (site, &view->census->counts.sites) {
-        if (!view_keeps(view, site->caller.function) || !view_keeps(view, site->callee))
+    const struct call_tree *tree = all->tree;
+    vector_each (site, &tree->totals->counts.sites) {
+        if (!call_tree_keeps(tree, site->caller.function) || !call_tree_keeps(tree, site->callee))
             continue;
         struct cost *cost = find_cost(all, site->caller, site->callee);
         cost->calls += site->count;
@@ -54,7 +54,7 @@ static void add_sites(struct costs *all)
 static void add_call(struct costs *all, struct folded_frame place, uint32_t callee, uint64_t amount,
                      bool may_reroute)
 {
-    bool is_native = all->view->roster->functions.items[place.function].kind == FUNCTION_NATIVE;
+    bool is_native = all->tree->index->functions.items[place.function].kind == FUNCTION_NATIVE;
     uint32_t key[] = {is_native ? place.function : RUNTIME_INTERPRETER, callee};
     uint32_t pair = table_find(&all->pairs, key, sizeof key);
     struct cost *cost = find_cost(all, place, callee);
@@ -68,14 +68,14 @@ static void add_call(struct costs *all, struct folded_frame place, uint32_t call
 static void leave_node(void *state, uint32_t node)
 {
     struct costs *all = state;
-    all->depths[all->view->nodes.items[node].frame.function]--;
+    all->depths[all->tree->nodes.items[node].frame.function]--;
 }
 
 static void add_nodes(struct costs *all)
 {
-    const struct view_node *nodes = all->view->nodes.items;
-    for (uint32_t i = 0; (i = view_next(all->view, i, leave_node, all));) {
-        const struct view_node *node = &nodes[i];
+    const struct call_tree_node *nodes = all->tree->nodes.items;
+    for (uint32_t i = 0; (i = call_tree_next(all->tree, i, leave_node, all));) {
+        const struct call_tree_node *node = &nodes[i];
         find_cost(all, node->frame, 0)->amount += node->self.amount;
         if (++all->depths[node->frame.function] == 1 && node->parent != 0)
             add_call(all, nodes[node->parent].frame, node->frame.function, node->total.amount,
@@ -110,35 +110,34 @@ static void write_name(FILE *out, struct table *known, const char *field, const 
     text_deinit(&text);
 }
 
-static void write_function(struct names *names, const struct view *view, uint32_t number,
+static void write_function(struct names *names, const struct call_tree *tree, uint32_t number,
                            bool is_callee)
 {
-    const struct named_function *function = &view->roster->functions.items[number];
+    const struct named_function *function = &tree->index->functions.items[number];
     write_name(names->out, &names->objects, is_callee ? "cob" : "ob",
                function->library ?: function->package ?: "???");
     write_name(names->out, &names->files, is_callee ? "cfi" : "fl",
-               view->profile->sources[function->source].path ?: "???");
+               tree->profile->sources[function->source].path ?: "???");
     write_name(names->out, &names->functions, is_callee ? "cfn" : "fn", function->distinct_name);
 }
 
 static void write_costs(FILE *out, const struct costs *all)
 {
-    const struct view *view = all->view;
+    const struct call_tree *tree = all->tree;
     struct names names = {out};
     uint32_t current = 0;
     vector_each (cost, &all->list) {
-        const struct named_function *function =
-            &view->roster->functions.items[cost->place.function];
+        const struct named_function *function = &tree->index->functions.items[cost->place.function];
         if (cost->amount == 0 && cost->calls == 0)
             continue;
         if (cost->place.function != current) {
             fputc('\n', out);
-            write_function(&names, view, current = cost->place.function, false);
+            write_function(&names, tree, current = cost->place.function, false);
         }
         if (cost->callee != 0) {
-            write_function(&names, view, cost->callee, true);
+            write_function(&names, tree, cost->callee, true);
             fprintf(out, "calls=%lu %u\n", MAX(cost->calls, 1),
-                    view->roster->functions.items[cost->callee].line);
+                    tree->index->functions.items[cost->callee].line);
         }
         /* Readers would make two functions of one that has lines in two files. */
         fprintf(out, "%u %lu\n", cost->place.source == function->source ? cost->place.line : 0,
@@ -149,25 +148,24 @@ static void write_costs(FILE *out, const struct costs *all)
     table_deinit(&names.functions);
 }
 
-void callgrind_write(FILE *out, const struct view *view)
+void callgrind_write(FILE *out, const struct call_tree *tree)
 {
     static const char *const events[] = {
         [UNIT_SECONDS] = "ns", [UNIT_BYTES] = "bytes", [UNIT_COUNT] = "blocks"};
-    struct costs all = {view,
-                        .depths = heap_array(view->roster->functions.count, sizeof(uint32_t))};
-    if (!selection_cuts_functions(view->selection))
+    struct costs all = {tree, .depths = heap_array(tree->index->functions.count, sizeof(uint32_t))};
+    if (!selection_cuts_functions(tree->selection))
         add_sites(&all);
     add_nodes(&all);
     vector_sort(&all.list, compare_costs);
 
     struct text command = {0};
-    text_append_replacing(&command, view->profile->runs[1].command ?: "", '_');
-    const char *event = events[metrics[view->metric].unit];
+    text_append_replacing(&command, tree->profile->runs[1].command ?: "", '_');
+    const char *event = events[metrics[tree->metric].unit];
     fprintf(out,
             "# callgrind format\nversion: 1\ncreator: mixprof " MIXPROF_VERSION "\ncmd: %s\n"
             "desc: Calls: one that was not counted is shown as made once\n"
             "positions: line\nevent: %s : %s\nevents: %s\nsummary: %lu\n",
-            text_string(&command), event, metrics[view->metric].title, event, view->total.amount);
+            text_string(&command), event, metrics[tree->metric].title, event, tree->total.amount);
     write_costs(out, &all);
 
     text_deinit(&command);

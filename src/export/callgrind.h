@@ -5,5 +5,5 @@
 
 #include "profile/call_tree.h"
 
-/* Costs are nanoseconds, bytes or blocks. The view must have lines. */
-void callgrind_write(FILE *out, const struct view *view);
+/* Costs are nanoseconds, bytes or blocks. The call tree must have lines. */
+void callgrind_write(FILE *out, const struct call_tree *tree);

@@ -5,8 +5,8 @@
 #include "report/calls.h"
 #include "report/counted.h"
 #include "report/hot_spots.h"
-#include "report/terminal_text.h"
 #include "report/rows.h"
+#include "report/terminal_text.h"
 
 enum { NAME_WIDTH = 32, TITLE_WIDTH = 70, SMALLEST_FONT = 12, LARGEST_FONT = 26 };
 
@@ -42,13 +42,13 @@ static int compare_candidates(const void *first, const void *second)
  * code enters a library. Mere passages would make the page a ladder. */
 static bool *choose(const struct rows *rows, uint64_t least_amount, size_t limit)
 {
-    const struct view *view = rows->view;
-    const struct named_function *functions = view->roster->functions.items;
+    const struct call_tree *tree = rows->tree;
+    const struct named_function *functions = tree->index->functions.items;
     struct hot_spots spots;
-    hot_spots_init(&spots, view);
-    uint64_t *entered_amount = heap_array(view->roster->functions.count, sizeof *entered_amount);
-    vector_each (node, &view->nodes) {
-        uint32_t outer = functions[view->nodes.items[node->parent].frame.function].traits;
+    hot_spots_init(&spots, tree);
+    uint64_t *entered_amount = heap_array(tree->index->functions.count, sizeof *entered_amount);
+    vector_each (node, &tree->nodes) {
+        uint32_t outer = functions[tree->nodes.items[node->parent].frame.function].traits;
         uint32_t own = functions[node->frame.function].traits;
         if (node->parent == 0 || (outer & TRAIT_MINE) ||
             ((own & TRAIT_BLAS) && !(outer & TRAIT_BLAS)))
@@ -67,7 +67,7 @@ static bool *choose(const struct rows *rows, uint64_t least_amount, size_t limit
             vector_push(&candidates, (struct candidate){row->function, worth});
     }
     vector_sort(&candidates, compare_candidates);
-    bool *is_kept = heap_array(view->roster->functions.count, sizeof *is_kept);
+    bool *is_kept = heap_array(tree->index->functions.count, sizeof *is_kept);
     for (size_t i = 0; i < candidates.count && (limit == 0 || i < limit); i++)
         is_kept[candidates.items[i].function] = true;
     vector_deinit(&candidates);
@@ -78,7 +78,7 @@ static bool *choose(const struct rows *rows, uint64_t least_amount, size_t limit
 
 /* R is blue and rounded, and native code is orange and square. Both deepen with total time, and the
  * text grows with self time. */
-static void write_node(struct text *out, struct page *page, const struct view *view,
+static void write_node(struct text *out, struct terminal_text *screen, const struct call_tree *tree,
                        const struct row *row, uint64_t most_self_amount)
 {
     static const struct {
@@ -91,19 +91,19 @@ static void write_node(struct text *out, struct page *page, const struct view *v
         [FUNCTION_NATIVE] = {"filled", 0.08, 0.75},
         [FUNCTION_RUNTIME] = {"filled,dotted", 0, 0},
     };
-    const struct named_function *function = &view->roster->functions.items[row->function];
-    const char *home = function_home(view->profile, function);
-    double heat = 0.1 + 0.9 * (double)row->total.amount / (double)view->total.amount;
+    const struct named_function *function = &tree->index->functions.items[row->function];
+    const char *home = function_home(tree->profile, function);
+    double heat = 0.1 + 0.9 * (double)row->total.amount / (double)tree->total.amount;
     text_format(out, "  f%u [label=\"", row->function);
     append_quoted(out, function->name, NAME_WIDTH);
     text_format(out, "\\n%s%s", function_language(function), home[0] ? ", " : "");
     append_quoted(out, home, NAME_WIDTH / 2 + 4);
     if (row->calls.count > 0)
-        text_format(out, "\\n%s call%s", counted_calls(page, row->calls),
+        text_format(out, "\\n%s call%s", counted_calls(screen, row->calls),
                     row->calls.count == 1 ? "" : "s");
     text_format(out, "\\n%s self, %s total\", tooltip=\"",
-                page_percent(page, row->self.amount, view->total.amount, 0),
-                page_percent(page, row->total.amount, view->total.amount, 0));
+                format_percent(screen, row->self.amount, tree->total.amount, 0),
+                format_percent(screen, row->total.amount, tree->total.amount, 0));
     append_quoted(out, function->full_name, 1000);
     text_format(out, "\", style=\"%s\", fillcolor=\"%.2f %.2f %.2f\", fontsize=%.0f];\n",
                 looks[function->kind].style, looks[function->kind].hue,
@@ -114,43 +114,43 @@ static void write_node(struct text *out, struct page *page, const struct view *v
 }
 
 /* A slight edge is drawn only if its function would otherwise hang in the air. */
-static void write_edges(struct text *out, struct page *page, const struct view *view,
-                        const bool *is_kept, uint64_t least_amount)
+static void write_edges(struct text *out, struct terminal_text *screen,
+                        const struct call_tree *tree, const bool *is_kept, uint64_t least_amount)
 {
     edges calls = {0};
-    calls_find(view, is_kept, &calls);
-    bool *is_reached = heap_array(view->roster->functions.count, sizeof *is_reached);
+    calls_find(tree, is_kept, &calls);
+    bool *is_reached = heap_array(tree->index->functions.count, sizeof *is_reached);
     vector_each (edge, &calls) {
         if (edge->total < least_amount &&
             (is_reached[edge->callee] || edge->caller == edge->callee))
             continue;
         is_reached[edge->callee] |= edge->caller != edge->callee;
-        double share = (double)edge->total / (double)view->total.amount;
+        double share = (double)edge->total / (double)tree->total.amount;
         text_format(
             out, "  f%u -> f%u [label=\" %s%s\", penwidth=%.1f, weight=%.0f, style=%s];\n",
-            edge->caller, edge->callee, page_percent(page, edge->total, view->total.amount, 0),
-            edge->calls
-                ? arena_format(&page->scratch, "\\n %s", page_count(page, edge->calls, "call"))
-                : "",
+            edge->caller, edge->callee, format_percent(screen, edge->total, tree->total.amount, 0),
+            edge->calls ? arena_format(&screen->scratch, "\\n %s",
+                                       format_count(screen, edge->calls, "call"))
+                        : "",
             0.8 + 5 * share, 1 + 100 * share, edge->direct < edge->total / 2 ? "dashed" : "solid");
     }
     free(is_reached);
     vector_deinit(&calls);
 }
 
-void dot_write(struct text *out, const struct view *view, double least_share, size_t limit)
+void dot_write(struct text *out, const struct call_tree *tree, double least_share, size_t limit)
 {
-    struct page page = {0};
+    struct terminal_text screen = {0};
     struct rows rows;
-    rows_init(&rows, view, BY_FUNCTION, ORDER_TOTAL);
-    uint64_t least_amount = (uint64_t)(least_share * (double)view->total.amount);
+    rows_init(&rows, tree, BY_FUNCTION, ORDER_TOTAL);
+    uint64_t least_amount = (uint64_t)(least_share * (double)tree->total.amount);
     bool *is_kept = choose(&rows, least_amount, limit);
     text_append(out, "digraph profile {\n  label=\"");
-    append_quoted(out, view->profile->runs[1].command ?: "", TITLE_WIDTH);
+    append_quoted(out, tree->profile->runs[1].command ?: "", TITLE_WIDTH);
     text_format(out,
                 ": %s\\nR is blue and native code is orange. A dashed arrow skips "
                 "functions.\";\n",
-                page_measure(&page, view->metric, view->total.amount));
+                format_measure(&screen, tree->metric, tree->total.amount));
     text_append(out, "  labelloc=t; fontname=Helvetica; ranksep=0.2; nodesep=0.2;\n"
                      "  node [shape=box, fontname=Helvetica, color=gray30, margin=\"0.1,0.04\"];\n"
                      "  edge [fontname=Helvetica, fontsize=11, color=gray40, arrowsize=0.6];\n");
@@ -159,10 +159,10 @@ void dot_write(struct text *out, const struct view *view, double least_share, si
         most_self_amount = MAX(most_self_amount, row->self.amount);
     vector_each (row, &rows.list)
         if (is_kept[row->function])
-            write_node(out, &page, view, row, most_self_amount);
-    write_edges(out, &page, view, is_kept, least_amount);
+            write_node(out, &screen, tree, row, most_self_amount);
+    write_edges(out, &screen, tree, is_kept, least_amount);
     text_append(out, "}\n");
     free(is_kept);
     rows_deinit(&rows);
-    page_deinit(&page);
+    terminal_text_deinit(&screen);
 }

@@ -23,14 +23,14 @@ void folded_append(struct text *stack, const struct named_function *function)
         stack->items[i] = (char)(stack->items[i] == ';' ? '_' : stack->items[i]);
 }
 
-void folded_write(FILE *out, const struct view *view)
+void folded_write(FILE *out, const struct call_tree *tree)
 {
     struct line line = {0};
-    for (uint32_t node = 0; (node = view_next(view, node, drop_frame, &line));) {
+    for (uint32_t node = 0; (node = call_tree_next(tree, node, drop_frame, &line));) {
         vector_push(&line.ends, line.text.count);
-        folded_append(&line.text, view_function(view, node));
-        uint64_t unit = metric_is_memory(view->metric) ? 1 : NS_PER_US;
-        uint64_t amount = (view->nodes.items[node].self.amount + unit / 2) / unit;
+        folded_append(&line.text, call_tree_function(tree, node));
+        uint64_t unit = metric_is_memory(tree->metric) ? 1 : NS_PER_US;
+        uint64_t amount = (tree->nodes.items[node].self.amount + unit / 2) / unit;
         if (amount > 0)
             fprintf(out, "%s %lu\n", text_string(&line.text), amount);
     }

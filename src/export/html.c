@@ -53,19 +53,20 @@ void html_add_block(struct text *out, const char *name, struct text *json)
     text_deinit(json);
 }
 
-struct page html_page(const struct html_request *request)
+struct terminal_text html_page(const struct html_request *request)
 {
-    return (struct page){WIDE_PAGE, .speaks_r = request->speaks_r, .quoted = request->quoted};
+    return (struct terminal_text){WIDE_PAGE, .speaks_r = request->speaks_r,
+                                  .quoted = request->quoted};
 }
 
-void html_write_lines(struct text *json, const char *key, struct page *page)
+void html_write_lines(struct text *json, const char *key, struct terminal_text *screen)
 {
     json_open(json, key, '[');
-    for (char *rest = page->text.items, *line; (line = strsep(&rest, "\n"));)
+    for (char *rest = screen->text.items, *line; (line = strsep(&rest, "\n"));)
         if (line[0])
             json_string(json, NULL, line);
     json_close(json, ']');
-    text_deinit(&page->text);
+    text_deinit(&screen->text);
 }
 
 void html_describe_function(struct text *json, const struct profile *profile,
@@ -87,9 +88,10 @@ void html_describe_metric(struct text *json, enum metric metric)
     json_string(json, "unit", unit_names[metrics[metric].unit]);
 }
 
-void html_describe_calls(struct text *json, struct page *page, struct function_calls calls)
+void html_describe_calls(struct text *json, struct terminal_text *screen,
+                         struct function_calls calls)
 {
     json_integer(json, "count", (int64_t)calls.count);
-    json_string(json, "text", counted_calls(page, calls));
+    json_string(json, "text", counted_calls(screen, calls));
     json_string(json, "caveat", counted_explain(calls.obstacle) ?: "");
 }

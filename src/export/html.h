@@ -13,10 +13,10 @@ struct html_request {
     struct quoted_files *quoted; /* gets each file that the page has text from */
 };
 
-/* What the census of a page must be taken with. It shares the filters of `given`. */
+/* What the totals of a page must be taken with. It shares the filters of `given`. */
 struct selection html_selection(const struct selection *given);
 
 MUST_CHECK struct error *html_write_profile(struct text *out, const struct html_request *request,
-                                            const struct census *census);
+                                            const struct sample_totals *totals);
 
 void html_write_diff(struct text *out, const struct html_request *request, const struct diff *diff);

@@ -20,72 +20,72 @@ struct joint_tree {
     functions;
 };
 
-static uint32_t find_function(struct joint_tree *tree, const struct view *view, int side,
+static uint32_t find_function(struct joint_tree *shown, const struct call_tree *tree, int side,
                               uint32_t function)
 {
-    const id_vector *numbers = &tree->diff->numbers[side];
+    const id_vector *numbers = &shown->diff->numbers[side];
     uint32_t key[] = {(uint32_t)side, function};
     uint32_t number = function < numbers->count ? numbers->items[function] : 0;
     if (number == 0)
-        number = (uint32_t)tree->diff->functions.count +
-                 table_intern(&tree->stray_keys, key, sizeof key, NULL);
-    *vector_at(&tree->functions, number) =
-        (struct listed_function){view->profile, &view->roster->functions.items[function]};
+        number = (uint32_t)shown->diff->functions.count +
+                 table_intern(&shown->stray_keys, key, sizeof key, NULL);
+    *vector_at(&shown->functions, number) =
+        (struct listed_function){tree->profile, &tree->index->functions.items[function]};
     return number;
 }
 
-static void add_side(struct joint_tree *tree, int side)
+static void add_side(struct joint_tree *shown, int side)
 {
-    const struct view *lines = tree->diff->views[side];
-    for (uint32_t i = 0; i < tree->diff->numbers[side].count; i++)
-        if (tree->diff->numbers[side].items[i] != 0)
-            find_function(tree, lines, side, i);
-    struct view *view = view_create(lines->census, VIEW_FUNCTIONS);
-    uint32_t *numbers = heap_array(view->nodes.count, sizeof *numbers);
-    vector_at(&tree->nodes, 0)->total.at[side] = view->total;
-    for (uint32_t i = 1; i < view->nodes.count; i++) {
-        const struct view_node *node = &view->nodes.items[i];
+    const struct call_tree *lines = shown->diff->views[side];
+    for (uint32_t i = 0; i < shown->diff->numbers[side].count; i++)
+        if (shown->diff->numbers[side].items[i] != 0)
+            find_function(shown, lines, side, i);
+    struct call_tree *tree = call_tree_create(lines->totals, TREE_FUNCTIONS);
+    uint32_t *numbers = heap_array(tree->nodes.count, sizeof *numbers);
+    vector_at(&shown->nodes, 0)->total.at[side] = tree->total;
+    for (uint32_t i = 1; i < tree->nodes.count; i++) {
+        const struct call_tree_node *node = &tree->nodes.items[i];
         uint32_t key[] = {numbers[node->parent],
-                          find_function(tree, view, side, node->frame.function)};
-        numbers[i] = table_intern(&tree->node_keys, key, sizeof key, NULL);
-        struct joint_node *joint = vector_at(&tree->nodes, numbers[i]);
+                          find_function(shown, tree, side, node->frame.function)};
+        numbers[i] = table_intern(&shown->node_keys, key, sizeof key, NULL);
+        struct joint_node *joint = vector_at(&shown->nodes, numbers[i]);
         joint->parent = key[0];
         joint->function = key[1];
         weight_add(&joint->total.at[side], node->total);
     }
     free(numbers);
-    view_destroy(view);
+    call_tree_destroy(tree);
 }
 
-static void write_tree(struct text *json, const struct joint_tree *tree)
+static void write_tree(struct text *json, const struct joint_tree *shown)
 {
     json_open(json, "tree", '{');
     json_open(json, "parentSteps", '[');
-    for (uint32_t i = 0; i < tree->nodes.count; i++)
-        json_integer(json, NULL, i - tree->nodes.items[i].parent);
+    for (uint32_t i = 0; i < shown->nodes.count; i++)
+        json_integer(json, NULL, i - shown->nodes.items[i].parent);
     json_close(json, ']');
     json_open(json, "frames", '[');
-    vector_each (node, &tree->nodes)
+    vector_each (node, &shown->nodes)
         json_integer(json, NULL, node->function);
     json_close(json, ']');
     json_open(json, "marked", '[');
-    for (uint32_t i = 1; i < tree->nodes.count; i++)
-        if (change_is_real(&tree->diff->judge, &tree->nodes.items[i].total))
+    for (uint32_t i = 1; i < shown->nodes.count; i++)
+        if (change_is_real(&shown->diff->judge, &shown->nodes.items[i].total))
             json_integer(json, NULL, i);
     json_close(json, ']');
     json_close(json, '}');
     for (int side = BEFORE; side <= AFTER; side++) {
         json_open(json, side == BEFORE ? "before" : "after", '[');
-        vector_each (node, &tree->nodes)
+        vector_each (node, &shown->nodes)
             json_integer(json, NULL, (int64_t)node->total.at[side].amount);
         json_close(json, ']');
     }
 }
 
-static void write_functions(struct text *json, const struct joint_tree *tree)
+static void write_functions(struct text *json, const struct joint_tree *shown)
 {
     json_open(json, "functions", '[');
-    vector_each (listed, &tree->functions) {
+    vector_each (listed, &shown->functions) {
         json_open(json, NULL, '{');
         if (listed->function)
             html_describe_function(json, listed->profile, listed->function);
@@ -104,7 +104,7 @@ static void write_change(struct text *json, const char *key, const struct change
     json_close(json, '}');
 }
 
-static void write_rows(struct text *json, struct page *page, const struct diff *diff,
+static void write_rows(struct text *json, struct terminal_text *screen, const struct diff *diff,
                        const char *key, const diff_rows *rows)
 {
     bool has_calls = rows == &diff->functions && diff_has_calls(diff);
@@ -117,7 +117,7 @@ static void write_rows(struct text *json, struct page *page, const struct diff *
         json_printable(json, "place", row->place);
         json_printable(json, "text", omits_code ? NULL : row->text);
         if (!omits_code && row->text_path)
-            quoted_files_add(page->quoted, row->text_path, row->is_foreign);
+            quoted_files_add(screen->quoted, row->text_path, row->is_foreign);
         json_flag(json, "isMine", row->function->traits & TRAIT_MINE);
         write_change(json, "self", &row->self);
         write_change(json, "total", &row->total);
@@ -126,7 +126,7 @@ static void write_rows(struct text *json, struct page *page, const struct diff *
             json_open(json, "calls", '[');
             for (int side = BEFORE; side <= AFTER; side++) {
                 json_open(json, NULL, '{');
-                html_describe_calls(json, page, row->calls[side]);
+                html_describe_calls(json, screen, row->calls[side]);
                 json_close(json, '}');
             }
             json_close(json, ']');
@@ -138,34 +138,34 @@ static void write_rows(struct text *json, struct page *page, const struct diff *
 
 void html_write_diff(struct text *out, const struct html_request *request, const struct diff *diff)
 {
-    struct joint_tree tree = {diff};
-    add_side(&tree, BEFORE);
-    add_side(&tree, AFTER);
-    struct page page = html_page(request);
+    struct joint_tree shown = {diff};
+    add_side(&shown, BEFORE);
+    add_side(&shown, AFTER);
+    struct terminal_text screen = html_page(request);
     struct text json = {0};
     json_open(&json, NULL, '{');
     json_printable(&json, "title",
                    request->speaks_r ? "Before and after"
-                                     : arena_format(&page.scratch, "From %s to %s",
+                                     : arena_format(&screen.scratch, "From %s to %s",
                                                     diff->views[BEFORE]->profile->path,
                                                     diff->views[AFTER]->profile->path));
     json_open(&json, "metric", '{');
     html_describe_metric(&json, diff->views[AFTER]->metric);
     json_close(&json, '}');
-    diff_write_overview(&page, diff);
-    html_write_lines(&json, "overview", &page);
-    write_functions(&json, &tree);
-    write_tree(&json, &tree);
+    diff_write_overview(&screen, diff);
+    html_write_lines(&json, "overview", &screen);
+    write_functions(&json, &shown);
+    write_tree(&json, &shown);
 
-    write_rows(&json, &page, diff, "functionRows", &diff->functions);
-    write_rows(&json, &page, diff, "lineRows", &diff->lines);
+    write_rows(&json, &screen, diff, "functionRows", &diff->functions);
+    write_rows(&json, &screen, diff, "lineRows", &diff->lines);
     json_close(&json, '}');
     html_start(out, request->template);
     html_add_block(out, "diff", &json);
     html_finish(out, request->template);
-    page_deinit(&page);
-    vector_deinit(&tree.nodes);
-    vector_deinit(&tree.functions);
-    table_deinit(&tree.node_keys);
-    table_deinit(&tree.stray_keys);
+    terminal_text_deinit(&screen);
+    vector_deinit(&shown.nodes);
+    vector_deinit(&shown.functions);
+    table_deinit(&shown.node_keys);
+    table_deinit(&shown.stray_keys);
 }

@@ -17,61 +17,62 @@ struct selection html_selection(const struct selection *given)
     return selection;
 }
 
-static void write_path(struct text *json, struct page *page, const struct view *view,
-                       const struct hot_spots *spots)
+static void write_path(struct text *json, struct terminal_text *screen,
+                       const struct call_tree *tree, const struct hot_spots *spots)
 {
     json_string(json, "pathHeading",
-                spots->path.count ? summary_path_heading(page, view, spots) : "");
+                spots->path.count ? summary_path_heading(screen, tree, spots) : "");
     json_open(json, "path", '[');
     vector_each (node, &spots->path)
-        json_integer(json, NULL, view->nodes.items[*node].frame.function);
+        json_integer(json, NULL, tree->nodes.items[*node].frame.function);
     json_close(json, ']');
     json_integer(json, "subject", spots->subject);
 }
 
-static void write_findings(struct text *json, struct page *page, const struct census *census,
-                           enum metric metric)
+static void write_findings(struct text *json, struct terminal_text *screen,
+                           const struct sample_totals *totals, enum metric metric)
 {
-    struct view *view = view_create_of(census, VIEW_LINES, metric);
+    struct call_tree *tree = call_tree_create_of(totals, TREE_LINES, metric);
     string_vector found = {0};
-    findings_find(page, view, &found);
+    findings_find(screen, tree, &found);
     vector_each (finding, &found)
-        page_paragraph(page, "%s", *finding);
-    html_write_lines(json, "findings", page);
+        print_paragraph(screen, "%s", *finding);
+    html_write_lines(json, "findings", screen);
     vector_deinit(&found);
-    view_destroy(view);
+    call_tree_destroy(tree);
 }
 
-static void write_summary(struct text *json, struct page *page, const struct census *census,
-                          enum metric metric)
+static void write_summary(struct text *json, struct terminal_text *screen,
+                          const struct sample_totals *totals, enum metric metric)
 {
-    struct view *view = view_create_of(census, VIEW_FUNCTIONS, metric);
+    struct call_tree *tree = call_tree_create_of(totals, TREE_FUNCTIONS, metric);
     struct hot_spots spots;
-    hot_spots_init(&spots, view);
+    hot_spots_init(&spots, tree);
     json_open(json, NULL, '{');
     html_describe_metric(json, metric);
-    json_string(json, "times", summary_times(page, view));
-    write_path(json, page, view, &spots);
-    write_findings(json, page, census, metric);
-    ending_write(page, view);
-    html_write_lines(json, "ending", page);
-    if (!profile_is_finished(view->profile))
-        page_paragraph(page,
-                       "This profile is partial: its recording had not ended, or was cut off.");
-    write_selection_share(page, view);
-    page_paragraph(page, "%s", trust_describe_samples(page, view));
-    trust_write_warnings(page, view, spots.work.samples);
-    html_write_lines(json, "trust", page);
+    json_string(json, "times", summary_times(screen, tree));
+    write_path(json, screen, tree, &spots);
+    write_findings(json, screen, totals, metric);
+    ending_write(screen, tree);
+    html_write_lines(json, "ending", screen);
+    if (!profile_is_finished(tree->profile))
+        print_paragraph(screen,
+                        "This profile is partial: its recording had not ended, or was cut off.");
+    write_selection_share(screen, tree);
+    print_paragraph(screen, "%s", warnings_describe_samples(screen, tree));
+    warnings_write_warnings(screen, tree, spots.work.samples);
+    html_write_lines(json, "trust", screen);
     json_close(json, '}');
     hot_spots_deinit(&spots);
-    view_destroy(view);
+    call_tree_destroy(tree);
 }
 
-static void write_counts(struct text *json, struct page *page, const struct census *census)
+static void write_counts(struct text *json, struct terminal_text *screen,
+                         const struct sample_totals *totals)
 {
-    struct view *view = view_create_of(census, VIEW_FUNCTIONS, METRIC_CPU);
+    struct call_tree *tree = call_tree_create_of(totals, TREE_FUNCTIONS, METRIC_CPU);
     struct rows rows;
-    rows_init(&rows, view, BY_FUNCTION, ORDER_CALLS);
+    rows_init(&rows, tree, BY_FUNCTION, ORDER_CALLS);
     json_open(json, "counts", '{');
     json_open(json, "functions", '[');
     vector_each (row, &rows.list) {
@@ -79,14 +80,14 @@ static void write_counts(struct text *json, struct page *page, const struct cens
             continue;
         json_open(json, NULL, '{');
         json_integer(json, "fn", row->function);
-        html_describe_calls(json, page, row->calls);
-        json_string(json, "perCall", counted_time(page, view, row));
-        json_integer(json, "picoseconds", (int64_t)(1e3 * row_ns_per_call(view, row)));
+        html_describe_calls(json, screen, row->calls);
+        json_string(json, "perCall", counted_time(screen, tree, row));
+        json_integer(json, "picoseconds", (int64_t)(1e3 * row_ns_per_call(tree, row)));
         json_close(json, '}');
     }
     json_close(json, ']');
     edges pairs = {0};
-    calls_find(view, NULL, &pairs);
+    calls_find(tree, NULL, &pairs);
     json_open(json, "pairs", '[');
     vector_each (pair, &pairs) {
         if (pair->calls == 0)
@@ -102,10 +103,10 @@ static void write_counts(struct text *json, struct page *page, const struct cens
     json_close(json, '}');
     vector_deinit(&pairs);
     rows_deinit(&rows);
-    view_destroy(view);
+    call_tree_destroy(tree);
 }
 
-static struct error *write_metrics(struct text *json, struct page *page,
+static struct error *write_metrics(struct text *json, struct terminal_text *screen,
                                    const struct profile *profile, struct selection selection)
 {
     struct error *error = NULL;
@@ -116,18 +117,18 @@ static struct error *write_metrics(struct text *json, struct page *page,
     selection.reads_memory = profile_memory_mode(profile) != MEMORY_OFF;
     for (selection.metric = METRIC_CPU; selection.metric <= METRIC_WALL && !error;
          selection.metric++) {
-        struct census census;
-        error = census_init(&census, profile, &selection);
+        struct sample_totals totals;
+        error = sample_totals_init(&totals, profile, &selection);
         int last = selection.metric == METRIC_WALL && selection.reads_memory
                        ? METRIC_CHOICES - 1
                        : (int)selection.metric;
         for (int metric = selection.metric; metric <= last && !error; metric++)
-            write_summary(json, page, &census, metric);
+            write_summary(json, screen, &totals, metric);
         if (!error && last >= METRIC_ALLOC)
-            memory = memory_describe(page, &census);
-        if (!error && selection.metric == METRIC_CPU && census.counts.were_asked_for)
-            write_counts(&counts, page, &census);
-        census_deinit(&census);
+            memory = memory_describe(screen, &totals);
+        if (!error && selection.metric == METRIC_CPU && totals.counts.were_asked_for)
+            write_counts(&counts, screen, &totals);
+        sample_totals_deinit(&totals);
     }
     json_close(json, ']');
     json_string(json, "memory", memory);
@@ -136,16 +137,16 @@ static struct error *write_metrics(struct text *json, struct page *page,
     return error;
 }
 
-static void write_functions(struct text *json, const struct census *census)
+static void write_functions(struct text *json, const struct sample_totals *totals)
 {
     json_open(json, "functions", '[');
-    for (uint32_t i = 0; i < census->roster.functions.count; i++) {
-        const struct named_function *function = &census->roster.functions.items[i];
+    for (uint32_t i = 0; i < totals->index.functions.count; i++) {
+        const struct named_function *function = &totals->index.functions.items[i];
         json_open(json, NULL, '{');
-        html_describe_function(json, census->profile, function);
+        html_describe_function(json, totals->profile, function);
         json_integer(json, "source", function->source);
         json_integer(json, "line", function->line);
-        json_flag(json, "isListed", i != 0 && view_lists(&(struct view){census}, i));
+        json_flag(json, "isListed", i != 0 && call_tree_lists(&(struct call_tree){totals}, i));
         json_close(json, '}');
     }
     json_close(json, ']');
@@ -179,32 +180,32 @@ static bool is_plain(const struct selection *selection)
 }
 
 struct error *html_write_profile(struct text *out, const struct html_request *request,
-                                 const struct census *census)
+                                 const struct sample_totals *totals)
 {
     const struct selection *given = request->selection;
-    struct error *error = census_check_metric(census->profile, given->metric);
+    struct error *error = sample_totals_check_metric(totals->profile, given->metric);
     if (error)
         return error;
-    struct page page = html_page(request);
+    struct terminal_text screen = html_page(request);
     struct text json = {0};
     json_open(&json, NULL, '{');
-    json_printable(&json, "title", summary_subject(&page, census->profile));
+    json_printable(&json, "title", summary_subject(&screen, totals->profile));
     json_flag(&json, "showsCommand", is_plain(given) && !request->speaks_r);
     json_string(&json, "metric", metrics[given->metric].name);
     json_flag(&json, "isRaw", given->is_raw);
     json_flag(&json, "isOnlyMine", given->is_only_mine);
-    write_functions(&json, census);
-    write_groups(&json, census->profile);
-    error = write_metrics(&json, &page, census->unredacted, *given);
+    write_functions(&json, totals);
+    write_groups(&json, totals->profile);
+    error = write_metrics(&json, &screen, totals->unredacted, *given);
     json_close(&json, '}');
-    page_deinit(&page);
+    terminal_text_deinit(&screen);
 
     struct html_stacks stacks;
     html_start(out, request->template);
     html_add_block(out, "profile", &json);
-    html_add_trees(out, census, &stacks);
-    html_add_samples(out, census, &stacks);
-    html_add_sources(out, census, &stacks, request->quoted);
+    html_add_trees(out, totals, &stacks);
+    html_add_samples(out, totals, &stacks);
+    html_add_sources(out, totals, &stacks, request->quoted);
     html_finish(out, request->template);
     html_stacks_deinit(&stacks);
     return error;

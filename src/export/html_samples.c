@@ -20,7 +20,7 @@ struct track {
 };
 
 struct timeline {
-    const struct census *census;
+    const struct sample_totals *totals;
     const struct html_stacks *stacks;
     VECTOR(struct track) tracks;
     VECTOR(struct entry) entries;
@@ -37,7 +37,7 @@ static int compare_entries(const void *first, const void *second)
 
 static uint32_t *find_tracks(struct timeline *timeline)
 {
-    const struct profile *profile = timeline->census->profile;
+    const struct profile *profile = timeline->totals->profile;
     uint32_t *tracks = heap_array(profile->counts[TABLE_THREAD] + 1, sizeof *tracks);
     struct table keys = {0};
     for (uint32_t i = 1; i <= profile->counts[TABLE_THREAD]; i++) {
@@ -51,10 +51,10 @@ static uint32_t *find_tracks(struct timeline *timeline)
 
 static void list_entries(struct timeline *timeline)
 {
-    const struct census *census = timeline->census;
+    const struct sample_totals *totals = timeline->totals;
     uint32_t *tracks = find_tracks(timeline);
-    vector_each (sample, &census->samples) {
-        const struct tally_key *key = &census->tallies.items[sample->tally].key;
+    vector_each (sample, &totals->samples) {
+        const struct tally_key *key = &totals->tallies.items[sample->tally].key;
         if (timeline->stacks->numbers[sample->tally] == 0)
             continue;
         struct track *track = vector_at(&timeline->tracks, tracks[key->thread]);
@@ -71,7 +71,7 @@ static void list_entries(struct timeline *timeline)
 
 static void write_tracks(struct text *json, const struct timeline *timeline)
 {
-    const struct profile *profile = timeline->census->profile;
+    const struct profile *profile = timeline->totals->profile;
     json_open(json, "tracks", '[');
     vector_each (track, &timeline->tracks) {
         const struct thread *thread = &profile->threads[track->thread];
@@ -96,7 +96,7 @@ static int64_t value_of(const struct timeline *timeline, const struct entry *ent
                         enum entry_column column)
 {
     const struct listed_sample *sample = &entry->sample;
-    const struct tally_key *key = &timeline->census->tallies.items[sample->tally].key;
+    const struct tally_key *key = &timeline->totals->tallies.items[sample->tally].key;
     uint64_t earlier_ns = entry > timeline->entries.items ? entry[-1].sample.time_ns : 0;
     switch (column) {
     case SLOT_STEP:
@@ -122,7 +122,7 @@ static int64_t value_of(const struct timeline *timeline, const struct entry *ent
 /* A main thread's track gets its process's points: a time, R's bytes and the native ones. */
 static void write_live_memory(struct text *json, const struct timeline *timeline)
 {
-    const struct profile *profile = timeline->census->profile;
+    const struct profile *profile = timeline->totals->profile;
     id_vector *points = heap_array(profile->counts[TABLE_PROCESS] + 1, sizeof *points);
     for (uint32_t i = 1; i <= profile->counts[TABLE_LIVE_MEMORY]; i++)
         vector_push(&points[profile->live_memory[i].process], i);
@@ -146,17 +146,17 @@ static void write_live_memory(struct text *json, const struct timeline *timeline
     free(points);
 }
 
-void html_add_samples(struct text *out, const struct census *census,
+void html_add_samples(struct text *out, const struct sample_totals *totals,
                       const struct html_stacks *stacks)
 {
     static const char *const names[COLUMN_COUNT] = {"slotSteps", "offsets", "weights", "stacks",
                                                     "kinds",     "regions", "metrics", "samples"};
-    struct timeline timeline = {census, stacks};
+    struct timeline timeline = {totals, stacks};
     list_entries(&timeline);
     struct text json = {0};
     json_open(&json, NULL, '{');
     json_integer(&json, "slot", (int64_t)timeline.slot_ns);
-    json_integer(&json, "look", (int64_t)run_look_interval(&census->profile->runs[1]));
+    json_integer(&json, "look", (int64_t)run_look_interval(&totals->profile->runs[1]));
     json_integer(&json, "end", (int64_t)timeline.end_ns);
     write_tracks(&json, &timeline);
     write_live_memory(&json, &timeline);

@@ -34,20 +34,20 @@ static void write_text(struct text *json, const string_vector *lines, const id_v
     free(is_near);
 }
 
-static void write_files(struct text *json, const struct census *census, const struct table *places,
-                        struct quoted_files *quoted)
+static void write_files(struct text *json, const struct sample_totals *totals,
+                        const struct table *places, struct quoted_files *quoted)
 {
-    const struct profile *profile = census->profile;
+    const struct profile *profile = totals->profile;
     id_vector *sampled = heap_array(profile->counts[TABLE_SOURCE] + 1, sizeof *sampled);
     for (uint32_t i = 1; i <= table_count(places); i++) {
         const struct folded_frame *frame = table_key(places, i);
         vector_push(&sampled[frame->source], frame->line);
     }
-    struct source_lines sources = {&(struct view){census, profile, census->selection}};
+    struct source_lines sources = {&(struct call_tree){totals, profile, totals->selection}};
     json_open(json, "files", '[');
     for (uint32_t i = 0; i <= profile->counts[TABLE_SOURCE]; i++) {
         const struct source_file *file =
-            source_file(&sources, census->selection->omits_code || sampled[i].count == 0 ? 0 : i);
+            source_file(&sources, totals->selection->omits_code || sampled[i].count == 0 ? 0 : i);
         if (file->lines.count > 0)
             quoted_files_add(quoted, file->path, profile->sources[i].is_foreign);
         json_open(json, NULL, '{');
@@ -64,30 +64,30 @@ static void write_files(struct text *json, const struct census *census, const st
 }
 
 /* Only those that the selection has left in some stack. */
-static void write_expressions(struct text *json, const struct census *census,
+static void write_expressions(struct text *json, const struct sample_totals *totals,
                               const struct table *places)
 {
-    const struct profile *profile = census->profile;
+    const struct profile *profile = totals->profile;
     bool *is_shown = heap_array(profile->counts[TABLE_EXPRESSION] + 1, sizeof *is_shown);
     for (uint32_t i = 1; i <= table_count(places); i++)
         is_shown[((const struct folded_frame *)table_key(places, i))->expression] = true;
     json_open(json, "expressions", '[');
-    for (uint32_t i = 0; !census->selection->omits_code && i <= profile->counts[TABLE_EXPRESSION];
+    for (uint32_t i = 0; !totals->selection->omits_code && i <= profile->counts[TABLE_EXPRESSION];
          i++)
         json_printable(json, NULL, is_shown[i] ? profile->expressions[i].text : NULL);
     json_close(json, ']');
     free(is_shown);
 }
 
-void html_add_sources(struct text *out, const struct census *census,
+void html_add_sources(struct text *out, const struct sample_totals *totals,
                       const struct html_stacks *stacks, struct quoted_files *quoted)
 {
     struct text json = {0};
     json_open(&json, NULL, '{');
-    json_flag(&json, "isOmitted", census->selection->omits_code);
+    json_flag(&json, "isOmitted", totals->selection->omits_code);
     write_places(&json, &stacks->places);
-    write_files(&json, census, &stacks->places, quoted);
-    write_expressions(&json, census, &stacks->places);
+    write_files(&json, totals, &stacks->places, quoted);
+    write_expressions(&json, totals, &stacks->places);
     json_close(&json, '}');
     html_add_block(out, "sources", &json);
 }

@@ -7,10 +7,10 @@
 
 enum { LINES_AFTER = 5, OPROFILE_NAME_WIDTH = 24 };
 
-static uint64_t samples_in(const struct view *view, uint64_t amount)
+static uint64_t samples_in(const struct call_tree *tree, uint64_t amount)
 {
-    uint64_t period = metric_is_memory(view->metric) ? 1 : view->profile->runs[1].period_ns;
-    period = period ?: MAX(view->total.amount / MAX(view->total.samples, 1), 1);
+    uint64_t period = metric_is_memory(tree->metric) ? 1 : tree->profile->runs[1].period_ns;
+    period = period ?: MAX(tree->total.amount / MAX(tree->total.samples, 1), 1);
     return (amount + period / 2) / period;
 }
 
@@ -25,35 +25,36 @@ static void append_line(struct text *out, const char *text)
     text_append(out, "\n");
 }
 
-static void append_total(struct text *out, const struct view *view)
+static void append_total(struct text *out, const struct call_tree *tree)
 {
-    text_format(out, "Total: %lu samples\n", samples_in(view, view->total.amount));
+    text_format(out, "Total: %lu samples\n", samples_in(tree, tree->total.amount));
 }
 
-static const struct named_function *function_of(const struct view *view, const struct row *row)
+static const struct named_function *function_of(const struct call_tree *tree, const struct row *row)
 {
-    return &view->roster->functions.items[row->function];
+    return &tree->index->functions.items[row->function];
 }
 
-void old_pprof_text(struct text *out, const struct view *view, bool by_line, bool is_cumulative)
+void old_pprof_text(struct text *out, const struct call_tree *tree, bool by_line,
+                    bool is_cumulative)
 {
     struct rows rows;
-    rows_init(&rows, view, by_line ? BY_LINE : BY_FUNCTION,
+    rows_init(&rows, tree, by_line ? BY_LINE : BY_FUNCTION,
               is_cumulative ? ORDER_TOTAL : ORDER_SELF);
-    uint64_t whole = view->total.amount;
+    uint64_t whole = tree->total.amount;
     uint64_t running = 0;
-    append_total(out, view);
+    append_total(out, tree);
     vector_each (row, &rows.list) {
         running += row->self.amount;
-        if (samples_in(view, row->total.amount) == 0)
+        if (samples_in(tree, row->total.amount) == 0)
             continue;
-        text_format(out, "%8lu %5.1f%% %5.1f%% %8lu %5.1f%% ", samples_in(view, row->self.amount),
+        text_format(out, "%8lu %5.1f%% %5.1f%% %8lu %5.1f%% ", samples_in(tree, row->self.amount),
                     percent(row->self.amount, whole), percent(running, whole),
-                    samples_in(view, row->total.amount), percent(row->total.amount, whole));
-        text_append_printable(out, function_of(view, row)->distinct_name);
+                    samples_in(tree, row->total.amount), percent(row->total.amount, whole));
+        text_append_printable(out, function_of(tree, row)->distinct_name);
         if (by_line) {
             text_append(out, " ");
-            text_append_printable(out, view->profile->sources[row->source].path ?: "??");
+            text_append_printable(out, tree->profile->sources[row->source].path ?: "??");
             text_format(out, ":%u", row->line);
         }
         text_append(out, "\n");
@@ -80,7 +81,7 @@ static void append_count(struct text *out, uint64_t count)
 static void list_routine(struct text *out, struct source_lines *sources, const struct row *routine,
                          const struct rows *lines)
 {
-    const struct view *view = lines->view;
+    const struct call_tree *tree = lines->tree;
     VECTOR(const struct row *) own = {0};
     uint32_t source = routine->source;
     uint64_t flat = 0;
@@ -92,12 +93,12 @@ static void list_routine(struct text *out, struct source_lines *sources, const s
         flat += row->self.amount;
     }
     text_append(out, "ROUTINE ====================== ");
-    text_append_printable(out, function_of(view, routine)->distinct_name);
+    text_append_printable(out, function_of(tree, routine)->distinct_name);
     text_append(out, " in ");
-    append_line(out, view->profile->sources[source].path ?: "??");
+    append_line(out, tree->profile->sources[source].path ?: "??");
     text_format(out, "%6lu %6lu Total samples (flat / cumulative)\n",
-                samples_in(view, own.count ? flat : routine->self.amount),
-                samples_in(view, routine->total.amount));
+                samples_in(tree, own.count ? flat : routine->self.amount),
+                samples_in(tree, routine->total.amount));
 
     const string_vector *text = &source_file(sources, source)->lines;
     uint64_t line = own.count ? MIN(own.items[0]->line, routine->line ?: UINT32_MAX) : 0;
@@ -108,25 +109,25 @@ static void list_routine(struct text *out, struct source_lines *sources, const s
         const struct row *row = next < own.count && own.items[next]->line == line
                                     ? own.items[next++]
                                     : &(struct row){0};
-        append_count(out, samples_in(view, row->self.amount));
-        append_count(out, samples_in(view, row->total.amount));
+        append_count(out, samples_in(tree, row->self.amount));
+        append_count(out, samples_in(tree, row->total.amount));
         text_format(out, "%4lu: ", line);
         append_line(out, line <= text->count ? text->items[line - 1] : "");
     }
     vector_deinit(&own);
 }
 
-void old_pprof_list(struct text *out, const struct view *view)
+void old_pprof_list(struct text *out, const struct call_tree *tree)
 {
     struct rows functions;
     struct rows lines;
-    struct source_lines sources = {view};
-    rows_init(&functions, view, BY_FUNCTION, ORDER_TOTAL);
-    rows_init(&lines, view, BY_LINE, ORDER_TOTAL);
+    struct source_lines sources = {tree};
+    rows_init(&functions, tree, BY_FUNCTION, ORDER_TOTAL);
+    rows_init(&lines, tree, BY_LINE, ORDER_TOTAL);
     vector_sort(&lines.list, compare_places);
-    append_total(out, view);
+    append_total(out, tree);
     vector_each (row, &functions.list)
-        if (view->census->matches.functions[row->function] & FILTER_BIT(FILTER_FUNCTION))
+        if (tree->totals->matches.functions[row->function] & FILTER_BIT(FILTER_FUNCTION))
             list_routine(out, &sources, row, &lines);
     source_lines_deinit(&sources);
     rows_deinit(&functions);
@@ -134,19 +135,19 @@ void old_pprof_list(struct text *out, const struct view *view)
 }
 
 /* Rounding the running sum keeps the total. */
-void old_pprof_collapsed(struct text *out, const struct view *view)
+void old_pprof_collapsed(struct text *out, const struct call_tree *tree)
 {
     id_vector path = {0};
     struct text stack = {0};
     uint64_t running = 0;
-    for (uint32_t node = 1; node < view->nodes.count; node++) {
-        uint64_t before = samples_in(view, running);
-        uint64_t count = samples_in(view, running += view->nodes.items[node].self.amount) - before;
+    for (uint32_t node = 1; node < tree->nodes.count; node++) {
+        uint64_t before = samples_in(tree, running);
+        uint64_t count = samples_in(tree, running += tree->nodes.items[node].self.amount) - before;
         if (count == 0)
             continue;
         text_truncate(&stack, 0);
-        for (sequence_path(view, node, &path); path.count > 0;)
-            folded_append(&stack, view_function(view, path.items[--path.count]));
+        for (sequence_path(tree, node, &path); path.count > 0;)
+            folded_append(&stack, call_tree_function(tree, path.items[--path.count]));
         text_format(out, "%s %lu\n", text_string(&stack), count);
     }
     vector_deinit(&path);
@@ -161,21 +162,21 @@ static uint64_t sum_self(const struct rows *rows)
     return sum;
 }
 
-static void append_image(struct text *out, const struct view *view,
+static void append_image(struct text *out, const struct call_tree *tree,
                          const struct named_function *function)
 {
     size_t start = out->count;
-    text_append_printable(out, function->library ?: view->roster->r_library ?: "R");
+    text_append_printable(out, function->library ?: tree->index->r_library ?: "R");
     text_repeat(out, ' ',
                 1 + OPROFILE_NAME_WIDTH - MIN(text_width(out->items + start), OPROFILE_NAME_WIDTH));
 }
 
-void old_opreport(struct text *out, const struct view *view, bool by_symbol)
+void old_opreport(struct text *out, const struct call_tree *tree, bool by_symbol)
 {
     struct rows rows;
-    rows_init(&rows, view, by_symbol ? BY_FUNCTION : BY_LIBRARY, ORDER_SELF);
+    rows_init(&rows, tree, by_symbol ? BY_FUNCTION : BY_LIBRARY, ORDER_SELF);
     uint64_t whole = sum_self(&rows);
-    bool shows_image = view->selection->filters[FILTER_LIBRARY].count != 1;
+    bool shows_image = tree->selection->filters[FILTER_LIBRARY].count != 1;
     text_append(out, "Profiling through timer interrupt\n");
     if (by_symbol)
         text_format(out, "samples  %%        %ssymbol name\n",
@@ -183,7 +184,7 @@ void old_opreport(struct text *out, const struct view *view, bool by_symbol)
     else
         text_append(out, "  samples|      %|\n------------------\n");
     vector_each (row, &rows.list) {
-        uint64_t count = samples_in(view, row->self.amount);
+        uint64_t count = samples_in(tree, row->self.amount);
         if (count == 0)
             continue;
         if (by_symbol)
@@ -191,8 +192,8 @@ void old_opreport(struct text *out, const struct view *view, bool by_symbol)
         else
             text_format(out, "%9lu %7.4f ", count, percent(row->self.amount, whole));
         if (by_symbol && shows_image)
-            append_image(out, view, function_of(view, row));
-        append_line(out, by_symbol ? function_of(view, row)->distinct_name : row->name);
+            append_image(out, tree, function_of(tree, row));
+        append_line(out, by_symbol ? function_of(tree, row)->distinct_name : row->name);
     }
     rows_deinit(&rows);
 }
@@ -201,23 +202,23 @@ void old_opreport(struct text *out, const struct view *view, bool by_symbol)
 static void annotate_file(struct text *out, struct source_lines *sources, const struct row *first,
                           const struct row *end, uint64_t whole)
 {
-    const struct view *view = sources->view;
+    const struct call_tree *tree = sources->tree;
     const string_vector *text = &source_file(sources, first->source)->lines;
     uint64_t sum = 0;
     for (const struct row *row = first; row < end; row++)
         sum += row->self.amount;
-    if (samples_in(view, sum) == 0)
+    if (samples_in(tree, sum) == 0)
         return;
     text_append(out, "/*\n * Total samples for file : \"");
-    text_append_printable(out, view->profile->sources[first->source].path ?: "");
-    text_format(out, "\"\n *\n * %6lu %7.4f\n */\n\n", samples_in(view, sum), percent(sum, whole));
-    bool is_shown = !view->profile->sources[first->source].is_foreign;
+    text_append_printable(out, tree->profile->sources[first->source].path ?: "");
+    text_format(out, "\"\n *\n * %6lu %7.4f\n */\n\n", samples_in(tree, sum), percent(sum, whole));
+    bool is_shown = !tree->profile->sources[first->source].is_foreign;
     for (size_t line = 1; is_shown && line <= text->count; line++) {
         uint64_t amount = 0;
         for (; first < end && first->line <= line; first++)
             amount += first->line == line ? first->self.amount : 0;
-        if (samples_in(view, amount) > 0)
-            text_format(out, "%6lu %7.4f :", samples_in(view, amount), percent(amount, whole));
+        if (samples_in(tree, amount) > 0)
+            text_format(out, "%6lu %7.4f :", samples_in(tree, amount), percent(amount, whole));
         else
             text_format(out, "%14s :", "");
         append_line(out, text->items[line - 1]);
@@ -225,11 +226,11 @@ static void annotate_file(struct text *out, struct source_lines *sources, const 
     text_append(out, "\n");
 }
 
-void old_opannotate(struct text *out, const struct view *view)
+void old_opannotate(struct text *out, const struct call_tree *tree)
 {
     struct rows rows;
-    struct source_lines sources = {view};
-    rows_init(&rows, view, BY_LINE_ALONE, ORDER_SELF);
+    struct source_lines sources = {tree};
+    rows_init(&rows, tree, BY_LINE_ALONE, ORDER_SELF);
     vector_sort(&rows.list, compare_places);
     uint64_t whole = sum_self(&rows);
     for (size_t first = 0, end = 0; first < rows.list.count; first = end) {

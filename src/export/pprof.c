@@ -27,7 +27,7 @@ enum { LINE_FUNCTION = 1, LINE_NUMBER = 2 };
 enum { FUNCTION_ID = 1, FUNCTION_NAME = 2, FUNCTION_FILE = 4, FUNCTION_START = 5 };
 
 struct exporter {
-    const struct view *view;
+    const struct call_tree *tree;
     struct text out;
     struct table strings;
     struct table functions;
@@ -77,7 +77,7 @@ static void put_string(struct exporter *exporter, struct text *out, unsigned fie
 static uint32_t function_id(struct exporter *exporter, const struct folded_frame *frame)
 {
     const struct named_function *function =
-        &exporter->view->roster->functions.items[frame->function];
+        &exporter->tree->index->functions.items[frame->function];
     uint32_t key[] = {frame->function, frame->source ?: function->source};
     bool is_new;
     uint32_t id = table_intern(&exporter->functions, key, sizeof key, &is_new);
@@ -86,7 +86,7 @@ static uint32_t function_id(struct exporter *exporter, const struct folded_frame
         put_number(&message, FUNCTION_ID, id);
         put_string(exporter, &message, FUNCTION_NAME, unique_name(function));
         put_string(exporter, &message, FUNCTION_FILE,
-                   exporter->view->profile->sources[key[1]].path);
+                   exporter->tree->profile->sources[key[1]].path);
         put_number(&message, FUNCTION_START, key[1] == function->source ? function->line : 0);
         put_bytes(&exporter->out, PROFILE_FUNCTION, &message);
     }
@@ -96,7 +96,7 @@ static uint32_t function_id(struct exporter *exporter, const struct folded_frame
 /* A location has a node's line, and those of the functions that it is inlined into. */
 static uint32_t location_id(struct exporter *exporter, uint32_t node)
 {
-    const struct view_node *nodes = exporter->view->nodes.items;
+    const struct call_tree_node *nodes = exporter->tree->nodes.items;
     if (exporter->node_locations[node] != 0)
         return exporter->node_locations[node];
     struct text message = {0};
@@ -116,7 +116,7 @@ static uint32_t location_id(struct exporter *exporter, uint32_t node)
     return exporter->node_locations[node] = id;
 }
 
-static uint64_t amount_of(const struct view_leaf *leaf, enum metric metric)
+static uint64_t amount_of(const struct call_tree_leaf *leaf, enum metric metric)
 {
     const struct tally_key *key = &leaf->tally->key;
     bool counts = key->metric == metric;
@@ -140,9 +140,10 @@ static void put_label(struct exporter *exporter, struct text *sample, const char
     put_bytes(sample, SAMPLE_LABEL, &label);
 }
 
-static void put_labels(struct exporter *exporter, struct text *sample, const struct view_leaf *leaf)
+static void put_labels(struct exporter *exporter, struct text *sample,
+                       const struct call_tree_leaf *leaf)
 {
-    const struct profile *profile = exporter->view->profile;
+    const struct profile *profile = exporter->tree->profile;
     const struct tally_key *key = &leaf->tally->key;
     const struct thread *thread = &profile->threads[key->thread];
     char id[sizeof "4294967295"];
@@ -157,9 +158,9 @@ static void put_labels(struct exporter *exporter, struct text *sample, const str
               metric_is_memory(key->metric) ? block_type_names[key->type] : NULL);
 }
 
-static void put_sample(struct exporter *exporter, const struct view_leaf *leaf)
+static void put_sample(struct exporter *exporter, const struct call_tree_leaf *leaf)
 {
-    const struct view_node *nodes = exporter->view->nodes.items;
+    const struct call_tree_node *nodes = exporter->tree->nodes.items;
     struct text sample = {0};
     struct text list = {0};
     for (uint32_t node = leaf->node; node != 0; node = nodes[node].parent) {
@@ -180,7 +181,7 @@ static void put_heading(struct exporter *exporter)
 {
     static const char *const units[] = {
         [UNIT_SECONDS] = "nanoseconds", [UNIT_BYTES] = "bytes", [UNIT_COUNT] = "count"};
-    const struct profile *profile = exporter->view->profile;
+    const struct profile *profile = exporter->tree->profile;
     struct text message = {0};
     put_string(exporter, &message, MAPPING_FILE, "");
     put_number(&message, MAPPING_ID, THE_MAPPING);
@@ -194,7 +195,7 @@ static void put_heading(struct exporter *exporter)
         put_bytes(&exporter->out, PROFILE_SAMPLE_TYPE, &message);
     }
     put_string(exporter, &exporter->out, PROFILE_DEFAULT_TYPE,
-               metrics[exporter->view->selection->first_metric].name);
+               metrics[exporter->tree->selection->first_metric].name);
     put_string(exporter, &exporter->out, PROFILE_COMMENT, profile->runs[1].command);
     uint64_t elapsed_ns = 0;
     for (uint32_t run = 1; run <= profile->counts[TABLE_RUN]; run++)
@@ -209,14 +210,14 @@ void pprof_widen(struct selection *selection)
     selection->keeps_every_thread = selection->reads_memory = true;
 }
 
-void pprof_write(FILE *out, const struct view *view)
+void pprof_write(FILE *out, const struct call_tree *tree)
 {
-    bool has_memory = profile_memory_mode(view->profile) != MEMORY_OFF;
-    struct exporter exporter = {view,
-                                .node_locations = heap_array(view->nodes.count, sizeof(uint32_t)),
+    bool has_memory = profile_memory_mode(tree->profile) != MEMORY_OFF;
+    struct exporter exporter = {tree,
+                                .node_locations = heap_array(tree->nodes.count, sizeof(uint32_t)),
                                 .metric_count = has_memory ? METRIC_CHOICES : METRIC_ALLOC};
     put_heading(&exporter);
-    vector_each (leaf, &view->leaves)
+    vector_each (leaf, &tree->leaves)
         put_sample(&exporter, leaf);
 
     struct text packed = {0};

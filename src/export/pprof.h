@@ -8,5 +8,5 @@
 /* Makes a selection count all the metrics. Its own stays the one that pprof shows first. */
 void pprof_widen(struct selection *selection);
 
-/* The view must have lines and inlining. */
-void pprof_write(FILE *out, const struct view *view);
+/* The call tree must have lines and inlining. */
+void pprof_write(FILE *out, const struct call_tree *tree);

@@ -1,4 +1,4 @@
-/* A view as an Rprof file, for summaryRprof() and profvis. */
+/* A call tree as an Rprof file, for summaryRprof() and profvis. */
 #pragma once
 
 #include <stdio.h>
@@ -6,5 +6,5 @@
 #include "profile/call_tree.h"
 
 /* The format has no weights, so a line is written whenever the time adds up to another interval.
- * The view must have lines, be of time, and list its samples. */
-void rprof_write(FILE *out, const struct view *view);
+ * The call tree must have lines, be of time, and list its samples. */
+void rprof_write(FILE *out, const struct call_tree *tree);

@@ -6,4 +6,4 @@
 #include "profile/call_tree.h"
 
 /* The selection must list samples. */
-void samples_write(FILE *out, const struct view *view);
+void samples_write(FILE *out, const struct call_tree *tree);

@@ -8,14 +8,14 @@ static int compare_steps(const void *first, const void *second)
                ?: COMPARE(a->sample->time_ns, b->sample->time_ns) ?: COMPARE(a->sample, b->sample);
 }
 
-step_vector sequence_of(const struct view *view, bool is_by_thread)
+step_vector sequence_of(const struct call_tree *tree, bool is_by_thread)
 {
-    const struct census *census = view->census;
-    const struct view_leaf **leaves = heap_array(census->tallies.count, sizeof *leaves);
-    vector_each (leaf, &view->leaves)
-        leaves[leaf->tally - census->tallies.items] = leaf;
+    const struct sample_totals *totals = tree->totals;
+    const struct call_tree_leaf **leaves = heap_array(totals->tallies.count, sizeof *leaves);
+    vector_each (leaf, &tree->leaves)
+        leaves[leaf->tally - totals->tallies.items] = leaf;
     step_vector steps = {0};
-    vector_each (sample, &census->samples)
+    vector_each (sample, &totals->samples)
         if (leaves[sample->tally])
             vector_push(&steps, (struct step){sample, leaves[sample->tally]});
     free(leaves);
@@ -24,8 +24,8 @@ step_vector sequence_of(const struct view *view, bool is_by_thread)
     return steps;
 }
 
-void sequence_path(const struct view *view, uint32_t node, id_vector *path)
+void sequence_path(const struct call_tree *tree, uint32_t node, id_vector *path)
 {
-    for (path->count = 0; node != 0; node = view->nodes.items[node].parent)
+    for (path->count = 0; node != 0; node = tree->nodes.items[node].parent)
         vector_push(path, node);
 }

@@ -17,20 +17,20 @@ static void flush(FILE *out, struct text *json)
 }
 
 /* Fills in each function's index, from 1. */
-static void write_frames(struct text *json, const struct view *view, id_vector *indexes)
+static void write_frames(struct text *json, const struct call_tree *tree, id_vector *indexes)
 {
     json_open(json, "shared", '{');
     json_open(json, "frames", '[');
-    for (uint32_t node = 1, count = 0; node < view->nodes.count; node++) {
-        const struct named_function *function = view_function(view, node);
-        uint32_t *index = vector_at(indexes, view->nodes.items[node].frame.function);
+    for (uint32_t node = 1, count = 0; node < tree->nodes.count; node++) {
+        const struct named_function *function = call_tree_function(tree, node);
+        uint32_t *index = vector_at(indexes, tree->nodes.items[node].frame.function);
         if (*index != 0)
             continue;
         *index = ++count;
         json_open(json, NULL, '{');
         json_string(json, "name", unique_name(function));
-        if (view->profile->sources[function->source].path)
-            json_string(json, "file", view->profile->sources[function->source].path);
+        if (tree->profile->sources[function->source].path)
+            json_string(json, "file", tree->profile->sources[function->source].path);
         if (function->line != 0)
             json_integer(json, "line", function->line);
         json_close(json, '}');
@@ -39,22 +39,22 @@ static void write_frames(struct text *json, const struct view *view, id_vector *
     json_close(json, '}');
 }
 
-static void write_heading(struct text *json, const struct view *view, uint32_t row)
+static void write_heading(struct text *json, const struct call_tree *tree, uint32_t row)
 {
     static const char *const units[] = {
         [UNIT_SECONDS] = "nanoseconds", [UNIT_BYTES] = "bytes", [UNIT_COUNT] = "none"};
-    const struct thread *thread = &view->profile->threads[row];
+    const struct thread *thread = &tree->profile->threads[row];
     char *name = heap_format("%s, thread %u of process %u", thread->name ?: "", thread->tid,
-                             view->profile->processes[thread->process].pid);
+                             tree->profile->processes[thread->process].pid);
     json_string(json, "type", "sampled");
     json_string(json, "name", name);
-    json_string(json, "unit", units[metrics[view->metric].unit]);
+    json_string(json, "unit", units[metrics[tree->metric].unit]);
     json_integer(json, "startValue", 0);
     free(name);
 }
 
 /* Returns its total. */
-static uint64_t write_thread(FILE *out, struct text *json, const struct view *view,
+static uint64_t write_thread(FILE *out, struct text *json, const struct call_tree *tree,
                              const id_vector *indexes, const struct step *first,
                              const struct step *end)
 {
@@ -62,16 +62,16 @@ static uint64_t write_thread(FILE *out, struct text *json, const struct view *vi
     id_vector path = {0};
     uint64_t total = 0;
     json_open(json, NULL, '{');
-    write_heading(json, view, first->leaf->tally->key.thread);
+    write_heading(json, tree, first->leaf->tally->key.thread);
     json_open(json, "samples", '[');
     for (const struct step *step = first; step < end; step++) {
         if (step == first || step->leaf->node != step[-1].leaf->node) {
             vector_push(&weights, 0);
             json_open(json, NULL, '[');
-            for (sequence_path(view, step->leaf->node, &path); path.count > 0;)
+            for (sequence_path(tree, step->leaf->node, &path); path.count > 0;)
                 json_integer(
                     json, NULL,
-                    indexes->items[view->nodes.items[path.items[--path.count]].frame.function] - 1);
+                    indexes->items[tree->nodes.items[path.items[--path.count]].frame.function] - 1);
             json_close(json, ']');
             flush(out, json);
         }
@@ -90,17 +90,17 @@ static uint64_t write_thread(FILE *out, struct text *json, const struct view *vi
     return total;
 }
 
-void speedscope_write(FILE *out, const struct view *view)
+void speedscope_write(FILE *out, const struct call_tree *tree)
 {
     struct text json = {0};
     id_vector indexes = {0};
     json_open(&json, NULL, '{');
     json_string(&json, "$schema", "https://www.speedscope.app/file-format-schema.json");
     json_string(&json, "exporter", "mixprof@" MIXPROF_VERSION);
-    json_string(&json, "name", view->profile->runs[1].command ?: "");
-    write_frames(&json, view, &indexes);
+    json_string(&json, "name", tree->profile->runs[1].command ?: "");
+    write_frames(&json, tree, &indexes);
 
-    step_vector steps = sequence_of(view, true);
+    step_vector steps = sequence_of(tree, true);
     uint64_t largest = 0;
     int64_t busiest = 0;
     json_open(&json, "profiles", '[');
@@ -109,7 +109,7 @@ void speedscope_write(FILE *out, const struct view *view)
                                         steps.items[first].leaf->tally->key.thread)
             end++;
         uint64_t total =
-            write_thread(out, &json, view, &indexes, steps.items + first, steps.items + end);
+            write_thread(out, &json, tree, &indexes, steps.items + first, steps.items + end);
         busiest = total > largest ? (int64_t)count : busiest;
         largest = MAX(largest, total);
     }

@@ -5,5 +5,5 @@
 
 #include "profile/call_tree.h"
 
-/* The view must list its samples. */
-void speedscope_write(FILE *out, const struct view *view);
+/* The call tree must list its samples. */
+void speedscope_write(FILE *out, const struct call_tree *tree);

@@ -47,9 +47,9 @@ static int compare_boxes(const void *first, const void *second)
 }
 
 /* Row by row from the root, with the widest callee first. Fails if it had to stop short. */
-static bool lay_out(const struct view *view, double scale, boxes *all)
+static bool lay_out(const struct call_tree *tree, double scale, boxes *all)
 {
-    const struct view_node *nodes = view->nodes.items;
+    const struct call_tree_node *nodes = tree->nodes.items;
     vector_push(all, (struct box){0});
     for (size_t next = 0; next < all->count; next++) {
         struct box parent = all->items[next];
@@ -88,18 +88,19 @@ static void write_text(FILE *out, const char *string, size_t columns)
     text_deinit(&cut);
 }
 
-static void write_header(FILE *out, struct page *page, const struct view *view, bool is_whole)
+static void write_header(FILE *out, struct terminal_text *screen, const struct call_tree *tree,
+                         bool is_whole)
 {
     fprintf(out,
             "<g font-family=\"sans-serif\" font-size=\"12\">\n"
             "<text x=\"%d\" y=\"24\" font-size=\"16\" font-weight=\"bold\">",
             MARGIN);
-    write_text(out, summary_subject(page, view->profile), TITLE_COLUMNS);
+    write_text(out, summary_subject(screen, tree->profile), TITLE_COLUMNS);
     fprintf(out, "</text>\n<text x=\"%d\" y=\"44\" fill=\"#555\">%s%s</text>\n", MARGIN,
-            describe_view_total(page, view),
+            describe_tree_total(screen, tree),
             is_whole
                 ? ""
-                : arena_format(&page->scratch, "; calls deeper than %d are cut off", MOST_ROWS));
+                : arena_format(&screen->scratch, "; calls deeper than %d are cut off", MOST_ROWS));
     fputs("</g>\n<g>\n", out);
     int x = WIDTH - MARGIN + LEGEND_GAP;
     for (int i = FAMILY_COUNT; i-- > 0;) {
@@ -112,18 +113,18 @@ static void write_header(FILE *out, struct page *page, const struct view *view, 
     fputs("</g>\n", out);
 }
 
-static void write_box(FILE *out, const struct view *view, const struct box *box, double scale,
+static void write_box(FILE *out, const struct call_tree *tree, const struct box *box, double scale,
                       uint32_t height)
 {
-    const struct named_function *function = view_function(view, box->node);
-    struct page page = {0};
+    const struct named_function *function = call_tree_function(tree, box->node);
+    struct terminal_text screen = {0};
     double x = MARGIN + (double)box->start * scale;
     double width = (double)box->amount * scale;
     uint32_t y = height - MARGIN - box->depth * ROW_HEIGHT;
     fputs("<g><title>", out);
     write_text(out, function->label, SIZE_MAX);
-    fprintf(out, ": %s, ", page_amount(&page, view->metric, box->amount));
-    write_text(out, page_percent(&page, box->amount, view->total.amount, 1), SIZE_MAX);
+    fprintf(out, ": %s, ", format_amount(&screen, tree->metric, box->amount));
+    write_text(out, format_percent(&screen, box->amount, tree->total.amount, 1), SIZE_MAX);
     fprintf(out, "</title><rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" fill=\"%s\"/>", x,
             y, width - MIN(width / 4, 1), ROW_HEIGHT - 1,
             families[function_family(function)].colour);
@@ -134,14 +135,14 @@ static void write_box(FILE *out, const struct view *view, const struct box *box,
         fputs("</text>", out);
     }
     fputs("</g>\n", out);
-    page_deinit(&page);
+    terminal_text_deinit(&screen);
 }
 
-void svg_write(FILE *out, const struct view *view)
+void svg_write(FILE *out, const struct call_tree *tree)
 {
-    double scale = (WIDTH - 2 * MARGIN) / (double)MAX(view->total.amount, 1);
+    double scale = (WIDTH - 2 * MARGIN) / (double)MAX(tree->total.amount, 1);
     boxes all = {0};
-    bool is_whole = lay_out(view, scale, &all);
+    bool is_whole = lay_out(tree, scale, &all);
     uint32_t height = HEADER_HEIGHT + vector_last(&all)->depth * ROW_HEIGHT + MARGIN;
     fprintf(out,
             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
@@ -149,11 +150,11 @@ void svg_write(FILE *out, const struct view *view)
             "viewBox=\"0 0 %d %u\" font-family=\"monospace\" font-size=\"11\">\n"
             "<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/>\n",
             WIDTH, height, WIDTH, height);
-    struct page page = {0};
-    write_header(out, &page, view, is_whole);
+    struct terminal_text screen = {0};
+    write_header(out, &screen, tree, is_whole);
     for (size_t i = 1; i < all.count; i++)
-        write_box(out, view, &all.items[i], scale, height);
+        write_box(out, tree, &all.items[i], scale, height);
     fputs("</svg>\n", out);
-    page_deinit(&page);
+    terminal_text_deinit(&screen);
     vector_deinit(&all);
 }

@@ -5,5 +5,5 @@
 
 #include "profile/call_tree.h"
 
-/* The view must not have lines. */
-void svg_write(FILE *out, const struct view *view);
+/* The call tree must not have lines. */
+void svg_write(FILE *out, const struct call_tree *tree);

@@ -14,7 +14,7 @@ struct outcome {
 };
 
 struct builder {
-    struct view *view;
+    struct call_tree *tree;
     struct folder folder;
     struct table fold_keys;
     VECTOR(struct outcome) outcomes;
@@ -22,26 +22,26 @@ struct builder {
     id_vector path; /* the nodes of the last stack */
 };
 
-static bool passes_filters(const struct census *census, const folded_frames *frames)
+static bool passes_filters(const struct sample_totals *totals, const folded_frames *frames)
 {
-    const struct matches *matches = &census->matches;
+    const struct matches *matches = &totals->matches;
     unsigned wanted = FILTER_BIT(FILTER_FOCUS) | OWNER_FILTERS |
-                      (census->selection->focuses_on_functions ? FILTER_BIT(FILTER_FUNCTION) : 0);
+                      (totals->selection->focuses_on_functions ? FILTER_BIT(FILTER_FUNCTION) : 0);
     unsigned found = 0;
     vector_each (frame, frames)
         found |= matches->functions[frame->function];
     return !(found & FILTER_BIT(FILTER_IGNORE)) && matches_satisfy(matches, wanted, found);
 }
 
-/* Takes out hidden frames, and the detail that the view does without. A stack that has nothing of
- * the user's has nothing to be charged to, and stays whole. */
-static void trim(const struct view *view, folded_frames *frames)
+/* Takes out hidden frames, and the detail that the call tree does without. A stack that has nothing
+ * of the user's has nothing to be charged to, and stays whole. */
+static void trim(const struct call_tree *tree, folded_frames *frames)
 {
-    const struct named_function *functions = view->roster->functions.items;
+    const struct named_function *functions = tree->index->functions.items;
     bool has_mine = false;
     vector_each (frame, frames)
         has_mine |= functions[frame->function].traits & TRAIT_MINE;
-    bool is_only_mine = has_mine && (view->detail & VIEW_MINE);
+    bool is_only_mine = has_mine && (tree->detail & TREE_MINE);
     size_t kept = 0;
     bool has_r_function = false;
     bool has_host = false;
@@ -49,38 +49,39 @@ static void trim(const struct view *view, folded_frames *frames)
         frame->is_inlined &= has_host;
         has_host = frame->is_inlined;
         const struct named_function *function = &functions[frame->function];
-        if ((view->census->matches.functions[frame->function] & FILTER_BIT(FILTER_HIDE)) ||
+        if ((tree->totals->matches.functions[frame->function] & FILTER_BIT(FILTER_HIDE)) ||
             (is_only_mine && !(function->traits & TRAIT_MINE)))
             continue;
         has_host = true;
         has_r_function |= function->kind == FUNCTION_R;
         frames->items[kept++] =
-            view->detail & VIEW_LINES ? *frame : (struct folded_frame){frame->function};
+            tree->detail & TREE_LINES ? *frame : (struct folded_frame){frame->function};
     }
     frames->count = kept;
     if (kept == 0)
         vector_push(frames, (struct folded_frame){RUNTIME_HIDDEN});
-    if (!(view->detail & VIEW_LINES) && has_r_function &&
+    if (!(tree->detail & TREE_LINES) && has_r_function &&
         frames->items[0].function == RUNTIME_TOP_LEVEL)
         memmove(frames->items, frames->items + 1, --frames->count * sizeof *frames->items);
 }
 
 static uint32_t add_path(struct builder *builder, const folded_frames *frames)
 {
-    struct view *view = builder->view;
+    struct call_tree *tree = builder->tree;
     size_t shared = 0;
     while (shared < MIN(frames->count, builder->path.count) &&
-           memcmp(&view->nodes.items[builder->path.items[shared]].frame, &frames->items[shared],
+           memcmp(&tree->nodes.items[builder->path.items[shared]].frame, &frames->items[shared],
                   sizeof *frames->items) == 0)
         shared++;
     for (builder->path.count = shared; builder->path.count < frames->count;) {
-        struct view_node node = {frames->items[builder->path.count],
-                                 builder->path.count ? *vector_last(&builder->path) : 0};
+        struct call_tree_node node = {frames->items[builder->path.count],
+                                      builder->path.count ? *vector_last(&builder->path) : 0};
         bool is_new;
-        vector_push(&builder->path, table_intern(&builder->node_keys, &node,
-                                                 offsetof(struct view_node, first_child), &is_new));
+        vector_push(&builder->path,
+                    table_intern(&builder->node_keys, &node,
+                                 offsetof(struct call_tree_node, first_child), &is_new));
         if (is_new)
-            vector_push(&view->nodes, node);
+            vector_push(&tree->nodes, node);
     }
     return *vector_last(&builder->path);
 }
@@ -110,138 +111,140 @@ static struct outcome fold(struct builder *builder, struct fold_key key, bool is
     *outcome = (struct outcome){0,
                                 folder->category,
                                 folder->inner_traits,
-                                passes_filters(builder->view->census, &folder->frames),
+                                passes_filters(builder->tree->totals, &folder->frames),
                                 folder->is_complete,
                                 folder->is_idle,
                                 folder->is_copy};
     if (is_wanted && outcome->is_selected && !outcome->is_idle &&
-        counts(outcome, builder->view->metric)) {
-        trim(builder->view, &folder->frames);
+        counts(outcome, builder->tree->metric)) {
+        trim(builder->tree, &folder->frames);
         outcome->node = add_path(builder, &folder->frames);
     }
     return *outcome;
 }
 
-static bool has_metric(const struct view *view, const struct tally *tally)
+static bool has_metric(const struct call_tree *tree, const struct tally *tally)
 {
-    if (view->selection->keeps_every_thread)
+    if (tree->selection->keeps_every_thread)
         return tally->key.metric < METRIC_BRIEF && !(tally->key.marks & MARK_UNSELECTED);
-    if (!metric_is_memory(view->metric))
+    if (!metric_is_memory(tree->metric))
         return tally->key.metric == METRIC_CPU;
-    return tally->key.metric == (view->metric == METRIC_COPIED ? METRIC_ALLOC : view->metric);
+    return tally->key.metric == (tree->metric == METRIC_COPIED ? METRIC_ALLOC : tree->metric);
 }
 
 static void add_tally(struct builder *builder, const struct tally *tally)
 {
-    struct view *view = builder->view;
+    struct call_tree *tree = builder->tree;
     bool is_wait = tally->key.clock == SAMPLE_WALL;
-    bool is_wanted = !is_wait || view->metric == METRIC_WALL;
+    bool is_wanted = !is_wait || tree->metric == METRIC_WALL;
     bool is_startup = (tally->key.marks & MARK_LAUNCHER) && !builder->folder.is_raw;
-    if ((!is_wanted && is_startup) || !has_metric(view, tally))
+    if ((!is_wanted && is_startup) || !has_metric(tree, tally))
         return;
     struct outcome outcome =
         fold(builder, is_startup ? (struct fold_key){0} : tally->key.fold, is_wanted);
     struct weight weight = tally->weight;
     outcome.is_selected &= !(tally->key.marks & MARK_UNSELECTED);
-    if (!counts(&outcome, view->metric) || !counts(&outcome, tally->key.metric))
+    if (!counts(&outcome, tree->metric) || !counts(&outcome, tally->key.metric))
         return;
     if (outcome.is_idle) {
-        view->idle_ns += weight.amount;
+        tree->idle_ns += weight.amount;
     } else if (!outcome.is_selected) {
-        view->unselected += is_wanted ? weight.amount : 0;
+        tree->unselected += is_wanted ? weight.amount : 0;
     } else if (outcome.category == CATEGORY_WAITING) {
-        view->waiting_ns += weight.amount;
-        view->stackless_ns +=
-            view->profile->stacks[tally->key.fold.stack].parent == 0 ? weight.amount : 0;
+        tree->waiting_ns += weight.amount;
+        tree->stackless_ns +=
+            tree->profile->stacks[tally->key.fold.stack].parent == 0 ? weight.amount : 0;
     }
     if (outcome.node == 0 || !outcome.is_selected)
         return;
-    weight_add(&view->nodes.items[outcome.node].self, weight);
-    vector_push(&view->leaves, (struct view_leaf){outcome.node, outcome.category,
-                                                  outcome.inner_traits, tally, outcome.is_copy});
-    view->complete_samples += outcome.is_complete ? weight.samples : 0;
-    view->named_samples += view_function(view, outcome.node)->has_real_name ? weight.samples : 0;
+    weight_add(&tree->nodes.items[outcome.node].self, weight);
+    vector_push(&tree->leaves,
+                (struct call_tree_leaf){outcome.node, outcome.category, outcome.inner_traits, tally,
+                                        outcome.is_copy});
+    tree->complete_samples += outcome.is_complete ? weight.samples : 0;
+    tree->named_samples +=
+        call_tree_function(tree, outcome.node)->has_real_name ? weight.samples : 0;
 }
 
-static void link_nodes(struct view *view)
+static void link_nodes(struct call_tree *tree)
 {
-    struct view_node *nodes = view->nodes.items;
-    for (uint32_t i = (uint32_t)view->nodes.count - 1; i > 0; i--) {
-        struct view_node *parent = &nodes[nodes[i].parent];
+    struct call_tree_node *nodes = tree->nodes.items;
+    for (uint32_t i = (uint32_t)tree->nodes.count - 1; i > 0; i--) {
+        struct call_tree_node *parent = &nodes[nodes[i].parent];
         weight_add(&nodes[i].total, nodes[i].self);
         weight_add(&parent->total, nodes[i].total);
         nodes[i].next_sibling = parent->first_child;
         parent->first_child = i;
     }
-    view->total = nodes[0].total;
+    tree->total = nodes[0].total;
 }
 
-struct view *view_create(const struct census *census, enum view_detail detail)
+struct call_tree *call_tree_create(const struct sample_totals *totals, enum call_tree_detail detail)
 {
-    return view_create_of(census, detail, census->selection->metric);
+    return call_tree_create_of(totals, detail, totals->selection->metric);
 }
 
-struct view *view_create_of(const struct census *census, enum view_detail detail,
-                            enum metric metric)
+struct call_tree *call_tree_create_of(const struct sample_totals *totals,
+                                      enum call_tree_detail detail, enum metric metric)
 {
-    struct view *view = HEAP_NEW(struct view);
-    const struct selection *selection = census->selection;
-    *view =
-        (struct view){census,
-                      census->profile,
-                      selection,
-                      &census->roster,
-                      detail | (selection->is_only_mine && !(detail & VIEW_WHOLE) ? VIEW_MINE : 0),
-                      metric,
-                      .unselected = metric_is_memory(metric) ? 0 : census->unselected_ns};
-    struct builder builder = {view,
-                              {view->profile, view->roster,
-                               (detail & VIEW_RAW) || (selection->is_raw && !(detail & VIEW_WHOLE)),
-                               detail & VIEW_INLINING}};
-    vector_push(&view->nodes, (struct view_node){0});
-    vector_each (tally, &census->tallies)
+    struct call_tree *tree = HEAP_NEW(struct call_tree);
+    const struct selection *selection = totals->selection;
+    *tree = (struct call_tree){
+        totals,
+        totals->profile,
+        selection,
+        &totals->index,
+        detail | (selection->is_only_mine && !(detail & TREE_WHOLE) ? TREE_MINE : 0),
+        metric,
+        .unselected = metric_is_memory(metric) ? 0 : totals->unselected_ns};
+    struct builder builder = {tree,
+                              {tree->profile, tree->index,
+                               (detail & TREE_RAW) || (selection->is_raw && !(detail & TREE_WHOLE)),
+                               detail & TREE_INLINING}};
+    vector_push(&tree->nodes, (struct call_tree_node){0});
+    vector_each (tally, &totals->tallies)
         add_tally(&builder, tally);
-    link_nodes(view);
+    link_nodes(tree);
     table_deinit(&builder.fold_keys);
     vector_deinit(&builder.outcomes);
     folder_deinit(&builder.folder);
     table_deinit(&builder.node_keys);
     vector_deinit(&builder.path);
-    return view;
+    return tree;
 }
 
-void view_destroy(struct view *view)
+void call_tree_destroy(struct call_tree *tree)
 {
-    vector_deinit(&view->nodes);
-    vector_deinit(&view->leaves);
-    free(view);
+    vector_deinit(&tree->nodes);
+    vector_deinit(&tree->leaves);
+    free(tree);
 }
 
-uint64_t view_work(const struct view *view)
+uint64_t call_tree_work(const struct call_tree *tree)
 {
     uint64_t amount = 0;
-    vector_each (leaf, &view->leaves)
+    vector_each (leaf, &tree->leaves)
         amount += category_is_work(leaf->category) ? leaf->tally->weight.amount : 0;
     return amount;
 }
 
-bool view_lists(const struct view *view, uint32_t function)
+bool call_tree_lists(const struct call_tree *tree, uint32_t function)
 {
-    return matches_satisfy(&view->census->matches, OWNER_FILTERS,
-                           view->census->matches.functions[function]);
+    return matches_satisfy(&tree->totals->matches, OWNER_FILTERS,
+                           tree->totals->matches.functions[function]);
 }
 
-bool view_keeps(const struct view *view, uint32_t function)
+bool call_tree_keeps(const struct call_tree *tree, uint32_t function)
 {
-    return !(view->census->matches.functions[function] & FILTER_BIT(FILTER_HIDE)) &&
-           (!(view->detail & VIEW_MINE) ||
-            (view->roster->functions.items[function].traits & TRAIT_MINE));
+    return !(tree->totals->matches.functions[function] & FILTER_BIT(FILTER_HIDE)) &&
+           (!(tree->detail & TREE_MINE) ||
+            (tree->index->functions.items[function].traits & TRAIT_MINE));
 }
 
-uint32_t view_next(const struct view *view, uint32_t node,
-                   void (*leave)(void *state, uint32_t node), void *state)
+uint32_t call_tree_next(const struct call_tree *tree, uint32_t node,
+                        void (*leave)(void *state, uint32_t node), void *state)
 {
-    const struct view_node *nodes = view->nodes.items;
+    const struct call_tree_node *nodes = tree->nodes.items;
     if (nodes[node].first_child != 0)
         return nodes[node].first_child;
     for (; node != 0; node = nodes[node].parent) {

@@ -1,4 +1,5 @@
-/* The calls that were counted, by the roster's functions. They are those of the whole profile. */
+/* The calls that were counted, by the function index's functions. They are those of the whole
+ * profile. */
 #pragma once
 
 #include "profile/fold.h"
@@ -33,12 +34,12 @@ struct counted_pair {
 struct counts {
     bool were_asked_for;
     bool cover_all_runs;              /* each run counted the same */
-    struct function_calls *functions; /* for each of the roster's */
+    struct function_calls *functions; /* for each of the function index's */
     VECTOR(struct counted_site) sites;
     VECTOR(struct counted_pair) pairs;
 };
 
 /* Unless `is_raw`, a call from R's own C code to another library is one from <interpreter>. */
-void counts_init(struct counts *counts, const struct profile *profile, const struct roster *roster,
-                 bool is_raw);
+void counts_init(struct counts *counts, const struct profile *profile,
+                 const struct function_index *index, bool is_raw);
 void counts_deinit(struct counts *counts);

@@ -38,9 +38,9 @@ static struct fold_step step_of(const struct folder *folder, const struct frame 
     };
     struct fold_step step = runtime_step(markers[frame->kind] ?: RUNTIME_TRUNCATED);
     if (frame->function != 0)
-        step = (struct fold_step){{folder->roster->numbers[frame->function]},
+        step = (struct fold_step){{folder->index->numbers[frame->function]},
                                   folder->profile->functions[frame->function].kind,
-                                  folder->roster->traits[frame->function],
+                                  folder->index->traits[frame->function],
                                   frame->kind == FRAME_INLINED};
     step.frame.source = frame->source;
     step.frame.line = frame->line;

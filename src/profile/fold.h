@@ -29,7 +29,7 @@ static inline bool category_is_work(enum category category)
 }
 
 struct folded_frame {
-    uint32_t function; /* in the roster */
+    uint32_t function; /* in the function index */
     uint32_t source;
     uint32_t line;
     uint32_t expression; /* in place of a line */
@@ -46,13 +46,13 @@ typedef VECTOR(struct folded_frame) folded_frames;
 /* Set the first four fields in a zeroed folder. */
 struct folder {
     const struct profile *profile;
-    const struct roster *roster;
+    const struct function_index *index;
     bool is_raw;
     bool marks_inlining;
 
     /* The result of the last fold. If R was running, the first frame is its top level. */
     folded_frames frames;
-    enum category category; /* the same in a raw view */
+    enum category category; /* the same in a raw call tree */
     uint32_t inner_traits;  /* of the frames inside the innermost R function */
     bool is_complete;
     bool is_idle; /* R is waiting at its prompt */

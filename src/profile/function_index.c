@@ -18,22 +18,23 @@ static const char *const runtime_names[RUNTIME_END] = {
     [RUNTIME_HIDDEN] = "<hidden>",
 };
 
-static const char *invent_name(struct roster *roster, const struct profile *profile,
+static const char *invent_name(struct function_index *index, const struct profile *profile,
                                const struct function *function, const char *library)
 {
     const char *file = profile->sources[function->source].path;
     if (function->kind != FUNCTION_NATIVE)
-        return file ? arena_format(&roster->arena, "<anonymous> (%s:%u)", path_base(file),
+        return file ? arena_format(&index->arena, "<anonymous> (%s:%u)", path_base(file),
                                    function->line)
                     : "<anonymous>";
     if (!library)
         return "<unknown code>";
     if (function->address == 0)
-        return arena_format(&roster->arena, "%s+<unknown>", library);
-    return arena_format(&roster->arena, "%s+0x%lx", library, function->address);
+        return arena_format(&index->arena, "%s+<unknown>", library);
+    return arena_format(&index->arena, "%s+0x%lx", library, function->address);
 }
 
-static struct named_function name_function(struct roster *roster, const struct profile *profile,
+static struct named_function name_function(struct function_index *index,
+                                           const struct profile *profile,
                                            const struct function *function, bool uses_full_names)
 {
     const char *path = profile->libraries[function->library].path;
@@ -48,28 +49,28 @@ static struct named_function name_function(struct roster *roster, const struct p
         .has_real_name = function->name || function->kind != FUNCTION_NATIVE,
     };
     named.name =
-        function->name ? function->name : invent_name(roster, profile, function, named.library);
+        function->name ? function->name : invent_name(index, profile, function, named.library);
     named.full_name = function->full_name ? function->full_name : named.name;
     if (uses_full_names && function->language != LANGUAGE_FORTRAN)
         named.name = named.full_name;
     named.label = named.distinct_name = named.name;
     if (function->role == ROLE_NAMESPACE && function->package) {
-        named.full_name = arena_format(&roster->arena, "%s::%s", function->package, named.name);
+        named.full_name = arena_format(&index->arena, "%s::%s", function->package, named.name);
         named.label = string_equals(function->package, "base") ? named.name : named.full_name;
     }
     return named;
 }
 
-static uint32_t enrol(struct roster *roster, const struct named_function *function)
+static uint32_t enrol(struct function_index *index, const struct named_function *function)
 {
     const char *owner = function->package ? function->package : function->library;
     char *key = heap_format("%d/%s/%s", function->kind, owner ? owner : "", function->name);
     bool is_new;
-    uint32_t number = table_intern_string(&roster->keys, key, &is_new);
+    uint32_t number = table_intern_string(&index->keys, key, &is_new);
     free(key);
-    struct named_function *known = vector_at(&roster->functions, number);
+    struct named_function *known = vector_at(&index->functions, number);
     uint32_t traits = known->traits | function->traits;
-    roster->siblings[function->last_raw] = known->last_raw;
+    index->siblings[function->last_raw] = known->last_raw;
     if (is_new || (!known->source && function->source))
         *known = *function;
     known->traits = traits;
@@ -78,20 +79,20 @@ static uint32_t enrol(struct roster *roster, const struct named_function *functi
 }
 
 /* Rcpp's R wrapper and its C++ namesake must not look like a recursion. */
-static void tell_apart(struct roster *roster, const struct profile *profile)
+static void tell_apart(struct function_index *index, const struct profile *profile)
 {
     for (int pass = 0; pass < 2; pass++) {
         struct table names = {0};
         id_vector counts = {0};
-        for (size_t i = 1; i < roster->functions.count; i++)
+        for (size_t i = 1; i < index->functions.count; i++)
             ++*vector_at(&counts, table_intern_string(
-                                      &names, roster->functions.items[i].distinct_name, NULL));
-        for (size_t i = 1; i < roster->functions.count; i++) {
-            struct named_function *function = &roster->functions.items[i];
+                                      &names, index->functions.items[i].distinct_name, NULL));
+        for (size_t i = 1; i < index->functions.count; i++) {
+            struct named_function *function = &index->functions.items[i];
             const char *home = function_home(profile, function);
             if (*vector_at(&counts, table_intern_string(&names, function->distinct_name, NULL)) > 1)
                 function->distinct_name = arena_format(
-                    &roster->arena, "%s [%s%s%s]", function->name, function_language(function),
+                    &index->arena, "%s [%s%s%s]", function->name, function_language(function),
                     pass && home[0] ? ", " : "", pass ? home : "");
         }
         table_deinit(&names);
@@ -99,18 +100,18 @@ static void tell_apart(struct roster *roster, const struct profile *profile)
     }
 }
 
-void roster_init(struct roster *roster, const struct profile *profile,
-                 const struct selection *selection)
+void function_index_init(struct function_index *index, const struct profile *profile,
+                         const struct selection *selection)
 {
     uint32_t count = profile->counts[TABLE_FUNCTION];
-    *roster = (struct roster){.numbers = heap_array(count + 1, sizeof(uint32_t)),
-                              .traits = traits_find(profile, selection),
-                              .siblings = heap_array(count + 1, sizeof(uint32_t))};
+    *index = (struct function_index){.numbers = heap_array(count + 1, sizeof(uint32_t)),
+                                     .traits = traits_find(profile, selection),
+                                     .siblings = heap_array(count + 1, sizeof(uint32_t))};
     for (int i = 1; i < RUNTIME_END; i++) {
         const char *name = runtime_names[i];
-        enrol(roster, &(struct named_function){FUNCTION_RUNTIME, name, name, name, name,
-                                               .has_real_name = true,
-                                               .traits = i == RUNTIME_TOP_LEVEL ? TRAIT_MINE : 0});
+        enrol(index, &(struct named_function){FUNCTION_RUNTIME, name, name, name, name,
+                                              .has_real_name = true,
+                                              .traits = i == RUNTIME_TOP_LEVEL ? TRAIT_MINE : 0});
     }
     for (uint32_t i = 1; i <= count; i++) {
         struct function function = profile->functions[i];
@@ -118,32 +119,33 @@ void roster_init(struct roster *roster, const struct profile *profile,
             name_is_code(function.name ?: ""))
             function.name = function.full_name = NULL;
         struct named_function named =
-            name_function(roster, profile, &function, selection->uses_full_names);
-        named.traits = roster->traits[i];
+            name_function(index, profile, &function, selection->uses_full_names);
+        named.traits = index->traits[i];
         named.last_raw = i;
-        roster->numbers[i] = enrol(roster, &named);
+        index->numbers[i] = enrol(index, &named);
         if ((named.traits & TRAIT_EVALUATOR) &&
             string_in_words(named.name, "Rf_eval setup_Rmainloop"))
-            roster->r_library = named.library;
+            index->r_library = named.library;
     }
-    tell_apart(roster, profile);
+    tell_apart(index, profile);
 }
 
-void roster_deinit(struct roster *roster)
+void function_index_deinit(struct function_index *index)
 {
-    vector_deinit(&roster->functions);
-    free(roster->numbers);
-    free(roster->traits);
-    free(roster->siblings);
-    table_deinit(&roster->keys);
-    arena_deinit(&roster->arena);
+    vector_deinit(&index->functions);
+    free(index->numbers);
+    free(index->traits);
+    free(index->siblings);
+    table_deinit(&index->keys);
+    arena_deinit(&index->arena);
 }
 
-uint32_t roster_first_line(const struct roster *roster, const struct profile *profile,
-                           uint32_t function, uint32_t source, uint32_t line)
+uint32_t function_index_first_line(const struct function_index *index,
+                                   const struct profile *profile, uint32_t function,
+                                   uint32_t source, uint32_t line)
 {
     uint32_t first = 0;
-    for (uint32_t i = roster->functions.items[function].last_raw; i != 0; i = roster->siblings[i])
+    for (uint32_t i = index->functions.items[function].last_raw; i != 0; i = index->siblings[i])
         if (profile->functions[i].source == source && profile->functions[i].line <= line)
             first = MAX(first, profile->functions[i].line);
     return first;

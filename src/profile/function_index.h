@@ -7,7 +7,7 @@
 #include "base/table.h"
 #include "profile/traits.h"
 
-/* These are the first functions of every roster. */
+/* These are the first functions of every function index. */
 enum runtime_function {
     RUNTIME_GC = 1,
     RUNTIME_JIT,
@@ -41,7 +41,7 @@ struct named_function {
     uint32_t traits;   /* those of all its raw functions */
 };
 
-struct roster {
+struct function_index {
     VECTOR(struct named_function) functions; /* from 1 */
     uint32_t *numbers;                       /* for each raw function */
     uint32_t *traits;                        /* for each raw function */
@@ -51,13 +51,14 @@ struct roster {
     struct arena arena;
 };
 
-void roster_init(struct roster *roster, const struct profile *profile,
-                 const struct selection *selection);
-void roster_deinit(struct roster *roster);
+void function_index_init(struct function_index *index, const struct profile *profile,
+                         const struct selection *selection);
+void function_index_deinit(struct function_index *index);
 
 /* Where the overload of `function` that holds a line is defined; or 0. */
-uint32_t roster_first_line(const struct roster *roster, const struct profile *profile,
-                           uint32_t function, uint32_t source, uint32_t line);
+uint32_t function_index_first_line(const struct function_index *index,
+                                   const struct profile *profile, uint32_t function,
+                                   uint32_t source, uint32_t line);
 
 /* What a function's colour says. R's own C and the system's libraries are part of the runtime. */
 enum family { FAMILY_R, FAMILY_BUILTIN, FAMILY_NATIVE, FAMILY_BLAS, FAMILY_RUNTIME, FAMILY_COUNT };

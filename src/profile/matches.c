@@ -29,15 +29,15 @@ static struct candidate describe_function(struct matches *matches, enum filter f
 }
 
 static void list_candidates(struct matches *matches, const struct profile *profile,
-                            const struct roster *roster, enum filter filter, bool by_id,
+                            const struct function_index *index, enum filter filter, bool by_id,
                             candidate_vector *candidates)
 {
     bool is_for_threads = filter == FILTER_THREAD || filter == FILTER_PROCESS;
     for (uint32_t i = 1; filter == FILTER_REGION && i <= profile->counts[TABLE_REGION]; i++)
         vector_push(candidates,
                     (struct candidate){{profile->regions[i].name}, &matches->regions[i]});
-    for (size_t i = 1; filter < FILTER_REGION && i < roster->functions.count; i++) {
-        vector_push(candidates, describe_function(matches, filter, &roster->functions.items[i]));
+    for (size_t i = 1; filter < FILTER_REGION && i < index->functions.count; i++) {
+        vector_push(candidates, describe_function(matches, filter, &index->functions.items[i]));
         vector_last(candidates)->found = &matches->functions[i];
     }
     for (uint32_t i = 1; is_for_threads && i <= profile->counts[TABLE_THREAD]; i++) {
@@ -148,7 +148,8 @@ static void append_suggestions(struct text *text, const candidate_vector *candid
 }
 
 static struct error *apply(struct matches *matches, const struct profile *profile,
-                           const struct roster *roster, enum filter filter, const char *pattern)
+                           const struct function_index *index, enum filter filter,
+                           const char *pattern)
 {
     static const char *const nouns[FILTER_COUNT] = {"function", "function", "function",
                                                     "function", "package",  "library",
@@ -156,7 +157,7 @@ static struct error *apply(struct matches *matches, const struct profile *profil
     bool by_id = filter >= FILTER_THREAD && !pattern[strspn(pattern, "0123456789")];
     bool is_literal = by_id || filter == FILTER_PACKAGE;
     candidate_vector candidates = {0};
-    list_candidates(matches, profile, roster, filter, by_id, &candidates);
+    list_candidates(matches, profile, index, filter, by_id, &candidates);
     size_t count = 0;
     if (is_literal || strpbrk(pattern, ".[]()*+?{}|^$\\"))
         count = mark(&candidates, filter, pattern, NULL);
@@ -186,17 +187,17 @@ static void check_package(struct matches *matches, const struct profile *profile
 }
 
 struct error *matches_init(struct matches *matches, const struct profile *profile,
-                           const struct roster *roster, const struct selection *selection)
+                           const struct function_index *index, const struct selection *selection)
 {
     *matches = (struct matches){
-        .functions = heap_array(roster->functions.count, sizeof(unsigned)),
+        .functions = heap_array(index->functions.count, sizeof(unsigned)),
         .regions = heap_array(profile->counts[TABLE_REGION] + 1, sizeof(unsigned)),
         .threads = heap_array(profile->counts[TABLE_THREAD] + 1, sizeof(unsigned)),
     };
     for (enum filter filter = 0; filter < FILTER_COUNT; filter++)
         vector_each (pattern, &selection->filters[filter]) {
             matches->given |= FILTER_BIT(filter);
-            struct error *error = apply(matches, profile, roster, filter, *pattern);
+            struct error *error = apply(matches, profile, index, filter, *pattern);
             if (error)
                 return error;
         }

@@ -11,7 +11,7 @@
 
 struct matches {
     unsigned given;       /* a FILTER_BIT for each filter that has patterns */
-    unsigned *functions;  /* for each function of the roster, the filters that match it */
+    unsigned *functions;  /* for each function of the function index, the filters that match it */
     unsigned *regions;    /* for each region, with those of the regions around it */
     unsigned *threads;    /* for each thread */
     string_vector misses; /* a sentence for each pattern that matches nothing */
@@ -20,7 +20,7 @@ struct matches {
 
 /* Fails on a malformed pattern. Deinitialise `matches` either way. */
 MUST_CHECK struct error *matches_init(struct matches *matches, const struct profile *profile,
-                                      const struct roster *roster,
+                                      const struct function_index *index,
                                       const struct selection *selection);
 void matches_deinit(struct matches *matches);
 

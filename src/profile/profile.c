@@ -19,7 +19,7 @@ struct header {
     char magic[16];
     uint16_t page_size;
     char unused_1[10];
-    uint32_t page_count;
+    uint32_t format_count;
     char unused_2[28];
     uint32_t user_version;
     uint32_t unused_3;
@@ -114,7 +114,7 @@ static struct error *check_header(const char *path)
     struct error *error = check_journal(path, &has_journal);
     if (error)
         return error;
-    long long expected = (long long)be16toh(header.page_size) * be32toh(header.page_count);
+    long long expected = (long long)be16toh(header.page_size) * be32toh(header.format_count);
     if (!has_journal && file_size < expected)
         return error_failure("%s is cut short: it has %lld of its %lld bytes", path,
                              (long long)file_size, expected);

@@ -7,7 +7,7 @@
 enum { THREAD_FILTERS = FILTER_BIT(FILTER_THREAD) | FILTER_BIT(FILTER_PROCESS) };
 
 struct counter {
-    struct census *census;
+    struct sample_totals *totals;
     struct workers *workers;
     struct process_role *roles;
     uint64_t *thread_ns;
@@ -29,12 +29,12 @@ static bool clip(const struct selection *selection, struct sample *sample)
 /* Wall time is that of one thread at a time, unless the user asks for others. */
 static bool is_on_the_wall(const struct counter *counter, const struct sample *sample)
 {
-    const struct census *census = counter->census;
-    const struct thread *thread = &census->profile->threads[sample->thread];
-    if (census->matches.given & FILTER_BIT(FILTER_THREAD))
+    const struct sample_totals *totals = counter->totals;
+    const struct thread *thread = &totals->profile->threads[sample->thread];
+    if (totals->matches.given & FILTER_BIT(FILTER_THREAD))
         return true;
-    return thread->is_main && ((census->matches.given & FILTER_BIT(FILTER_PROCESS)) ||
-                               census->selection->parts_processes ||
+    return thread->is_main && ((totals->matches.given & FILTER_BIT(FILTER_PROCESS)) ||
+                               totals->selection->parts_processes ||
                                sample->time_ns >= counter->roles[thread->process].leads_from_ns);
 }
 
@@ -53,21 +53,21 @@ static struct weight weight_of(const struct profile *profile, const struct sampl
 static void add_weight(struct counter *counter, struct tally_key key, uint64_t time_ns,
                        struct weight weight)
 {
-    struct census *census = counter->census;
+    struct sample_totals *totals = counter->totals;
     struct tally *tally =
-        vector_at(&census->tallies, table_intern(&counter->tally_keys, &key, sizeof key, NULL) - 1);
+        vector_at(&totals->tallies, table_intern(&counter->tally_keys, &key, sizeof key, NULL) - 1);
     tally->key = key;
     weight_add(&tally->weight, weight);
-    if (census->selection->lists_samples)
-        vector_push(&census->samples,
+    if (totals->selection->lists_samples)
+        vector_push(&totals->samples,
                     (struct listed_sample){time_ns, weight.amount,
-                                           (uint32_t)(tally - census->tallies.items),
+                                           (uint32_t)(tally - totals->tallies.items),
                                            (uint32_t)MIN(weight.samples, UINT32_MAX)});
 }
 
 static struct tally_key key_of(const struct counter *counter, const struct sample *sample)
 {
-    const struct profile *profile = counter->census->profile;
+    const struct profile *profile = counter->totals->profile;
     bool is_launcher = counter->roles[profile->threads[sample->thread].process].is_launcher;
     struct tally_key key = {{workers_anchor(counter->workers, sample), sample->stack},
                             sample->thread,
@@ -80,11 +80,11 @@ static struct tally_key key_of(const struct counter *counter, const struct sampl
 }
 
 /* It may cut the sample short. */
-static bool is_selected(const struct census *census, const struct tally_key *key,
+static bool is_selected(const struct sample_totals *totals, const struct tally_key *key,
                         struct sample *sample)
 {
-    const struct matches *matches = &census->matches;
-    return clip(census->selection, sample) &&
+    const struct matches *matches = &totals->matches;
+    return clip(totals->selection, sample) &&
            matches_satisfy(matches, THREAD_FILTERS, matches->threads[sample->thread]) &&
            matches_satisfy(matches, FILTER_BIT(FILTER_REGION), matches->regions[key->region]);
 }
@@ -93,30 +93,30 @@ static void tally_sample(void *visitor, const void *row)
 {
     const struct sample *sample = row;
     struct counter *counter = visitor;
-    struct census *census = counter->census;
+    struct sample_totals *totals = counter->totals;
     if (sample->clock == SAMPLE_CRASH)
-        census->crash = *sample;
+        totals->crash = *sample;
     if (sample->clock > SAMPLE_WALL)
         return;
     bool is_wait = sample->clock == SAMPLE_WALL;
-    bool wants_wall = census->selection->metric == METRIC_WALL;
+    bool wants_wall = totals->selection->metric == METRIC_WALL;
     if (!is_wait) {
-        census->cpu_ns += sample->weight_ns;
+        totals->cpu_ns += sample->weight_ns;
         counter->thread_ns[sample->thread] += sample->weight_ns;
-        census->longest_thread_ns =
-            MAX(census->longest_thread_ns, counter->thread_ns[sample->thread]);
+        totals->longest_thread_ns =
+            MAX(totals->longest_thread_ns, counter->thread_ns[sample->thread]);
     }
     bool is_off_wall = (is_wait || wants_wall) && !is_on_the_wall(counter, sample);
-    if (is_off_wall && !census->selection->keeps_every_thread)
+    if (is_off_wall && !totals->selection->keeps_every_thread)
         return;
     struct tally_key key = key_of(counter, sample);
     key.marks |= is_off_wall ? MARK_OFF_WALL : 0;
     struct sample kept = *sample;
-    if (is_selected(census, &key, &kept))
-        add_weight(counter, key, kept.time_ns, weight_of(census->profile, &kept));
+    if (is_selected(totals, &key, &kept))
+        add_weight(counter, key, kept.time_ns, weight_of(totals->profile, &kept));
     else
         kept.weight_ns = 0;
-    census->unselected_ns += !is_wait || wants_wall ? sample->weight_ns - kept.weight_ns : 0;
+    totals->unselected_ns += !is_wait || wants_wall ? sample->weight_ns - kept.weight_ns : 0;
 }
 
 /* What the scripts that start R allocate is gone when it starts. */
@@ -136,7 +136,7 @@ static void tally_allocation(void *visitor, const void *row)
     if (key.marks & MARK_LAUNCHER)
         return;
     key.type = blocks->type;
-    key.marks = is_selected(counter->census, &key, &moment) ? 0 : MARK_UNSELECTED;
+    key.marks = is_selected(counter->totals, &key, &moment) ? 0 : MARK_UNSELECTED;
     double errors[] = {(double)blocks->bytes_error, (double)blocks->count_error};
     if ((key.metric = of_bytes[blocks->measure]))
         add_weight(counter, key, blocks->time_ns,
@@ -146,7 +146,7 @@ static void tally_allocation(void *visitor, const void *row)
                    (struct weight){blocks->count, blocks->samples, errors[1] * errors[1]});
 }
 
-struct error *census_check_metric(const struct profile *profile, enum metric metric)
+struct error *sample_totals_check_metric(const struct profile *profile, enum metric metric)
 {
     if (!metric_is_memory(metric) || profile_memory_mode(profile) != MEMORY_OFF)
         return NULL;
@@ -155,25 +155,24 @@ struct error *census_check_metric(const struct profile *profile, enum metric met
         "or in R with memory = TRUE");
 }
 
-struct error *census_init(struct census *census, const struct profile *profile,
-                          const struct selection *selection)
+struct error *sample_totals_init(struct sample_totals *totals, const struct profile *profile,
+                                 const struct selection *selection)
 {
-    *census = (struct census){profile, selection, profile};
+    *totals = (struct sample_totals){profile, selection, profile};
     if (selection->omits_code)
-        census->profile = profile_redact(profile, &census->arena);
-    roster_init(&census->roster, profile, selection);
-    counts_init(&census->counts, profile, &census->roster, selection->is_raw);
-    struct error *error =
-        census_check_metric(profile, selection->metric)
-            ?: matches_init(&census->matches, profile, &census->roster, selection);
+        totals->profile = profile_redact(profile, &totals->arena);
+    function_index_init(&totals->index, profile, selection);
+    counts_init(&totals->counts, profile, &totals->index, selection->is_raw);
+    struct error *error = sample_totals_check_metric(profile, selection->metric)
+                              ?: matches_init(&totals->matches, profile, &totals->index, selection);
     if (error)
         return error;
     struct counter counter = {
-        census,
+        totals,
         .roles = processes_find_roles(profile),
         .thread_ns = heap_array(profile->counts[TABLE_THREAD] + 1, sizeof(uint64_t)),
     };
-    error = workers_create(profile, &census->roster, &counter.workers);
+    error = workers_create(profile, &totals->index, &counter.workers);
     if (!error)
         error = profile_each_row(profile, TABLE_SAMPLE, tally_sample, &counter);
     if (!error && (metric_is_memory(selection->metric) || selection->reads_memory))
@@ -185,12 +184,12 @@ struct error *census_init(struct census *census, const struct profile *profile,
     return error;
 }
 
-void census_deinit(struct census *census)
+void sample_totals_deinit(struct sample_totals *totals)
 {
-    matches_deinit(&census->matches);
-    counts_deinit(&census->counts);
-    roster_deinit(&census->roster);
-    vector_deinit(&census->tallies);
-    vector_deinit(&census->samples);
-    arena_deinit(&census->arena);
+    matches_deinit(&totals->matches);
+    counts_deinit(&totals->counts);
+    function_index_deinit(&totals->index);
+    vector_deinit(&totals->tallies);
+    vector_deinit(&totals->samples);
+    arena_deinit(&totals->arena);
 }

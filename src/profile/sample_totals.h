@@ -1,4 +1,5 @@
-/* A profile's samples, counted once under a selection. Any number of views can be made from it. */
+/* The total weight of each stack, for the selected samples. The file is read once to make these,
+ * and any number of call trees can be made from them. */
 #pragma once
 
 #include <math.h>
@@ -25,7 +26,7 @@ static inline uint64_t weight_error(struct weight weight)
 }
 
 enum tally_mark {
-    MARK_LAUNCHER = 1,   /* all start-up, except in a raw view */
+    MARK_LAUNCHER = 1,   /* all start-up, except in a raw call tree */
     MARK_OFF_WALL = 2,   /* not part of the wall time; see selection.keeps_every_thread */
     MARK_UNSELECTED = 4, /* memory from another thread or time; its stack says what it counts as */
 };
@@ -54,12 +55,12 @@ struct listed_sample {
     uint32_t samples;
 };
 
-struct census {
+struct sample_totals {
     const struct profile *profile; /* redacted, if the selection omits code */
     const struct selection *selection;
-    const struct profile *unredacted; /* for taking another census */
+    const struct profile *unredacted; /* for adding up other totals */
     struct arena arena;
-    struct roster roster;
+    struct function_index index;
     struct matches matches;
     struct counts counts;
     /* Of the selected threads and times. Waits are here whichever the metric is. */
@@ -74,9 +75,11 @@ struct census {
 };
 
 /* Fails if the metric is of memory and the profile has none. */
-MUST_CHECK struct error *census_check_metric(const struct profile *profile, enum metric metric);
+MUST_CHECK struct error *sample_totals_check_metric(const struct profile *profile,
+                                                    enum metric metric);
 
-/* The profile and the selection must outlive the census. Deinitialise it even after an error. */
-MUST_CHECK struct error *census_init(struct census *census, const struct profile *profile,
-                                     const struct selection *selection);
-void census_deinit(struct census *census);
+/* The profile and the selection must outlive the totals. Deinitialise it even after an error. */
+MUST_CHECK struct error *sample_totals_init(struct sample_totals *totals,
+                                            const struct profile *profile,
+                                            const struct selection *selection);
+void sample_totals_deinit(struct sample_totals *totals);

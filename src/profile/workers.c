@@ -45,7 +45,7 @@ struct crew_thread {
 
 struct workers {
     const struct profile *profile;
-    const struct roster *roster;
+    const struct function_index *index;
     struct place *places; /* NULL if there are only main threads */
     VECTOR(struct path) paths;
     struct crew_thread *threads;
@@ -54,7 +54,7 @@ struct workers {
 static uint32_t traits_at(const struct workers *workers, uint32_t node)
 {
     const struct profile *profile = workers->profile;
-    return workers->roster->traits[profile->frames[profile->stacks[node].frame].function];
+    return workers->index->traits[profile->frames[profile->stacks[node].frame].function];
 }
 
 static struct place find_place(struct workers *workers, struct table *path_keys, uint32_t node)
@@ -74,7 +74,7 @@ static struct place find_place(struct workers *workers, struct table *path_keys,
         place.entry = node;
     if (!place.pool && (traits & (TRAIT_POOL | TRAIT_BLAS)))
         place.pool = node;
-    uint32_t key[] = {place.path, workers->roster->numbers[frame->function]};
+    uint32_t key[] = {place.path, workers->index->numbers[frame->function]};
     struct path path = {place.path, vector_at(&workers->paths, place.path)->depth + 1};
     place.path = table_intern(path_keys, key, sizeof key, NULL);
     *vector_at(&workers->paths, place.path) = path;
@@ -204,12 +204,12 @@ static bool trace_lineages(struct workers *workers)
     return has_others;
 }
 
-struct error *workers_create(const struct profile *profile, const struct roster *roster,
+struct error *workers_create(const struct profile *profile, const struct function_index *index,
                              struct workers **result)
 {
     struct workers *workers = *result = HEAP_NEW(struct workers);
     uint32_t thread_count = profile->counts[TABLE_THREAD];
-    *workers = (struct workers){profile, roster,
+    *workers = (struct workers){profile, index,
                                 .threads = heap_array(thread_count + 1, sizeof *workers->threads)};
     if (!trace_lineages(workers))
         return NULL;

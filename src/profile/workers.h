@@ -9,8 +9,9 @@
 
 struct workers;
 
-/* The profile and the roster must outlive the result. Destroy it even after an error. */
-MUST_CHECK struct error *workers_create(const struct profile *profile, const struct roster *roster,
+/* The profile and the function index must outlive the result. Destroy it even after an error. */
+MUST_CHECK struct error *workers_create(const struct profile *profile,
+                                        const struct function_index *index,
                                         struct workers **workers);
 void workers_destroy(struct workers *workers);
 

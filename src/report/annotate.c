@@ -20,38 +20,38 @@ struct choice {
 
 typedef VECTOR(struct choice) choices;
 
-static bool is_marked(const struct view *view, uint32_t function)
+static bool is_marked(const struct call_tree *tree, uint32_t function)
 {
-    return view->census->matches.functions[function] & FILTER_BIT(FILTER_FUNCTION);
+    return tree->totals->matches.functions[function] & FILTER_BIT(FILTER_FUNCTION);
 }
 
 /* A hot line is often in a helper that the compiler has made a part of the function asked for. */
-static void mark_inlined(const struct view *view, bool *is_wanted)
+static void mark_inlined(const struct call_tree *tree, bool *is_wanted)
 {
-    const struct profile *profile = view->profile;
+    const struct profile *profile = tree->profile;
     bool *is_inside = heap_array(profile->counts[TABLE_STACK] + 1, sizeof *is_inside);
     for (uint32_t node = 1; node <= profile->counts[TABLE_STACK]; node++) {
         const struct frame *frame = &profile->frames[profile->stacks[node].frame];
-        uint32_t function = view->roster->numbers[frame->function];
-        is_inside[node] = is_marked(view, function) ||
+        uint32_t function = tree->index->numbers[frame->function];
+        is_inside[node] = is_marked(tree, function) ||
                           (frame->kind == FRAME_INLINED && is_inside[profile->stacks[node].parent]);
         is_wanted[function] |=
             is_inside[node] &&
-            (is_marked(view, function) || (view->roster->traits[frame->function] & TRAIT_MINE));
+            (is_marked(tree, function) || (tree->index->traits[frame->function] & TRAIT_MINE));
     }
     free(is_inside);
 }
 
 /* Each function's time, with that of the code it calls that is not wanted itself. */
-static uint64_t *score(const struct view *view, const bool *is_wanted, bool counts_loading)
+static uint64_t *score(const struct call_tree *tree, const bool *is_wanted, bool counts_loading)
 {
-    uint64_t *scores = heap_array(view->roster->functions.count, sizeof *scores);
-    uint32_t *owners = heap_array(view->nodes.count, sizeof *owners);
-    for (uint32_t i = 1; i < view->nodes.count; i++) {
-        const struct view_node *node = &view->nodes.items[i];
+    uint64_t *scores = heap_array(tree->index->functions.count, sizeof *scores);
+    uint32_t *owners = heap_array(tree->nodes.count, sizeof *owners);
+    for (uint32_t i = 1; i < tree->nodes.count; i++) {
+        const struct call_tree_node *node = &tree->nodes.items[i];
         owners[i] = is_wanted[node->frame.function] ? node->frame.function : owners[node->parent];
     }
-    vector_each (leaf, &view->leaves)
+    vector_each (leaf, &tree->leaves)
         if (counts_loading || category_is_work(leaf->category))
             scores[owners[leaf->node]] += leaf->tally->weight.amount;
     free(owners);
@@ -59,22 +59,23 @@ static uint64_t *score(const struct view *view, const bool *is_wanted, bool coun
 }
 
 /* A function's share of the allocated bytes counts as that share of the time would. */
-static void add_memory_scores(const struct view *view, const bool *is_wanted, bool counts_loading,
-                              uint64_t *scores)
+static void add_memory_scores(const struct call_tree *tree, const bool *is_wanted,
+                              bool counts_loading, uint64_t *scores)
 {
-    struct view *memory = view_create_of(view->census, view->detail, METRIC_ALLOC);
+    struct call_tree *memory = call_tree_create_of(tree->totals, tree->detail, METRIC_ALLOC);
     uint64_t *bytes = score(memory, is_wanted, counts_loading);
-    double scale = (double)MAX(view_work(view), NS_PER_MS) / (double)MAX(view_work(memory), 1);
-    for (size_t i = 0; i < view->roster->functions.count; i++)
+    double scale =
+        (double)MAX(call_tree_work(tree), NS_PER_MS) / (double)MAX(call_tree_work(memory), 1);
+    for (size_t i = 0; i < tree->index->functions.count; i++)
         scores[i] += (uint64_t)(scale * (double)bytes[i]);
     free(bytes);
-    view_destroy(memory);
+    call_tree_destroy(memory);
 }
 
-static void find_rows(struct rows *rows, const struct view *view, enum grouping grouping)
+static void find_rows(struct rows *rows, const struct call_tree *tree, enum grouping grouping)
 {
-    rows_init(rows, view, grouping, ORDER_TOTAL);
-    if (!metric_is_memory(view->metric) && profile_memory_mode(view->profile) != MEMORY_OFF) {
+    rows_init(rows, tree, grouping, ORDER_TOTAL);
+    if (!metric_is_memory(tree->metric) && profile_memory_mode(tree->profile) != MEMORY_OFF) {
         rows_join(rows, METRIC_ALLOC);
         rows_join(rows, METRIC_COPIED);
     }
@@ -88,9 +89,9 @@ static int compare_choices(const void *first, const void *second)
 }
 
 /* A pattern for a C++ function matches the generated functions that lead to it too. */
-static void drop_wrappers(const struct view *view, choices *chosen, uint64_t least_score)
+static void drop_wrappers(const struct call_tree *tree, choices *chosen, uint64_t least_score)
 {
-    const struct named_function *functions = view->roster->functions.items;
+    const struct named_function *functions = tree->index->functions.items;
     size_t kept = 0;
     vector_each (choice, chosen) {
         const struct named_function *function = &functions[choice->row->function];
@@ -105,70 +106,71 @@ static void drop_wrappers(const struct view *view, choices *chosen, uint64_t lea
 
 static void choose(const struct rows *functions, choices *chosen)
 {
-    const struct view *view = functions->view;
-    bool is_asked = view->census->matches.given & FILTER_BIT(FILTER_FUNCTION);
+    const struct call_tree *tree = functions->tree;
+    bool is_asked = tree->totals->matches.given & FILTER_BIT(FILTER_FUNCTION);
     bool has_owner =
-        view->census->matches.given & (FILTER_BIT(FILTER_PACKAGE) | FILTER_BIT(FILTER_LIBRARY));
-    bool *is_wanted = heap_array(view->roster->functions.count, sizeof *is_wanted);
+        tree->totals->matches.given & (FILTER_BIT(FILTER_PACKAGE) | FILTER_BIT(FILTER_LIBRARY));
+    bool *is_wanted = heap_array(tree->index->functions.count, sizeof *is_wanted);
     if (is_asked)
-        mark_inlined(view, is_wanted);
+        mark_inlined(tree, is_wanted);
     else
         vector_each (row, &functions->list) {
-            uint32_t traits = view->roster->functions.items[row->function].traits;
+            uint32_t traits = tree->index->functions.items[row->function].traits;
             is_wanted[row->function] =
                 has_owner ? !(traits & (TRAIT_SUPPORT | TRAIT_GLUE)) : traits & TRAIT_MINE;
         }
-    uint64_t *scores = score(view, is_wanted, is_asked);
+    uint64_t *scores = score(tree, is_wanted, is_asked);
     if (functions->beside[METRIC_ALLOC] > 0)
-        add_memory_scores(view, is_wanted, is_asked, scores);
+        add_memory_scores(tree, is_wanted, is_asked, scores);
     uint64_t sum = 0;
     vector_each (row, &functions->list)
         sum += scores[row->function];
     vector_each (row, &functions->list)
-        if (is_wanted[row->function] && ((is_asked && is_marked(view, row->function)) ||
+        if (is_wanted[row->function] && ((is_asked && is_marked(tree, row->function)) ||
                                          scores[row->function] > sum / NOTABLE_DIVISOR))
             vector_push(chosen, (struct choice){row, scores[row->function]});
     vector_sort(chosen, compare_choices);
-    drop_wrappers(view, chosen, sum / NOTABLE_DIVISOR);
+    drop_wrappers(tree, chosen, sum / NOTABLE_DIVISOR);
     free(scores);
     free(is_wanted);
 }
 
-static void explain_no_lines(struct page *page, const struct view *view,
+static void explain_no_lines(struct terminal_text *screen, const struct call_tree *tree,
                              const struct named_function *function)
 {
     if (function->kind == FUNCTION_NATIVE && function->package && (function->traits & TRAIT_MINE))
-        page_paragraph(page, "No lines: %s has no debug information. To get them, run %s.",
-                       function->library, listing_reinstall_command(page, view, function->package));
+        print_paragraph(screen, "No lines: %s has no debug information. To get them, run %s.",
+                        function->library,
+                        listing_reinstall_command(screen, tree, function->package));
     else if (function->kind == FUNCTION_NATIVE)
-        page_paragraph(page,
-                       "No lines: %s has no debug information. Build it with -g, or install its "
-                       "debug package.",
-                       function->library ?: "its code");
+        print_paragraph(screen,
+                        "No lines: %s has no debug information. Build it with -g, or install its "
+                        "debug package.",
+                        function->library ?: "its code");
     else if (function->kind == FUNCTION_R && !function->package)
-        page_paragraph(
-            page, "No lines: R kept no source for it. Record with `mixprof run SCRIPT`, or set "
-                  "options(keep.source = TRUE).");
+        print_paragraph(
+            screen, "No lines: R kept no source for it. Record with `mixprof run SCRIPT`, or set "
+                    "options(keep.source = TRUE).");
     else
-        page_paragraph(page, "It has no source lines.");
+        print_paragraph(screen, "It has no source lines.");
 }
 
 static void write_function(struct listing *listing, const struct rows *lines, const struct row *row)
 {
-    struct page *page = listing->page;
-    const struct view *view = lines->view;
-    const struct named_function *function = &view->roster->functions.items[row->function];
-    const char *file = view->profile->sources[function->source].path;
-    const char *home = file ? path_base(file) : function_home(view->profile, function);
-    page_blank_line(page);
-    page_heading(page, "%s (%s%s%s): self %s, total %s%s", function->name,
-                 function_language(function), home[0] ? ", " : "", home,
-                 page_percent(page, row->self.amount, view->total.amount, 1),
-                 page_percent(page, row->total.amount, view->total.amount, 1),
-                 row->beside[METRIC_ALLOC]
-                     ? arena_format(&page->scratch, ", %s",
-                                    page_measure(page, METRIC_ALLOC, row->beside[METRIC_ALLOC]))
-                     : "");
+    struct terminal_text *screen = listing->screen;
+    const struct call_tree *tree = lines->tree;
+    const struct named_function *function = &tree->index->functions.items[row->function];
+    const char *file = tree->profile->sources[function->source].path;
+    const char *home = file ? path_base(file) : function_home(tree->profile, function);
+    print_blank_line(screen);
+    print_heading(
+        screen, "%s (%s%s%s): self %s, total %s%s", function->name, function_language(function),
+        home[0] ? ", " : "", home, format_percent(screen, row->self.amount, tree->total.amount, 1),
+        format_percent(screen, row->total.amount, tree->total.amount, 1),
+        row->beside[METRIC_ALLOC]
+            ? arena_format(&screen->scratch, ", %s",
+                           format_measure(screen, METRIC_ALLOC, row->beside[METRIC_ALLOC]))
+            : "");
     row_pointers own = {0};
     vector_each (line, &lines->list)
         if (line->function == row->function && (line->line != 0 || line->expression != 0))
@@ -177,35 +179,36 @@ static void write_function(struct listing *listing, const struct rows *lines, co
         listing_write_hot(listing, &own);
     } else {
         listing_write_callees(listing, row->function, CALLEES_LISTED);
-        explain_no_lines(page, view, function);
+        explain_no_lines(screen, tree, function);
     }
     vector_deinit(&own);
 }
 
-void annotate_functions(struct page *page, const struct view *view, struct annotation options)
+void annotate_functions(struct terminal_text *screen, const struct call_tree *tree,
+                        struct annotation options)
 {
     struct rows functions;
     struct rows lines;
-    find_rows(&functions, view, BY_FUNCTION);
-    find_rows(&lines, view, BY_LINE);
+    find_rows(&functions, tree, BY_FUNCTION);
+    find_rows(&lines, tree, BY_LINE);
     choices chosen = {0};
     choose(&functions, &chosen);
-    write_view_total(page, view);
-    struct listing listing = {page, {view}, lines.beside};
+    write_tree_total(screen, tree);
+    struct listing listing = {screen, {tree}, lines.beside};
     size_t shown = options.limit ? MIN(options.limit, chosen.count) : chosen.count;
     for (size_t i = 0; i < shown; i++) {
         write_function(&listing, &lines, chosen.items[i].row);
         if (options.shows_instructions)
-            assembly_write(page, &listing.sources, chosen.items[i].row->function);
+            assembly_write(screen, &listing.sources, chosen.items[i].row->function);
     }
-    if (shown < chosen.count || (shown == 0 && view->total.amount > 0))
-        page_blank_line(page);
+    if (shown < chosen.count || (shown == 0 && tree->total.amount > 0))
+        print_blank_line(screen);
     if (shown < chosen.count)
-        page_paragraph(page, "%s not shown; --limit 0 shows all.",
-                       page_count(page, chosen.count - shown, "more function"));
-    else if (shown == 0 && view->total.amount > 0)
-        page_paragraph(
-            page,
+        print_paragraph(screen, "%s not shown; --limit 0 shows all.",
+                        format_count(screen, chosen.count - shown, "more function"));
+    else if (shown == 0 && tree->total.amount > 0)
+        print_paragraph(
+            screen,
             "None of that is in your own code. Name other code with --function or --package.");
     listing_deinit(&listing);
     vector_deinit(&chosen);
@@ -227,7 +230,7 @@ static struct error *explain_no_file(const struct rows *lines, const char *path)
     struct table seen = {0};
     struct text names = {0};
     vector_each (row, &lines->list) {
-        const struct source *source = &lines->view->profile->sources[row->source];
+        const struct source *source = &lines->tree->profile->sources[row->source];
         bool is_new = false;
         if (source->path && !source->is_foreign && table_count(&seen) < FILES_LISTED)
             table_intern_string(&seen, path_base(source->path), &is_new);
@@ -245,7 +248,7 @@ static struct error *explain_no_file(const struct rows *lines, const char *path)
  * ends as the whole path does, its name is enough. */
 static void find_files(const struct rows *lines, const char *path, id_vector *sources)
 {
-    const struct profile *profile = lines->view->profile;
+    const struct profile *profile = lines->tree->profile;
     char *tidy = path_join("", path);
     bool *is_listed = heap_array(profile->counts[TABLE_SOURCE] + 1, sizeof *is_listed);
     for (int pass = 0; pass < 2 && sources->count == 0; pass++)
@@ -261,22 +264,23 @@ static void find_files(const struct rows *lines, const char *path, id_vector *so
     free(tidy);
 }
 
-struct error *annotate_file(struct page *page, const struct view *view, const char *path)
+struct error *annotate_file(struct terminal_text *screen, const struct call_tree *tree,
+                            const char *path)
 {
     struct rows lines;
-    find_rows(&lines, view, BY_LINE_ALONE);
+    find_rows(&lines, tree, BY_LINE_ALONE);
     id_vector sources = {0};
     find_files(&lines, path, &sources);
     struct error *error = sources.count == 0 ? explain_no_file(&lines, path) : NULL;
-    struct listing listing = {page, {view}, lines.beside};
-    write_view_total(page, view);
+    struct listing listing = {screen, {tree}, lines.beside};
+    write_tree_total(screen, tree);
     vector_each (source, &sources) {
         row_pointers own = {0};
         vector_each (row, &lines.list)
             if (row->source == *source)
                 vector_push(&own, row);
-        page_blank_line(page);
-        page_heading(page, "%s", view->profile->sources[*source].path);
+        print_blank_line(screen);
+        print_heading(screen, "%s", tree->profile->sources[*source].path);
         listing_write_whole(&listing, &own);
         vector_deinit(&own);
     }

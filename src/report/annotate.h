@@ -10,9 +10,10 @@ struct annotation {
 };
 
 /* The functions that --function marks, with the user's own that are inlined into them; or else the
- * user's hottest. The view must have lines. */
-void annotate_functions(struct page *page, const struct view *view, struct annotation options);
+ * user's hottest. The call tree must have lines. */
+void annotate_functions(struct terminal_text *screen, const struct call_tree *tree,
+                        struct annotation options);
 
 /* The whole of each sampled file whose path ends as `path` does. Fails if there is none. */
-MUST_CHECK struct error *annotate_file(struct page *page, const struct view *view,
+MUST_CHECK struct error *annotate_file(struct terminal_text *screen, const struct call_tree *tree,
                                        const char *path);

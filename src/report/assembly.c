@@ -9,25 +9,25 @@ struct spot {
     uint32_t body; /* the profile's function whose code holds it */
     uint64_t address;
     struct folded_frame place; /* in the function */
-    uint32_t callee;           /* in the roster */
+    uint32_t callee;           /* in the function index */
     uint64_t self;
     uint64_t total;
-    const struct view_leaf *counted; /* the last, since a recursion counts once */
+    const struct call_tree_leaf *counted; /* the last, since a recursion counts once */
 };
 
 typedef VECTOR(struct spot) spots;
 
 /* A call is followed by the frames that are inlined at its address. */
-static void add_leaf(const struct view *view, const struct view_leaf *leaf, uint32_t function,
-                     struct table *keys, spots *found)
+static void add_leaf(const struct call_tree *tree, const struct call_tree_leaf *leaf,
+                     uint32_t function, struct table *keys, spots *found)
 {
-    const struct profile *profile = view->profile;
+    const struct profile *profile = tree->profile;
     const struct frame *own = NULL;
     const struct frame *inner = NULL;
     for (uint32_t node = leaf->tally->key.fold.stack; node != 0;
          node = profile->stacks[node].parent) {
         const struct frame *frame = &profile->frames[profile->stacks[node].frame];
-        own = !own && view->roster->numbers[frame->function] == function ? frame : own;
+        own = !own && tree->index->numbers[frame->function] == function ? frame : own;
         if (frame->kind == FRAME_INLINED)
             continue;
         if (own) {
@@ -37,7 +37,7 @@ static void add_leaf(const struct view *view, const struct view_leaf *leaf, uint
             *spot = (struct spot){frame->function,
                                   frame->address,
                                   {function, own->source, own->line},
-                                  inner ? view->roster->numbers[inner->function] : 0,
+                                  inner ? tree->index->numbers[inner->function] : 0,
                                   spot->self + (inner ? 0 : amount),
                                   spot->total + (spot->counted == leaf ? 0 : amount),
                                   leaf};
@@ -69,36 +69,37 @@ static struct spot *gather(const struct instruction *decoded, size_t count, cons
     return sums;
 }
 
-static void add_instruction(struct page *page, struct source_lines *sources, struct grid *grid,
-                            const struct instruction *instruction, const struct spot *sum)
+static void add_instruction(struct terminal_text *screen, struct source_lines *sources,
+                            struct grid *grid, const struct instruction *instruction,
+                            const struct spot *sum)
 {
-    const struct view *view = sources->view;
-    const char *callee = sum->callee ? view->roster->functions.items[sum->callee].name : NULL;
-    GRID_ROW(grid, sum->self ? page_percent(page, sum->self, view->total.amount, 1) : "",
-             sum->total ? page_percent(page, sum->total, view->total.amount, 1) : "",
-             arena_format(&page->scratch, "%lx", instruction->address),
-             sum->place.line ? arena_format(&page->scratch, "%u", sum->place.line) : "",
-             arena_format(&page->scratch, "%s%s%s", instruction->text, callee ? "  # " : "",
+    const struct call_tree *tree = sources->tree;
+    const char *callee = sum->callee ? tree->index->functions.items[sum->callee].name : NULL;
+    GRID_ROW(grid, sum->self ? format_percent(screen, sum->self, tree->total.amount, 1) : "",
+             sum->total ? format_percent(screen, sum->total, tree->total.amount, 1) : "",
+             arena_format(&screen->scratch, "%lx", instruction->address),
+             sum->place.line ? arena_format(&screen->scratch, "%u", sum->place.line) : "",
+             arena_format(&screen->scratch, "%s%s%s", instruction->text, callee ? "  # " : "",
                           callee ?: ""));
 }
 
-static void write_body(struct page *page, struct source_lines *sources, const struct spot *first,
-                       const struct spot *end, uint64_t least_amount)
+static void write_body(struct terminal_text *screen, struct source_lines *sources,
+                       const struct spot *first, const struct spot *end, uint64_t least_amount)
 {
-    const struct view *view = sources->view;
-    const struct function *body = &view->profile->functions[first->body];
-    const char *name = view->roster->functions.items[view->roster->numbers[first->body]].name;
+    const struct call_tree *tree = sources->tree;
+    const struct function *body = &tree->profile->functions[first->body];
+    const char *name = tree->index->functions.items[tree->index->numbers[first->body]].name;
     struct text code = {0};
     instructions decoded = {0};
     const char *excuse =
-        profile_attachment(view->profile, ATTACHMENT_CODE, first->body, &code)
-            ? disassemble(code.items, code.count, body->address, &page->scratch, &decoded)
+        profile_attachment(tree->profile, ATTACHMENT_CODE, first->body, &code)
+            ? disassemble(code.items, code.count, body->address, &screen->scratch, &decoded)
             : "The profile does not keep the code of R itself, or of the system's libraries.";
     size_t count = decoded.count;
     struct spot *sums = gather(decoded.items, count, first, end);
     struct grid grid = {"rrrrc"};
     GRID_ROW(&grid, "  self", " total", "address", "line",
-             arena_format(&page->scratch, "instructions of %s", name));
+             arena_format(&screen->scratch, "instructions of %s", name));
     for (size_t i = 0, last = 0; i < count; i++) {
         bool is_near = false;
         for (size_t j = i - MIN(i, CONTEXT_INSTRUCTIONS);
@@ -107,28 +108,28 @@ static void write_body(struct page *page, struct source_lines *sources, const st
         if (is_near && last != 0 && last < i)
             GRID_ROW(&grid, "", "", "...");
         if (is_near)
-            add_instruction(page, sources, &grid, &decoded.items[i], &sums[i]);
+            add_instruction(screen, sources, &grid, &decoded.items[i], &sums[i]);
         last = is_near ? i + 1 : last;
     }
-    page_blank_line(page);
-    page_grid(page, &grid);
+    print_blank_line(screen);
+    print_grid(screen, &grid);
     if (count == 0 || end[-1].address >= vector_last(&decoded)->end)
-        page_paragraph(page, "%s", excuse);
+        print_paragraph(screen, "%s", excuse);
     vector_deinit(&decoded);
     free(sums);
     text_deinit(&code);
 }
 
-void assembly_write(struct page *page, struct source_lines *sources, uint32_t function)
+void assembly_write(struct terminal_text *screen, struct source_lines *sources, uint32_t function)
 {
-    const struct view *view = sources->view;
-    if (view->roster->functions.items[function].kind != FUNCTION_NATIVE)
+    const struct call_tree *tree = sources->tree;
+    if (tree->index->functions.items[function].kind != FUNCTION_NATIVE)
         return;
     struct table keys = {0};
     spots found = {0};
-    vector_each (leaf, &view->leaves)
-        if (!(leaf->tally->key.marks & MARK_LAUNCHER) || view->selection->is_raw)
-            add_leaf(view, leaf, function, &keys, &found);
+    vector_each (leaf, &tree->leaves)
+        if (!(leaf->tally->key.marks & MARK_LAUNCHER) || tree->selection->is_raw)
+            add_leaf(tree, leaf, function, &keys, &found);
     vector_sort(&found, compare_spots);
     uint64_t least_amount = 0;
     vector_each (spot, &found)
@@ -138,7 +139,7 @@ void assembly_write(struct page *page, struct source_lines *sources, uint32_t fu
         for (; end < found.count && found.items[end].body == found.items[start].body; end++)
             is_hot |= found.items[end].total > least_amount;
         if (is_hot)
-            write_body(page, sources, &found.items[start], &found.items[end], least_amount);
+            write_body(screen, sources, &found.items[start], &found.items[end], least_amount);
     }
     vector_deinit(&found);
     table_deinit(&keys);

@@ -8,9 +8,9 @@
 enum { FIGURES_WIDTH = 36, CALLED_WIDTH = 20, RULE_WIDTH = 47, CONTEXT_INDENT = 4 };
 
 struct sheet {
-    struct page *page;
-    const struct view *view;
-    uint32_t *indexes; /* for each function of the roster; 0 if it has no entry */
+    struct terminal_text *screen;
+    const struct call_tree *tree;
+    uint32_t *indexes; /* for each function of the function index; 0 if it has no entry */
     int decimals;
     int called_width;     /* 0 without counts */
     unsigned kinds_shown; /* a bit for each arc_kind */
@@ -22,9 +22,9 @@ struct sheet {
 
 static const char *figure_of(const struct sheet *sheet, uint64_t amount)
 {
-    if (metric_is_memory(sheet->view->metric))
-        return page_amount(sheet->page, sheet->view->metric, amount);
-    return arena_format(&sheet->page->scratch, "%.*f", sheet->decimals, clock_seconds(amount));
+    if (metric_is_memory(sheet->tree->metric))
+        return format_amount(sheet->screen, sheet->tree->metric, amount);
+    return arena_format(&sheet->screen->scratch, "%.*f", sheet->decimals, clock_seconds(amount));
 }
 
 struct sheet_line {
@@ -33,32 +33,33 @@ struct sheet_line {
     uint64_t total;
     const char *called;
     const char *name;
-    uint32_t index;
+    uint32_t position;
     enum arc_kind kind;
 };
 
 static void write_line(struct sheet *sheet, struct sheet_line line)
 {
     static const char *const marks[] = {"", " (tail call)", " (or by a tail call)"};
-    struct page *page = sheet->page;
+    struct terminal_text *screen = sheet->screen;
     int indent = line.lead ? 0 : CONTEXT_INDENT;
     const char *figures = arena_format(
-        &page->scratch, "%-14s %9s %9s%*s  %*s", line.lead ?: "", figure_of(sheet, line.self),
+        &screen->scratch, "%-14s %9s %9s%*s  %*s", line.lead ?: "", figure_of(sheet, line.self),
         figure_of(sheet, line.total - line.self), sheet->called_width, line.called, indent, "");
-    const char *tag = arena_format(
-        &page->scratch, "%s%s", line.index ? arena_format(&page->scratch, " [%u]", line.index) : "",
-        marks[line.kind]);
+    const char *tag =
+        arena_format(&screen->scratch, "%s%s",
+                     line.position ? arena_format(&screen->scratch, " [%u]", line.position) : "",
+                     marks[line.kind]);
     sheet->kinds_shown |= 1U << line.kind;
     struct text shown = {0};
     struct text fitted = {0};
     text_append_printable(&shown, line.name);
     text_append_fitted(&fitted, text_string(&shown),
-                       MAX(page->width, strlen(figures) + strlen(tag) + 12) - strlen(figures) -
+                       MAX(screen->width, strlen(figures) + strlen(tag) + 12) - strlen(figures) -
                            strlen(tag));
     if (indent == 0)
-        page_heading(page, "%s%s%s", figures, text_string(&fitted), tag);
+        print_heading(screen, "%s%s%s", figures, text_string(&fitted), tag);
     else
-        text_format(&page->text, "%s%s%s\n", figures, text_string(&fitted), tag);
+        text_format(&screen->text, "%s%s%s\n", figures, text_string(&fitted), tag);
     text_deinit(&shown);
     text_deinit(&fitted);
 }
@@ -66,20 +67,20 @@ static void write_line(struct sheet *sheet, struct sheet_line line)
 /* As in gprof: those of the pair, of all that the callee has from other functions. */
 static const char *called_of(const struct sheet *sheet, const struct edge *edge)
 {
-    struct function_calls calls = sheet->view->census->counts.functions[edge->callee];
+    struct function_calls calls = sheet->tree->totals->counts.functions[edge->callee];
     if (edge->calls == 0)
         return "";
     if (edge->caller == edge->callee)
-        return arena_format(&sheet->page->scratch, " %lu", edge->calls);
-    return arena_format(&sheet->page->scratch, " %lu/%lu", edge->calls,
+        return arena_format(&sheet->screen->scratch, " %lu", edge->calls);
+    return arena_format(&sheet->screen->scratch, " %lu/%lu", edge->calls,
                         calls.count - calls.recursive);
 }
 
 static const char *own_called_of(const struct sheet *sheet, struct function_calls calls)
 {
-    struct arena *scratch = &sheet->page->scratch;
+    struct arena *scratch = &sheet->screen->scratch;
     if (calls.count == 0)
-        return counted_calls(sheet->page, calls);
+        return counted_calls(sheet->screen, calls);
     return arena_format(scratch, " %s%lu%s", calls.obstacle ? ">=" : "",
                         calls.count - calls.recursive,
                         calls.recursive ? arena_format(scratch, "+%lu", calls.recursive) : "");
@@ -100,7 +101,7 @@ static void write_neighbours(struct sheet *sheet, const id_vector *numbers, bool
                                   edge->self,
                                   edge->total,
                                   called_of(sheet, edge),
-                                  sheet->view->roster->functions.items[other].distinct_name,
+                                  sheet->tree->index->functions.items[other].distinct_name,
                                   sheet->indexes[other],
                                   edge->kind};
         if (edge->total >= least_amount || edge->calls > 0)
@@ -108,8 +109,9 @@ static void write_neighbours(struct sheet *sheet, const id_vector *numbers, bool
         else if (slight++ == 0)
             rest = line;
         else
-            rest = (struct sheet_line){NULL, rest.self + line.self, rest.total + line.total, "",
-                                       arena_format(&sheet->page->scratch, "(%zu others)", slight)};
+            rest =
+                (struct sheet_line){NULL, rest.self + line.self, rest.total + line.total, "",
+                                    arena_format(&sheet->screen->scratch, "(%zu others)", slight)};
     }
     if (slight > 0)
         vector_push(&lines, rest);
@@ -120,28 +122,28 @@ static void write_neighbours(struct sheet *sheet, const id_vector *numbers, bool
 
 static void write_entry(struct sheet *sheet, const struct row *row, double least_share)
 {
-    struct page *page = sheet->page;
+    struct terminal_text *screen = sheet->screen;
     uint64_t least_amount = (uint64_t)(least_share * (double)row->total.amount);
-    uint32_t index = sheet->indexes[row->function];
+    uint32_t position = sheet->indexes[row->function];
     if (sheet->incoming[row->function].count == 0)
-        text_format(&page->text, "%*s<spontaneous>\n",
+        text_format(&screen->text, "%*s<spontaneous>\n",
                     FIGURES_WIDTH + sheet->called_width + CONTEXT_INDENT, "");
     write_neighbours(sheet, &sheet->incoming[row->function], true, least_amount);
-    const char *lead =
-        arena_format(&page->scratch, "%-7s%7.1f", arena_format(&page->scratch, "[%u]", index),
-                     100.0 * (double)row->total.amount / (double)MAX(sheet->view->total.amount, 1));
+    const char *lead = arena_format(
+        &screen->scratch, "%-7s%7.1f", arena_format(&screen->scratch, "[%u]", position),
+        100.0 * (double)row->total.amount / (double)MAX(sheet->tree->total.amount, 1));
     write_line(sheet,
                (struct sheet_line){
                    lead, row->self.amount, row->total.amount, own_called_of(sheet, row->calls),
-                   sheet->view->roster->functions.items[row->function].distinct_name, index});
+                   sheet->tree->index->functions.items[row->function].distinct_name, position});
     write_neighbours(sheet, &sheet->outgoing[row->function], false, least_amount);
-    text_repeat(&page->text, '-', MIN(RULE_WIDTH + (size_t)sheet->called_width, page->width));
-    page_blank_line(page);
+    text_repeat(&screen->text, '-', MIN(RULE_WIDTH + (size_t)sheet->called_width, screen->width));
+    print_blank_line(screen);
 }
 
-static bool is_marked(const struct view *view, uint32_t function)
+static bool is_marked(const struct call_tree *tree, uint32_t function)
 {
-    return view->census->matches.functions[function] & FILTER_BIT(FILTER_FUNCTION);
+    return tree->totals->matches.functions[function] & FILTER_BIT(FILTER_FUNCTION);
 }
 
 static void write_notes(const struct sheet *sheet, struct rows *rows)
@@ -150,47 +152,49 @@ static void write_notes(const struct sheet *sheet, struct rows *rows)
     vector_each (row, &rows->list)
         if (sheet->indexes[row->function] != 0)
             rows->list.items[shown++] = *row;
-    counted_write_notes(sheet->page, rows, shown);
+    counted_write_notes(sheet->screen, rows, shown);
     if (sheet->kinds_shown & ~(1U << ARC_CALL))
-        page_hanging(sheet->page, "- ",
-                     "In a tail call, a function ends by jumping to another, and leaves the stack. "
-                     "The count is then that function's, and the time its caller's.");
+        print_hanging(
+            sheet->screen, "- ",
+            "In a tail call, a function ends by jumping to another, and leaves the stack. "
+            "The count is then that function's, and the time its caller's.");
 }
 
-void callers_write_text(struct page *page, const struct view *view, double least_share)
+void callers_write_text(struct terminal_text *screen, const struct call_tree *tree,
+                        double least_share)
 {
-    const struct matches *matches = &view->census->matches;
-    size_t count = view->roster->functions.count;
-    struct sheet sheet = {page,
-                          view,
+    const struct matches *matches = &tree->totals->matches;
+    size_t count = tree->index->functions.count;
+    struct sheet sheet = {screen,
+                          tree,
                           heap_array(count, sizeof(uint32_t)),
-                          view->total.amount < 100 * NS_PER_SECOND ? 3 : 1,
-                          view->census->counts.were_asked_for ? CALLED_WIDTH : 0,
+                          tree->total.amount < 100 * NS_PER_SECOND ? 3 : 1,
+                          tree->totals->counts.were_asked_for ? CALLED_WIDTH : 0,
                           .incoming = heap_array(count, sizeof(id_vector)),
                           .outgoing = heap_array(count, sizeof(id_vector))};
-    calls_find(view, NULL, &sheet.calls);
+    calls_find(tree, NULL, &sheet.calls);
     for (uint32_t i = 0; i < sheet.calls.count; i++) {
         vector_push(&sheet.incoming[sheet.calls.items[i].callee], i);
         vector_push(&sheet.outgoing[sheet.calls.items[i].caller], i);
     }
     struct rows rows;
-    rows_init(&rows, view, BY_FUNCTION, ORDER_TOTAL);
+    rows_init(&rows, tree, BY_FUNCTION, ORDER_TOTAL);
     uint32_t entries = 0;
     vector_each (row, &rows.list)
         if (matches->given & FILTER_BIT(FILTER_FUNCTION)
-                ? is_marked(view, row->function)
+                ? is_marked(tree, row->function)
                 : row->calls.count > 0 ||
-                      (double)row->total.amount >= least_share * (double)view->total.amount)
+                      (double)row->total.amount >= least_share * (double)tree->total.amount)
             sheet.indexes[row->function] = ++entries;
 
-    write_view_total(page, view);
+    write_tree_total(screen, tree);
     if (entries > 0) {
-        page_paragraph(page, "Callers are above each function and callees below it.%s",
-                       metric_is_memory(view->metric) ? "" : " Times are in seconds.");
-        page_blank_line(page);
-        page_heading(page, "index %8s      self  children%*s  name",
-                     arena_format(&page->scratch, "%% %s", metrics[view->metric].heading),
-                     sheet.called_width, sheet.called_width ? "called" : "");
+        print_paragraph(screen, "Callers are above each function and callees below it.%s",
+                        metric_is_memory(tree->metric) ? "" : " Times are in seconds.");
+        print_blank_line(screen);
+        print_heading(screen, "index %8s      self  children%*s  name",
+                      arena_format(&screen->scratch, "%% %s", metrics[tree->metric].heading),
+                      sheet.called_width, sheet.called_width ? "called" : "");
     }
     vector_each (row, &rows.list)
         if (sheet.indexes[row->function] != 0)
@@ -207,33 +211,33 @@ void callers_write_text(struct page *page, const struct view *view, double least
     rows_deinit(&rows);
 }
 
-static struct fields fields_of(const struct view *view, const struct edge *edge)
+static struct fields fields_of(const struct call_tree *tree, const struct edge *edge)
 {
-    const struct named_function *functions = view->roster->functions.items;
+    const struct named_function *functions = tree->index->functions.items;
     return (struct fields){{
         {"caller", .text = functions[edge->caller].distinct_name},
         {"callee", .text = functions[edge->callee].distinct_name},
-        field_amount("self", view->metric, edge->self),
-        field_amount("total", view->metric, edge->total),
+        field_amount("self", tree->metric, edge->self),
+        field_amount("total", tree->metric, edge->total),
         {"calls", FIELD_NUMBER, edge->calls},
         {"arc", .text = edge->calls ? arc_kind_names[edge->kind] : NULL},
     }};
 }
 
-void callers_write_data(struct text *out, const struct view *view, enum data_format format)
+void callers_write_data(struct text *out, const struct call_tree *tree, enum data_format format)
 {
     if (format == DATA_JSON) {
-        data_start(out, NULL, view->metric);
-        data_add(out, field_amount("total", view->metric, view->total.amount));
+        data_start(out, NULL, tree->metric);
+        data_add(out, field_amount("total", tree->metric, tree->total.amount));
     }
-    struct fields fields = fields_of(view, &(struct edge){0});
+    struct fields fields = fields_of(tree, &(struct edge){0});
     data_start_rows(out, format, &fields);
     edges calls = {0};
-    calls_find(view, NULL, &calls);
-    bool wants_all = !(view->census->matches.given & FILTER_BIT(FILTER_FUNCTION));
+    calls_find(tree, NULL, &calls);
+    bool wants_all = !(tree->totals->matches.given & FILTER_BIT(FILTER_FUNCTION));
     vector_each (edge, &calls) {
-        fields = fields_of(view, edge);
-        if (wants_all || is_marked(view, edge->caller) || is_marked(view, edge->callee))
+        fields = fields_of(tree, edge);
+        if (wants_all || is_marked(tree, edge->caller) || is_marked(tree, edge->callee))
             data_write_row(out, format, &fields);
     }
     data_end_rows(out, format);

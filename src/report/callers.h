@@ -7,7 +7,8 @@
 
 /* Shows the functions that --function marks, or else those that have `least_share` of the time
  * or were counted. */
-void callers_write_text(struct page *page, const struct view *view, double least_share);
+void callers_write_text(struct terminal_text *screen, const struct call_tree *tree,
+                        double least_share);
 
 /* Every pair, or those that have a function that --function marks. */
-void callers_write_data(struct text *out, const struct view *view, enum data_format format);
+void callers_write_data(struct text *out, const struct call_tree *tree, enum data_format format);

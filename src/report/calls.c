@@ -20,11 +20,11 @@ static int compare_edges(const void *first, const void *second)
 
 /* For each function, the builtin that samples show calling it: 0 if there is none, and UINT32_MAX
  * if R calls it in several ways. */
-static uint32_t *find_entrances(const struct view *view, const edges *found)
+static uint32_t *find_entrances(const struct call_tree *tree, const edges *found)
 {
-    uint32_t *entrances = heap_array(view->roster->functions.count, sizeof *entrances);
+    uint32_t *entrances = heap_array(tree->index->functions.count, sizeof *entrances);
     vector_each (edge, found) {
-        const struct named_function *caller = &view->roster->functions.items[edge->caller];
+        const struct named_function *caller = &tree->index->functions.items[edge->caller];
         if (caller->kind != FUNCTION_NATIVE)
             entrances[edge->callee] =
                 entrances[edge->callee] == 0 && (caller->traits & TRAIT_CALLS_NATIVE) ? edge->caller
@@ -33,16 +33,16 @@ static uint32_t *find_entrances(const struct view *view, const edges *found)
     return entrances;
 }
 
-static void add_counts(const struct view *view, const bool *is_kept, struct table *keys,
+static void add_counts(const struct call_tree *tree, const bool *is_kept, struct table *keys,
                        edges *found)
 {
-    uint32_t *entrances = find_entrances(view, found);
-    vector_each (pair, &view->census->counts.pairs) {
+    uint32_t *entrances = find_entrances(tree, found);
+    vector_each (pair, &tree->totals->counts.pairs) {
         uint32_t key[] = {pair->caller, pair->callee};
         if (key[0] == RUNTIME_INTERPRETER && entrances[key[1]] != 0 &&
             entrances[key[1]] != UINT32_MAX)
             key[0] = entrances[key[1]];
-        if (!view_keeps(view, key[0]) || !view_keeps(view, key[1]) ||
+        if (!call_tree_keeps(tree, key[0]) || !call_tree_keeps(tree, key[1]) ||
             (is_kept && !(is_kept[key[0]] && is_kept[key[1]])))
             continue;
         struct edge *edge = vector_at(found, table_intern(keys, key, sizeof key, NULL) - 1);
@@ -54,15 +54,15 @@ static void add_counts(const struct view *view, const bool *is_kept, struct tabl
     free(entrances);
 }
 
-void calls_find(const struct view *view, const bool *is_kept, edges *found)
+void calls_find(const struct call_tree *tree, const bool *is_kept, edges *found)
 {
-    struct finder finder = {heap_array(view->nodes.count, sizeof *finder.node_edges)};
-    uint32_t *kept_nodes = heap_array(view->nodes.count, sizeof *kept_nodes); /* the nearest */
+    struct finder finder = {heap_array(tree->nodes.count, sizeof *finder.node_edges)};
+    uint32_t *kept_nodes = heap_array(tree->nodes.count, sizeof *kept_nodes); /* the nearest */
     struct table keys = {0};
-    for (uint32_t i = 0; (i = view_next(view, i, leave_node, &finder));) {
-        const struct view_node *node = &view->nodes.items[i];
+    for (uint32_t i = 0; (i = call_tree_next(tree, i, leave_node, &finder));) {
+        const struct call_tree_node *node = &tree->nodes.items[i];
         uint32_t above = kept_nodes[node->parent];
-        uint32_t key[] = {view->nodes.items[above].frame.function, node->frame.function};
+        uint32_t key[] = {tree->nodes.items[above].frame.function, node->frame.function};
         kept_nodes[i] = !is_kept || is_kept[key[1]] ? i : above;
         uint32_t number =
             kept_nodes[i] == i && above != 0 ? table_intern(&keys, key, sizeof key, NULL) : 0;
@@ -75,7 +75,7 @@ void calls_find(const struct view *view, const bool *is_kept, edges *found)
         *edge = (struct edge){key[0], key[1], edge->self + node->self.amount, edge->total + amount,
                               edge->direct + (above == node->parent ? amount : 0)};
     }
-    add_counts(view, is_kept, &keys, found);
+    add_counts(tree, is_kept, &keys, found);
     vector_sort(found, compare_edges);
     table_deinit(&keys);
     free(kept_nodes);

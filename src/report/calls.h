@@ -16,6 +16,7 @@ struct edge {
 /* Heaviest first. */
 typedef VECTOR(struct edge) edges;
 
-/* Joins the functions that `is_kept`, which has a flag for each of the roster's, through those that
- * are not. If it is NULL, all are kept. A pair that was counted is there even if it has no time. */
-void calls_find(const struct view *view, const bool *is_kept, edges *found);
+/* Joins the functions that `is_kept`, which has a flag for each of the function index's, through
+ * those that are not. If it is NULL, all are kept. A pair that was counted is there even if it has
+ * no time. */
+void calls_find(const struct call_tree *tree, const bool *is_kept, edges *found);

@@ -3,23 +3,24 @@
 /* A time from fewer samples is likely to be off by a third. */
 enum { FIRM_SAMPLES = 10, SUMMARY_ROWS = 4 };
 
-const char *counted_calls(struct page *page, struct function_calls calls)
+const char *counted_calls(struct terminal_text *screen, struct function_calls calls)
 {
     if (calls.count > 0)
-        return arena_format(&page->scratch, "%s%s", page_number(page, calls.count),
+        return arena_format(&screen->scratch, "%s%s", format_number(screen, calls.count),
                             calls.obstacle ? "+" : "");
     if (calls.obstacle == OBSTACLE_NONE)
         return "";
     return calls.obstacle == OBSTACLE_INLINED ? "inlined" : "not counted";
 }
 
-const char *counted_time(struct page *page, const struct view *view, const struct row *row)
+const char *counted_time(struct terminal_text *screen, const struct call_tree *tree,
+                         const struct row *row)
 {
-    double ns = row_ns_per_call(view, row);
-    return ns > 0
-               ? arena_format(&page->scratch, "%s%s", row->total.samples < FIRM_SAMPLES ? "~" : "",
-                              page_short_duration(page, ns))
-               : "";
+    double ns = row_ns_per_call(tree, row);
+    return ns > 0 ? arena_format(&screen->scratch, "%s%s",
+                                 row->total.samples < FIRM_SAMPLES ? "~" : "",
+                                 format_short_duration(screen, ns))
+                  : "";
 }
 
 const char *counted_explain(enum obstacle obstacle)
@@ -49,19 +50,20 @@ static void mention_add(struct mention *mention, const char *name)
     mention->count++;
 }
 
-static void write_note(struct page *page, const struct mention *mention, const char *sentence)
+static void write_note(struct terminal_text *screen, const struct mention *mention,
+                       const char *sentence)
 {
     const char *others =
-        mention->count == 2 ? mention->names[1] : page_count(page, mention->count - 1, "other");
+        mention->count == 2 ? mention->names[1] : format_count(screen, mention->count - 1, "other");
     if (mention->count > 0)
-        page_hanging(page, "- ",
-                     arena_format(&page->scratch, "%s%s%s: %c%s", mention->names[0],
-                                  mention->count > 1 ? " and " : "",
-                                  mention->count > 1 ? others : "", sentence[0] | ' ',
-                                  sentence + 1));
+        print_hanging(screen, "- ",
+                      arena_format(&screen->scratch, "%s%s%s: %c%s", mention->names[0],
+                                   mention->count > 1 ? " and " : "",
+                                   mention->count > 1 ? others : "", sentence[0] | ' ',
+                                   sentence + 1));
 }
 
-void counted_write_notes(struct page *page, const struct rows *rows, size_t count)
+void counted_write_notes(struct terminal_text *screen, const struct rows *rows, size_t count)
 {
     struct mention mentions[OBSTACLE_COUNT] = {0};
     struct mention jumpers = {0};
@@ -69,47 +71,47 @@ void counted_write_notes(struct page *page, const struct rows *rows, size_t coun
     for (size_t i = 0; i < count; i++) {
         const struct row *row = &rows->list.items[i];
         mention_add(&mentions[row->calls.obstacle], row->name);
-        if (row->calls.makes_tail_calls && row_ns_per_call(rows->view, row) > 0)
+        if (row->calls.makes_tail_calls && row_ns_per_call(rows->tree, row) > 0)
             mention_add(&jumpers, row->name);
         has_calls |= row->calls.count > 0;
     }
-    bool is_cut = has_calls && selection_cuts_functions(rows->view->selection);
+    bool is_cut = has_calls && selection_cuts_functions(rows->tree->selection);
     if (mentions[OBSTACLE_NONE].count < count || jumpers.count > 0 || is_cut)
-        page_blank_line(page);
+        print_blank_line(screen);
     for (enum obstacle obstacle = OBSTACLE_NONE + 1; obstacle < OBSTACLE_COUNT; obstacle++)
-        write_note(page, &mentions[obstacle], counted_explain(obstacle));
-    write_note(page, &jumpers,
+        write_note(screen, &mentions[obstacle], counted_explain(obstacle));
+    write_note(screen, &jumpers,
                "The time of a function that it ends by jumping to, in a tail call, is not in its "
                "total.");
     if (is_cut)
-        page_hanging(page, "- ", "Calls are those of the whole profile, whatever is selected.");
+        print_hanging(screen, "- ", "Calls are those of the whole profile, whatever is selected.");
 }
 
-void counted_write_summary(struct page *page, const struct view *view)
+void counted_write_summary(struct terminal_text *screen, const struct call_tree *tree)
 {
-    if (view->census->counts.pairs.count == 0)
+    if (tree->totals->counts.pairs.count == 0)
         return;
     struct rows rows;
-    rows_init(&rows, view, BY_FUNCTION, ORDER_CALLS);
+    rows_init(&rows, tree, BY_FUNCTION, ORDER_CALLS);
     struct grid grid = {"srr", "  "};
     GRID_ROW(&grid, "Most called", "calls", "per call");
     for (size_t i = 0; i < MIN(rows.list.count, SUMMARY_ROWS); i++) {
         const struct row *row = &rows.list.items[i];
         if (row->calls.count > 0)
-            GRID_ROW(&grid, row->name, counted_calls(page, row->calls),
-                     counted_time(page, view, row));
+            GRID_ROW(&grid, row->name, counted_calls(screen, row->calls),
+                     counted_time(screen, tree, row));
     }
     if (grid.cells.count > strlen(grid.layout)) {
-        page_blank_line(page);
-        page_grid(page, &grid);
+        print_blank_line(screen);
+        print_grid(screen, &grid);
     }
     vector_deinit(&grid.cells);
     rows_deinit(&rows);
 }
 
-struct error *counted_check(const struct census *census)
+struct error *counted_check(const struct sample_totals *totals)
 {
-    if (census->counts.were_asked_for)
+    if (totals->counts.were_asked_for)
         return NULL;
     return error_failure("this profile has no counts of calls; make one with mixprof run --count "
                          "PACKAGE, or in R with count = \"PACKAGE\"");

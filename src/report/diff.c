@@ -6,7 +6,7 @@
 #include "report/source_lines.h"
 
 struct side {
-    const struct view *view;
+    const struct call_tree *tree;
     struct source_lines sources;
     struct table texts; /* the keys of the functions whose source is there */
 };
@@ -31,9 +31,9 @@ static bool is_comparable(const struct matcher *matcher, int side,
 {
     if (function->has_real_name || !function->library)
         return true;
-    const char *other = build_id_of(matcher->sides[!side].view->profile, function->library);
+    const char *other = build_id_of(matcher->sides[!side].tree->profile, function->library);
     return other[0] ? string_equals(
-                          other, build_id_of(matcher->sides[side].view->profile, function->library))
+                          other, build_id_of(matcher->sides[side].tree->profile, function->library))
                     : !(function->traits & TRAIT_MINE);
 }
 
@@ -70,8 +70,8 @@ static void append_line_key(struct matcher *matcher, int side, const struct row 
     const char *text = place_text(sources, &place);
     bool both_have_text =
         table_find(&matcher->sides[!side].texts, matcher->key.items, matcher->key.count);
-    uint32_t first = roster_first_line(sources->view->roster, sources->view->profile, row->function,
-                                       row->source, row->line);
+    uint32_t first = function_index_first_line(sources->tree->index, sources->tree->profile,
+                                               row->function, row->source, row->line);
     if (!text || (row->line != 0 && !both_have_text)) {
         text_format(&matcher->key, "\n%d", (int)(row->line - first));
         return;
@@ -89,9 +89,9 @@ static void add_rows(struct matcher *matcher, int side, enum grouping grouping, 
     struct side *own = &matcher->sides[side];
     struct arena *arena = &matcher->diff->arena;
     struct rows rows;
-    rows_init(&rows, own->view, grouping, ORDER_SELF);
+    rows_init(&rows, own->tree, grouping, ORDER_SELF);
     vector_each (row, &rows.list) {
-        const struct named_function *function = &own->view->roster->functions.items[row->function];
+        const struct named_function *function = &own->tree->index->functions.items[row->function];
         struct folded_frame place = {0, row->source, row->line, row->expression};
         if (!is_comparable(matcher, side, function) ||
             (grouping == BY_LINE && !frame_has_place(&place)))
@@ -112,7 +112,7 @@ static void add_rows(struct matcher *matcher, int side, enum grouping grouping, 
         match->text = grouping == BY_LINE && text ? arena_string(arena, text) : NULL;
         const char *path = match->text ? place_text_path(&own->sources, &place) : NULL;
         match->text_path = path ? arena_string(arena, path) : NULL;
-        match->is_foreign = own->view->profile->sources[row->source].is_foreign;
+        match->is_foreign = own->tree->profile->sources[row->source].is_foreign;
         weight_add(&match->self.at[side], row->self);
         weight_add(&match->total.at[side], row->total);
         match->calls[side].count += row->calls.count;
@@ -158,7 +158,7 @@ static size_t count_tests(const diff_rows *list)
     return count;
 }
 
-void diff_init(struct diff *diff, const struct view *before, const struct view *after)
+void diff_init(struct diff *diff, const struct call_tree *before, const struct call_tree *after)
 {
     *diff = (struct diff){{before, after}, {{before->total, after->total}}};
     struct matcher matcher = {diff, {{before, {before}}, {after, {after}}}};

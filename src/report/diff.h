@@ -6,8 +6,8 @@
 
 #include "report/change.h"
 #include "report/data.h"
-#include "report/terminal_text.h"
 #include "report/rows.h"
+#include "report/terminal_text.h"
 
 struct diff_row {
     const struct named_function *function; /* as the later profile has it, if it does */
@@ -25,7 +25,7 @@ struct diff_row {
 typedef VECTOR(struct diff_row) diff_rows;
 
 struct diff {
-    const struct view *views[2];
+    const struct call_tree *views[2];
     struct change whole;
     struct change_judge judge;
     id_vector numbers[2]; /* for each of a side's functions, that of its row, or 0 */
@@ -34,8 +34,8 @@ struct diff {
     struct arena arena;
 };
 
-/* The views must have lines, and outlive the diff. */
-void diff_init(struct diff *diff, const struct view *before, const struct view *after);
+/* The call trees must have lines, and outlive the diff. */
+void diff_init(struct diff *diff, const struct call_tree *before, const struct call_tree *after);
 void diff_deinit(struct diff *diff);
 
 static inline bool diff_row_has_changed(const struct diff_row *row)
@@ -45,8 +45,8 @@ static inline bool diff_row_has_changed(const struct diff_row *row)
 
 static inline bool diff_has_calls(const struct diff *diff)
 {
-    return diff->views[BEFORE]->census->counts.were_asked_for &&
-           diff->views[AFTER]->census->counts.were_asked_for;
+    return diff->views[BEFORE]->totals->counts.were_asked_for &&
+           diff->views[AFTER]->totals->counts.were_asked_for;
 }
 
 /* diff_output.c */
@@ -54,10 +54,11 @@ static inline bool diff_has_calls(const struct diff *diff)
 enum diff_part { DIFF_FUNCTIONS = 1, DIFF_LINES = 2 };
 
 /* A few sentences on the whole. */
-void diff_write_overview(struct page *page, const struct diff *diff);
+void diff_write_overview(struct terminal_text *screen, const struct diff *diff);
 
 /* The rows that changed: at most `limit` of each part, or all if that is 0. */
-void diff_write_text(struct page *page, const struct diff *diff, unsigned parts, size_t limit);
+void diff_write_text(struct terminal_text *screen, const struct diff *diff, unsigned parts,
+                     size_t limit);
 
 /* Every row of one part. */
 void diff_write_data(struct text *out, const struct diff *diff, enum diff_part part,

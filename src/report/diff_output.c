@@ -6,23 +6,23 @@
 /* A change of speed that is worth a sentence. */
 #define NOTABLE_DRIFT 0.05
 
-static const char *signed_amount(struct page *page, enum metric metric, double amount)
+static const char *signed_amount(struct terminal_text *screen, enum metric metric, double amount)
 {
-    return arena_format(&page->scratch, "%c%s", amount < 0 ? '-' : '+',
-                        page_amount(page, metric, (uint64_t)fabs(amount)));
+    return arena_format(&screen->scratch, "%c%s", amount < 0 ? '-' : '+',
+                        format_amount(screen, metric, (uint64_t)fabs(amount)));
 }
 
-static const char *describe_ratio(struct page *page, enum metric metric, double ratio)
+static const char *describe_ratio(struct terminal_text *screen, enum metric metric, double ratio)
 {
     if (metric_is_memory(metric) && ratio >= 1.95)
-        return arena_format(&page->scratch, "%.1f times as much", ratio);
+        return arena_format(&screen->scratch, "%.1f times as much", ratio);
     if (metric_is_memory(metric))
-        return arena_format(&page->scratch, "%.0f%% %s", 100 * fabs(ratio - 1),
+        return arena_format(&screen->scratch, "%.0f%% %s", 100 * fabs(ratio - 1),
                             ratio < 1 ? "less" : "more");
     if (ratio >= 1.95 || ratio <= 1 / 1.95)
-        return arena_format(&page->scratch, "%.1f times as %s", ratio > 1 ? ratio : 1 / ratio,
+        return arena_format(&screen->scratch, "%.1f times as %s", ratio > 1 ? ratio : 1 / ratio,
                             ratio > 1 ? "slow" : "fast");
-    return arena_format(&page->scratch, "%.0f%% %s time", 100 * fabs(ratio - 1),
+    return arena_format(&screen->scratch, "%.0f%% %s time", 100 * fabs(ratio - 1),
                         ratio < 1 ? "less" : "more");
 }
 
@@ -44,7 +44,7 @@ static bool has_news(const diff_rows *rows)
     return false;
 }
 
-void diff_write_overview(struct page *page, const struct diff *diff)
+void diff_write_overview(struct terminal_text *screen, const struct diff *diff)
 {
     enum metric metric = diff->views[AFTER]->metric;
     bool has_changes = has_news(&diff->functions) || has_news(&diff->lines);
@@ -52,25 +52,25 @@ void diff_write_overview(struct page *page, const struct diff *diff)
     uint64_t after_amount = diff->whole.at[AFTER].amount;
     bool has_ratio = before_amount > 0 && after_amount > 0;
     double ratio = has_ratio ? (double)after_amount / (double)before_amount : 1;
-    page_heading(page, "%s went from %s to %s%s", metrics[metric].title,
-                 page_amount(page, metric, before_amount), page_amount(page, metric, after_amount),
-                 has_ratio
-                     ? arena_format(&page->scratch, " (%s)", describe_ratio(page, metric, ratio))
-                     : "");
+    print_heading(
+        screen, "%s went from %s to %s%s", metrics[metric].title,
+        format_amount(screen, metric, before_amount), format_amount(screen, metric, after_amount),
+        has_ratio ? arena_format(&screen->scratch, " (%s)", describe_ratio(screen, metric, ratio))
+                  : "");
     if (!has_changes && fabs(ratio - 1) >= NOTABLE_DRIFT && !metric_is_memory(metric))
-        page_paragraph(
-            page, "No function or line stands out from the rest. A uniform change comes from the "
-                  "machine, the compiler or the size of the input.");
+        print_paragraph(
+            screen, "No function or line stands out from the rest. A uniform change comes from the "
+                    "machine, the compiler or the size of the input.");
     else if (!has_changes)
-        page_paragraph(page, "No function or line changed by more than its error.");
+        print_paragraph(screen, "No function or line changed by more than its error.");
     else if (fabs(diff->judge.factor - 1) >= 2 * NOTABLE_DRIFT)
-        page_paragraph(
-            page,
+        print_paragraph(
+            screen,
             "The typical function changed too (%s), which may be the machine. These stand out.",
-            describe_ratio(page, metric, diff->judge.factor));
+            describe_ratio(screen, metric, diff->judge.factor));
 }
 
-static void write_rows(struct page *page, enum metric metric, const diff_rows *rows,
+static void write_rows(struct terminal_text *screen, enum metric metric, const diff_rows *rows,
                        enum diff_part part, size_t limit)
 {
     struct grid grid = {part == DIFF_LINES ? "oorrlsc" : "oorrlsl"};
@@ -83,21 +83,21 @@ static void write_rows(struct page *page, enum metric metric, const diff_rows *r
             bool is_mine = row->function->traits & TRAIT_MINE;
             if (!change || is_mine != (pass == 0) || (++count > limit && limit != 0))
                 continue;
-            GRID_ROW(&grid, page_amount(page, metric, change->at[BEFORE].amount),
-                     page_amount(page, metric, change->at[AFTER].amount),
-                     signed_amount(page, metric, change_amount(change)),
-                     page_amount(page, metric, (uint64_t)change_error_amount(change)),
+            GRID_ROW(&grid, format_amount(screen, metric, change->at[BEFORE].amount),
+                     format_amount(screen, metric, change->at[AFTER].amount),
+                     signed_amount(screen, metric, change_amount(change)),
+                     format_amount(screen, metric, (uint64_t)change_error_amount(change)),
                      change == &row->self ? "self" : "total", row->place ?: row->function->name,
                      part == DIFF_LINES ? row->text : function_language(row->function));
         }
     if (count > 0) {
-        page_blank_line(page);
-        page_grid(page, &grid);
+        print_blank_line(screen);
+        print_grid(screen, &grid);
     }
     vector_deinit(&grid.cells);
     if (limit != 0 && count > limit)
-        page_paragraph(page, "%s not shown; --limit 0 shows all.",
-                       page_count(page, count - limit, "more change"));
+        print_paragraph(screen, "%s not shown; --limit 0 shows all.",
+                        format_count(screen, count - limit, "more change"));
 }
 
 static uint64_t calls_moved(const struct diff_row *row)
@@ -115,7 +115,7 @@ static int compare_calls(const void *first, const void *second)
 }
 
 /* Counts are exact, so any difference is a change. */
-static void write_calls(struct page *page, const struct diff *diff, size_t limit)
+static void write_calls(struct terminal_text *screen, const struct diff *diff, size_t limit)
 {
     if (!diff_has_calls(diff))
         return;
@@ -128,40 +128,42 @@ static void write_calls(struct page *page, const struct diff *diff, size_t limit
     GRID_ROW(&grid, "calls before", "after", "function");
     size_t shown = limit ? MIN(limit, moved.count) : moved.count;
     for (const struct diff_row *row = moved.items; shown > 0 && row < moved.items + shown; row++)
-        GRID_ROW(&grid,
-                 calls_are_known(row->calls[BEFORE]) ? counted_calls(page, row->calls[BEFORE])
-                                                     : "-",
-                 calls_are_known(row->calls[AFTER]) ? counted_calls(page, row->calls[AFTER]) : "-",
-                 row->function->name, function_language(row->function));
-    page_blank_line(page);
+        GRID_ROW(
+            &grid,
+            calls_are_known(row->calls[BEFORE]) ? counted_calls(screen, row->calls[BEFORE]) : "-",
+            calls_are_known(row->calls[AFTER]) ? counted_calls(screen, row->calls[AFTER]) : "-",
+            row->function->name, function_language(row->function));
+    print_blank_line(screen);
     if (shown > 0)
-        page_grid(page, &grid);
+        print_grid(screen, &grid);
     else
-        page_paragraph(page, "Each counted function was called as often as before.");
+        print_paragraph(screen, "Each counted function was called as often as before.");
     if (shown < moved.count)
-        page_paragraph(page, "%s not shown; --limit 0 shows all.",
-                       page_count(page, moved.count - shown, "more change"));
+        print_paragraph(screen, "%s not shown; --limit 0 shows all.",
+                        format_count(screen, moved.count - shown, "more change"));
     vector_deinit(&grid.cells);
     vector_deinit(&moved);
 }
 
-void diff_write_text(struct page *page, const struct diff *diff, unsigned parts, size_t limit)
+void diff_write_text(struct terminal_text *screen, const struct diff *diff, unsigned parts,
+                     size_t limit)
 {
-    struct page tables = {page->width, page->has_colour};
+    struct terminal_text tables = {screen->width, screen->has_colour};
     if (parts & DIFF_FUNCTIONS)
         write_rows(&tables, diff->views[AFTER]->metric, &diff->functions, DIFF_FUNCTIONS, limit);
     if (parts & DIFF_LINES)
         write_rows(&tables, diff->views[AFTER]->metric, &diff->lines, DIFF_LINES, limit);
-    page_paragraph(page, "From %s to %s:", diff->views[BEFORE]->profile->path,
-                   diff->views[AFTER]->profile->path);
-    diff_write_overview(page, diff);
+    print_paragraph(screen, "From %s to %s:", diff->views[BEFORE]->profile->path,
+                    diff->views[AFTER]->profile->path);
+    diff_write_overview(screen, diff);
     if (tables.text.count > 0) {
-        text_format(&page->text, "%s\n", text_string(&tables.text));
-        page_paragraph(page, "Your own code comes first. The error is that of sampling, at 95%%.");
+        text_format(&screen->text, "%s\n", text_string(&tables.text));
+        print_paragraph(screen,
+                        "Your own code comes first. The error is that of sampling, at 95%%.");
     }
     if (parts & DIFF_FUNCTIONS)
-        write_calls(page, diff, limit);
-    page_deinit(&tables);
+        write_calls(screen, diff, limit);
+    terminal_text_deinit(&tables);
 }
 
 static struct fields fields_of(enum metric metric, const struct diff_row *row)

@@ -4,4 +4,4 @@
 #include "profile/call_tree.h"
 #include "report/terminal_text.h"
 
-void ending_write(struct page *page, const struct view *view);
+void ending_write(struct terminal_text *screen, const struct call_tree *tree);

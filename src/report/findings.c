@@ -15,20 +15,20 @@ struct ancestry {
 };
 
 struct evidence {
-    const struct view *view;
+    const struct call_tree *tree;
     struct source_lines sources;
     struct ancestry *ancestry;
-    const struct view_leaf *leaf;
+    const struct call_tree_leaf *leaf;
     bool has_reference_blas;
 };
 
 /* What a finding came to. */
 struct tale {
-    struct page *page;
+    struct terminal_text *screen;
     const char *share;
     const char *place;                     /* " (mostly from f at a.cpp:3)" */
     const struct named_function *function; /* the hottest; never NULL */
-    const struct view *view;
+    const struct call_tree *tree;
 };
 
 static const struct ancestry *ancestry_of(const struct evidence *evidence)
@@ -44,7 +44,7 @@ static uint32_t blame(const struct evidence *evidence, bool applies)
 
 static const struct named_function *native_of(const struct evidence *evidence)
 {
-    return view_function(evidence->view, ancestry_of(evidence)->native);
+    return call_tree_function(evidence->tree, ancestry_of(evidence)->native);
 }
 
 static uint32_t find_unoptimised(struct evidence *evidence)
@@ -54,22 +54,22 @@ static uint32_t find_unoptimised(struct evidence *evidence)
 
 static const char *tell_unoptimised(struct tale tale)
 {
-    return arena_format(&tale.page->scratch,
+    return arena_format(&tale.screen->scratch,
                         "%s is in code built at -O0%s, which is often several times slower. %s",
                         tale.share, tale.place,
                         tale.function->package
-                            ? "load_all() builds so: run pkgbuild::compile_dll(force" PAGE_TIE
-                              "=" PAGE_TIE "TRUE," PAGE_TIE "debug" PAGE_TIE "=" PAGE_TIE
-                              "FALSE) before it."
+                            ? "load_all() builds so: run pkgbuild::compile_dll(force" NO_BREAK_SPACE
+                              "=" NO_BREAK_SPACE "TRUE," NO_BREAK_SPACE "debug" NO_BREAK_SPACE
+                              "=" NO_BREAK_SPACE "FALSE) before it."
                             : "Build it with -O2.");
 }
 
 static uint32_t find_lineless(struct evidence *evidence)
 {
     uint32_t mine = ancestry_of(evidence)->mine;
-    const struct named_function *function = view_function(evidence->view, mine);
+    const struct named_function *function = call_tree_function(evidence->tree, mine);
     return function->kind == FUNCTION_NATIVE && function->source == 0 &&
-                   evidence->view->nodes.items[mine].frame.line == 0
+                   evidence->tree->nodes.items[mine].frame.line == 0
                ? mine
                : 0;
 }
@@ -78,11 +78,11 @@ static const char *tell_lineless(struct tale tale)
 {
     const char *package = tale.function->package;
     return arena_format(
-        &tale.page->scratch,
+        &tale.screen->scratch,
         "%s is under native code built without -g%s, so its lines are unknown. %s%s.", tale.share,
         tale.place,
         package ? "To get them, run " : "Add -g to its compiler flags; `mixprof doctor` says how",
-        package ? listing_reinstall_command(tale.page, tale.view, package) : "");
+        package ? listing_reinstall_command(tale.screen, tale.tree, package) : "");
 }
 
 static bool is_blas_proper(const struct named_function *function)
@@ -92,14 +92,14 @@ static bool is_blas_proper(const struct named_function *function)
 
 static uint32_t find_reference_blas(struct evidence *evidence)
 {
-    return blame(evidence,
-                 evidence->has_reference_blas &&
-                     is_blas_proper(view_function(evidence->view, ancestry_of(evidence)->blas)));
+    return blame(evidence, evidence->has_reference_blas &&
+                               is_blas_proper(call_tree_function(evidence->tree,
+                                                                 ancestry_of(evidence)->blas)));
 }
 
 static const char *tell_reference_blas(struct tale tale)
 {
-    return arena_format(&tale.page->scratch,
+    return arena_format(&tale.screen->scratch,
                         "%s is in the reference BLAS%s. An optimised one, such as OpenBLAS, is "
                         "usually several times faster.",
                         tale.share, tale.place);
@@ -110,7 +110,7 @@ static uint32_t find_bounds_checks(struct evidence *evidence)
 {
     static const char *const marks[] = {"check_bounds", "arma_debug_check", "arma_conform_check",
                                         "check_index", "index_out_of_bounds"};
-    const struct view_node *node = &evidence->view->nodes.items[ancestry_of(evidence)->native];
+    const struct call_tree_node *node = &evidence->tree->nodes.items[ancestry_of(evidence)->native];
     const char *name = native_of(evidence)->name ?: "";
     if (!string_in_words(name, "arma::* Rcpp::*"))
         return 0;
@@ -127,12 +127,11 @@ static uint32_t find_bounds_checks(struct evidence *evidence)
 
 static const char *tell_bounds_checks(struct tale tale)
 {
-    return arena_format(
-        &tale.page->scratch,
-        "%s is in bounds checks%s. Once the code is right, use x[i] in Rcpp and x.at(i," PAGE_TIE
-        "j) in "
-        "Armadillo, or define RCPP_NO_BOUNDS_CHECK and ARMA_NO_DEBUG.",
-        tale.share, tale.place);
+    return arena_format(&tale.screen->scratch,
+                        "%s is in bounds checks%s. Once the code is right, use x[i] in Rcpp and "
+                        "x.at(i," NO_BREAK_SPACE "j) in "
+                        "Armadillo, or define RCPP_NO_BOUNDS_CHECK and ARMA_NO_DEBUG.",
+                        tale.share, tale.place);
 }
 
 static uint32_t find_churn(struct evidence *evidence)
@@ -144,7 +143,7 @@ static uint32_t find_churn(struct evidence *evidence)
 
 static const char *tell_churn(struct tale tale)
 {
-    return arena_format(&tale.page->scratch,
+    return arena_format(&tale.screen->scratch,
                         "%s is in malloc and free%s. Make temporaries once, outside the loop, and "
                         "pass by reference.",
                         tale.share, tale.place);
@@ -152,18 +151,19 @@ static const char *tell_churn(struct tale tale)
 
 static uint32_t find_r_temporaries(struct evidence *evidence)
 {
-    return blame(evidence, (evidence->leaf->inner_traits & TRAIT_R_ALLOCATES) &&
-                               ancestry_of(evidence)->native != 0 &&
-                               view_function(evidence->view, ancestry_of(evidence)->mine)->kind ==
-                                   FUNCTION_NATIVE);
+    return blame(evidence,
+                 (evidence->leaf->inner_traits & TRAIT_R_ALLOCATES) &&
+                     ancestry_of(evidence)->native != 0 &&
+                     call_tree_function(evidence->tree, ancestry_of(evidence)->mine)->kind ==
+                         FUNCTION_NATIVE);
 }
 
 static const char *tell_r_temporaries(struct tale tale)
 {
     bool has_rcpp = false;
-    vector_each (function, &tale.view->roster->functions)
+    vector_each (function, &tale.tree->index->functions)
         has_rcpp |= string_starts_with(function->name ?: "", "Rcpp::");
-    return arena_format(&tale.page->scratch,
+    return arena_format(&tale.screen->scratch,
                         "%s is in making R objects from native code%s. %s a loop, use plain "
                         "numbers or reuse a vector.",
                         tale.share, tale.place, has_rcpp ? "Every Rcpp vector is one: in" : "In");
@@ -177,7 +177,7 @@ static uint32_t find_collection(struct evidence *evidence)
 static const char *tell_collection(struct tale tale)
 {
     return arena_format(
-        &tale.page->scratch,
+        &tale.screen->scratch,
         "%s is in R's garbage collector%s. Make fewer or smaller temporary objects, or "
         "start R with a larger heap: R_GC_MEM_GROW=3.",
         tale.share, tale.place);
@@ -193,7 +193,7 @@ static uint32_t find_copies(struct evidence *evidence)
 static const char *tell_copies(struct tale tale)
 {
     return arena_format(
-        &tale.page->scratch,
+        &tale.screen->scratch,
         "%s is in copying R objects%s. R copies a shared object to change it, and Rcpp copies an "
         "argument of the wrong type; tracemem() shows when.",
         tale.share, tale.place);
@@ -207,7 +207,7 @@ static uint32_t find_callbacks(struct evidence *evidence)
 static const char *tell_callbacks(struct tale tale)
 {
     return arena_format(
-        &tale.page->scratch,
+        &tale.screen->scratch,
         "%s is in calling R from native code%s. In a loop, that is slower than R itself: write the "
         "callback in C++, or call it once on a whole vector.",
         tale.share, tale.place);
@@ -221,7 +221,7 @@ static uint32_t find_spinning(struct evidence *evidence)
 static const char *tell_spinning(struct tale tale)
 {
     return arena_format(
-        &tale.page->scratch,
+        &tale.screen->scratch,
         "%s is threads spinning with nothing to do%s. Share the work more evenly, use fewer "
         "threads (OMP_NUM_THREADS, OPENBLAS_NUM_THREADS), or set OMP_WAIT_POLICY=passive.",
         tale.share, tale.place);
@@ -256,16 +256,16 @@ static bool starts_callback(const struct named_function *caller,
         "Rcpp::Function_Impl::operator() Rcpp::Function_Impl::invoke cpp11::function::operator()");
 }
 
-static struct ancestry *trace_ancestry(const struct view *view)
+static struct ancestry *trace_ancestry(const struct call_tree *tree)
 {
-    struct ancestry *all = heap_array(view->nodes.count, sizeof *all);
-    for (uint32_t i = 1; i < view->nodes.count; i++) {
-        const struct named_function *function = view_function(view, i);
-        uint32_t parent = view->nodes.items[i].parent;
+    struct ancestry *all = heap_array(tree->nodes.count, sizeof *all);
+    for (uint32_t i = 1; i < tree->nodes.count; i++) {
+        const struct named_function *function = call_tree_function(tree, i);
+        uint32_t parent = tree->nodes.items[i].parent;
         struct ancestry *own = &all[i];
         *own = all[parent];
-        if (!own->callback && view_function(view, own->mine)->kind == FUNCTION_NATIVE &&
-            starts_callback(view_function(view, parent), function))
+        if (!own->callback && call_tree_function(tree, own->mine)->kind == FUNCTION_NATIVE &&
+            starts_callback(call_tree_function(tree, parent), function))
             own->callback = own->mine;
         own->mine = (function->traits & TRAIT_MINE) && function->has_real_name ? i : own->mine;
         own->blas = function->traits & TRAIT_BLAS ? i : own->blas;
@@ -278,13 +278,13 @@ static struct ancestry *trace_ancestry(const struct view *view)
 
 /* An optimised BLAS may have the same file name, but does its work in kernels below the routines.
  */
-static bool has_reference_blas(const struct view *view)
+static bool has_reference_blas(const struct call_tree *tree)
 {
     uint64_t amount[2] = {0};
-    for (uint32_t i = 1; i < view->nodes.count; i++)
-        if (is_blas_proper(view_function(view, i)))
-            amount[view_function(view, i)->language == LANGUAGE_FORTRAN] +=
-                view->nodes.items[i].self.amount;
+    for (uint32_t i = 1; i < tree->nodes.count; i++)
+        if (is_blas_proper(call_tree_function(tree, i)))
+            amount[call_tree_function(tree, i)->language == LANGUAGE_FORTRAN] +=
+                tree->nodes.items[i].self.amount;
     return (double)amount[true] > 9 * (double)amount[false];
 }
 
@@ -294,21 +294,21 @@ struct verdict {
 };
 
 /* Adds up the finding's time, and finds the line that has most of it. */
-static struct verdict weigh(struct page *page, struct evidence *evidence,
+static struct verdict weigh(struct terminal_text *screen, struct evidence *evidence,
                             const struct finding *finding, uint64_t work_amount)
 {
-    const struct view *view = evidence->view;
+    const struct call_tree *tree = evidence->tree;
     struct weight sum = {0};
     struct table places = {0};
     VECTOR(uint64_t) place_amount = {0};
     uint32_t hottest = 0;
-    vector_each (leaf, &view->leaves) {
+    vector_each (leaf, &tree->leaves) {
         evidence->leaf = leaf;
         uint32_t node = category_is_work(leaf->category) ? finding->find(evidence) : 0;
         if (node == 0)
             continue;
         weight_add(&sum, leaf->tally->weight);
-        uint32_t place = table_intern(&places, &view->nodes.items[node].frame,
+        uint32_t place = table_intern(&places, &tree->nodes.items[node].frame,
                                       sizeof(struct folded_frame), NULL);
         *vector_at(&place_amount, place) += leaf->tally->weight.amount;
         hottest = place_amount.items[place] >= place_amount.items[hottest] ? place : hottest;
@@ -317,16 +317,17 @@ static struct verdict weigh(struct page *page, struct evidence *evidence,
     if (hottest != 0 && sum.samples >= FEWEST_SAMPLES &&
         (double)sum.amount >= finding->least_share * (double)work_amount) {
         const struct folded_frame *frame = table_key(&places, hottest);
-        const struct named_function *function = &view->roster->functions.items[frame->function];
-        const char *line = place_name(&page->scratch, &evidence->sources, frame);
+        const struct named_function *function = &tree->index->functions.items[frame->function];
+        const char *line = place_name(&screen->scratch, &evidence->sources, frame);
         const char *place = arena_format(
-            &page->scratch, " (%s from %s%s%s)",
+            &screen->scratch, " (%s from %s%s%s)",
             place_amount.items[hottest] > sum.amount / 4 * 3
                 ? "mostly"
-                : page_percent(page, place_amount.items[hottest], view->total.amount, 0),
+                : format_percent(screen, place_amount.items[hottest], tree->total.amount, 0),
             function->name, line ? " at " : "", line ?: "");
-        verdict.text = finding->tell((struct tale){
-            page, page_percent(page, sum.amount, view->total.amount, 0), place, function, view});
+        verdict.text = finding->tell(
+            (struct tale){screen, format_percent(screen, sum.amount, tree->total.amount, 0), place,
+                          function, tree});
     }
     table_deinit(&places);
     vector_deinit(&place_amount);
@@ -334,30 +335,31 @@ static struct verdict weigh(struct page *page, struct evidence *evidence,
 }
 
 /* The compiler is not sampled, so its time is known only for the whole job. */
-static struct verdict weigh_preparation(struct page *page, const struct view *view,
+static struct verdict weigh_preparation(struct terminal_text *screen, const struct call_tree *tree,
                                         uint64_t work_amount)
 {
-    const struct profile *profile = view->profile;
+    const struct profile *profile = tree->profile;
     uint64_t compiler_ns = 0;
     for (uint32_t i = 1;
-         i <= profile->counts[TABLE_PROCESS] && !selection_is_narrow(view->selection); i++)
+         i <= profile->counts[TABLE_PROCESS] && !selection_is_narrow(tree->selection); i++)
         if (string_in_words(profile->processes[i].command ?: "",
                             "cc1* f951 clang* flang* rustc as ld* lto1*"))
-            compiler_ns += view->metric == METRIC_CPU ? profile->processes[i].cpu_ns : 0;
-    uint64_t amount = compiler_ns + view->total.amount - work_amount;
-    vector_each (leaf, &view->leaves)
+            compiler_ns += tree->metric == METRIC_CPU ? profile->processes[i].cpu_ns : 0;
+    uint64_t amount = compiler_ns + tree->total.amount - work_amount;
+    vector_each (leaf, &tree->leaves)
         amount -= leaf->category == CATEGORY_OVERHEAD ? leaf->tally->weight.amount : 0;
-    if (amount <= work_amount || view->total.samples == 0)
+    if (amount <= work_amount || tree->total.samples == 0)
         return (struct verdict){0};
-    const char *share = page_percent(page, amount, amount + work_amount, 0);
+    const char *share = format_percent(screen, amount, amount + work_amount, 0);
     return (struct verdict){
         0, compiler_ns > amount / 2
                ? arena_format(
-                     &page->scratch,
+                     &screen->scratch,
                      "%s of the job is compiling and start-up, of which the compiler took %s. "
-                     "sourceCpp(cacheDir" PAGE_TIE "=" PAGE_TIE "...) keeps a build between runs.",
-                     share, page_duration(page, compiler_ns))
-               : arena_format(&page->scratch,
+                     "sourceCpp(cacheDir" NO_BREAK_SPACE "=" NO_BREAK_SPACE
+                     "...) keeps a build between runs.",
+                     share, format_duration(screen, compiler_ns))
+               : arena_format(&screen->scratch,
                               "%s of the job is R's start-up and loading. Load fewer packages, or "
                               "give each run more to do.",
                               share)};
@@ -368,18 +370,18 @@ static int compare_verdicts(const void *a, const void *b)
     return COMPARE(((const struct verdict *)b)->amount, ((const struct verdict *)a)->amount);
 }
 
-static void find_in_time(struct page *page, const struct view *view, bool knows_copies,
-                         string_vector *found)
+static void find_in_time(struct terminal_text *screen, const struct call_tree *tree,
+                         bool knows_copies, string_vector *found)
 {
-    uint64_t work = view_work(view);
+    uint64_t work = call_tree_work(tree);
     struct evidence evidence = {
-        view, {view}, trace_ancestry(view), .has_reference_blas = has_reference_blas(view)};
+        tree, {tree}, trace_ancestry(tree), .has_reference_blas = has_reference_blas(tree)};
     struct verdict verdicts[COUNT_OF(findings) + 1] = {0};
     for (size_t i = 0; i < COUNT_OF(findings); i++)
         if (!knows_copies || findings[i].find != find_copies)
-            verdicts[i] = weigh(page, &evidence, &findings[i], work);
+            verdicts[i] = weigh(screen, &evidence, &findings[i], work);
     qsort(verdicts, COUNT_OF(findings), sizeof *verdicts, compare_verdicts);
-    verdicts[COUNT_OF(findings)] = weigh_preparation(page, view, work);
+    verdicts[COUNT_OF(findings)] = weigh_preparation(screen, tree, work);
     for (size_t i = 0; i < COUNT_OF(verdicts); i++)
         if (verdicts[i].text)
             vector_push(found, verdicts[i].text);
@@ -387,11 +389,11 @@ static void find_in_time(struct page *page, const struct view *view, bool knows_
     free(evidence.ancestry);
 }
 
-void findings_find(struct page *page, const struct view *view, string_vector *found)
+void findings_find(struct terminal_text *screen, const struct call_tree *tree, string_vector *found)
 {
-    bool knows_copies = memory_find(page, view->census, found);
+    bool knows_copies = memory_find(screen, tree->totals, found);
     size_t limit = MAX(found->count + 1, MOST_FINDINGS);
-    if (!metric_is_memory(view->metric))
-        find_in_time(page, view, knows_copies, found);
+    if (!metric_is_memory(tree->metric))
+        find_in_time(screen, tree, knows_copies, found);
     found->count = MIN(found->count, limit);
 }

@@ -6,6 +6,8 @@
 #include "report/terminal_text.h"
 
 /* Fills an empty `found` with a few sentences, on the page's scratch, for each finding that matters
- * most: those of memory, then those of time by their size. The view must have lines and all frames.
+ * most: those of memory, then those of time by their size. The call tree must have lines and all
+ * frames.
  */
-void findings_find(struct page *page, const struct view *view, string_vector *found);
+void findings_find(struct terminal_text *screen, const struct call_tree *tree,
+                   string_vector *found);

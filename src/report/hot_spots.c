@@ -13,29 +13,30 @@ static bool is_authored(const struct named_function *function)
 }
 
 /* Each node's own share of the work. */
-static uint64_t *weigh_nodes(struct hot_spots *spots, const struct view *view)
+static uint64_t *weigh_nodes(struct hot_spots *spots, const struct call_tree *tree)
 {
-    vector_each (leaf, &view->leaves)
+    vector_each (leaf, &tree->leaves)
         if (category_is_work(leaf->category))
             weight_add(&spots->work, leaf->tally->weight);
         else if (leaf->category != CATEGORY_OVERHEAD)
             spots->loading += leaf->tally->weight.amount;
     spots->leaves_out_loading = spots->work.samples > 0;
-    uint64_t *weights = heap_array(view->nodes.count, sizeof *weights);
-    vector_each (leaf, &view->leaves)
+    uint64_t *weights = heap_array(tree->nodes.count, sizeof *weights);
+    vector_each (leaf, &tree->leaves)
         if (category_is_work(leaf->category) || !spots->leaves_out_loading)
             weights[leaf->node] += leaf->tally->weight.amount;
     return weights;
 }
 
-static void score_functions(struct hot_spots *spots, const struct view *view, const uint64_t *own)
+static void score_functions(struct hot_spots *spots, const struct call_tree *tree,
+                            const uint64_t *own)
 {
-    spots->scores = heap_array(view->roster->functions.count, sizeof *spots->scores);
-    uint32_t *authors = heap_array(view->nodes.count, sizeof *authors);
-    for (uint32_t i = 1; i < view->nodes.count; i++) {
-        const struct view_node *node = &view->nodes.items[i];
+    spots->scores = heap_array(tree->index->functions.count, sizeof *spots->scores);
+    uint32_t *authors = heap_array(tree->nodes.count, sizeof *authors);
+    for (uint32_t i = 1; i < tree->nodes.count; i++) {
+        const struct call_tree_node *node = &tree->nodes.items[i];
         authors[i] =
-            is_authored(view_function(view, i)) ? node->frame.function : authors[node->parent];
+            is_authored(call_tree_function(tree, i)) ? node->frame.function : authors[node->parent];
         spots->scores[node->frame.function] += own[i];
         if (authors[i] != node->frame.function)
             spots->scores[authors[i]] += own[i];
@@ -43,23 +44,24 @@ static void score_functions(struct hot_spots *spots, const struct view *view, co
     free(authors);
 }
 
-static void follow_heaviest(const struct view *view, const uint64_t *own, id_vector *path)
+static void follow_heaviest(const struct call_tree *tree, const uint64_t *own, id_vector *path)
 {
-    const struct view_node *nodes = view->nodes.items;
-    uint64_t *totals = heap_array(view->nodes.count, sizeof *totals);
+    const struct call_tree_node *nodes = tree->nodes.items;
+    uint64_t *totals = heap_array(tree->nodes.count, sizeof *totals);
     /* The part of each total that is under someone's function, there or further in. */
-    uint64_t *authored = heap_array(view->nodes.count, sizeof *authored);
-    for (uint32_t i = (uint32_t)view->nodes.count - 1; i > 0; i--) {
+    uint64_t *authored = heap_array(tree->nodes.count, sizeof *authored);
+    for (uint32_t i = (uint32_t)tree->nodes.count - 1; i > 0; i--) {
         totals[i] += own[i];
         totals[nodes[i].parent] += totals[i];
-        authored[nodes[i].parent] += is_authored(view_function(view, i)) ? totals[i] : authored[i];
+        authored[nodes[i].parent] +=
+            is_authored(call_tree_function(tree, i)) ? totals[i] : authored[i];
     }
-    for (uint32_t node = 0; node == 0 || !(view_function(view, node)->traits & TRAIT_BLAS);) {
+    for (uint32_t node = 0; node == 0 || !(call_tree_function(tree, node)->traits & TRAIT_BLAS);) {
         uint32_t best = nodes[node].first_child;
         for (uint32_t child = best; child != 0; child = nodes[child].next_sibling)
             best = totals[child] > totals[best] ? child : best;
-        bool is_authored_step = is_authored(view_function(view, node)) ||
-                                is_authored(view_function(view, best)) ||
+        bool is_authored_step = is_authored(call_tree_function(tree, node)) ||
+                                is_authored(call_tree_function(tree, best)) ||
                                 authored[best] > totals[best] / 2;
         uint64_t percent = is_authored_step ? AUTHORED_PERCENT : LIBRARY_PERCENT;
         if (best == 0 || totals[best] == 0 ||
@@ -75,16 +77,17 @@ static void follow_heaviest(const struct view *view, const uint64_t *own, id_vec
 }
 
 /* Of library code, the path keeps the call that the author wrote last, and where it ends. */
-static void name_path(struct hot_spots *spots, const struct view *view, const id_vector *path)
+static void name_path(struct hot_spots *spots, const struct call_tree *tree, const id_vector *path)
 {
     size_t last_authored = 0;
     for (size_t i = 0; i < path->count; i++)
-        last_authored = is_authored(view_function(view, path->items[i])) ? i + 1 : last_authored;
+        last_authored =
+            is_authored(call_tree_function(tree, path->items[i])) ? i + 1 : last_authored;
     if (last_authored > 0)
-        spots->subject = view->nodes.items[path->items[last_authored - 1]].frame.function;
+        spots->subject = tree->nodes.items[path->items[last_authored - 1]].frame.function;
     bool has_library_call = false;
     for (size_t i = 0; i < path->count; i++) {
-        const struct named_function *function = view_function(view, path->items[i]);
+        const struct named_function *function = call_tree_function(tree, path->items[i]);
         bool is_passage = function->traits & (TRAIT_GLUE | TRAIT_CALLS_NATIVE);
         bool is_library_call = i >= last_authored && !has_library_call && !is_passage;
         has_library_call |= is_library_call;
@@ -92,20 +95,21 @@ static void name_path(struct hot_spots *spots, const struct view *view, const id
             continue;
         /* A wrapper and its namesake are one step, and so is a recursion. */
         if (spots->path.count > 0 &&
-            string_equals(view_function(view, *vector_last(&spots->path))->name, function->name))
+            string_equals(call_tree_function(tree, *vector_last(&spots->path))->name,
+                          function->name))
             spots->path.count--;
         vector_push(&spots->path, path->items[i]);
     }
 }
 
-void hot_spots_init(struct hot_spots *spots, const struct view *view)
+void hot_spots_init(struct hot_spots *spots, const struct call_tree *tree)
 {
     *spots = (struct hot_spots){0};
-    uint64_t *own = weigh_nodes(spots, view);
-    score_functions(spots, view, own);
+    uint64_t *own = weigh_nodes(spots, tree);
+    score_functions(spots, tree, own);
     id_vector path = {0};
-    follow_heaviest(view, own, &path);
-    name_path(spots, view, &path);
+    follow_heaviest(tree, own, &path);
+    name_path(spots, tree, &path);
     vector_deinit(&path);
     free(own);
 }
@@ -122,24 +126,25 @@ static int compare_lines(const void *a, const void *b)
 }
 
 /* Time in a function of the user's that has no lines is no line's: not even its caller's. */
-void hot_spots_find_lines(const struct view *view, hot_lines *lines)
+void hot_spots_find_lines(const struct call_tree *tree, hot_lines *lines)
 {
-    uint32_t *mine = heap_array(view->nodes.count, sizeof *mine);
-    for (uint32_t i = 1; i < view->nodes.count; i++)
-        mine[i] =
-            view_function(view, i)->traits & TRAIT_MINE ? i : mine[view->nodes.items[i].parent];
+    uint32_t *mine = heap_array(tree->nodes.count, sizeof *mine);
+    for (uint32_t i = 1; i < tree->nodes.count; i++)
+        mine[i] = call_tree_function(tree, i)->traits & TRAIT_MINE
+                      ? i
+                      : mine[tree->nodes.items[i].parent];
     struct table places = {0};
     uint64_t work_amount = 0;
-    vector_each (leaf, &view->leaves) {
-        bool is_memory = metric_is_memory(view->metric);
+    vector_each (leaf, &tree->leaves) {
+        bool is_memory = metric_is_memory(tree->metric);
         const struct folded_frame *place =
-            &view->nodes.items[mine[leaf->node]
+            &tree->nodes.items[mine[leaf->node]
                                    ?: is_memory ? leaf->node
                                                 : 0]
                  .frame;
         uint64_t amount = category_is_work(leaf->category) ? leaf->tally->weight.amount : 0;
         work_amount += amount;
-        if (!(frame_has_place(place) || is_memory) || !view_lists(view, place->function))
+        if (!(frame_has_place(place) || is_memory) || !call_tree_lists(tree, place->function))
             continue;
         /* A line is one row, however many functions are written on it. */
         struct folded_frame key = *place;

@@ -12,12 +12,13 @@ struct hot_spots {
     bool leaves_out_loading;
     id_vector path;   /* the nodes worth naming, outermost first; empty if there are no samples */
     uint32_t subject; /* the last function on the path that someone could change; or 0 */
-    /* For each function of the roster: its self time, with that of the library code it calls. */
+    /* For each function of the function index: its self time, with that of the library code it
+     * calls. */
     uint64_t *scores;
 };
 
-/* The view's detail must be VIEW_FUNCTIONS. */
-void hot_spots_init(struct hot_spots *spots, const struct view *view);
+/* The call tree's detail must be TREE_FUNCTIONS. */
+void hot_spots_init(struct hot_spots *spots, const struct call_tree *tree);
 void hot_spots_deinit(struct hot_spots *spots);
 
 struct hot_line {
@@ -28,6 +29,6 @@ struct hot_line {
 
 typedef VECTOR(struct hot_line) hot_lines;
 
-/* The user's lines that have a notable share of the work, hottest first. The view must have lines.
- * For memory, a function stands in where there is no line of the user's. */
-void hot_spots_find_lines(const struct view *view, hot_lines *lines);
+/* The user's lines that have a notable share of the work, hottest first. The call tree must have
+ * lines. For memory, a function stands in where there is no line of the user's. */
+void hot_spots_find_lines(const struct call_tree *tree, hot_lines *lines);

@@ -25,12 +25,12 @@ static int compare_callees(const void *a, const void *b)
 }
 
 /* Hottest first. */
-static void find_callees(const struct view *view, uint32_t caller, callees *found)
+static void find_callees(const struct call_tree *tree, uint32_t caller, callees *found)
 {
     struct table functions = {0};
-    vector_each (node, &view->nodes) {
+    vector_each (node, &tree->nodes) {
         uint32_t function = node->frame.function;
-        if (node->parent == 0 || view->nodes.items[node->parent].frame.function != caller ||
+        if (node->parent == 0 || tree->nodes.items[node->parent].frame.function != caller ||
             function == caller)
             continue;
         struct callee *callee =
@@ -44,15 +44,15 @@ static void find_callees(const struct view *view, uint32_t caller, callees *foun
 /* The name of the function below a line that has most of its time, or NULL. An expression template
  * does its work far below the operator that the line seems to call, so this follows the line's
  * hottest call down for as long as that keeps most of the time. */
-static const char *main_callee(const struct view *view, const struct folded_frame *place)
+static const char *main_callee(const struct call_tree *tree, const struct folded_frame *place)
 {
-    const struct view_node *nodes = view->nodes.items;
+    const struct call_tree_node *nodes = tree->nodes.items;
     uint32_t start = 0;
-    for (uint32_t i = 1; i < view->nodes.count; i++)
+    for (uint32_t i = 1; i < tree->nodes.count; i++)
         if (memcmp(&nodes[i].frame, place, sizeof *place) == 0 &&
             (start == 0 || nodes[i].total.amount > nodes[start].total.amount))
             start = i;
-    uint64_t *sums = heap_array(view->roster->functions.count, sizeof *sums);
+    uint64_t *sums = heap_array(tree->index->functions.count, sizeof *sums);
     id_vector level = {0};
     id_vector below = {0};
     vector_push(&level, start);
@@ -71,7 +71,7 @@ static const char *main_callee(const struct view *view, const struct folded_fram
         if (sums[best] <=
             (found ? nodes[start].total.amount / 3 * 2 : nodes[start].total.amount / 2))
             break;
-        found = &view->roster->functions.items[best];
+        found = &tree->index->functions.items[best];
         level.count = 0;
         vector_each (node, &below) {
             sums[nodes[*node].frame.function] = 0;
@@ -85,58 +85,59 @@ static const char *main_callee(const struct view *view, const struct folded_fram
     return found ? found->name : NULL;
 }
 
-struct line_name listing_name_line(struct page *page, struct source_lines *sources,
+struct line_name listing_name_line(struct terminal_text *screen, struct source_lines *sources,
                                    const struct folded_frame *place)
 {
-    const char *function = sources->view->roster->functions.items[place->function].name;
-    const char *text = place_quote(page, sources, place);
-    const char *callee = text ? NULL : main_callee(sources->view, place);
-    const char *name = place_name(&page->scratch, sources, place);
+    const char *function = sources->tree->index->functions.items[place->function].name;
+    const char *text = place_quote(screen, sources, place);
+    const char *callee = text ? NULL : main_callee(sources->tree, place);
+    const char *name = place_name(&screen->scratch, sources, place);
     if (!text && !name && !callee)
         return (struct line_name){function, ""};
     return (struct line_name){name ?: function,
-                              text ? arena_string(&page->scratch, text)
-                                   : arena_format(&page->scratch, "(%s%s%s)", function,
+                              text ? arena_string(&screen->scratch, text)
+                                   : arena_format(&screen->scratch, "(%s%s%s)", function,
                                                   callee ? " > " : "", callee ?: "")};
 }
 
 static const char *share_of(const struct listing *listing, uint64_t amount)
 {
-    const struct view *view = listing->sources.view;
-    if (amount != 0 && metric_is_memory(view->metric))
-        return page_amount(listing->page, view->metric, amount);
-    return amount ? page_percent(listing->page, amount, view->total.amount, 1) : "";
+    const struct call_tree *tree = listing->sources.tree;
+    if (amount != 0 && metric_is_memory(tree->metric))
+        return format_amount(listing->screen, tree->metric, amount);
+    return amount ? format_percent(listing->screen, amount, tree->total.amount, 1) : "";
 }
 
 void listing_write_callees(struct listing *listing, uint32_t function, size_t limit)
 {
-    const struct view *view = listing->sources.view;
+    const struct call_tree *tree = listing->sources.tree;
     callees found = {0};
-    find_callees(view, function, &found);
+    find_callees(tree, function, &found);
     struct grid grid = {"rs"};
     GRID_ROW(&grid, " total", "it calls");
     for (size_t i = 0; i < MIN(found.count, limit); i++)
         GRID_ROW(&grid, share_of(listing, found.items[i].amount),
-                 view->roster->functions.items[found.items[i].function].name);
+                 tree->index->functions.items[found.items[i].function].name);
     if (found.count > 0)
-        page_grid(listing->page, &grid);
+        print_grid(listing->screen, &grid);
     vector_deinit(&grid.cells);
     vector_deinit(&found);
 }
 
-const char *listing_reinstall_command(struct page *page, const struct view *view,
+const char *listing_reinstall_command(struct terminal_text *screen, const struct call_tree *tree,
                                       const char *package)
 {
     bool has_rust = false;
-    vector_each (function, &view->roster->functions)
+    vector_each (function, &tree->index->functions)
         has_rust |=
             function->language == LANGUAGE_RUST && string_equals(function->package ?: "", package);
-    return arena_format(
-        &page->scratch,
-        "%sinstall.packages(\"%s\"," PAGE_TIE "type" PAGE_TIE "=" PAGE_TIE "\"source\")",
-        has_rust ? "Sys.setenv(CARGO_PROFILE_RELEASE_DEBUG" PAGE_TIE "=" PAGE_TIE "\"true\"); "
-                 : "",
-        package);
+    return arena_format(&screen->scratch,
+                        "%sinstall.packages(\"%s\"," NO_BREAK_SPACE "type" NO_BREAK_SPACE
+                        "=" NO_BREAK_SPACE "\"source\")",
+                        has_rust ? "Sys.setenv(CARGO_PROFILE_RELEASE_DEBUG" NO_BREAK_SPACE
+                                   "=" NO_BREAK_SPACE "\"true\"); "
+                                 : "",
+                        package);
 }
 
 static bool is_news(struct listing *listing, const char *topic)
@@ -148,26 +149,27 @@ static bool is_news(struct listing *listing, const char *topic)
 
 static void explain_missing(struct listing *listing, const struct row *row)
 {
-    const struct view *view = listing->sources.view;
-    const struct source *source = &view->profile->sources[row->source];
-    const char *package = view->roster->functions.items[row->function].package;
+    const struct call_tree *tree = listing->sources.tree;
+    const struct source *source = &tree->profile->sources[row->source];
+    const char *package = tree->index->functions.items[row->function].package;
     const char *mismatch = source_file(&listing->sources, row->source)->mismatch;
     if (!is_news(listing, source->path))
         return;
     if (mismatch)
-        page_paragraph(listing->page, "The text is not shown: %s.", mismatch);
+        print_paragraph(listing->screen, "The text is not shown: %s.", mismatch);
     else if (package && !source->is_foreign)
-        page_paragraph(listing->page,
-                       "The text of %s was gone when this was recorded. To get it, run "
-                       "untar(download.packages(\"%s\"," PAGE_TIE "\".\"," PAGE_TIE "type" PAGE_TIE
-                       "=" PAGE_TIE "\"source\")[2]) in R, "
-                       "and add --source-path" PAGE_TIE "%s.",
-                       path_base(source->path), package, package);
+        print_paragraph(listing->screen,
+                        "The text of %s was gone when this was recorded. To get it, run "
+                        "untar(download.packages(\"%s\"," NO_BREAK_SPACE "\".\"," NO_BREAK_SPACE
+                        "type" NO_BREAK_SPACE "=" NO_BREAK_SPACE "\"source\")[2]) in R, "
+                        "and add --source-path" NO_BREAK_SPACE "%s.",
+                        path_base(source->path), package, package);
     else
-        page_paragraph(listing->page,
-                       "%s was gone, or had changed since it was compiled, when this was recorded. "
-                       "Name a folder that has it with --source-path.",
-                       source->path);
+        print_paragraph(
+            listing->screen,
+            "%s was gone, or had changed since it was compiled, when this was recorded. "
+            "Name a folder that has it with --source-path.",
+            source->path);
 }
 
 /* A column that is empty throughout takes no room. */
@@ -185,9 +187,9 @@ static void add_line(const struct listing *listing, struct grid *grid, const str
     row = row ?: &(struct row){0};
     const uint64_t *bytes = row->beside;
     GRID_ROW(grid, share_of(listing, row->self.amount), share_of(listing, row->total.amount),
-             bytes[METRIC_ALLOC] ? page_bytes(listing->page, bytes[METRIC_ALLOC]) : "",
-             bytes[METRIC_COPIED] ? page_bytes(listing->page, bytes[METRIC_COPIED]) : "",
-             line ? arena_format(&listing->page->scratch, "%u", line) : "", text);
+             bytes[METRIC_ALLOC] ? format_bytes(listing->screen, bytes[METRIC_ALLOC]) : "",
+             bytes[METRIC_COPIED] ? format_bytes(listing->screen, bytes[METRIC_COPIED]) : "",
+             line ? arena_format(&listing->screen->scratch, "%u", line) : "", text);
 }
 
 static bool is_hot(const struct listing *listing, const struct row *row, uint64_t least)
@@ -200,17 +202,18 @@ static void write_without_text(struct listing *listing, const struct row *const 
                                uint64_t least_amount)
 {
     struct grid grid = start_grid(
-        listing, "line", path_base(listing->sources.view->profile->sources[rows[0]->source].path));
+        listing, "line", path_base(listing->sources.tree->profile->sources[rows[0]->source].path));
     for (size_t i = 0; i < count; i++) {
         struct folded_frame place = place_of(rows[i]);
         const char *callee = is_hot(listing, rows[i], least_amount)
-                                 ? main_callee(listing->sources.view, &place)
+                                 ? main_callee(listing->sources.tree, &place)
                                  : NULL;
         if (is_hot(listing, rows[i], least_amount))
             add_line(listing, &grid, rows[i], rows[i]->line,
-                     callee ? arena_format(&listing->page->scratch, "(mostly in %s)", callee) : "");
+                     callee ? arena_format(&listing->screen->scratch, "(mostly in %s)", callee)
+                            : "");
     }
-    page_grid(listing->page, &grid);
+    print_grid(listing->screen, &grid);
     explain_missing(listing, rows[0]);
 }
 
@@ -224,7 +227,7 @@ static void write_shown(struct listing *listing, const struct row *const *rows, 
         if (is_shown[line] && lines->items[line - 1][0])
             indent = MIN(indent, strspn(lines->items[line - 1], " "));
     struct grid grid = start_grid(
-        listing, "line", path_base(listing->sources.view->profile->sources[rows[0]->source].path));
+        listing, "line", path_base(listing->sources.tree->profile->sources[rows[0]->source].path));
     size_t next = 0;
     for (uint32_t line = 1, last = 0; line <= lines->count; line++) {
         while (next < count && rows[next]->line < line)
@@ -239,13 +242,13 @@ static void write_shown(struct listing *listing, const struct row *const *rows, 
                  text + MIN(indent, strspn(text, " ")));
         last = line;
     }
-    page_grid(listing->page, &grid);
+    print_grid(listing->screen, &grid);
 }
 
 static void write_file(struct listing *listing, const struct row *const *rows, size_t count,
                        bool is_whole, uint64_t least_amount)
 {
-    const struct view *view = listing->sources.view;
+    const struct call_tree *tree = listing->sources.tree;
     size_t length = source_file(&listing->sources, rows[0]->source)->lines.count;
     if (length < rows[count - 1]->line) {
         write_without_text(listing, rows, count, least_amount);
@@ -256,8 +259,8 @@ static void write_file(struct listing *listing, const struct row *const *rows, s
 
     for (size_t i = 0; i < count; i++) {
         uint32_t line = rows[i]->line;
-        uint32_t first = roster_first_line(view->roster, view->profile, rows[i]->function,
-                                           rows[i]->source, line);
+        uint32_t first = function_index_first_line(tree->index, tree->profile, rows[i]->function,
+                                                   rows[i]->source, line);
         uint32_t from = MAX(line - MIN(line - 1, CONTEXT_LINES), first);
         if (!is_hot(listing, rows[i], least_amount))
             continue;
@@ -271,19 +274,19 @@ static void write_file(struct listing *listing, const struct row *const *rows, s
 static void write_calls(struct listing *listing, const struct row *const *rows, size_t count,
                         uint64_t least_amount)
 {
-    const struct view *view = listing->sources.view;
-    const char *package = view->roster->functions.items[rows[0]->function].package;
+    const struct call_tree *tree = listing->sources.tree;
+    const char *package = tree->index->functions.items[rows[0]->function].package;
     struct grid grid = start_grid(listing, "", "call");
     for (size_t i = 0, listed = 0; i < count && listed < CALLS_LISTED; i++)
         if (is_hot(listing, rows[i], least_amount) && ++listed)
             add_line(listing, &grid, rows[i], 0,
-                     view->profile->expressions[rows[i]->expression].text);
-    page_grid(listing->page, &grid);
+                     tree->profile->expressions[rows[i]->expression].text);
+    print_grid(listing->screen, &grid);
     if (package && is_news(listing, package))
-        page_paragraph(
-            listing->page,
+        print_paragraph(
+            listing->screen,
             "These are calls, not lines: %s was installed without its R source. To keep it, "
-            "install with INSTALL_opts" PAGE_TIE "=" PAGE_TIE "\"--with-keep.source\".",
+            "install with INSTALL_opts" NO_BREAK_SPACE "=" NO_BREAK_SPACE "\"--with-keep.source\".",
             package);
 }
 

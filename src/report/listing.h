@@ -1,15 +1,15 @@
 /* Lines of source, or the calls that stand in for them, with their self and total time. */
 #pragma once
 
-#include "report/terminal_text.h"
 #include "report/rows.h"
 #include "report/source_lines.h"
+#include "report/terminal_text.h"
 
 typedef VECTOR(const struct row *) row_pointers;
 
-/* Set `page`, the view of `sources`, and `beside` in a zeroed one. */
+/* Set `screen`, the `tree` of `sources`, and `beside` in a zeroed one. */
 struct listing {
-    struct page *page;
+    struct terminal_text *screen;
     struct source_lines sources;
     const uint64_t *beside; /* the totals of the metrics that were joined to the rows */
     struct table explained; /* what has been said once is not said again */
@@ -32,9 +32,9 @@ struct line_name {
     const char *place;
     const char *text;
 };
-struct line_name listing_name_line(struct page *page, struct source_lines *sources,
+struct line_name listing_name_line(struct terminal_text *screen, struct source_lines *sources,
                                    const struct folded_frame *place);
 
 /* The R call that builds a package again, with lines. */
-const char *listing_reinstall_command(struct page *page, const struct view *view,
+const char *listing_reinstall_command(struct terminal_text *screen, const struct call_tree *tree,
                                       const char *package);

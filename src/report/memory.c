@@ -9,16 +9,16 @@
 /* A line with less is not worth naming. */
 enum { NOTABLE_BYTES = 1000000, LINES_OF_A_KILLED_JOB = 4 };
 
-static struct view *view_of(const struct census *census, enum metric metric)
+static struct call_tree *tree_of(const struct sample_totals *totals, enum metric metric)
 {
-    return view_create_of(census, VIEW_LINES | VIEW_WHOLE, metric);
+    return call_tree_create_of(totals, TREE_LINES | TREE_WHOLE, metric);
 }
 
-static size_t count_processes(const struct view *view)
+static size_t count_processes(const struct call_tree *tree)
 {
     struct table processes = {0};
-    vector_each (leaf, &view->leaves)
-        table_intern(&processes, &view->profile->threads[leaf->tally->key.thread].process,
+    vector_each (leaf, &tree->leaves)
+        table_intern(&processes, &tree->profile->threads[leaf->tally->key.thread].process,
                      sizeof(uint32_t), NULL);
     size_t count = table_count(&processes);
     table_deinit(&processes);
@@ -35,69 +35,72 @@ static const struct part {
              {METRIC_LEAKED, "leaked", 1}};
 
 /* A line may break only between the parts. */
-static void describe_part(struct page *page, struct text *text, const struct view *view)
+static void describe_part(struct terminal_text *screen, struct text *text,
+                          const struct call_tree *tree)
 {
-    size_t processes = view->metric == METRIC_PEAK ? count_processes(view) : 0;
-    const char *phrase = view->metric == METRIC_PEAK ? "at the peak" : metrics[view->metric].phrase;
+    size_t processes = tree->metric == METRIC_PEAK ? count_processes(tree) : 0;
+    const char *phrase = tree->metric == METRIC_PEAK ? "at the peak" : metrics[tree->metric].phrase;
     if (processes > 1)
-        phrase = arena_format(&page->scratch, "at the peaks of %zu processes", processes);
-    if (view->metric > METRIC_PEAK && view->total.amount < NOTABLE_BYTES)
+        phrase = arena_format(&screen->scratch, "at the peaks of %zu processes", processes);
+    if (tree->metric > METRIC_PEAK && tree->total.amount < NOTABLE_BYTES)
         return;
     text_append(text, text->count > 0 ? ", " : "");
-    for (const char *at =
-             arena_format(&page->scratch, "%s %s", page_bytes(page, view->total.amount), phrase);
+    for (const char *at = arena_format(&screen->scratch, "%s %s",
+                                       format_bytes(screen, tree->total.amount), phrase);
          *at; at++)
-        text_append_bytes(text, *at == ' ' ? PAGE_TIE : at, *at == ' ' ? strlen(PAGE_TIE) : 1);
+        text_append_bytes(text, *at == ' ' ? NO_BREAK_SPACE : at,
+                          *at == ' ' ? strlen(NO_BREAK_SPACE) : 1);
 }
 
-const char *memory_describe(struct page *page, const struct census *census)
+const char *memory_describe(struct terminal_text *screen, const struct sample_totals *totals)
 {
     struct text text = {0};
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        struct view *view = view_of(census, parts[i].metric);
-        describe_part(page, &text, view);
-        view_destroy(view);
+        struct call_tree *tree = tree_of(totals, parts[i].metric);
+        describe_part(screen, &text, tree);
+        call_tree_destroy(tree);
     }
-    const char *kept = arena_string(&page->scratch, text_string(&text));
+    const char *kept = arena_string(&screen->scratch, text_string(&text));
     text_deinit(&text);
     return kept;
 }
 
-static void add_lines(struct page *page, struct grid *grid, const struct view *view,
+static void add_lines(struct terminal_text *screen, struct grid *grid, const struct call_tree *tree,
                       const struct part *part)
 {
     bool was_killed =
-        view->profile->runs[1].exit_signal == SIGKILL || !profile_is_finished(view->profile);
+        tree->profile->runs[1].exit_signal == SIGKILL || !profile_is_finished(tree->profile);
     size_t limit =
         part->metric == METRIC_PEAK && was_killed ? LINES_OF_A_KILLED_JOB : part->line_limit;
-    struct source_lines sources = {view};
+    struct source_lines sources = {tree};
     hot_lines lines = {0};
-    hot_spots_find_lines(view, &lines);
+    hot_spots_find_lines(tree, &lines);
     for (size_t i = 0; i < MIN(lines.count, limit) && lines.items[i].amount >= NOTABLE_BYTES; i++) {
-        struct line_name name = listing_name_line(page, &sources, &lines.items[i].place);
+        struct line_name name = listing_name_line(screen, &sources, &lines.items[i].place);
         GRID_ROW(grid, i == 0 ? part->label : "", name.place, name.text,
-                 page_bytes(page, lines.items[i].amount));
+                 format_bytes(screen, lines.items[i].amount));
     }
     vector_deinit(&lines);
     source_lines_deinit(&sources);
 }
 
-void memory_write_summary(struct page *page, const struct census *census)
+void memory_write_summary(struct terminal_text *screen, const struct sample_totals *totals)
 {
-    if (profile_memory_mode(census->profile) == MEMORY_OFF)
+    if (profile_memory_mode(totals->profile) == MEMORY_OFF)
         return;
     struct text heading = {0};
     struct grid grid = {"lscr", "  ", .lacks_heading = true};
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        struct view *view = view_of(census, parts[i].metric);
-        describe_part(page, &heading, view);
-        if (!metric_is_memory(census->selection->metric))
-            add_lines(page, &grid, view, &parts[i]);
-        view_destroy(view);
+        struct call_tree *tree = tree_of(totals, parts[i].metric);
+        describe_part(screen, &heading, tree);
+        if (!metric_is_memory(totals->selection->metric))
+            add_lines(screen, &grid, tree, &parts[i]);
+        call_tree_destroy(tree);
     }
-    page_blank_line(page);
-    page_bold_paragraph(page, arena_format(&page->scratch, "Memory: %s", text_string(&heading)));
-    page_grid(page, &grid);
+    print_blank_line(screen);
+    print_bold_paragraph(screen,
+                         arena_format(&screen->scratch, "Memory: %s", text_string(&heading)));
+    print_grid(screen, &grid);
     text_deinit(&heading);
 }
 
@@ -117,46 +120,47 @@ static const struct memory_finding {
      "Make them once, outside the loop, and pass by reference."},
 };
 
-static uint64_t work_of(const struct census *census, enum metric metric)
+static uint64_t work_of(const struct sample_totals *totals, enum metric metric)
 {
-    struct view *view = view_of(census, metric);
-    uint64_t amount = view_work(view);
-    view_destroy(view);
+    struct call_tree *tree = tree_of(totals, metric);
+    uint64_t amount = call_tree_work(tree);
+    call_tree_destroy(tree);
     return amount;
 }
 
-bool memory_find(struct page *page, const struct census *census, string_vector *found)
+bool memory_find(struct terminal_text *screen, const struct sample_totals *totals,
+                 string_vector *found)
 {
     enum { FEWEST_SAMPLES = 8 };
-    if (profile_memory_mode(census->profile) == MEMORY_OFF)
+    if (profile_memory_mode(totals->profile) == MEMORY_OFF)
         return false;
-    double bases[] = {[UNIT_BYTES] = (double)work_of(census, METRIC_ALLOC),
-                      [UNIT_COUNT] = clock_seconds(work_of(census, METRIC_CPU))};
+    double bases[] = {[UNIT_BYTES] = (double)work_of(totals, METRIC_ALLOC),
+                      [UNIT_COUNT] = clock_seconds(work_of(totals, METRIC_CPU))};
     bool has_copies = false;
     for (const struct memory_finding *finding = memory_findings;
          finding < memory_findings + COUNT_OF(memory_findings); finding++) {
-        struct view *view = view_of(census, finding->metric);
-        struct source_lines sources = {view};
+        struct call_tree *tree = tree_of(totals, finding->metric);
+        struct source_lines sources = {tree};
         hot_lines lines = {0};
-        hot_spots_find_lines(view, &lines);
+        hot_spots_find_lines(tree, &lines);
         const struct hot_line *line = vector_at(&lines, 0);
         if (line->amount >= finding->least &&
             (line->samples >= FEWEST_SAMPLES || finding->metric == METRIC_COPIED) &&
             (double)line->amount >= finding->least_share * bases[metrics[finding->metric].unit]) {
-            const char *place = place_name(&page->scratch, &sources, &line->place);
+            const char *place = place_name(&screen->scratch, &sources, &line->place);
             vector_push(
                 found,
-                arena_format(&page->scratch, "%s%s%s %s (%s%s). %s",
-                             view->roster->functions.items[line->place.function].name,
-                             place ? " at " : "", place ?: "", finding->what,
-                             finding->metric == METRIC_BRIEF && view->total.variance > 0 ? "about "
-                                                                                         : "",
-                             page_amount(page, finding->metric, line->amount), finding->remedy));
+                arena_format(
+                    &screen->scratch, "%s%s%s %s (%s%s). %s",
+                    tree->index->functions.items[line->place.function].name, place ? " at " : "",
+                    place ?: "", finding->what,
+                    finding->metric == METRIC_BRIEF && tree->total.variance > 0 ? "about " : "",
+                    format_amount(screen, finding->metric, line->amount), finding->remedy));
             has_copies |= finding->metric == METRIC_COPIED;
         }
         vector_deinit(&lines);
         source_lines_deinit(&sources);
-        view_destroy(view);
+        call_tree_destroy(tree);
     }
     return has_copies;
 }

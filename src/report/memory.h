@@ -1,15 +1,16 @@
-/* What the summary says of memory. The census must have read it. */
+/* What the summary says of memory. The totals must have read it. */
 #pragma once
 
 #include "profile/call_tree.h"
 #include "report/terminal_text.h"
 
 /* "134 MB at the peak, 520 MB allocated, 400 MB copied, 100 MB leaked". */
-const char *memory_describe(struct page *page, const struct census *census);
+const char *memory_describe(struct terminal_text *screen, const struct sample_totals *totals);
 
 /* That, and the lines with the most of each. Writes nothing if memory was not recorded. */
-void memory_write_summary(struct page *page, const struct census *census);
+void memory_write_summary(struct terminal_text *screen, const struct sample_totals *totals);
 
 /* Appends a few sentences, on the page's scratch, for each finding. Says whether one is of copies.
  */
-bool memory_find(struct page *page, const struct census *census, string_vector *found);
+bool memory_find(struct terminal_text *screen, const struct sample_totals *totals,
+                 string_vector *found);

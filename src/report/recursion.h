@@ -1,4 +1,4 @@
-/* A view's tree with each recursion in it once. */
+/* A call tree in which each recursive cycle appears once. */
 #pragma once
 
 #include "profile/call_tree.h"
@@ -15,6 +15,6 @@ struct call {
 
 typedef VECTOR(struct call) calls;
 
-/* Fills an empty tree with the functions that the view lists. Returns the call of each of the
- * view's nodes, which the caller frees. The view must not have lines. */
-uint32_t *recursion_collapse(const struct view *view, calls *tree);
+/* Fills an empty tree with the functions that the call tree lists. Returns the call of each of the
+ * call tree's nodes, which the caller frees. The call tree must not have lines. */
+uint32_t *recursion_collapse(const struct call_tree *tree, calls *shown);

@@ -24,32 +24,32 @@ static struct row *row_at(const struct adder *adder, uint32_t number)
     return &adder->rows->list.items[number - 1];
 }
 
-static const char *owner_name(const struct view *view, uint32_t node, enum grouping grouping)
+static const char *owner_name(const struct call_tree *tree, uint32_t node, enum grouping grouping)
 {
-    const struct named_function *function = view_function(view, node);
-    uint32_t number = view->nodes.items[node].frame.function;
+    const struct named_function *function = call_tree_function(tree, node);
+    uint32_t number = tree->nodes.items[node].frame.function;
     bool is_interpreted = function->kind == FUNCTION_R || function->kind == FUNCTION_BUILTIN ||
                           number == RUNTIME_TOP_LEVEL;
     if (grouping == BY_PACKAGE && function->package)
         return function->package;
     if (grouping == BY_PACKAGE && is_interpreted)
         return "<no package>";
-    if (grouping == BY_LIBRARY && view->roster->r_library &&
+    if (grouping == BY_LIBRARY && tree->index->r_library &&
         (is_interpreted || number == RUNTIME_GC || number == RUNTIME_JIT))
-        return view->roster->r_library;
+        return tree->index->r_library;
     return function->library ? function->library : function->name;
 }
 
 static uint32_t row_of_node(struct adder *adder, uint32_t node)
 {
-    const struct view *view = adder->rows->view;
+    const struct call_tree *tree = adder->rows->tree;
     enum grouping grouping = adder->rows->grouping;
-    const struct folded_frame *frame = &view->nodes.items[node].frame;
-    const struct named_function *function = view_function(view, node);
-    if (!view_lists(view, frame->function))
+    const struct folded_frame *frame = &tree->nodes.items[node].frame;
+    const struct named_function *function = call_tree_function(tree, node);
+    if (!call_tree_lists(tree, frame->function))
         return 0;
     if (grouping == BY_LIBRARY || grouping == BY_PACKAGE) {
-        const char *name = owner_name(view, node, grouping);
+        const char *name = owner_name(tree, node, grouping);
         return find_row(adder, name, strlen(name), (struct row){name});
     }
     struct row row = {function->name, frame->function, function->source, function->line};
@@ -71,12 +71,12 @@ static void leave_node(void *state, uint32_t node)
 
 static void add_nodes(struct adder *adder)
 {
-    const struct view *view = adder->rows->view;
-    bool by_line = grouping_detail(adder->rows->grouping) == VIEW_LINES;
-    adder->node_rows = heap_array(view->nodes.count, sizeof *adder->node_rows);
-    uint32_t *with_line = heap_array(view->nodes.count, sizeof *with_line); /* the nearest node */
-    for (uint32_t i = 0; (i = view_next(view, i, leave_node, adder));) {
-        const struct view_node *node = &view->nodes.items[i];
+    const struct call_tree *tree = adder->rows->tree;
+    bool by_line = grouping_detail(adder->rows->grouping) == TREE_LINES;
+    adder->node_rows = heap_array(tree->nodes.count, sizeof *adder->node_rows);
+    uint32_t *with_line = heap_array(tree->nodes.count, sizeof *with_line); /* the nearest node */
+    for (uint32_t i = 0; (i = call_tree_next(tree, i, leave_node, adder));) {
+        const struct call_tree_node *node = &tree->nodes.items[i];
         with_line[i] = frame_has_place(&node->frame) ? i : with_line[node->parent];
         bool has_row = !by_line || with_line[i] == i;
         uint32_t row = adder->node_rows[i] = has_row ? row_of_node(adder, i) : 0;
@@ -99,13 +99,13 @@ static void add_nodes(struct adder *adder)
 /* One that was called but never sampled has a row too, unless the selection may be why. */
 static void add_calls(struct adder *adder)
 {
-    const struct view *view = adder->rows->view;
-    const struct function_calls *calls = view->census->counts.functions;
-    bool lists_unsampled = !selection_cuts_functions(view->selection);
-    for (uint32_t i = 1; lists_unsampled && i < view->roster->functions.count; i++) {
-        const struct named_function *function = &view->roster->functions.items[i];
-        if ((calls[i].count > 0 || calls[i].obstacle > OBSTACLE_INLINED) && view_lists(view, i) &&
-            view_keeps(view, i))
+    const struct call_tree *tree = adder->rows->tree;
+    const struct function_calls *calls = tree->totals->counts.functions;
+    bool lists_unsampled = !selection_cuts_functions(tree->selection);
+    for (uint32_t i = 1; lists_unsampled && i < tree->index->functions.count; i++) {
+        const struct named_function *function = &tree->index->functions.items[i];
+        if ((calls[i].count > 0 || calls[i].obstacle > OBSTACLE_INLINED) &&
+            call_tree_lists(tree, i) && call_tree_keeps(tree, i))
             find_row(adder, &(struct folded_frame){i}, sizeof(struct folded_frame),
                      (struct row){function->name, i, function->source, function->line});
     }
@@ -114,9 +114,9 @@ static void add_calls(struct adder *adder)
 }
 
 /* A process keeps its id across exec, and is named by the last command that it ran. */
-static uint32_t row_of_leaf(struct adder *adder, const struct view_leaf *leaf)
+static uint32_t row_of_leaf(struct adder *adder, const struct call_tree_leaf *leaf)
 {
-    const struct profile *profile = adder->rows->view->profile;
+    const struct profile *profile = adder->rows->tree->profile;
     enum grouping grouping = adder->rows->grouping;
     const enum block_type *type = &leaf->tally->key.type;
     if (grouping == BY_TYPE)
@@ -139,24 +139,24 @@ static uint32_t row_of_leaf(struct adder *adder, const struct view_leaf *leaf)
 static struct row *row_of_region(struct adder *adder, uint32_t region)
 {
     const char *name =
-        region ? adder->rows->view->profile->regions[region].name ?: "" : "<no region>";
+        region ? adder->rows->tree->profile->regions[region].name ?: "" : "<no region>";
     return row_at(adder, find_row(adder, name, strlen(name) + (region == 0), (struct row){name}));
 }
 
 /* A region is never inside one of its own name, so a sample counts once in each total. */
 static void add_regions(struct adder *adder)
 {
-    const struct view *view = adder->rows->view;
-    const struct matches *matches = &view->census->matches;
-    vector_each (leaf, &view->leaves) {
+    const struct call_tree *tree = adder->rows->tree;
+    const struct matches *matches = &tree->totals->matches;
+    vector_each (leaf, &tree->leaves) {
         uint32_t region = leaf->tally->key.region;
         weight_add(&row_of_region(adder, region)->self, leaf->tally->weight);
         do
             weight_add(&row_of_region(adder, region)->total, leaf->tally->weight);
-        while ((region = view->profile->regions[region].parent) != 0);
+        while ((region = tree->profile->regions[region].parent) != 0);
     }
-    for (uint32_t i = 1; i <= view->profile->counts[TABLE_REGION_TIME]; i++) {
-        const struct region_time *time = &view->profile->region_times[i];
+    for (uint32_t i = 1; i <= tree->profile->counts[TABLE_REGION_TIME]; i++) {
+        const struct region_time *time = &tree->profile->region_times[i];
         if (!matches_satisfy(matches, FILTER_BIT(FILTER_REGION), matches->regions[time->region]))
             continue;
         struct region_time *sum = &row_of_region(adder, time->region)->exact;
@@ -186,22 +186,22 @@ static int compare_rows(const void *first, const void *second, void *order)
     return COMPARE(a->function, b->function);
 }
 
-void rows_init(struct rows *rows, const struct view *view, enum grouping grouping,
+void rows_init(struct rows *rows, const struct call_tree *tree, enum grouping grouping,
                enum row_order order)
 {
-    *rows = (struct rows){view, grouping};
+    *rows = (struct rows){tree, grouping};
     struct adder adder = {rows};
     if (grouping < BY_CATEGORY || grouping == BY_LINE_ALONE)
         add_nodes(&adder);
     else if (grouping == BY_REGION)
         add_regions(&adder);
     else
-        vector_each (leaf, &view->leaves) {
+        vector_each (leaf, &tree->leaves) {
             struct row *row = row_at(&adder, row_of_leaf(&adder, leaf));
             weight_add(&row->self, leaf->tally->weight);
             weight_add(&row->total, leaf->tally->weight);
         }
-    if (grouping == BY_FUNCTION && view->census->counts.were_asked_for)
+    if (grouping == BY_FUNCTION && tree->totals->counts.were_asked_for)
         add_calls(&adder);
     if (rows->list.count > 0)
         qsort_r(rows->list.items, rows->list.count, sizeof(struct row), compare_rows, &order);
@@ -222,9 +222,9 @@ static uint32_t intern_row(struct table *keys, enum grouping grouping, const str
 
 void rows_join(struct rows *rows, enum metric metric)
 {
-    struct view *view = view_create_of(rows->view->census, rows->view->detail, metric);
+    struct call_tree *tree = call_tree_create_of(rows->tree->totals, rows->tree->detail, metric);
     struct rows others;
-    rows_init(&others, view, rows->grouping, ORDER_TOTAL);
+    rows_init(&others, tree, rows->grouping, ORDER_TOTAL);
     struct table keys = {0};
     id_vector places = {0};
     for (uint32_t i = 0; i < rows->list.count; i++)
@@ -239,20 +239,20 @@ void rows_join(struct rows *rows, enum metric metric)
         }
         rows->list.items[*place - 1].beside[metric] += other->total.amount;
     }
-    rows->beside[metric] = view->total.amount;
+    rows->beside[metric] = tree->total.amount;
     table_deinit(&keys);
     vector_deinit(&places);
     rows_deinit(&others);
-    view_destroy(view);
+    call_tree_destroy(tree);
 }
 
 /* Plumbing is in a stack only where a package enters it. */
-double row_ns_per_call(const struct view *view, const struct row *row)
+double row_ns_per_call(const struct call_tree *tree, const struct row *row)
 {
-    bool is_plumbing = view->roster->functions.items[row->function].traits & TRAIT_PLUMBING;
+    bool is_plumbing = tree->index->functions.items[row->function].traits & TRAIT_PLUMBING;
     if (row->calls.count == 0 || row->calls.obstacle != OBSTACLE_NONE ||
-        view->metric != METRIC_CPU || selection_cuts_functions(view->selection) ||
-        !view->census->counts.cover_all_runs || (is_plumbing && !view->selection->is_raw))
+        tree->metric != METRIC_CPU || selection_cuts_functions(tree->selection) ||
+        !tree->totals->counts.cover_all_runs || (is_plumbing && !tree->selection->is_raw))
         return 0;
     double ns = (double)row->total.amount / (double)row->calls.count;
     /* It is written in whole picoseconds, which hold some 100 days. */

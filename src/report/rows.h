@@ -1,4 +1,4 @@
-/* A view added up into one flat table. */
+/* A call tree added up into one flat table. */
 #pragma once
 
 #include "profile/call_tree.h"
@@ -21,7 +21,7 @@ extern const char *const grouping_names[GROUPING_COUNT];
 
 struct row {
     const char *name;
-    uint32_t function; /* in the roster; 0 unless the row is a function or a line */
+    uint32_t function; /* in the function index; 0 unless the row is a function or a line */
     uint32_t source;
     uint32_t line;
     uint32_t expression; /* in place of a line */
@@ -35,28 +35,28 @@ struct row {
 };
 
 struct rows {
-    const struct view *view;
+    const struct call_tree *tree;
     enum grouping grouping;
     VECTOR(struct row) list;
-    uint64_t beside[METRIC_CHOICES]; /* the view's totals of those */
+    uint64_t beside[METRIC_CHOICES]; /* the call tree's totals of those */
 };
 
 enum row_order { ORDER_SELF, ORDER_TOTAL, ORDER_CALLS };
 
-static inline enum view_detail grouping_detail(enum grouping grouping)
+static inline enum call_tree_detail grouping_detail(enum grouping grouping)
 {
-    return grouping == BY_LINE || grouping == BY_LINE_ALONE ? VIEW_LINES : VIEW_FUNCTIONS;
+    return grouping == BY_LINE || grouping == BY_LINE_ALONE ? TREE_LINES : TREE_FUNCTIONS;
 }
 
-/* The view must have at least the grouping's detail. A line's self time is that of the samples in
- * which it is the innermost known line, so it includes what it calls that has no lines. */
-void rows_init(struct rows *rows, const struct view *view, enum grouping grouping,
+/* The call tree must have at least the grouping's detail. A line's self time is that of the samples
+ * in which it is the innermost known line, so it includes what it calls that has no lines. */
+void rows_init(struct rows *rows, const struct call_tree *tree, enum grouping grouping,
                enum row_order order);
 /* Puts a metric of memory beside each row's own. Rows that have only that are added at the end. */
 void rows_join(struct rows *rows, enum metric metric);
 
 /* The total time of a mean call, in nanoseconds; 0 unless the row has all the time of just the
  * calls that were counted. */
-double row_ns_per_call(const struct view *view, const struct row *row);
+double row_ns_per_call(const struct call_tree *tree, const struct row *row);
 
 void rows_deinit(struct rows *rows);

@@ -2,8 +2,8 @@
 
 static struct fields fields_of(const struct rows *rows, const struct row *row)
 {
-    const struct named_function *function = &rows->view->roster->functions.items[row->function];
-    const char *path = rows->view->profile->sources[row->source].path;
+    const struct named_function *function = &rows->tree->index->functions.items[row->function];
+    const char *path = rows->tree->profile->sources[row->source].path;
     return (struct fields){{
         {"name", .text = row->name},
         {"full_name", .text = row->function ? function->full_name : row->name},
@@ -12,18 +12,18 @@ static struct fields fields_of(const struct rows *rows, const struct row *row)
         {"library", .text = function->library},
         {"file", .text = path ? path_base(path) : NULL},
         {"line", FIELD_NUMBER, row->line},
-        field_amount("self", rows->view->metric, row->self.amount),
-        field_amount("total", rows->view->metric, row->total.amount),
+        field_amount("self", rows->tree->metric, row->self.amount),
+        field_amount("total", rows->tree->metric, row->total.amount),
         {"samples", FIELD_COUNT, row->total.samples},
         {"calls", FIELD_NUMBER, row->calls.count ?: row->exact.count},
         {"path", .text = path},
         {"pid", FIELD_NUMBER, row->pid},
         {"tid", FIELD_NUMBER, row->tid},
-        {"expression", .text = rows->view->profile->expressions[row->expression].text},
+        {"expression", .text = rows->tree->profile->expressions[row->expression].text},
         {"exact_cpu", row->exact.count ? FIELD_SECONDS : FIELD_TEXT, row->exact.cpu_ns},
         {"exact_wall", row->exact.count ? FIELD_SECONDS : FIELD_TEXT, row->exact.wall_ns},
-        field_amount("standard_error", rows->view->metric, weight_error(row->total)),
-        {"per_call", FIELD_FINE_SECONDS, (uint64_t)(1e3 * row_ns_per_call(rows->view, row))},
+        field_amount("standard_error", rows->tree->metric, weight_error(row->total)),
+        {"per_call", FIELD_FINE_SECONDS, (uint64_t)(1e3 * row_ns_per_call(rows->tree, row))},
         {"uncounted", .text = row->calls.obstacle ? obstacle_names[row->calls.obstacle] : NULL},
     }};
 }
@@ -35,15 +35,15 @@ static double share(uint64_t part, uint64_t whole)
 
 static void write_heading(struct text *out, const struct rows *rows)
 {
-    const struct view *view = rows->view;
-    data_start(out, grouping_names[rows->grouping], view->metric);
-    data_add(out, field_amount("total", view->metric, view->total.amount));
-    data_add(out, field_amount("standard_error", view->metric, weight_error(view->total)));
+    const struct call_tree *tree = rows->tree;
+    data_start(out, grouping_names[rows->grouping], tree->metric);
+    data_add(out, field_amount("total", tree->metric, tree->total.amount));
+    data_add(out, field_amount("standard_error", tree->metric, weight_error(tree->total)));
     text_format(out, "\n \"samples\": %lu, \"complete\": %.6f, \"named\": %.6f, \"kept\": %.6f,",
-                view->total.samples, share(view->complete_samples, view->total.samples),
-                share(view->named_samples, view->total.samples),
-                share(view->total.amount, view->total.amount + view->unselected));
-    data_add(out, (struct field){"partial", FIELD_FLAG, !profile_is_finished(view->profile)});
+                tree->total.samples, share(tree->complete_samples, tree->total.samples),
+                share(tree->named_samples, tree->total.samples),
+                share(tree->total.amount, tree->total.amount + tree->unselected));
+    data_add(out, (struct field){"partial", FIELD_FLAG, !profile_is_finished(tree->profile)});
 }
 
 void rows_write_data(struct text *out, const struct rows *rows, enum data_format format)

@@ -3,32 +3,32 @@
 #include "report/counted.h"
 #include "report/source_lines.h"
 
-void write_selection_share(struct page *page, const struct view *view)
+void write_selection_share(struct terminal_text *screen, const struct call_tree *tree)
 {
-    uint64_t whole_amount = view->total.amount + view->unselected;
-    if (selection_is_narrow(view->selection))
-        page_paragraph(page, "The selection keeps %s of %s (%s); shares are of what is kept.",
-                       page_amount(page, view->metric, view->total.amount),
-                       page_amount(page, view->metric, whole_amount),
-                       page_percent(page, view->total.amount, whole_amount, 1));
+    uint64_t whole_amount = tree->total.amount + tree->unselected;
+    if (selection_is_narrow(tree->selection))
+        print_paragraph(screen, "The selection keeps %s of %s (%s); shares are of what is kept.",
+                        format_amount(screen, tree->metric, tree->total.amount),
+                        format_amount(screen, tree->metric, whole_amount),
+                        format_percent(screen, tree->total.amount, whole_amount, 1));
 }
 
-const char *describe_view_total(struct page *page, const struct view *view)
+const char *describe_tree_total(struct terminal_text *screen, const struct call_tree *tree)
 {
-    const char *measure = page_measure(page, view->metric, view->total.amount);
-    const char *samples = page_count(page, view->total.samples, "sample");
-    if (!metric_is_memory(view->metric))
-        return arena_format(&page->scratch, "%s in %s", measure, samples);
-    if (view->total.variance == 0)
+    const char *measure = format_measure(screen, tree->metric, tree->total.amount);
+    const char *samples = format_count(screen, tree->total.samples, "sample");
+    if (!metric_is_memory(tree->metric))
+        return arena_format(&screen->scratch, "%s in %s", measure, samples);
+    if (tree->total.variance == 0)
         return measure;
-    return arena_format(&page->scratch, "%s, from %s (standard error %s)", measure, samples,
-                        page_amount(page, view->metric, weight_error(view->total)));
+    return arena_format(&screen->scratch, "%s, from %s (standard error %s)", measure, samples,
+                        format_amount(screen, tree->metric, weight_error(tree->total)));
 }
 
-void write_view_total(struct page *page, const struct view *view)
+void write_tree_total(struct terminal_text *screen, const struct call_tree *tree)
 {
-    page_paragraph(page, "%s.", describe_view_total(page, view));
-    write_selection_share(page, view);
+    print_paragraph(screen, "%s.", describe_tree_total(screen, tree));
+    write_selection_share(screen, tree);
 }
 
 enum column_kind {
@@ -119,49 +119,49 @@ static const struct text_column {
 
 static bool is_shown(const struct rows *rows, enum column_kind kind)
 {
-    bool is_memory = metric_is_memory(rows->view->metric);
+    bool is_memory = metric_is_memory(rows->tree->metric);
     if (kind == ERROR)
-        return is_memory && rows->view->total.variance > 0;
+        return is_memory && rows->tree->total.variance > 0;
     if (kind == CALLS || kind == PER_CALL)
-        return rows->view->census->counts.were_asked_for &&
-               (kind == CALLS || (rows->view->metric == METRIC_CPU &&
-                                  !selection_cuts_functions(rows->view->selection)));
+        return rows->tree->totals->counts.were_asked_for &&
+               (kind == CALLS || (rows->tree->metric == METRIC_CPU &&
+                                  !selection_cuts_functions(rows->tree->selection)));
     if (kind == BLOCKS || kind == BLOCK_SIZE)
         return rows->beside[METRIC_ALLOCS] > 0;
     return kind != NO_COLUMN && (kind != SELF || rows->grouping != BY_LINE || is_memory);
 }
 
-static const char *cell_of(struct page *page, struct source_lines *sources, const struct row *row,
-                           enum column_kind kind)
+static const char *cell_of(struct terminal_text *screen, struct source_lines *sources,
+                           const struct row *row, enum column_kind kind)
 {
-    const struct view *view = sources->view;
-    const struct named_function *function = &view->roster->functions.items[row->function];
+    const struct call_tree *tree = sources->tree;
+    const struct named_function *function = &tree->index->functions.items[row->function];
     struct folded_frame place = {row->function, row->source, row->line, row->expression};
     uint64_t blocks = row->beside[METRIC_ALLOCS];
     switch (kind) {
-    case SELF: return page_amount(page, view->metric, row->self.amount);
-    case SELF_SHARE: return page_percent(page, row->self.amount, view->total.amount, 1);
-    case TOTAL: return page_amount(page, view->metric, row->total.amount);
-    case TOTAL_SHARE: return page_percent(page, row->total.amount, view->total.amount, 1);
-    case ERROR: return page_amount(page, view->metric, weight_error(row->total));
+    case SELF: return format_amount(screen, tree->metric, row->self.amount);
+    case SELF_SHARE: return format_percent(screen, row->self.amount, tree->total.amount, 1);
+    case TOTAL: return format_amount(screen, tree->metric, row->total.amount);
+    case TOTAL_SHARE: return format_percent(screen, row->total.amount, tree->total.amount, 1);
+    case ERROR: return format_amount(screen, tree->metric, weight_error(row->total));
     case LANGUAGE: return function_language(function);
-    case HOME: return function_home(view->profile, function);
-    case PLACE: return place_name(&page->scratch, sources, &place) ?: "-";
+    case HOME: return function_home(tree->profile, function);
+    case PLACE: return place_name(&screen->scratch, sources, &place) ?: "-";
     case SOURCE: return place_text(sources, &place);
-    case PID: return arena_format(&page->scratch, "%u", row->pid);
-    case TID: return arena_format(&page->scratch, "%u", row->tid);
-    case EXACT_COUNT: return row->exact.count ? page_number(page, row->exact.count) : "";
-    case EXACT_CPU: return row->exact.count ? page_duration(page, row->exact.cpu_ns) : "";
-    case EXACT_WALL: return row->exact.count ? page_duration(page, row->exact.wall_ns) : "";
-    case BLOCKS: return page_number(page, blocks);
-    case BLOCK_SIZE: return page_bytes(page, row->total.amount / MAX(blocks, 1));
-    case CALLS: return counted_calls(page, row->calls);
-    case PER_CALL: return counted_time(page, view, row);
+    case PID: return arena_format(&screen->scratch, "%u", row->pid);
+    case TID: return arena_format(&screen->scratch, "%u", row->tid);
+    case EXACT_COUNT: return row->exact.count ? format_number(screen, row->exact.count) : "";
+    case EXACT_CPU: return row->exact.count ? format_duration(screen, row->exact.cpu_ns) : "";
+    case EXACT_WALL: return row->exact.count ? format_duration(screen, row->exact.wall_ns) : "";
+    case BLOCKS: return format_number(screen, blocks);
+    case BLOCK_SIZE: return format_bytes(screen, row->total.amount / MAX(blocks, 1));
+    case CALLS: return counted_calls(screen, row->calls);
+    case PER_CALL: return counted_time(screen, tree, row);
     default: return row->name;
     }
 }
 
-static void write_grid(struct page *page, const struct rows *rows, size_t count)
+static void write_grid(struct terminal_text *screen, const struct rows *rows, size_t count)
 {
     char layout[GRID_COLUMN_LIMIT + 1] = "";
     enum column_kind kinds[GRID_COLUMN_LIMIT];
@@ -173,29 +173,30 @@ static void write_grid(struct page *page, const struct rows *rows, size_t count)
             continue;
         layout[width] = column->layout;
         kinds[width++] = column->kind;
-        vector_push(&grid.cells, column->heading ?: metrics[rows->view->metric].heading);
+        vector_push(&grid.cells, column->heading ?: metrics[rows->tree->metric].heading);
     }
-    struct source_lines sources = {rows->view};
+    struct source_lines sources = {rows->tree};
     for (size_t i = 0; i < count * width; i++)
         vector_push(&grid.cells,
-                    cell_of(page, &sources, &rows->list.items[i / width], kinds[i % width]) ?: "");
-    page_grid(page, &grid);
+                    cell_of(screen, &sources, &rows->list.items[i / width], kinds[i % width])
+                        ?: "");
+    print_grid(screen, &grid);
     source_lines_deinit(&sources);
 }
 
-void rows_write_text(struct page *page, const struct rows *rows, size_t limit)
+void rows_write_text(struct terminal_text *screen, const struct rows *rows, size_t limit)
 {
-    const struct view *view = rows->view;
-    write_view_total(page, view);
+    const struct call_tree *tree = rows->tree;
+    write_tree_total(screen, tree);
     if (rows->list.count == 0)
         return;
-    page_blank_line(page);
+    print_blank_line(screen);
     size_t shown = limit ? MIN(limit, rows->list.count) : rows->list.count;
-    write_grid(page, rows, shown);
-    counted_write_notes(page, rows, shown);
+    write_grid(screen, rows, shown);
+    counted_write_notes(screen, rows, shown);
     if (shown < rows->list.count) {
-        page_blank_line(page);
-        page_paragraph(page, "%s not shown; --limit 0 shows all.",
-                       page_count(page, rows->list.count - shown, "more row"));
+        print_blank_line(screen);
+        print_paragraph(screen, "%s not shown; --limit 0 shows all.",
+                        format_count(screen, rows->list.count - shown, "more row"));
     }
 }

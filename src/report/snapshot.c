@@ -29,19 +29,19 @@ static void note_sample(void *visitor, const void *row)
 
 static struct reader reader_create(const struct snapshot *snapshot)
 {
-    const struct view *view = snapshot->view;
+    const struct call_tree *tree = snapshot->tree;
     struct reader reader = {
         snapshot,
-        view->profile,
-        heap_array(view->profile->counts[TABLE_THREAD] + 1, sizeof(struct sighting)),
+        tree->profile,
+        heap_array(tree->profile->counts[TABLE_THREAD] + 1, sizeof(struct sighting)),
         {0},
-        {view->profile, view->roster, view->selection->is_raw},
-        {view}};
+        {tree->profile, tree->index, tree->selection->is_raw},
+        {tree}};
     for (int pass = 0; pass < 2; pass++)
-        for (uint32_t i = 1; i <= view->profile->counts[TABLE_THREAD]; i++)
-            if (view->profile->threads[i].is_main == (pass == 0))
+        for (uint32_t i = 1; i <= tree->profile->counts[TABLE_THREAD]; i++)
+            if (tree->profile->threads[i].is_main == (pass == 0))
                 vector_push(&reader.order, i);
-    error_destroy(profile_each_row(view->profile, TABLE_SAMPLE, note_sample, reader.sightings));
+    error_destroy(profile_each_row(tree->profile, TABLE_SAMPLE, note_sample, reader.sightings));
     return reader;
 }
 
@@ -72,7 +72,7 @@ static const char *fold_thread(struct reader *reader, uint32_t thread)
 static const char *waiting_call(const struct reader *reader, uint32_t thread)
 {
     const struct profile *profile = reader->profile;
-    const struct roster *roster = reader->folder.roster;
+    const struct function_index *index = reader->folder.index;
     const struct sighting *sighting = &reader->sightings[thread];
     const char *name = NULL;
     for (uint32_t node = sighting->is_running ? 0 : profile->stacks[sighting->stack].parent;
@@ -82,7 +82,7 @@ static const char *waiting_call(const struct reader *reader, uint32_t thread)
         if (!string_in_words(path_base(library ?: ""), "libc.so* libc-* libpthread*"))
             break;
         if (profile->functions[function].name)
-            name = roster->functions.items[roster->numbers[function]].name;
+            name = index->functions.items[index->numbers[function]].name;
     }
     return name;
 }
@@ -94,7 +94,8 @@ static bool are_alike(const struct reader *reader, uint32_t a, uint32_t b)
            string_equals(threads[a].name ?: "", threads[b].name ?: "");
 }
 
-static void write_thread_heading(struct page *page, struct reader *reader, uint32_t first)
+static void write_thread_heading(struct terminal_text *screen, struct reader *reader,
+                                 uint32_t first)
 {
     const struct thread *threads = reader->profile->threads;
     struct text ids = {0};
@@ -107,49 +108,49 @@ static void write_thread_heading(struct page *page, struct reader *reader, uint3
 
     const char *state = fold_thread(reader, first);
     const char *call = string_equals(state, "waiting") ? waiting_call(reader, first) : NULL;
-    page_blank_line(page);
-    page_bold_paragraph(
-        page, arena_format(&page->scratch, "Thread%s %s (%s%s): %s%s%s", count > 1 ? "s" : "",
-                           text_string(&ids), threads[first].name ?: "",
-                           threads[first].is_main ? ", main" : "",
-                           string_equals(state, "idle") ? "idle at R's prompt" : state,
-                           call ? " in " : "", call ?: ""));
+    print_blank_line(screen);
+    print_bold_paragraph(
+        screen, arena_format(&screen->scratch, "Thread%s %s (%s%s): %s%s%s", count > 1 ? "s" : "",
+                             text_string(&ids), threads[first].name ?: "",
+                             threads[first].is_main ? ", main" : "",
+                             string_equals(state, "idle") ? "idle at R's prompt" : state,
+                             call ? " in " : "", call ?: ""));
     text_deinit(&ids);
 }
 
-static void write_frames(struct page *page, struct reader *reader)
+static void write_frames(struct terminal_text *screen, struct reader *reader)
 {
     const struct folder *folder = &reader->folder;
     struct grid grid = {"slsc", "  ", .lacks_heading = true};
     size_t count = folder->frames.count;
     for (size_t i = 0; i < count; i++) {
         if (i < INNER_FRAMES || i + OUTER_FRAMES >= count || folder->is_raw)
-            frame_add_row(page, &grid, &reader->sources, &folder->frames.items[count - 1 - i]);
+            frame_add_row(screen, &grid, &reader->sources, &folder->frames.items[count - 1 - i]);
         else if (i == INNER_FRAMES)
             GRID_ROW(&grid, "...", "",
-                     page_count(page, count - INNER_FRAMES - OUTER_FRAMES, "more frame"),
+                     format_count(screen, count - INNER_FRAMES - OUTER_FRAMES, "more frame"),
                      "--raw shows them");
     }
-    page_grid(page, &grid);
+    print_grid(screen, &grid);
 }
 
-void snapshot_write_text(struct page *page, const struct snapshot *snapshot)
+void snapshot_write_text(struct terminal_text *screen, const struct snapshot *snapshot)
 {
     struct reader reader = reader_create(snapshot);
     const struct profile *profile = reader.profile;
-    page_heading(page, "Process %u: %s", profile->processes[1].pid, profile->runs[1].command);
+    print_heading(screen, "Process %u: %s", profile->processes[1].pid, profile->runs[1].command);
     vector_each (thread, &reader.order) {
         const uint32_t *first = reader.order.items;
         while (!are_alike(&reader, *first, *thread))
             first++;
         if (first < thread)
             continue;
-        write_thread_heading(page, &reader, *thread);
-        write_frames(page, &reader);
+        write_thread_heading(screen, &reader, *thread);
+        write_frames(screen, &reader);
     }
     for (uint32_t i = 1; i <= profile->counts[TABLE_NOTE]; i++) {
-        page_blank_line(page);
-        page_paragraph(page, "%s", profile->notes[i].text);
+        print_blank_line(screen);
+        print_paragraph(screen, "%s", profile->notes[i].text);
     }
     reader_deinit(&reader);
 }
@@ -157,8 +158,7 @@ void snapshot_write_text(struct page *page, const struct snapshot *snapshot)
 static void write_json_frame(struct text *out, struct reader *reader,
                              const struct folded_frame *frame)
 {
-    const struct named_function *function =
-        &reader->folder.roster->functions.items[frame->function];
+    const struct named_function *function = &reader->folder.index->functions.items[frame->function];
     const char *path = reader->profile->sources[frame->source].path;
     json_open(out, NULL, '{');
     json_string(out, "name", function->name);

@@ -5,11 +5,11 @@
 #include "report/terminal_text.h"
 
 struct snapshot {
-    const struct view *view; /* only its profile, roster and selection are used */
-    bool is_stopped;         /* by a signal */
+    const struct call_tree *tree; /* only its profile, function index and selection are used */
+    bool is_stopped;              /* by a signal */
 };
 
 /* Threads with the same name and stack are shown together. */
-void snapshot_write_text(struct page *page, const struct snapshot *snapshot);
+void snapshot_write_text(struct terminal_text *screen, const struct snapshot *snapshot);
 
 void snapshot_write_json(struct text *out, const struct snapshot *snapshot);

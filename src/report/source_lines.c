@@ -40,19 +40,19 @@ static void split_lines(struct arena *arena, struct text *text, string_vector *l
 static void search(struct source_lines *cache, uint32_t source, struct source_file *file,
                    struct text *text)
 {
-    const struct view *view = cache->view;
+    const struct call_tree *tree = cache->tree;
     /* A name such as <console> is of no file at all. */
     if (file->path[0] != '<' && !source_path_is_code(file->path))
         file->mismatch =
             arena_format(&cache->arena, "%s is no source file by its name", path_base(file->path));
     string_vector paths = {0};
-    source_search(view->profile, source, &view->selection->source_paths, &cache->arena, &paths);
+    source_search(tree->profile, source, &tree->selection->source_paths, &cache->arena, &paths);
     vector_each (path, &paths) {
         if (!source_read(*path, text) || !has_room(cache, text))
             continue;
         split_lines(&cache->arena, text, &file->lines);
         const char *mismatch =
-            source_check(view->profile, source, *path, &file->lines, &cache->arena);
+            source_check(tree->profile, source, *path, &file->lines, &cache->arena);
         if (!mismatch) {
             file->mismatch = NULL;
             file->path = *path;
@@ -71,8 +71,8 @@ const struct source_file *source_file(struct source_lines *cache, uint32_t sourc
         return file;
     file->is_loaded = true;
     struct text text = {0};
-    file->path = cache->view->profile->sources[source].path;
-    if (!profile_attachment(cache->view->profile, ATTACHMENT_TEXT, source, &text))
+    file->path = cache->tree->profile->sources[source].path;
+    if (!profile_attachment(cache->tree->profile, ATTACHMENT_TEXT, source, &text))
         search(cache, source, file, &text);
     else if (has_room(cache, &text))
         split_lines(&cache->arena, &text, &file->lines);
@@ -86,7 +86,7 @@ const struct source_file *source_file(struct source_lines *cache, uint32_t sourc
 const char *place_name(struct arena *arena, const struct source_lines *cache,
                        const struct folded_frame *frame)
 {
-    const char *path = cache->view->profile->sources[frame->source].path;
+    const char *path = cache->tree->profile->sources[frame->source].path;
     return path ? arena_format(arena, "%s:%u", path_base(path), frame->line) : NULL;
 }
 
@@ -94,7 +94,7 @@ const char *place_text(struct source_lines *cache, const struct folded_frame *fr
 {
     const string_vector *lines = &source_file(cache, frame->source)->lines;
     if (frame->line == 0 || frame->line > lines->count)
-        return cache->view->profile->expressions[frame->expression].text;
+        return cache->tree->profile->expressions[frame->expression].text;
     const char *line = lines->items[frame->line - 1];
     return line + strspn(line, " ");
 }
@@ -105,15 +105,15 @@ const char *place_text_path(struct source_lines *cache, const struct folded_fram
     return frame->line != 0 && frame->line <= file->lines.count ? file->path : NULL;
 }
 
-const char *place_quote(struct page *page, struct source_lines *cache,
+const char *place_quote(struct terminal_text *screen, struct source_lines *cache,
                         const struct folded_frame *frame)
 {
-    if (cache->view->selection->omits_code)
+    if (cache->tree->selection->omits_code)
         return NULL;
     const char *path = place_text_path(cache, frame);
-    if (path && page->quoted)
-        quoted_files_add(page->quoted, path,
-                         cache->view->profile->sources[frame->source].is_foreign);
+    if (path && screen->quoted)
+        quoted_files_add(screen->quoted, path,
+                         cache->tree->profile->sources[frame->source].is_foreign);
     return place_text(cache, frame);
 }
 
@@ -128,14 +128,14 @@ void quoted_files_deinit(struct quoted_files *files)
     table_deinit(&files->foreign);
 }
 
-void frame_add_row(struct page *page, struct grid *grid, struct source_lines *cache,
+void frame_add_row(struct terminal_text *screen, struct grid *grid, struct source_lines *cache,
                    const struct folded_frame *frame)
 {
-    const struct view *view = cache->view;
-    const struct named_function *function = &view->roster->functions.items[frame->function];
+    const struct call_tree *tree = cache->tree;
+    const struct named_function *function = &tree->index->functions.items[frame->function];
     GRID_ROW(grid, function->name, function_language(function),
-             place_name(&page->scratch, cache, frame) ?: function_home(view->profile, function),
-             place_quote(page, cache, frame));
+             place_name(&screen->scratch, cache, frame) ?: function_home(tree->profile, function),
+             place_quote(screen, cache, frame));
 }
 
 void source_lines_deinit(struct source_lines *cache)

@@ -20,9 +20,9 @@ struct quoted_files {
 void quoted_files_add(struct quoted_files *files, const char *path, bool is_foreign);
 void quoted_files_deinit(struct quoted_files *files);
 
-/* Set `view` in a zeroed cache. */
+/* Set `tree` in a zeroed cache. */
 struct source_lines {
-    const struct view *view;
+    const struct call_tree *tree;
     VECTOR(struct source_file) files;
     size_t line_count;
     struct arena arena;
@@ -42,11 +42,11 @@ const char *place_text(struct source_lines *cache, const struct folded_frame *fr
 const char *place_text_path(struct source_lines *cache, const struct folded_frame *frame);
 
 /* As place_text, for text that is to be shown: NULL if the selection omits code. */
-const char *place_quote(struct page *page, struct source_lines *cache,
+const char *place_quote(struct terminal_text *screen, struct source_lines *cache,
                         const struct folded_frame *frame);
 
 /* A row of a stack: the function, its language, its place and that line. */
-void frame_add_row(struct page *page, struct grid *grid, struct source_lines *cache,
+void frame_add_row(struct terminal_text *screen, struct grid *grid, struct source_lines *cache,
                    const struct folded_frame *frame);
 
 void source_lines_deinit(struct source_lines *cache);

@@ -9,44 +9,44 @@
 
 enum { COLUMN_GAP = 2, COMFORTABLE_COLUMN = 16, NARROWEST_COLUMN = 6 };
 
-static const char *printable(struct page *page, const char *string)
+static const char *printable(struct terminal_text *screen, const char *string)
 {
     struct text text = {0};
     text_append_printable(&text, string);
-    const char *kept = arena_string(&page->scratch, text_string(&text));
+    const char *kept = arena_string(&screen->scratch, text_string(&text));
     text_deinit(&text);
     return kept;
 }
 
 __attribute__((format(printf, 2, 0))) static const char *
-format_printable(struct page *page, const char *format, va_list arguments)
+format_printable(struct terminal_text *screen, const char *format, va_list arguments)
 {
     struct text text = {0};
     text_vformat(&text, format, arguments);
-    const char *kept = printable(page, text_string(&text));
+    const char *kept = printable(screen, text_string(&text));
     text_deinit(&text);
     return kept;
 }
 
-static void set_style(struct page *page, const char *style)
+static void set_style(struct terminal_text *screen, const char *style)
 {
-    if (page->has_colour)
-        text_append(&page->text, style);
+    if (screen->has_colour)
+        text_append(&screen->text, style);
 }
 
-void page_heading(struct page *page, const char *format, ...)
+void print_heading(struct terminal_text *screen, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    set_style(page, BOLD);
-    text_append_fitted(&page->text, format_printable(page, format, arguments), page->width);
-    set_style(page, PLAIN);
-    page_blank_line(page);
+    set_style(screen, BOLD);
+    text_append_fitted(&screen->text, format_printable(screen, format, arguments), screen->width);
+    set_style(screen, PLAIN);
+    print_blank_line(screen);
     va_end(arguments);
 }
 
 /* Writes printable items. A separator at the end of a line loses its trailing spaces. */
-static void flow(struct page *page, const string_vector *items, const char *separator,
+static void flow(struct terminal_text *screen, const string_vector *items, const char *separator,
                  size_t indent)
 {
     size_t mark = strlen(separator);
@@ -55,175 +55,176 @@ static void flow(struct page *page, const string_vector *items, const char *sepa
     size_t used = 0;
     vector_each (item, items) {
         size_t width = text_width(*item);
-        if (used > 0 && used + strlen(separator) + width + mark > page->width) {
-            text_format(&page->text, "%.*s\n", (int)mark, separator);
+        if (used > 0 && used + strlen(separator) + width + mark > screen->width) {
+            text_format(&screen->text, "%.*s\n", (int)mark, separator);
             used = 0;
         }
         if (used == 0)
-            text_repeat(&page->text, ' ', indent);
+            text_repeat(&screen->text, ' ', indent);
         else
-            text_append(&page->text, separator);
+            text_append(&screen->text, separator);
         used += (used == 0 ? indent : strlen(separator)) + width;
         /* A word of a paragraph may be a path, which is no use unless it is whole. */
-        text_append_fitted(&page->text, *item, indent ? page->width - indent - mark : SIZE_MAX);
+        text_append_fitted(&screen->text, *item, indent ? screen->width - indent - mark : SIZE_MAX);
     }
-    page_blank_line(page);
+    print_blank_line(screen);
 }
 
-void page_paragraph(struct page *page, const char *format, ...)
+void print_paragraph(struct terminal_text *screen, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    char *rest = (char *)format_printable(page, format, arguments);
+    char *rest = (char *)format_printable(screen, format, arguments);
     va_end(arguments);
     string_vector words = {0};
     for (char *word; (word = strsep(&rest, " "));) {
-        for (char *tie = word; (tie = strstr(tie, PAGE_TIE)); *tie = ' ')
+        for (char *tie = word; (tie = strstr(tie, NO_BREAK_SPACE)); *tie = ' ')
             memmove(tie, tie + 1, strlen(tie));
         vector_push(&words, word);
     }
-    flow(page, &words, " ", 0);
+    flow(screen, &words, " ", 0);
     vector_deinit(&words);
 }
 
-void page_bold_paragraph(struct page *page, const char *text)
+void print_bold_paragraph(struct terminal_text *screen, const char *text)
 {
-    set_style(page, BOLD);
-    page_paragraph(page, "%s", text);
-    text_truncate(&page->text, page->text.count - 1);
-    set_style(page, PLAIN);
-    page_blank_line(page);
+    set_style(screen, BOLD);
+    print_paragraph(screen, "%s", text);
+    text_truncate(&screen->text, screen->text.count - 1);
+    set_style(screen, PLAIN);
+    print_blank_line(screen);
 }
 
-void page_hanging(struct page *page, const char *label, const char *text)
+void print_hanging(struct terminal_text *screen, const char *label, const char *text)
 {
     int width = (int)strlen(label);
-    struct page wrapped = {page->width - strlen(label)};
-    page_paragraph(&wrapped, "%s", text);
+    struct terminal_text wrapped = {screen->width - strlen(label)};
+    print_paragraph(&wrapped, "%s", text);
     for (char *rest = wrapped.text.items, *line; (line = strsep(&rest, "\n")) && rest; label = "")
-        text_format(&page->text, "%-*s%s\n", width, label, line);
-    page_deinit(&wrapped);
+        text_format(&screen->text, "%-*s%s\n", width, label, line);
+    terminal_text_deinit(&wrapped);
 }
 
-void page_list(struct page *page, const string_vector *items, const char *separator)
+void print_list(struct terminal_text *screen, const string_vector *items, const char *separator)
 {
     string_vector shown = {0};
     vector_each (item, items)
-        vector_push(&shown, printable(page, *item));
-    flow(page, &shown, separator, PAGE_LIST_INDENT);
+        vector_push(&shown, printable(screen, *item));
+    flow(screen, &shown, separator, LIST_INDENT);
     vector_deinit(&shown);
 }
 
-void page_short_list(struct page *page, const string_vector *items, const char *separator,
-                     size_t head, size_t line_limit)
+void print_short_list(struct terminal_text *screen, const string_vector *items,
+                      const char *separator, size_t head, size_t line_limit)
 {
     /* No more than this many could fit, however short they are. */
-    size_t most = line_limit * page->width / (strlen(separator) + 1);
-    struct page trial = {page->width};
+    size_t most = line_limit * screen->width / (strlen(separator) + 1);
+    struct terminal_text trial = {screen->width};
     string_vector kept = {0};
     for (size_t skipped = items->count - MIN(items->count, most);; skipped++) {
         kept.count = 0;
         for (size_t i = 0; i < items->count; i += i == head && skipped > 0 ? skipped : 1)
             vector_push(&kept, i == head && skipped > 0 ? "..." : items->items[i]);
-        page_deinit(&trial);
-        page_list(&trial, &kept, separator);
-        if (page_line_count(&trial) <= line_limit || head + skipped + 1 >= items->count)
+        terminal_text_deinit(&trial);
+        print_list(&trial, &kept, separator);
+        if (terminal_text_line_count(&trial) <= line_limit || head + skipped + 1 >= items->count)
             break;
     }
-    text_append(&page->text, text_string(&trial.text));
-    page_deinit(&trial);
+    text_append(&screen->text, text_string(&trial.text));
+    terminal_text_deinit(&trial);
     vector_deinit(&kept);
 }
 
-size_t page_line_count(const struct page *page)
+size_t terminal_text_line_count(const struct terminal_text *screen)
 {
     size_t count = 0;
-    for (size_t i = 0; i < page->text.count; i++)
-        count += page->text.items[i] == '\n';
+    for (size_t i = 0; i < screen->text.count; i++)
+        count += screen->text.items[i] == '\n';
     return count;
 }
 
-void page_blank_line(struct page *page)
+void print_blank_line(struct terminal_text *screen)
 {
-    text_append(&page->text, "\n");
+    text_append(&screen->text, "\n");
 }
 
-void page_deinit(struct page *page)
+void terminal_text_deinit(struct terminal_text *screen)
 {
-    text_deinit(&page->text);
-    arena_deinit(&page->scratch);
+    text_deinit(&screen->text);
+    arena_deinit(&screen->scratch);
 }
 
-const char *page_duration(struct page *page, uint64_t ns)
+const char *format_duration(struct terminal_text *screen, uint64_t ns)
 {
     double seconds = clock_seconds(ns);
     if (seconds < 0.9995)
-        return arena_format(&page->scratch, "%.*f ms", ns > 0 && ns < NS_PER_MS, seconds * 1000);
-    return arena_format(&page->scratch, "%.*f s", seconds < 100 ? 2 : 0, seconds);
+        return arena_format(&screen->scratch, "%.*f ms", ns > 0 && ns < NS_PER_MS, seconds * 1000);
+    return arena_format(&screen->scratch, "%.*f s", seconds < 100 ? 2 : 0, seconds);
 }
 
-const char *page_short_duration(struct page *page, double ns)
+const char *format_short_duration(struct terminal_text *screen, double ns)
 {
     static const char *const units[] = {"ns", "us", "ms", "s"};
     size_t unit = 0;
     for (; ns >= 999.5 && unit + 1 < COUNT_OF(units); unit++)
         ns /= 1000;
-    return arena_format(&page->scratch, "%.*f %s", ns < 9.95, ns, units[unit]);
+    return arena_format(&screen->scratch, "%.*f %s", ns < 9.95, ns, units[unit]);
 }
 
-const char *page_bytes(struct page *page, uint64_t bytes)
+const char *format_bytes(struct terminal_text *screen, uint64_t bytes)
 {
     static const char *const units[] = {"B", "kB", "MB", "GB", "TB", "PB", "EB"};
     size_t unit = 0;
     double value = (double)bytes;
     for (; value >= 999.5; unit++)
         value /= 1000;
-    return arena_format(&page->scratch, "%.*f %s",
+    return arena_format(&screen->scratch, "%.*f %s",
                         unit == 0 ? 0 : (value < 99.95) + (value < 9.995), value, units[unit]);
 }
 
-const char *page_amount(struct page *page, enum metric metric, uint64_t amount)
+const char *format_amount(struct terminal_text *screen, enum metric metric, uint64_t amount)
 {
     if (metrics[metric].unit == UNIT_COUNT)
-        return page_number(page, amount);
-    return (metrics[metric].unit == UNIT_BYTES ? page_bytes : page_duration)(page, amount);
+        return format_number(screen, amount);
+    return (metrics[metric].unit == UNIT_BYTES ? format_bytes : format_duration)(screen, amount);
 }
 
-const char *page_measure(struct page *page, enum metric metric, uint64_t amount)
+const char *format_measure(struct terminal_text *screen, enum metric metric, uint64_t amount)
 {
     const char *phrase = metrics[metric].phrase;
     int length = (int)strlen(phrase) - (metric == METRIC_ALLOCS && amount == 1);
-    return arena_format(&page->scratch, "%s %.*s", page_amount(page, metric, amount), length,
+    return arena_format(&screen->scratch, "%s %.*s", format_amount(screen, metric, amount), length,
                         phrase);
 }
 
-const char *page_percent(struct page *page, uint64_t part, uint64_t whole, int decimals)
+const char *format_percent(struct terminal_text *screen, uint64_t part, uint64_t whole,
+                           int decimals)
 {
     double unit = pow(10, -decimals);
     double percent = whole ? 100.0 * (double)part / (double)whole : 0;
     if (part > 0 && percent < unit / 2)
-        return arena_format(&page->scratch, "<%.*f%%", decimals, unit);
+        return arena_format(&screen->scratch, "<%.*f%%", decimals, unit);
     if (part < whole)
         percent = MIN(percent, 100 - unit);
-    return arena_format(&page->scratch, "%.*f%%", decimals, percent);
+    return arena_format(&screen->scratch, "%.*f%%", decimals, percent);
 }
 
-const char *page_number(struct page *page, uint64_t count)
+const char *format_number(struct terminal_text *screen, uint64_t count)
 {
     struct text text = {0};
     text_append_count(&text, count);
-    const char *result = arena_string(&page->scratch, text_string(&text));
+    const char *result = arena_string(&screen->scratch, text_string(&text));
     text_deinit(&text);
     return result;
 }
 
-const char *page_count(struct page *page, uint64_t count, const char *noun)
+const char *format_count(struct terminal_text *screen, uint64_t count, const char *noun)
 {
-    return arena_format(&page->scratch, "%s %s%s", page_number(page, count), noun,
+    return arena_format(&screen->scratch, "%s %s%s", format_number(screen, count), noun,
                         count == 1 ? "" : "s");
 }
 
-const char *page_shell_word(struct page *page, const char *word)
+const char *format_shell_word(struct terminal_text *screen, const char *word)
 {
     static const char safe[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=:,./%@";
@@ -232,7 +233,7 @@ const char *page_shell_word(struct page *page, const char *word)
     struct text text = {0};
     for (; *word; word++)
         text_append_bytes(&text, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
-    const char *quoted = arena_format(&page->scratch, "'%s'", text_string(&text));
+    const char *quoted = arena_format(&screen->scratch, "'%s'", text_string(&text));
     text_deinit(&text);
     return quoted;
 }
@@ -272,7 +273,7 @@ static void fit_columns(const char *layout, size_t *widths, size_t room)
     shrink_columns(layout, widths, room, NARROWEST_COLUMN);
 }
 
-static void write_row(struct page *page, const char *layout, const char *const *cells,
+static void write_row(struct terminal_text *screen, const char *layout, const char *const *cells,
                       const size_t *widths)
 {
     size_t owed = 0; /* spaces, which are written only if something follows */
@@ -285,8 +286,8 @@ static void write_row(struct page *page, const char *layout, const char *const *
         size_t padding = widths[i] - MIN(widths[i], text_width(text_string(&cell)));
         owed += is_right ? padding : 0;
         if (cell.count > 0) {
-            text_repeat(&page->text, ' ', owed);
-            text_append(&page->text, text_string(&cell));
+            text_repeat(&screen->text, ' ', owed);
+            text_append(&screen->text, text_string(&cell));
             owed = 0;
         }
         owed += COLUMN_GAP + (is_right ? 0 : padding);
@@ -294,24 +295,24 @@ static void write_row(struct page *page, const char *layout, const char *const *
     }
 }
 
-void page_grid(struct page *page, struct grid *grid)
+void print_grid(struct terminal_text *screen, struct grid *grid)
 {
     size_t count = MAX(strlen(grid->layout), 1);
     size_t widths[GRID_COLUMN_LIMIT] = {0};
     for (size_t i = 0; i < grid->cells.count; i++) {
         const char **cell = &grid->cells.items[i];
         if (grid->indent && (i >= count || grid->lacks_heading) && i % count == 0)
-            *cell = arena_format(&page->scratch, "%s%s", grid->indent, *cell);
-        *cell = printable(page, *cell);
+            *cell = arena_format(&screen->scratch, "%s%s", grid->indent, *cell);
+        *cell = printable(screen, *cell);
         widths[i % count] = MAX(widths[i % count], text_width(*cell));
     }
-    fit_columns(grid->layout, widths, page->width);
+    fit_columns(grid->layout, widths, screen->width);
     for (size_t i = 0; i < grid->cells.count; i += count) {
         bool is_heading = i == 0 && !grid->lacks_heading;
-        set_style(page, is_heading ? BOLD : "");
-        write_row(page, grid->layout, &grid->cells.items[i], widths);
-        set_style(page, is_heading ? PLAIN : "");
-        page_blank_line(page);
+        set_style(screen, is_heading ? BOLD : "");
+        write_row(screen, grid->layout, &grid->cells.items[i], widths);
+        set_style(screen, is_heading ? PLAIN : "");
+        print_blank_line(screen);
     }
     vector_deinit(&grid->cells);
 }

@@ -18,7 +18,7 @@ struct pending {
 };
 
 struct lister {
-    calls tree;
+    calls shown;
     uint64_t least_amount;
     VECTOR(struct climber) climbers;
     VECTOR(struct pending) pending;
@@ -32,11 +32,11 @@ static void offer(struct lister *lister, struct pending pending)
 
 static void offer_callees(struct lister *lister, uint32_t parent, uint32_t depth)
 {
-    const struct call *tree = lister->tree.items;
-    for (uint32_t i = tree[parent].first_child; i != 0; i = tree[i].next_sibling)
-        offer(lister,
-              (struct pending){
-                  {tree[i].function, depth, tree[i].is_recursive, tree[i].self, tree[i].total}, i});
+    const struct call *shown = lister->shown.items;
+    for (uint32_t i = shown[parent].first_child; i != 0; i = shown[i].next_sibling)
+        offer(lister, (struct pending){{shown[i].function, depth, shown[i].is_recursive,
+                                        shown[i].self, shown[i].total},
+                                       i});
 }
 
 static int compare_climbers(const void *a, const void *b)
@@ -51,8 +51,8 @@ static void offer_callers(struct lister *lister, uint32_t first, uint32_t end, u
     bool is_sorted = true;
     for (uint32_t i = first; i < end; i++) {
         climbers[i].call =
-            depth > 0 ? lister->tree.items[climbers[i].call].parent : climbers[i].call;
-        climbers[i].function = lister->tree.items[climbers[i].call].function;
+            depth > 0 ? lister->shown.items[climbers[i].call].parent : climbers[i].call;
+        climbers[i].function = lister->shown.items[climbers[i].call].function;
         is_sorted &= i == first || climbers[i - 1].function <= climbers[i].function;
     }
     if (!is_sorted)
@@ -62,7 +62,7 @@ static void offer_callers(struct lister *lister, uint32_t first, uint32_t end, u
         for (; group.end < end && climbers[group.end].function == group.node.function;
              group.end++) {
             group.node.total += climbers[group.end].amount;
-            group.node.is_recursive |= lister->tree.items[climbers[group.end].call].is_recursive;
+            group.node.is_recursive |= lister->shown.items[climbers[group.end].call].is_recursive;
         }
         group.node.self = depth == 0 ? group.node.total : 0;
         if (group.node.function != 0)
@@ -91,21 +91,22 @@ static void expand(struct lister *lister, enum tree_direction direction, uint32_
               sizeof(struct pending), compare_pending);
 }
 
-void tree_find(const struct view *view, enum tree_direction direction, double least_share,
+void tree_find(const struct call_tree *tree, enum tree_direction direction, double least_share,
                tree_nodes *nodes)
 {
-    struct lister lister = {.least_amount = (uint64_t)(least_share * (double)view->total.amount)};
-    free(recursion_collapse(view, &lister.tree));
-    for (uint32_t i = 1; direction == TREE_BOTTOM_UP && i < lister.tree.count; i++)
-        if (lister.tree.items[i].self > 0)
-            vector_push(&lister.climbers, (struct climber){i, .amount = lister.tree.items[i].self});
+    struct lister lister = {.least_amount = (uint64_t)(least_share * (double)tree->total.amount)};
+    free(recursion_collapse(tree, &lister.shown));
+    for (uint32_t i = 1; direction == TREE_BOTTOM_UP && i < lister.shown.count; i++)
+        if (lister.shown.items[i].self > 0)
+            vector_push(&lister.climbers,
+                        (struct climber){i, .amount = lister.shown.items[i].self});
     expand(&lister, direction, 0, (uint32_t)lister.climbers.count, 0);
     while (lister.pending.count > 0) {
         struct pending next = lister.pending.items[--lister.pending.count];
         vector_push(nodes, next.node);
         expand(&lister, direction, next.first, next.end, next.node.depth + 1);
     }
-    vector_deinit(&lister.tree);
+    vector_deinit(&lister.shown);
     vector_deinit(&lister.climbers);
     vector_deinit(&lister.pending);
 }

@@ -19,13 +19,13 @@ struct tree_node {
 typedef VECTOR(struct tree_node) tree_nodes;
 
 /* Lists the nodes that have at least `least_share` of the time. A function that calls itself, or a
- * cycle of calls that repeats, is there once. The view must not have lines. */
-void tree_find(const struct view *view, enum tree_direction direction, double least_share,
+ * cycle of calls that repeats, is there once. The call tree must not have lines. */
+void tree_find(const struct call_tree *tree, enum tree_direction direction, double least_share,
                tree_nodes *nodes);
 
 /* A chain of calls in which nothing else takes time is one entry. */
-void tree_write_text(struct page *page, const struct view *view, enum tree_direction direction,
-                     const tree_nodes *nodes);
+void tree_write_text(struct terminal_text *screen, const struct call_tree *tree,
+                     enum tree_direction direction, const tree_nodes *nodes);
 
-void tree_write_data(struct text *out, const struct view *view, const tree_nodes *nodes,
+void tree_write_data(struct text *out, const struct call_tree *tree, const tree_nodes *nodes,
                      enum data_format format);

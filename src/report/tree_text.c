@@ -37,38 +37,39 @@ static size_t chain_end(const tree_nodes *nodes, const bool *is_followed, size_t
 }
 
 /* The lines of a chain, each with a list's indentation. */
-static void wrap_chain(struct page *wrapped, const struct view *view, const struct tree_node *chain,
-                       size_t count, const char *arrow)
+static void wrap_chain(struct terminal_text *wrapped, const struct call_tree *tree,
+                       const struct tree_node *chain, size_t count, const char *arrow)
 {
     string_vector names = {0};
     for (size_t i = 0; i < count; i++)
         vector_push(&names,
                     arena_format(&wrapped->scratch, "%s%s",
-                                 view->roster->functions.items[chain[i].function].distinct_name,
+                                 tree->index->functions.items[chain[i].function].distinct_name,
                                  chain[i].is_recursive ? " (recursive)" : ""));
-    page_short_list(wrapped, &names, arrow, CHAIN_HEAD, CHAIN_LINES);
+    print_short_list(wrapped, &names, arrow, CHAIN_HEAD, CHAIN_LINES);
     vector_deinit(&names);
 }
 
-static void write_entry(struct page *page, const char *figures, const char *branch,
+static void write_entry(struct terminal_text *screen, const char *figures, const char *branch,
                         const char *below, char *lines)
 {
     for (char *line; (line = strsep(&lines, "\n")) && lines; figures = NULL)
-        text_format(&page->text, "%-*s%s%s\n", FIGURES_WIDTH, figures ?: "",
-                    figures ? branch : below, line + (figures ? PAGE_LIST_INDENT : 0));
+        text_format(&screen->text, "%-*s%s%s\n", FIGURES_WIDTH, figures ?: "",
+                    figures ? branch : below, line + (figures ? LIST_INDENT : 0));
 }
 
-void tree_write_text(struct page *page, const struct view *view, enum tree_direction direction,
-                     const tree_nodes *nodes)
+void tree_write_text(struct terminal_text *screen, const struct call_tree *tree,
+                     enum tree_direction direction, const tree_nodes *nodes)
 {
-    write_view_total(page, view);
+    write_tree_total(screen, tree);
     if (nodes->count == 0)
         return;
-    page_blank_line(page);
+    print_blank_line(screen);
     if (direction == TREE_TOP_DOWN)
-        page_heading(page, " total    self  function > what it calls");
+        print_heading(screen, " total    self  function > what it calls");
     else
-        page_heading(page, "%6s    self  function < what called it", metrics[view->metric].heading);
+        print_heading(screen, "%6s    self  function < what called it",
+                      metrics[tree->metric].heading);
     bool *is_followed = find_followed(nodes);
     struct text lines = {0};      /* the branches that are still open */
     VECTOR(size_t) lengths = {0}; /* of those, for each depth */
@@ -77,26 +78,26 @@ void tree_write_text(struct page *page, const struct view *view, enum tree_direc
         const struct tree_node *node = &nodes->items[first];
         text_truncate(&lines, *vector_at(&lengths, node->depth));
         /* Past half of the page, depth shows as a number. */
-        bool is_deep = lines.count + FIGURES_WIDTH > page->width / 2;
+        bool is_deep = lines.count + FIGURES_WIDTH > screen->width / 2;
         const char *mark = is_followed[first] ? "|- " : "`- ";
         if (node->depth == 0 || is_deep)
-            mark = is_deep ? arena_format(&page->scratch, "%u: ", node->depth) : "";
-        const char *branch = arena_format(&page->scratch, "%s%s", text_string(&lines), mark);
+            mark = is_deep ? arena_format(&screen->scratch, "%u: ", node->depth) : "";
+        const char *branch = arena_format(&screen->scratch, "%s%s", text_string(&lines), mark);
         text_append(&lines, node->depth == 0 || is_deep ? "" : is_followed[first] ? "|  " : "   ");
         *vector_at(&lengths, nodes->items[end - 1].depth + 1) = lines.count;
 
         uint64_t self = 0;
         for (size_t i = first; i < end; i++)
             self += nodes->items[i].self;
-        struct page wrapped = {page->width -
-                               MIN(FIGURES_WIDTH + strlen(branch), page->width - FIGURES_WIDTH)};
-        wrap_chain(&wrapped, view, node, end - first, direction == TREE_TOP_DOWN ? " > " : " < ");
-        write_entry(page,
-                    arena_format(&page->scratch, "%6s  %6s",
-                                 page_percent(page, node->total, view->total.amount, 1),
-                                 self ? page_percent(page, self, view->total.amount, 1) : ""),
+        struct terminal_text wrapped = {
+            screen->width - MIN(FIGURES_WIDTH + strlen(branch), screen->width - FIGURES_WIDTH)};
+        wrap_chain(&wrapped, tree, node, end - first, direction == TREE_TOP_DOWN ? " > " : " < ");
+        write_entry(screen,
+                    arena_format(&screen->scratch, "%6s  %6s",
+                                 format_percent(screen, node->total, tree->total.amount, 1),
+                                 self ? format_percent(screen, self, tree->total.amount, 1) : ""),
                     branch, text_string(&lines), wrapped.text.items);
-        page_deinit(&wrapped);
+        terminal_text_deinit(&wrapped);
     }
     vector_deinit(&lengths);
     text_deinit(&lines);

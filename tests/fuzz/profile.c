@@ -8,11 +8,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/hash.h"
 #include "base/vector.h"
 #include "cli/command.h"
 #include "cli/viewer.h"
+#include "os/os.h"
 #include "profile/profile.h"
 #include "profile_changes.h"
 

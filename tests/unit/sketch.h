@@ -14,8 +14,8 @@ struct sketch {
     struct writer *writer;
     struct profile *profile;
     struct selection selection;
-    struct census census;
-    struct view *view;
+    struct sample_totals totals;
+    struct call_tree *tree;
     uint64_t time_ns;
 };
 
@@ -82,19 +82,19 @@ static inline void sketch_sample(struct sketch *sketch, const char *frames)
     writer_add(sketch->writer, TABLE_SAMPLE, &sample);
 }
 
-static inline struct view *sketch_view(struct sketch *sketch, enum view_detail detail)
+static inline struct call_tree *sketch_view(struct sketch *sketch, enum call_tree_detail detail)
 {
     assert_true(writer_commit(sketch->writer));
     writer_destroy(sketch->writer);
     assert_null(profile_open(sketch->path, &sketch->profile));
-    assert_null(census_init(&sketch->census, sketch->profile, &sketch->selection));
-    return sketch->view = view_create(&sketch->census, detail);
+    assert_null(sample_totals_init(&sketch->totals, sketch->profile, &sketch->selection));
+    return sketch->tree = call_tree_create(&sketch->totals, detail);
 }
 
 static inline void sketch_deinit(struct sketch *sketch)
 {
-    view_destroy(sketch->view);
-    census_deinit(&sketch->census);
+    call_tree_destroy(sketch->tree);
+    sample_totals_deinit(&sketch->totals);
     profile_close(sketch->profile);
     selection_deinit(&sketch->selection);
     unlink(sketch->path);
@@ -106,7 +106,7 @@ static inline void sketch_expect(struct sketch *sketch, const char *expected)
     char *text;
     size_t size;
     FILE *out = open_memstream(&text, &size);
-    folded_write(out, sketch->view ?: sketch_view(sketch, VIEW_FUNCTIONS));
+    folded_write(out, sketch->tree ?: sketch_view(sketch, TREE_FUNCTIONS));
     fclose(out);
     assert_string_equal(text, expected);
     free(text);

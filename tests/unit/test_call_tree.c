@@ -37,7 +37,7 @@ TEST(stacks_fold_by_the_documented_rules)
         struct sketch sketch;
         sketch_init(&sketch);
         sketch_sample(&sketch, cases[i].raw);
-        assert_int_equal(sketch_view(&sketch, VIEW_FUNCTIONS)->leaves.items[0].category,
+        assert_int_equal(sketch_view(&sketch, TREE_FUNCTIONS)->leaves.items[0].category,
                          cases[i].category);
         sketch_expect(&sketch, cases[i].folded);
     }
@@ -49,7 +49,7 @@ TEST(a_truncated_stack_is_marked_and_counted)
     sketch_init(&sketch);
     sketch_sample(&sketch, "top f cut p.so!leaf");
     sketch_sample(&sketch, "top f");
-    assert_int_equal(sketch_view(&sketch, VIEW_FUNCTIONS)->complete_samples, 1);
+    assert_int_equal(sketch_view(&sketch, TREE_FUNCTIONS)->complete_samples, 1);
     sketch_expect(&sketch, "f 1000\nf;<truncated>;leaf 1000\n");
 }
 
@@ -85,7 +85,7 @@ TEST(rows_agree_with_counting_each_stack)
         text_deinit(&frames);
     }
     struct rows rows;
-    rows_init(&rows, sketch_view(&sketch, VIEW_FUNCTIONS), BY_FUNCTION, ORDER_SELF);
+    rows_init(&rows, sketch_view(&sketch, TREE_FUNCTIONS), BY_FUNCTION, ORDER_SELF);
     assert_int_equal(rows.list.count, FUNCTIONS);
     vector_each (row, &rows.list) {
         assert_int_equal(row->self.amount, self[row->name[0] - 'A'] * NS_PER_MS);
@@ -106,13 +106,13 @@ TEST(the_summary_fits_a_screen_whatever_the_names)
         text_repeat(&frames, 'x', random_below(150));
         sketch_sample(&sketch, frames.items);
     }
-    struct page page = {PAGE_DEFAULT_WIDTH, .height = 24};
-    summary_write(&page, sketch_view(&sketch, VIEW_FUNCTIONS), SUMMARY_AFTER_RUN);
+    struct terminal_text screen = {TERMINAL_DEFAULT_WIDTH, .height = 24};
+    summary_write(&screen, sketch_view(&sketch, TREE_FUNCTIONS), SUMMARY_AFTER_RUN);
     int count = 0;
-    for (char *rest = page.text.items, *line; (line = strsep(&rest, "\n")); count++)
-        assert_true(strlen(line) <= PAGE_DEFAULT_WIDTH || string_starts_with(line, "Next: "));
+    for (char *rest = screen.text.items, *line; (line = strsep(&rest, "\n")); count++)
+        assert_true(strlen(line) <= TERMINAL_DEFAULT_WIDTH || string_starts_with(line, "Next: "));
     assert_in_range(count, 10, 24);
-    page_deinit(&page);
+    terminal_text_deinit(&screen);
     text_deinit(&frames);
     sketch_deinit(&sketch);
 }
@@ -125,10 +125,10 @@ TEST(the_hottest_path_follows_a_pool_back_into_the_users_code)
         sketch_sample(&sketch, "top f p.so!fit p.so!std::run p.so!std::here p.so!body");
         sketch_sample(&sketch, "top f p.so!fit p.so!std::run p.so!std::there p.so!body");
     }
-    struct page page = {PAGE_DEFAULT_WIDTH};
-    summary_write(&page, sketch_view(&sketch, VIEW_FUNCTIONS), SUMMARY_ON_REQUEST);
-    assert_non_null(strstr(page.text.items, "  f > fit > body\n"));
-    page_deinit(&page);
+    struct terminal_text screen = {TERMINAL_DEFAULT_WIDTH};
+    summary_write(&screen, sketch_view(&sketch, TREE_FUNCTIONS), SUMMARY_ON_REQUEST);
+    assert_non_null(strstr(screen.text.items, "  f > fit > body\n"));
+    terminal_text_deinit(&screen);
     sketch_deinit(&sketch);
 }
 
@@ -138,7 +138,7 @@ TEST(a_damaged_file_is_refused_or_read_consistently)
     sketch_init(&sketch);
     sketch_sample(&sketch, "top f ^1 +.Call p.so!fit libc.so.6!malloc");
     sketch_sample(&sketch, "top g cut");
-    sketch_view(&sketch, VIEW_LINES);
+    sketch_view(&sketch, TREE_LINES);
     struct text good = {0};
     assert_true(file_read(sketch.path, SIZE_MAX, &good));
     char *path = heap_format("%s-damaged", sketch.path);
@@ -152,19 +152,19 @@ TEST(a_damaged_file_is_refused_or_read_consistently)
         fputc((int)random_below(256), out);
         fclose(out);
         struct profile *profile = NULL;
-        struct census census = {0};
+        struct sample_totals totals = {0};
         struct error *error =
-            profile_open(path, &profile) ?: census_init(&census, profile, &sketch.selection);
+            profile_open(path, &profile) ?: sample_totals_init(&totals, profile, &sketch.selection);
         refusals += error != NULL;
         if (!error) {
-            struct view *view = view_create(&census, VIEW_FUNCTIONS);
-            struct page page = {PAGE_DEFAULT_WIDTH};
-            summary_write(&page, view, SUMMARY_ON_REQUEST);
-            assert_in_range(view->complete_samples, 0, view->total.samples);
-            page_deinit(&page);
-            view_destroy(view);
+            struct call_tree *tree = call_tree_create(&totals, TREE_FUNCTIONS);
+            struct terminal_text screen = {TERMINAL_DEFAULT_WIDTH};
+            summary_write(&screen, tree, SUMMARY_ON_REQUEST);
+            assert_in_range(tree->complete_samples, 0, tree->total.samples);
+            terminal_text_deinit(&screen);
+            call_tree_destroy(tree);
         }
-        census_deinit(&census);
+        sample_totals_deinit(&totals);
         if (profile)
             profile_close(profile);
         error_destroy(error);

@@ -13,22 +13,22 @@ static void sketch_all(struct sketch *sketch, const char *const *stacks)
 #define SKETCH(sketch, ...) sketch_all(sketch, (const char *[]){__VA_ARGS__, NULL})
 
 /* Checks what follows the page's heading, and ends the sketch. */
-static void expect_body(struct sketch *sketch, struct page *page, const char *expected)
+static void expect_body(struct sketch *sketch, struct terminal_text *screen, const char *expected)
 {
-    assert_string_equal(strchr(strstr(text_string(&page->text), "\n\n") + 2, '\n') + 1, expected);
-    page_deinit(page);
+    assert_string_equal(strchr(strstr(text_string(&screen->text), "\n\n") + 2, '\n') + 1, expected);
+    terminal_text_deinit(screen);
     sketch_deinit(sketch);
 }
 
 static void expect_tree(struct sketch *sketch, enum tree_direction direction, double least_share,
                         const char *expected)
 {
-    struct page page = {PAGE_DEFAULT_WIDTH};
+    struct terminal_text screen = {TERMINAL_DEFAULT_WIDTH};
     tree_nodes nodes = {0};
-    tree_find(sketch_view(sketch, VIEW_FUNCTIONS), direction, least_share, &nodes);
-    tree_write_text(&page, sketch->view, direction, &nodes);
+    tree_find(sketch_view(sketch, TREE_FUNCTIONS), direction, least_share, &nodes);
+    tree_write_text(&screen, sketch->tree, direction, &nodes);
     vector_deinit(&nodes);
-    expect_body(sketch, &page, expected);
+    expect_body(sketch, &screen, expected);
 }
 
 TEST(chains_are_compact_and_slight_branches_are_pruned)
@@ -70,9 +70,9 @@ TEST(callers_have_the_time_that_was_measured_and_not_a_share_of_it)
     struct sketch sketch;
     SKETCH(&sketch, "top a shared", "top b shared deep", "top b shared deep", "top b shared deep");
     vector_push(&sketch.selection.filters[FILTER_FUNCTION], "shared");
-    struct page page = {PAGE_DEFAULT_WIDTH};
-    callers_write_text(&page, sketch_view(&sketch, VIEW_FUNCTIONS), 0);
-    expect_body(&sketch, &page,
+    struct terminal_text screen = {TERMINAL_DEFAULT_WIDTH};
+    callers_write_text(&screen, sketch_view(&sketch, TREE_FUNCTIONS), 0);
+    expect_body(&sketch, &screen,
                 "                   0.001     0.000      a\n"
                 "                   0.000     0.003      b\n"
                 "[1]      100.0     0.001     0.003  shared [1]\n"
@@ -102,10 +102,10 @@ TEST(edges_and_trees_agree_with_counting_each_stack)
     uint64_t pair_counts[4][4] = {0};
     struct sketch sketch;
     sketch_at_random(&sketch, pair_counts);
-    const struct view *view = sketch_view(&sketch, VIEW_FUNCTIONS);
-    const struct named_function *functions = view->roster->functions.items;
+    const struct call_tree *tree = sketch_view(&sketch, TREE_FUNCTIONS);
+    const struct named_function *functions = tree->index->functions.items;
     edges calls = {0};
-    calls_find(view, NULL, &calls);
+    calls_find(tree, NULL, &calls);
     assert_int_equal(calls.count, 16);
     vector_each (edge, &calls)
         assert_int_equal(
@@ -114,15 +114,15 @@ TEST(edges_and_trees_agree_with_counting_each_stack)
     vector_deinit(&calls);
     for (enum tree_direction direction = TREE_TOP_DOWN; direction <= TREE_BOTTOM_UP; direction++) {
         tree_nodes nodes = {0};
-        tree_find(view, direction, 0, &nodes);
+        tree_find(tree, direction, 0, &nodes);
         uint64_t root_ns = 0;
         uint64_t self = 0;
         vector_each (node, &nodes) {
             root_ns += node->depth == 0 ? node->total : 0;
             self += node->self;
         }
-        assert_int_equal(root_ns, view->total.amount);
-        assert_int_equal(self, view->total.amount);
+        assert_int_equal(root_ns, tree->total.amount);
+        assert_int_equal(self, tree->total.amount);
         vector_deinit(&nodes);
     }
     sketch_deinit(&sketch);

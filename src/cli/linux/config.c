@@ -8,9 +8,9 @@ enum { CFLAGS, LIBS, PRELOAD, PART_COUNT };
 
 /* R puts the system's folders on the search path, and only the older kind of run path comes first.
  */
-static struct error *print_part(struct page *page, int part, const char *folder)
+static struct error *print_part(struct terminal_text *screen, int part, const char *folder)
 {
-    const char *quoted = page_shell_word(page, folder);
+    const char *quoted = format_shell_word(screen, folder);
     if (part == CFLAGS)
         printf("-I%s/include\n", quoted);
     else if (part == LIBS)
@@ -39,12 +39,13 @@ static struct error *execute(const struct command *command, char **arguments)
         return error_usage("config takes --cflags, --libs or --preload; see mixprof config --help");
 
     char *support = NULL;
-    struct page page = {0};
+    struct terminal_text screen = {0};
     error = error ?: environment_find_support(&support);
     for (int part = 0; part < PART_COUNT && !error; part++)
         if (wants[part])
-            error = print_part(&page, part, arena_format(&page.scratch, "%s/gperftools", support));
-    page_deinit(&page);
+            error =
+                print_part(&screen, part, arena_format(&screen.scratch, "%s/gperftools", support));
+    terminal_text_deinit(&screen);
     free(support);
     return error;
 }

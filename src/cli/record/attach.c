@@ -15,40 +15,40 @@ static void announce(pid_t pid)
     free(command);
 }
 
-static void show_hottest(const struct view *view)
+static void show_hottest(const struct call_tree *tree)
 {
-    struct page page = terminal_page(stderr, PAGE_DEFAULT_WIDTH);
+    struct terminal_text screen = terminal_screen(stderr, TERMINAL_DEFAULT_WIDTH);
     struct rows rows;
-    rows_init(&rows, view, BY_FUNCTION, ORDER_SELF);
+    rows_init(&rows, tree, BY_FUNCTION, ORDER_SELF);
     const char *hottest = "it is waiting";
     if (rows.list.count > 0)
         hottest = arena_format(
-            &page.scratch, "hottest: %s (%s)", rows.list.items[0].name,
-            page_percent(&page, rows.list.items[0].self.amount, view->total.amount, 0));
+            &screen.scratch, "hottest: %s (%s)", rows.list.items[0].name,
+            format_percent(&screen, rows.list.items[0].self.amount, tree->total.amount, 0));
     struct text line = {0};
-    text_append_printable(&line,
-                          arena_format(&page.scratch, "%.0f s, %s; %s",
-                                       (double)view->profile->runs[1].elapsed_ns / 1e9,
-                                       page_count(&page, view->total.samples, "sample"), hottest));
-    text_append_fitted(&page.text, text_string(&line), page.width - 1);
-    terminal_progress("%s", text_string(&page.text));
+    text_append_printable(&line, arena_format(&screen.scratch, "%.0f s, %s; %s",
+                                              (double)tree->profile->runs[1].elapsed_ns / 1e9,
+                                              format_count(&screen, tree->total.samples, "sample"),
+                                              hottest));
+    text_append_fitted(&screen.text, text_string(&line), screen.width - 1);
+    terminal_progress("%s", text_string(&screen.text));
     text_deinit(&line);
     rows_deinit(&rows);
-    page_deinit(&page);
+    terminal_text_deinit(&screen);
 }
 
 static void show_progress(const struct profile *profile)
 {
-    struct census census;
+    struct sample_totals totals;
     struct selection all = {0};
-    struct error *error = census_init(&census, profile, &all);
+    struct error *error = sample_totals_init(&totals, profile, &all);
     if (!error) {
-        struct view *view = view_create(&census, VIEW_FUNCTIONS);
-        show_hottest(view);
-        view_destroy(view);
+        struct call_tree *tree = call_tree_create(&totals, TREE_FUNCTIONS);
+        show_hottest(tree);
+        call_tree_destroy(tree);
     }
     error_destroy(error);
-    census_deinit(&census);
+    sample_totals_deinit(&totals);
 }
 
 static struct error *execute(const struct command *command, char **arguments)

@@ -3,7 +3,7 @@
 #include "cli/terminal.h"
 
 struct verdicts {
-    struct page page;
+    struct terminal_text screen;
     enum verdict worst;
 };
 
@@ -11,7 +11,7 @@ static void add_verdict(void *state, enum verdict verdict, const char *text)
 {
     static const char *const labels[] = {"ok       ", "limited  ", "problem  "};
     struct verdicts *verdicts = state;
-    page_hanging(&verdicts->page, labels[verdict], text);
+    print_hanging(&verdicts->screen, labels[verdict], text);
     verdicts->worst = MAX(verdicts->worst, verdict);
 }
 
@@ -22,9 +22,9 @@ static struct error *execute(const struct command *command, char **arguments)
         options_parse(command, arguments, &(struct option_rule){0}, NULL, &operands);
     if (error || operands.count > 0)
         return error ? error : error_usage("doctor takes no arguments");
-    struct verdicts verdicts = {terminal_page(stdout, PAGE_DEFAULT_WIDTH)};
+    struct verdicts verdicts = {terminal_screen(stdout, TERMINAL_DEFAULT_WIDTH)};
     backend_check(add_verdict, &verdicts);
-    terminal_show(stdout, &verdicts.page);
+    terminal_show(stdout, &verdicts.screen);
     fflush(stdout);
     return verdicts.worst == VERDICT_BAD ? error_failure("R cannot be profiled here yet") : NULL;
 }

@@ -10,20 +10,20 @@ static struct error *dump(struct reading *reading, pid_t pid, bool as_json)
     free(process.command);
     struct error *error =
         backend_snapshot(pid, &reading->profile)
-            ?: census_init(&reading->census, reading->profile, &reading->selection);
+            ?: sample_totals_init(&reading->totals, reading->profile, &reading->selection);
     if (error)
         return error;
     if (reading->profile->counts[TABLE_THREAD] == 0)
         return error_failure("process %d has ended", pid);
 
-    reading->view = view_create(&reading->census, VIEW_LINES);
-    struct snapshot snapshot = {reading->view, process.is_stopped};
-    struct page page = terminal_page(stdout, PAGE_PIPE_WIDTH);
+    reading->tree = call_tree_create(&reading->totals, TREE_LINES);
+    struct snapshot snapshot = {reading->tree, process.is_stopped};
+    struct terminal_text screen = terminal_screen(stdout, TERMINAL_PIPE_WIDTH);
     if (as_json)
-        snapshot_write_json(&page.text, &snapshot);
+        snapshot_write_json(&screen.text, &snapshot);
     else
-        snapshot_write_text(&page, &snapshot);
-    terminal_show(stdout, &page);
+        snapshot_write_text(&screen, &snapshot);
+    terminal_show(stdout, &screen);
     return NULL;
 }
 

@@ -10,16 +10,16 @@ enum { ANSWER_LIMIT = 64, MINUTE = 60, HOUR = 60 * MINUTE, DAY = 24 * HOUR };
 
 #define MEASURING_NS (200 * NS_PER_MS)
 
-static const char *format_age(struct page *page, uint64_t ns)
+static const char *format_age(struct terminal_text *screen, uint64_t ns)
 {
     uint64_t seconds = ns / NS_PER_SECOND;
     if (seconds >= DAY)
-        return arena_format(&page->scratch, "%lu d %lu h", seconds / DAY, seconds % DAY / HOUR);
+        return arena_format(&screen->scratch, "%lu d %lu h", seconds / DAY, seconds % DAY / HOUR);
     if (seconds >= HOUR)
-        return arena_format(&page->scratch, "%lu h %lu min", seconds / HOUR,
+        return arena_format(&screen->scratch, "%lu h %lu min", seconds / HOUR,
                             seconds % HOUR / MINUTE);
-    return seconds >= MINUTE ? arena_format(&page->scratch, "%lu min", seconds / MINUTE)
-                             : arena_format(&page->scratch, "%lu s", seconds);
+    return seconds >= MINUTE ? arena_format(&screen->scratch, "%lu min", seconds / MINUTE)
+                             : arena_format(&screen->scratch, "%lu s", seconds);
 }
 
 static void list(FILE *stream, const pid_vector *pids)
@@ -34,21 +34,22 @@ static void list(FILE *stream, const pid_vector *pids)
     clock_sleep(MEASURING_NS);
     double elapsed_ns = (double)(clock_now() - start);
 
-    struct page page = terminal_page(stream, PAGE_PIPE_WIDTH);
+    struct terminal_text screen = terminal_screen(stream, TERMINAL_PIPE_WIDTH);
     struct grid grid = {"rrrrs", ""};
     GRID_ROW(&grid, "", "PID", "age", "CPU", "command");
     for (size_t i = 0; i < pids->count; i++) {
         struct process_description process = backend_describe_process(pids->items[i]);
         uint64_t now_ns = MAX(process.cpu_ns, used_ns[i]);
-        GRID_ROW(
-            &grid, stream == stderr ? arena_format(&page.scratch, "%zu)", i + 1) : "",
-            arena_format(&page.scratch, "%d", pids->items[i]), format_age(&page, process.age_ns),
-            arena_format(&page.scratch, "%.0f%%", 100 * (double)(now_ns - used_ns[i]) / elapsed_ns),
-            arena_string(&page.scratch, process.command));
+        GRID_ROW(&grid, stream == stderr ? arena_format(&screen.scratch, "%zu)", i + 1) : "",
+                 arena_format(&screen.scratch, "%d", pids->items[i]),
+                 format_age(&screen, process.age_ns),
+                 arena_format(&screen.scratch, "%.0f%%",
+                              100 * (double)(now_ns - used_ns[i]) / elapsed_ns),
+                 arena_string(&screen.scratch, process.command));
         free(process.command);
     }
-    page_grid(&page, &grid);
-    terminal_show(stream, &page);
+    print_grid(&screen, &grid);
+    terminal_show(stream, &screen);
     fflush(stream);
     free(used_ns);
 }

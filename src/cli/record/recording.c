@@ -30,11 +30,11 @@ static struct error *remark_on_losses(const char *path)
     struct error *error = profile_open(path, &profile);
     if (error)
         return error;
-    struct page page = {SIZE_MAX / 2};
-    trust_write_losses(&page, profile);
-    for (char *rest = page.text.items, *line; (line = strsep(&rest, "\n")) && line[0];)
+    struct terminal_text screen = {SIZE_MAX / 2};
+    warnings_write_losses(&screen, profile);
+    for (char *rest = screen.text.items, *line; (line = strsep(&rest, "\n")) && line[0];)
         recording_remark(line);
-    page_deinit(&page);
+    terminal_text_deinit(&screen);
     profile_close(profile);
     return NULL;
 }
@@ -46,12 +46,12 @@ struct error *recording_summarise(const struct saved_profile *saved, FILE *strea
     if (!stream)
         return saved->has_losses ? remark_on_losses(saved->output.path) : NULL;
     struct reading reading = {saved->output.path, .selection.reads_memory = true};
-    struct error *error = reading_open(&reading, VIEW_FUNCTIONS);
+    struct error *error = reading_open(&reading, TREE_FUNCTIONS);
     if (!error) {
-        struct page page = terminal_page(stream, PAGE_DEFAULT_WIDTH);
-        summary_write(&page, reading.view, SUMMARY_AFTER_RUN);
+        struct terminal_text screen = terminal_screen(stream, TERMINAL_DEFAULT_WIDTH);
+        summary_write(&screen, reading.tree, SUMMARY_AFTER_RUN);
         fputc('\n', stream);
-        terminal_show(stream, &page);
+        terminal_show(stream, &screen);
     }
     reading_close(&reading);
     return error;

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "cli/destination.h"
-#include "import/gperftools.h"
+#include "export/gperftools.h"
 #include "profile/merge.h"
 #include "profile/output.h"
 #include "report/terminal_text.h"
@@ -46,25 +46,26 @@ static struct error *save_companion(const struct profile *part, const struct ent
 
 static struct error *save(const struct profile *part, const struct entry_slice *slice)
 {
-    struct page page = {0};
-    const char *companion = arena_format(&page.scratch, "%s" COMPANION_SUFFIX, slice->path);
+    struct terminal_text screen = {0};
+    const char *companion = arena_format(&screen.scratch, "%s" COMPANION_SUFFIX, slice->path);
     struct error *failure = slice->is_last ? save_companion(part, slice, companion) : NULL;
 
     struct gperftools_run run = {slice->period_ns, .has_companion = slice->is_last && !failure,
                                  .counts_waits = slice->counts_waits};
     struct error *error = gperftools_export(part, (uint32_t)slice->pid, &run);
-    gperftools_format(&page.text, &run);
-    error = error ?: destination_write(slice->path, &page.text);
+    gperftools_format(&screen.text, &run);
+    error = error ?: destination_write(slice->path, &screen.text);
     if (!error && slice->is_last)
         tell(slice, "PROFILE",
-             arena_format(&page.scratch, "interrupts/evictions/bytes = %lu/%zu/%zu", run.total,
-                          run.records.count, page.text.count));
+             arena_format(&screen.scratch, "interrupts/evictions/bytes = %lu/%zu/%zu", run.total,
+                          run.records.count, screen.text.count));
     if (run.has_companion)
         tell(slice, "Next",
-             arena_format(&page.scratch, "mixprof summary %s%s", page_shell_word(&page, companion),
+             arena_format(&screen.scratch, "mixprof summary %s%s",
+                          format_shell_word(&screen, companion),
                           slice->counts_waits ? " --metric wall" : ""));
     gperftools_deinit(&run);
-    page_deinit(&page);
+    terminal_text_deinit(&screen);
     if (error)
         error_destroy(failure);
     return error ?: failure;

@@ -1,4 +1,4 @@
-#include "import/gperftools.h"
+#include "export/gperftools.h"
 #include "object/object.h"
 
 enum { PAGE = 4096, LIBRARY_SHIFT = 32 };
