@@ -1,4 +1,5 @@
 # make            builds out/bin/mixprof, which works where it lies
+# make reader     builds out/reader/bin/mixprof, which only reads, and needs just SQLite and zlib
 # make install    installs it under PREFIX
 # make demo       profiles a small Rcpp program
 # make test       runs the unit, end-to-end and browser tests
@@ -17,8 +18,9 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wfo
 	-Wno-missing-field-initializers
 
 .DEFAULT_GOAL := all
-.PHONY: all install uninstall demo test unit-test sanitized-test end-to-end-test viewer-test \
-	fuzz run-fuzzers fuzz-profiles stress survey lint format bench package screenshot clean libraries
+.PHONY: all reader install uninstall demo test unit-test sanitized-test end-to-end-test viewer-test \
+	sanitized-end-to-end-test fault-test recordings fuzz run-fuzzers fuzz-profiles stress survey \
+	lint format bench package screenshot clean libraries
 .DELETE_ON_ERROR:
 
 include $(SRC)/build.mk
@@ -35,9 +37,14 @@ $(MANUAL): $(MIXPROF) tools/man-page
 	@mkdir -p $(@D)
 	tools/man-page $(MIXPROF) >$@
 
+ifneq ($(BACKEND),none)
 $(CORE_OBJECTS) $(CLI_OBJECTS) $(GUEST_OBJECTS): | libraries
+endif
 libraries:
 	@tools/dependencies --check build
+
+reader:
+	+@$(REMAKE) -s all BACKEND=none OUT=$(OUT)/reader
 
 install: all
 	install -D -m 755 -t "$(DESTDIR)$(PREFIX)/bin" $(MIXPROF)
@@ -62,6 +69,7 @@ test:
 	+@$(REMAKE) sanitized-test
 	+@$(REMAKE) package
 	+@$(REMAKE) end-to-end-test
+	+@$(REMAKE) fault-test STEP=101
 	+@$(REMAKE) viewer-test
 
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(OUT)/tests/%,$(wildcard tests/unit/test_*.c))
@@ -72,6 +80,14 @@ $(OUT)/tests/%: tests/unit/%.c $(CORE_OBJECTS)
 	$(CC) $(CPPFLAGS) $(CFLAGS) $(HOST_FLAGS) $(LDFLAGS) -MMD -MP -o $@ $< $(CORE_OBJECTS) \
 		$(HOST_LIBS) -lcmocka
 -include $(UNIT_TESTS:=.d)
+
+# Records the memory that the walker's unit tests read, from the R in R_BIN.
+recordings: $(OUT)/tests/record
+	tests/recorded/make $< "$(R_BIN)"
+
+$(OUT)/tests/record: tests/recorded/record.c $(CORE_OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(HOST_FLAGS) -o $@ $^ $(HOST_LIBS)
 
 unit-test: $(UNIT_TESTS)
 	@status=0; for test in $^; do $$test || status=1; done; exit $$status
@@ -94,6 +110,19 @@ SANITIZED = OUT=$(OUT)/sanitized CC=clang CFLAGS="-O1 -g -fsanitize=fuzzer-no-li
 
 sanitized-test:
 	+@$(REMAKE) -s unit-test run-fuzzers fuzz-profiles RUNS=3000 PROFILE_RUNS=40 $(SANITIZED)
+
+# The recorder and the readers are sanitized. What goes into the profiled program cannot be. A
+# command leaves its memory for the system to free, so leaks are not looked for.
+sanitized-end-to-end-test: all node_modules/.package-lock.json
+	+@$(REMAKE) -s $(OUT)/sanitized/bin/mixprof $(SANITIZED)
+	cp -R $(OUT)/lib $(OUT)/share $(OUT)/sanitized
+	ASAN_OPTIONS=detect_leaks=0:abort_on_error=1 UBSAN_OPTIONS=abort_on_error=1:print_stacktrace=1 \
+		tests/run-as-user "$(OUT)/sanitized" Rscript tests/end-to-end.R "$(R_BIN)" \
+		"$(or $(FILTER),^(annotate|count|exports|merge|r-attach|r-endings|r-memory|released)$$)"
+
+STEP := 1
+fault-test: all
+	tests/run-as-user "$(OUT)" Rscript tests/faults/run.R $(STEP)
 
 fuzz:
 	@tools/dependencies build test
@@ -124,7 +153,7 @@ package:
 		MAKEFLAGS=-j$(shell nproc) R CMD build mixprof && rm -rf mixprof
 
 # R_BIN is the folder of the R to profile; FILTER picks test files by a regular expression.
-end-to-end-test: all node_modules/.package-lock.json
+end-to-end-test: all reader node_modules/.package-lock.json
 	tests/run-as-user "$(OUT)" Rscript tests/end-to-end.R "$(R_BIN)" "$(FILTER)"
 
 node_modules/.package-lock.json: package-lock.json
@@ -153,7 +182,7 @@ survey:
 
 C_FILES := $(shell find $(SRC) -name "*.[ch]") $(wildcard inst/include/*.h tests/*/*.[ch] bench/*.[ch])
 SHELL_FILES := $(wildcard .ci/*) configure cleanup tools/dependencies tools/man-page \
-	tests/run-as-user $(SRC)/viewer/bundle
+	tools/check-layers tests/run-as-user tests/as-root tests/recorded/make $(SRC)/viewer/bundle
 JS_FILES := $(wildcard $(SRC)/viewer/*.js tests/viewer/*.mjs tools/*.mjs bench/*.mjs) eslint.config.js
 
 lint:
@@ -165,7 +194,7 @@ lint:
 	clang-format --dry-run --Werror $(C_FILES) $(wildcard examples/demo/*.cpp tests/*/*.cpp bench/*.cpp)
 	+@$(REMAKE) -s all $(UNIT_TESTS:$(OUT)/%=$(OUT)/strict/%) OUT=$(OUT)/strict CFLAGS="-O2 -Werror"
 	+@$(REMAKE) -s -k tidy
-	grep -rHoE '#include "[a-z]+/' $(SRC) | sed -E 's|$(SRC)/([a-z]+)/.*"(.*)/|\1 \2|' | tsort >/dev/null
+	tools/check-layers $(SRC)
 	shellcheck $(SHELL_FILES)
 	Rscript -e 'found <- lintr::lint_dir(); print(found); quit(status = length(found) > 0)'
 

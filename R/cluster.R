@@ -30,7 +30,7 @@ stop_workers <- function(cluster, has_own, output) {
   if (!has_own) return(NULL)
   is_whole <- vapply(answers, is.raw, TRUE)
   the$last <- merge_profiles(c(list(the$last), lapply(answers[is_whole], new_profile)))
-  if (!is.null(output)) writeBin(the$last$bytes, output)
+  if (!is.null(output)) write_bytes(the$last$bytes, output)
   if (!all(is_whole)) {
     warning("there is no profile from worker ", toString(which(!is_whole)), call. = FALSE)
   }

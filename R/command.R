@@ -52,14 +52,15 @@ print.mixprof_text <- function(x, ...) {
 }
 
 text_columns <- c("name", "full_name", "kind", "package", "library", "file", "path", "expression",
-                  "place", "text", "region", "category", "stack", "type", "uncounted")
+                  "place", "text", "region", "category", "stack", "type", "uncounted", "id", "unit",
+                  "function", "remedy")
 
 parse_table <- function(lines) {
   columns <- strsplit(lines[1], "\t", fixed = TRUE)[[1]]
   types <- ifelse(columns %in% text_columns, "character", "numeric")
   types[columns %in% c("changed", "recursive")] <- "logical"
   utils::read.delim(text = lines, quote = "", na.strings = "", colClasses = types,
-                    encoding = "UTF-8")
+                    encoding = "UTF-8", check.names = FALSE)
 }
 
 #' Put the `mixprof` command on your PATH

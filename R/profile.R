@@ -95,8 +95,9 @@ read_profile <- function(path = "profile.mixprof") {
 #' @export
 write_profile <- function(profile, path = "profile.mixprof") {
   check_string(path, "path")
-  run_command("merge", list(profile), list(output = path.expand(path)))
-  invisible(path)
+  expanded <- expand_output(path.expand(path))
+  run_command("merge", list(profile), list(output = gsub("%", "%%", expanded, fixed = TRUE)))
+  invisible(if (grepl("%", path, fixed = TRUE)) expanded else path)
 }
 
 #' @rdname read_profile

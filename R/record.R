@@ -157,7 +157,7 @@ finish_recording <- function() {
   }
   on.exit(unlink(the$folder, recursive = TRUE))
   if (is.null(path) || file.size(path) == 0) fail(problem, "; there is no profile")
-  the$last <- if (is.null(problem)) new_profile(read_bytes(path)) else read_profile(path)
+  the$last <- new_profile(if (is.null(problem)) read_bytes(path) else read_profile(path)$bytes)
   if (!is.null(problem)) warning(problem, call. = FALSE)
   the$last
 }

@@ -70,6 +70,22 @@ profile_samples <- function(profile, ...) {
   samples
 }
 
+#' A profile's findings and warnings
+#'
+#' What the first screen says of the causes, and of how far its figures can be trusted.
+#'
+#' @param profile A profile.
+#' @inheritParams print.mixprof_profile
+#' @return A data frame with a row for each: a stable `id`; its `kind`, `"finding"` or `"warning"`;
+#'   its `share`, and its `amount` in `unit`; the `function`, `file`, `line` and `path` that have
+#'   most of it; the `text`; and the `remedy`. What does not apply is `NA`.
+#' @examples
+#' profile_findings(mixprof(sort(runif(1e5))))
+#' @export
+profile_findings <- function(profile = last_profile(), ...) {
+  parse_table(run_command("summary", list(profile), list(format = "tsv", in_r = TRUE, ...)))
+}
+
 #' From a profile to the line to change
 #'
 #' These run the `mixprof` commands `annotate`, `tree`, `callers` and `diff`.

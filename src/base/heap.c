@@ -13,7 +13,9 @@ static void (*_Atomic on_exhaustion)(void);
 /* A block this large is not touched, and goes back to the system when it is freed. */
 bool heap_keep_reserve(void)
 {
-    return reserve || (reserve = malloc(RESERVE_SIZE));
+    if (!atomic_load(&reserve))
+        atomic_store(&reserve, malloc(RESERVE_SIZE));
+    return atomic_load(&reserve) != NULL;
 }
 
 void heap_on_exhaustion(void (*handler)(void))

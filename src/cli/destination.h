@@ -1,25 +1,18 @@
-/* Where -o sends a command's result: a file, or standard output for "-". Never a profile.
- *
- * A regular file is replaced whole or not at all, behind any symbolic links. A pipe, a device and a
- * descriptor such as /dev/stdout are written as they are. */
+/* Where -o sends a command's result: a file, or standard output for "-". Never a profile. */
 #pragma once
 
 #include <stdio.h>
 
-#include "os/replacement.h"
+#include "base/error.h"
 #include "base/text.h"
 
 struct destination {
     FILE *stream;
-
     const char *path;
-    int fd;
-    bool is_replaced;
-    struct replacement replacement;
-    int cause; /* the errno of the first write that failed */
+    struct output_stream *file; /* NULL for standard output */
 };
 
-/* On success, write to `stream` and close the destination, which must not move until then. */
+/* On success, write to `stream` and close the destination. */
 MUST_CHECK struct error *destination_open(struct destination *destination, const char *path);
 
 /* Fails if anything could not be written. */

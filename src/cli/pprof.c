@@ -121,7 +121,7 @@ static struct error *execute(const struct command *command, char **arguments)
     struct request request = {.node_count = GRAPH_DEFAULT_LIMIT};
     struct error *error = parse(command, arguments, &reading, &request);
     bool counts_waits = false;
-    char *companion = error ? NULL : foreign_companion(reading.path, &counts_waits);
+    char *companion = error ? NULL : import_find_companion(reading.path, &counts_waits);
     if (companion) {
         terminal_remark("using %s, which has R's functions too", companion);
         reading.path = companion;

@@ -39,7 +39,7 @@ struct error *reading_count(struct reading *reading)
 {
     struct error *error = access(reading->path, F_OK) == 0 ? NULL : explain_absence(reading->path);
     if (!error)
-        error = foreign_open(reading->path, &reading->profile);
+        error = import_open(reading->path, &reading->profile);
     if (error)
         return error;
     reading->profile->on_progress = show_progress;

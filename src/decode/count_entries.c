@@ -1,4 +1,4 @@
-/* Counted calls, on their way to the file. A row is replaced as its count grows. */
+/* Decodes call counts into the profile's arcs. A row is replaced as its count grows. */
 #include "decode/live_process.h"
 
 struct live_arc {

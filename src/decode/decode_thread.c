@@ -3,6 +3,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "arch/arch.h"
 #include "base/version.h"
 
 #define COMMIT_INTERVAL_NS (2 * NS_PER_SECOND)
@@ -38,6 +39,8 @@ void decode_thread_begin(struct decode_thread *decoding, struct run run,
     char started[sizeof "2000-01-01T00:00:00Z"];
     strftime(started, sizeof started, "%FT%TZ", gmtime(&(time_t){time(NULL)}));
     run.mixprof_version = MIXPROF_VERSION;
+    run.system = os_name;
+    run.architecture = ARCH_NAME;
 
     struct decoder *decoder = &decoding->decoder;
     decoder_init(decoder, decoding->writer, &run, clock_now(), script);

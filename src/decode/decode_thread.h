@@ -1,4 +1,4 @@
-/* From a queue to a finished profile: the output's files, and the thread that decodes.
+/* The thread that decodes the event queue and saves the profile.
  *
  * Whoever fills the queue must answer the program at once, while resolving names and writing the
  * file can take seconds for a large library or a slow disk. */

@@ -99,7 +99,7 @@ static void take_region_time(struct decoder *decoder, const struct live_process 
     cursor_copy(body, &time, sizeof time);
     time.run = THE_RUN;
     time.region = process_region(process, time.region);
-    if (time.region != 0 && time.count > 0)
+    if (time.region != 0 && time.count > 0 && is_plausible(time.count | time.cpu_ns | time.wall_ns))
         writer_add(decoder->writer, TABLE_REGION_TIME, &time);
 }
 
@@ -124,6 +124,10 @@ uint32_t thread_row(struct decoder *decoder, struct live_process *process, struc
 static bool admit_sample(struct decoder *decoder, struct live_process *process,
                          struct live_thread *live, struct sample *sample)
 {
+    if (!is_plausible(sample->weight_ns)) {
+        decoder->run.lost_samples++;
+        return false;
+    }
     sample->thread = thread_row(decoder, process, live);
     if (live->startup_ns > 0) {
         struct sample startup = {live->thread.start_ns, live->row,
@@ -191,7 +195,8 @@ static void take_thread(struct decoder *decoder, struct live_process *process, s
         uint64_t *counted = live->thread.is_main ? counted_of(decoder, event.tid) : &event.cpu_ns;
         /* The count is ahead if this is a new process with an old id. */
         *counted = MIN(*counted, event.cpu_ns);
-        live->startup_ns = process->facts.is_late ? 0 : event.cpu_ns - *counted;
+        live->startup_ns =
+            process->facts.is_late || !is_plausible(event.cpu_ns) ? 0 : event.cpu_ns - *counted;
     } else if (entry->type == EVENT_THREAD_END) {
         end_thread(decoder, live, event.time);
     }
@@ -294,8 +299,10 @@ static void end_process(struct decoder *decoder, struct live_process *process, s
 {
     struct entry_process_end end;
     cursor_copy(body, &end, sizeof end);
-    decoder->run.lost_samples += end.lost_samples;
-    decoder->run.lost_ns += end.lost_ns;
+    if (is_plausible(end.lost_samples | end.lost_ns)) {
+        decoder->run.lost_samples += end.lost_samples;
+        decoder->run.lost_ns += end.lost_ns;
+    }
     decoder->perf_error = end.perf_error ? end.perf_error : decoder->perf_error;
     /* The collector notices an end a little late; a process that exits says when it did. */
     const struct thread *main = &process_thread(process, process->facts.pid)->thread;

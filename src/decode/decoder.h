@@ -1,8 +1,9 @@
-/* Turns the queue into the profile's processes, threads and samples. */
+/* Turns events into the profile's processes, threads and samples. */
 #pragma once
 
 #include "decode/id_map.h"
 #include "decode/short_threads.h"
+#include "profile/invariants.h"
 
 enum { WALK_BUCKET_NS = 20, OUTSIDE_BUCKET_NS = 500, WALK_BUCKET_COUNT = 4096 };
 
@@ -31,7 +32,13 @@ void decoder_init(struct decoder *decoder, struct writer *writer, const struct r
 
 static inline uint64_t decoder_time(const struct decoder *decoder, uint64_t time)
 {
-    return MAX(time, decoder->start_time) - decoder->start_time;
+    return MIN(MAX(time, decoder->start_time) - decoder->start_time, PROFILE_AMOUNT_LIMIT);
+}
+
+/* A program may overwrite an event. One absurd amount must not get the whole profile refused. */
+static inline bool is_plausible(uint64_t amount)
+{
+    return amount <= PROFILE_AMOUNT_LIMIT / 16;
 }
 
 void decoder_take(struct decoder *decoder, struct entry *entry);

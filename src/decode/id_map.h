@@ -1,11 +1,12 @@
-/* What the numbers in one walker's stacks mean, and how its stacks become the profile's. */
+/* Maps the numbers that one walker gives to libraries, R functions and sources to the profile's
+ * rows. */
 #pragma once
 
 #include "decode/script.h"
 #include "decode/symbolizer.h"
 #include "rstack/item.h"
 
-/* Set the first three fields in a zeroed ids. */
+/* Set the first three fields in a zeroed map. */
 struct id_map {
     struct symbolizer *symbolizer;
     const struct entry_process *process;

@@ -1,4 +1,4 @@
-/* The memory plug-in's events, on their way to the tracker. They are not trusted. */
+/* Checks the memory plug-in's events, and passes them to the heap tracker. */
 #include "decode/live_process.h"
 
 enum { NOTABLE_GROWTH = 100 << 20, SHORTEST_INTERVAL = 1024 };

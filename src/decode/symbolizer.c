@@ -101,10 +101,10 @@ uint32_t symbolizer_find(struct symbolizer *symbolizer, const struct entry_proce
                           is_part_of_r(process, path, library->package)};
     library->row = writer_intern(symbolizer->writer, TABLE_LIBRARY, &row);
     /* The interpreter's and the system's functions are large, and not the user's to change. */
-    enum library_class class = library_class_of(path);
+    bool is_plumbing = library_is(path, LIBRARY_SYSTEM | LIBRARY_POOL | LIBRARY_AGENT);
     bool is_systems = !library->package && string_in_words(direct, "/usr/bin/* /usr/lib* /lib*");
     library->keeps_code =
-        !row.is_r && (class == LIBRARY_BLAS || (class == LIBRARY_OTHER && !is_systems));
+        !row.is_r && (library_is(path, LIBRARY_BLAS) || !(is_plumbing || is_systems));
     free(folder);
     free(version);
     return *latest;

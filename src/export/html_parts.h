@@ -35,6 +35,7 @@ struct html_stacks {
     id_vector tallies; /* for each stack, the first of its tallies */
     VECTOR(enum category) categories;
     VECTOR(bool) are_copies;
+    id_vector lines[2];  /* for time and for memory, the place that each is charged to, or 0 */
     struct table places; /* the folded frames of all the trees */
 };
 

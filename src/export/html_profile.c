@@ -2,7 +2,6 @@
 #include "report/calls.h"
 #include "report/counted.h"
 #include "report/ending.h"
-#include "report/findings.h"
 #include "report/memory.h"
 #include "report/rows_text.h"
 #include "report/summary.h"
@@ -17,42 +16,37 @@ struct selection html_selection(const struct selection *given)
     return selection;
 }
 
-static void write_path(struct text *json, struct terminal_text *screen,
-                       const struct call_tree *tree, const struct hot_spots *spots)
+static void write_findings(struct text *json, struct terminal_text *screen, const char *key,
+                           const finding_vector *findings)
 {
-    json_string(json, "pathHeading",
-                spots->path.count ? summary_path_heading(screen, tree, spots) : "");
-    json_open(json, "path", '[');
-    vector_each (node, &spots->path)
-        json_integer(json, NULL, tree->nodes.items[*node].frame.function);
+    json_open(json, key, '[');
+    vector_each (finding, findings) {
+        json_open(json, NULL, '{');
+        json_string(json, "id", finding->id);
+        json_printable(json, "text", format_plain_spaces(screen, finding->text));
+        json_printable(json, "remedy", format_plain_spaces(screen, finding->remedy));
+        json_close(json, '}');
+    }
     json_close(json, ']');
-    json_integer(json, "subject", spots->subject);
-}
-
-static void write_findings(struct text *json, struct terminal_text *screen,
-                           const struct sample_totals *totals, enum metric metric)
-{
-    struct call_tree *tree = call_tree_create_of(totals, TREE_LINES, metric);
-    string_vector found = {0};
-    findings_find(screen, tree, &found);
-    vector_each (finding, &found)
-        print_paragraph(screen, "%s", *finding);
-    html_write_lines(json, "findings", screen);
-    vector_deinit(&found);
-    call_tree_destroy(tree);
 }
 
 static void write_summary(struct text *json, struct terminal_text *screen,
                           const struct sample_totals *totals, enum metric metric)
 {
     struct call_tree *tree = call_tree_create_of(totals, TREE_FUNCTIONS, metric);
-    struct hot_spots spots;
-    hot_spots_init(&spots, tree);
+    struct summary summary;
+    summary_init(&summary, screen, tree);
     json_open(json, NULL, '{');
     html_describe_metric(json, metric);
     json_string(json, "times", summary_times(screen, tree));
-    write_path(json, screen, tree, &spots);
-    write_findings(json, screen, totals, metric);
+    json_string(json, "pathHeading",
+                summary.spots.path.count ? summary_path_heading(screen, &summary) : "");
+    json_open(json, "path", '[');
+    vector_each (node, &summary.spots.path)
+        json_integer(json, NULL, tree->nodes.items[*node].frame.function);
+    json_close(json, ']');
+    json_integer(json, "subject", summary.spots.subject);
+    write_findings(json, screen, "findings", &summary.findings);
     ending_write(screen, tree);
     html_write_lines(json, "ending", screen);
     if (!profile_is_finished(tree->profile))
@@ -60,10 +54,10 @@ static void write_summary(struct text *json, struct terminal_text *screen,
                         "This profile is partial: its recording had not ended, or was cut off.");
     write_selection_share(screen, tree);
     print_paragraph(screen, "%s", warnings_describe_samples(screen, tree));
-    warnings_write_warnings(screen, tree, spots.work.samples);
-    html_write_lines(json, "trust", screen);
+    warnings_print(screen, &summary.warnings);
+    html_write_lines(json, "warnings", screen);
     json_close(json, '}');
-    hot_spots_deinit(&spots);
+    summary_deinit(&summary);
     call_tree_destroy(tree);
 }
 
@@ -194,6 +188,9 @@ struct error *html_write_profile(struct text *out, const struct html_request *re
     json_string(&json, "metric", metrics[given->metric].name);
     json_flag(&json, "isRaw", given->is_raw);
     json_flag(&json, "isOnlyMine", given->is_only_mine);
+    json_integer(&json, "hotLineLimit", SUMMARY_LINES);
+    json_integer(&json, "hotLineDivisor", HOT_LINE_DIVISOR);
+    json_integer(&json, "categoryDivisor", SUMMARY_CATEGORY_DIVISOR);
     write_functions(&json, totals);
     write_groups(&json, totals->profile);
     error = write_metrics(&json, &screen, totals->unredacted, *given);

@@ -170,6 +170,12 @@ void html_add_samples(struct text *out, const struct sample_totals *totals,
     vector_each (category, &stacks->categories)
         json_integer(&json, NULL, *category);
     json_close(&json, ']');
+    for (int is_memory = 0; is_memory < 2; is_memory++) {
+        json_open(&json, is_memory ? "stackMemoryLines" : "stackTimeLines", '[');
+        vector_each (place, &stacks->lines[is_memory])
+            json_integer(&json, NULL, *place);
+        json_close(&json, ']');
+    }
     json_close(&json, '}');
     html_add_block(out, "samples", &json);
     vector_deinit(&timeline.tracks);

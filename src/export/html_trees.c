@@ -1,4 +1,5 @@
 #include "export/html_parts.h"
+#include "report/hot_spots.h"
 #include "report/recursion.h"
 
 /* In the order of the blocks' numbers. */
@@ -87,6 +88,27 @@ static void write_calls(struct text *json, const struct html_stacks *stacks,
     vector_deinit(&shown);
 }
 
+/* The page adds these up for whatever is selected. Time and memory are charged by different rules.
+ */
+static void charge_lines(struct html_stacks *stacks, const struct sample_totals *totals)
+{
+    struct call_tree *tree = call_tree_create(totals, TREE_LINES);
+    for (int is_memory = 0; is_memory < 2; is_memory++) {
+        hot_lines lines = {0};
+        uint32_t *numbers = hot_spots_charge_lines(tree, is_memory, &lines);
+        for (size_t i = 0; i < tree->leaves.count; i++) {
+            uint32_t stack = stacks->numbers[tally_index(tree, &tree->leaves.items[i])];
+            if (numbers[i] != 0)
+                *vector_at(&stacks->lines[is_memory], stack - 1) =
+                    table_intern(&stacks->places, &lines.items[numbers[i] - 1].place,
+                                 sizeof(struct folded_frame), NULL);
+        }
+        free(numbers);
+        vector_deinit(&lines);
+    }
+    call_tree_destroy(tree);
+}
+
 void html_add_trees(struct text *out, const struct sample_totals *totals,
                     struct html_stacks *stacks)
 {
@@ -108,6 +130,7 @@ void html_add_trees(struct text *out, const struct sample_totals *totals,
         html_add_block(out, name, &json);
         free(name);
     }
+    charge_lines(stacks, totals);
     table_deinit(&keys);
 }
 
@@ -117,5 +140,7 @@ void html_stacks_deinit(struct html_stacks *stacks)
     vector_deinit(&stacks->tallies);
     vector_deinit(&stacks->categories);
     vector_deinit(&stacks->are_copies);
+    vector_deinit(&stacks->lines[0]);
+    vector_deinit(&stacks->lines[1]);
     table_deinit(&stacks->places);
 }

@@ -1,4 +1,5 @@
-/* A call tree's samples one by one. Its selection must list them. */
+/* Iterating over a call tree's samples, for the formats that keep each one. Its selection must list
+ * them. */
 #pragma once
 
 #include "profile/call_tree.h"

@@ -21,10 +21,10 @@ static const struct converter {
 } converters[] = {{gperftools_is_file, gperftools_import}, {rprof_is_file, rprof_import}};
 
 /* What people may well try, by its first bytes. */
-static const struct stranger {
+static const struct other_format {
     const char *start;
     const char *advice;
-} strangers[] = {
+} other_formats[] = {
     {"\x1f\x8b", "is compressed; if it is an Rprof or gperftools file, unpack it with gunzip"},
     {"\xff\xfe", "is UTF-16 text; save it as UTF-8"},
     {"\xfe\xff", "is UTF-16 text; save it as UTF-8"},
@@ -81,7 +81,7 @@ static struct error *convert(const struct converter *converter, struct import *i
     return error ?: writer_read_back(import->writer, import->path, profile) ?: keep_only_code(profile);
 }
 
-struct error *foreign_open(const char *path, struct profile **profile)
+struct error *import_open(const char *path, struct profile **profile)
 {
     char head[HEAD_SIZE];
     struct stat status;
@@ -93,15 +93,15 @@ struct error *foreign_open(const char *path, struct profile **profile)
         if (converters[i].recognises(cursor_over(head, size)))
             return convert(&converters[i], &(struct import){path, .modified = status.st_mtim},
                            profile);
-    for (size_t i = 0; i < COUNT_OF(strangers); i++)
-        if (string_starts_with(head, strangers[i].start))
-            return error_failure("%s %s", path, strangers[i].advice);
+    for (size_t i = 0; i < COUNT_OF(other_formats); i++)
+        if (string_starts_with(head, other_formats[i].start))
+            return error_failure("%s %s", path, other_formats[i].advice);
     return error_failure(
         "%s is not a mixprof profile, nor does its first line start an Rprof or gperftools file",
         path);
 }
 
-char *foreign_companion(const char *path, bool *counts_waits)
+char *import_find_companion(const char *path, bool *counts_waits)
 {
     char *companion = heap_format("%s" COMPANION_SUFFIX, path);
     struct text bytes = {0};

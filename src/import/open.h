@@ -4,8 +4,8 @@
 
 #include "profile/profile.h"
 
-MUST_CHECK struct error *foreign_open(const char *path, struct profile **profile);
+MUST_CHECK struct error *import_open(const char *path, struct profile **profile);
 
 /* The path of the full profile that was written beside the gperftools file at `path`, or NULL. The
  * caller frees it. */
-char *foreign_companion(const char *path, bool *counts_waits);
+char *import_find_companion(const char *path, bool *counts_waits);

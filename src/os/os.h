@@ -2,6 +2,8 @@
  * folder here that implements it. A function that fails sets errno. */
 #pragma once
 
+#include <stdio.h>
+
 #include "base/clock.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -42,6 +44,12 @@ char *path_of_support(void);
 
 bool path_is_folder(const char *path);
 
+/* A stream to `path`, or NULL. A regular file is replaced whole or not at all, behind any symbolic
+ * links, as the stream is closed. A pipe, a device and a descriptor such as /dev/stdout are written
+ * as they are. Closing fails if any write did. */
+struct output_stream *output_stream_open(const char *path, FILE **stream);
+bool output_stream_close(struct output_stream *output);
+
 /* Memory. */
 
 /* Zeroed and page-aligned, and free of cost until it is touched. Never NULL. */
@@ -65,6 +73,9 @@ struct os_thread *thread_start(void (*work)(void *state), void *state);
 /* Frees the thread if it has ended within `timeout_ns`, and says whether it has. */
 bool thread_join(struct os_thread *thread, uint64_t timeout_ns);
 
+/* Lets another thread have this one's core. */
+void thread_yield(void);
+
 /* A lock, with one condition that its holder can wait for. */
 struct lock *lock_create(void);
 void lock_acquire(struct lock *lock);
@@ -74,6 +85,9 @@ void lock_notify(struct lock *lock);
 void lock_destroy(struct lock *lock);
 
 /* The machine and its terminal. */
+
+/* As a profile names it: "linux". */
+extern const char os_name[];
 
 char *os_host_name(void);
 

@@ -1,5 +1,5 @@
-/* The calls that were counted, by the function index's functions. They are those of the whole
- * profile. */
+/* The exact call counts of each function and each caller-callee pair. They are those of the whole
+ * profile, whatever is selected. */
 #pragma once
 
 #include "profile/fold.h"

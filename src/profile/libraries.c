@@ -1,24 +1,205 @@
 #include "profile/libraries.h"
 
-#include "base/macros.h"
+#include "base/heap.h"
+#include "profile/traits.h"
 
-static const struct {
-    enum library_class class;
-    const char *names;
-} known_libraries[] = {
-    {LIBRARY_SYSTEM, "libc.so* libc-2* libm.so* libm-2* libmvec.so* ld-linux* ld-2* libpthread* "
-                     "libdl.so* libdl-2* librt.so* librt-2* libstdc++.so* libc++.so* "
-                     "libc++abi.so* libgcc_s.so* linux-vdso.so*"},
-    {LIBRARY_BLAS, "libblas* libcblas* liblapack* libRblas* libRlapack* libopenblas* libmkl_* "
-                   "libblis* libflexiblas* libatlas* libsatlas* libtatlas* libflame*"},
-    {LIBRARY_POOL, "libgomp* libomp.so* libomp-* libiomp5* libtbb.so*"},
-    {LIBRARY_AGENT, "libmixprof-*"},
+/* Where a function must be for its name to count. */
+enum scope {
+    ANYWHERE,   /* native: headers and static libraries are compiled into the user's code */
+    IN_RUST,    /* likewise, if it is Rust */
+    IN_RUNTIME, /* native, and in plumbing or BLAS: the user may have a function of that name */
+    R_CLOSURE,  /* of the entry's packages, or of any if it has none */
+    R_BUILTIN,
 };
 
-enum library_class library_class_of(const char *path)
+enum { RULE_LIMIT = 8 };
+
+#define POOL (TRAIT_PLUMBING | TRAIT_POOL | TRAIT_SPINS)
+
+/* Lists are of words, as string_in_words takes them; a space in a name is written as an underscore,
+ * and a lone * is any name. A file belongs to the first entry that it matches. */
+static const struct known_library {
+    const char *files;
+    enum library_kind kind;
+    uint32_t traits;      /* of all the functions in those files */
+    const char *packages; /* they are not the user's own, unless --mine says so */
+    const char *bounds_checks[3];
+    struct rule {
+        enum scope scope;
+        uint32_t traits;
+        const char *names;
+    } rules[RULE_LIMIT];
+} known_libraries[] = {
+    /* R's C code. The recorder marks its files, whatever they are called. */
+    {.rules = {{IN_RUNTIME, TRAIT_STARTUP, "Rf_initialize_R setup_Rmainloop"},
+               {IN_RUNTIME, TRAIT_ALLOCATES | TRAIT_R_ALLOCATES,
+                "Rf_alloc* Rf_cons CONS_NR R_alloc"},
+               {IN_RUNTIME, TRAIT_ALLOCATES, "R_chk_calloc R_chk_realloc R_chk_free"},
+               {IN_RUNTIME, TRAIT_COPIES,
+                "Rf_duplicate Rf_shallow_duplicate R_shallow_duplicate_attr R_duplicate_attr "
+                "duplicate1"},
+               {IN_RUNTIME, TRAIT_COERCES, "Rf_coerceVector"},
+               {R_CLOSURE, TRAIT_HIDDEN, ".local"}}},
+    {.packages = "base",
+     .rules = {{R_CLOSURE, TRAIT_SUPPORT, "*"},
+               {R_BUILTIN, TRAIT_SUPPORT, "*"},
+               {R_CLOSURE, TRAIT_HIDDEN,
+                "tryCatchList tryCatchOne doTryCatch withOneRestart withRestartList "
+                "doWithOneRestart"},
+               {R_CLOSURE, TRAIT_LOADS,
+                "library require loadNamespace requireNamespace attachNamespace dyn.load "
+                "library.dynam"},
+               {R_BUILTIN, TRAIT_LOADS, "lazyLoadDBfetch dyn.load"},
+               {R_CLOSURE, TRAIT_RUNS_SCRIPT, "source"},
+               {R_BUILTIN, TRAIT_CALLS_NATIVE,
+                ".Call .C .Fortran .External .External2 .Call.graphics .External.graphics"}}},
+    {.packages = "methods", .rules = {{R_CLOSURE, TRAIT_SUPPORT, "*"}}},
+    {.packages = "compiler",
+     .rules = {{R_CLOSURE, TRAIT_SUPPORT, "*"},
+               {R_CLOSURE, TRAIT_JIT, "tryCmpfun tryCompile checkCompilerOptions"}}},
+    {.packages =
+         "datasets graphics grDevices grid parallel splines stats stats4 tcltk tools utils"},
+    {.packages = "R6 rlang"},
+    {.packages = "pkgload", .rules = {{R_CLOSURE, TRAIT_LOADS, "load_all"}}},
+
+    /* The system's and the compilers' runtimes. */
+    {"libc.so* libc-2* libpthread*", LIBRARY_LIBC, TRAIT_PLUMBING,
+     .rules = {{IN_RUNTIME, TRAIT_ALLOCATES,
+                "malloc calloc realloc free posix_memalign aligned_alloc memalign reallocarray"},
+               {IN_RUNTIME, TRAIT_SPINS, "sched_yield"},
+               {IN_RUNTIME, TRAIT_SCHEDULES, "pthread_create"},
+               {IN_RUNTIME, TRAIT_WRITES, "write"}}},
+    {"libm.so* libm-2* libmvec.so*", LIBRARY_MATH, TRAIT_PLUMBING},
+    {"ld-linux* ld-2* libdl.so* libdl-2* librt.so* librt-2* linux-vdso.so*", LIBRARY_LOADER,
+     TRAIT_PLUMBING},
+    /* An intrinsic is one instruction of its caller's. */
+    {"libgcc_s.so*", LIBRARY_RUNTIME, TRAIT_PLUMBING,
+     .rules = {{ANYWHERE, TRAIT_HIDDEN, "_mm_* _mm256_* _mm512_*"}}},
+    {"libstdc++* libc++*", LIBRARY_RUNTIME, TRAIT_PLUMBING | TRAIT_CXX_RUNTIME,
+     .rules = {{ANYWHERE, TRAIT_SUPPORT, "std::* __gnu_cxx::*"},
+               {IN_RUNTIME, TRAIT_ALLOCATES, "operator_new* operator_delete*"}}},
+    {.rules = {{IN_RUST, TRAIT_SUPPORT, "core::* alloc::* hashbrown::* __rustc::*"}}},
+    {"libasan* liblsan* libtsan* libclang_rt*", LIBRARY_SANITIZER},
+    {"libmixprof-*", LIBRARY_AGENT, TRAIT_PLUMBING | TRAIT_HIDDEN | TRAIT_AGENT},
+
+    /* Linear algebra. An optimised BLAS may be installed under the reference one's name. */
+    {"libblas* libRblas*", LIBRARY_BLAS, TRAIT_BLAS | TRAIT_MAY_BE_REFERENCE_BLAS},
+    {"libopenblas*", LIBRARY_BLAS, TRAIT_BLAS,
+     .rules = {{IN_RUNTIME, TRAIT_SPINS,
+                "blas_thread_server exec_blas_async_wait inner_thread inner_advanced_thread"}}},
+    {"libcblas* liblapack* libRlapack* libmkl_* libblis* libflexiblas* libatlas* libsatlas* "
+     "libtatlas* libflame*",
+     LIBRARY_BLAS, TRAIT_BLAS},
+
+    /* Pools of threads. RcppParallel has TBB compiled in. */
+    {"libgomp*", LIBRARY_POOL, POOL,
+     .rules = {{IN_RUNTIME, TRAIT_SCHEDULES,
+                "omp_get_* GOMP_loop_dynamic* GOMP_loop_guided* GOMP_loop_nonmonotonic* "
+                "GOMP_loop_runtime* GOMP_loop_maybe* GOMP_loop_ull* GOMP_task"}}},
+    {"libomp.so* libomp-* libiomp5*", LIBRARY_POOL, POOL,
+     .rules = {{IN_RUNTIME, TRAIT_SCHEDULES, "__kmpc_dispatch* __kmpc_for_static*"}}},
+    {"libtbb.so*", LIBRARY_POOL, POOL,
+     .rules = {{ANYWHERE, TRAIT_SUPPORT, "tbb::* RcppParallel::*"},
+               {ANYWHERE, POOL, "tbb::detail::r1::* tbb::internal::rml::*"}}},
+
+    /* What packages are written with. */
+    {.packages = "Rcpp",
+     .bounds_checks = {"check_index", "index_out_of_bounds"},
+     .rules = {{R_CLOSURE, TRAIT_LOADS, "sourceCpp cppFunction"},
+               {ANYWHERE, TRAIT_SUPPORT | TRAIT_RCPP | TRAIT_MAY_CHECK_BOUNDS, "Rcpp::*"},
+               {ANYWHERE, TRAIT_GLUE, "sourceCpp_*"},
+               {ANYWHERE, TRAIT_R_ALLOCATES, "Rcpp::Rcpp_precious_*"},
+               {ANYWHERE, TRAIT_CONVERTS,
+                "Rcpp::as Rcpp::internal::as Rcpp::r_cast Rcpp::internal::r_true_cast"},
+               {ANYWHERE, TRAIT_CALLS_R,
+                "Rcpp::Function_Impl::operator() Rcpp::Function_Impl::invoke"},
+               {ANYWHERE, TRAIT_CHECKS_BOUNDS, "Rcpp::Vector::offset Rcpp::Matrix::offset"}}},
+    {.packages = "cpp11",
+     .rules = {{R_CLOSURE, TRAIT_LOADS, "cpp_source cpp_function"},
+               {ANYWHERE, TRAIT_SUPPORT, "cpp11::*"},
+               {ANYWHERE, TRAIT_GLUE, "_code_*"},
+               {ANYWHERE, TRAIT_CONVERTS, "cpp11::as_cpp"},
+               {ANYWHERE, TRAIT_CALLS_R, "cpp11::function::operator()"}}},
+    {.bounds_checks = {"check_bounds", "arma_debug_check", "arma_conform_check"},
+     .rules = {{ANYWHERE, TRAIT_SUPPORT | TRAIT_MAY_CHECK_BOUNDS, "arma::*"},
+               {ANYWHERE, TRAIT_CHECKS_BOUNDS, "arma::arma_check* arma::arma_assert*"}}},
+    {.rules = {{ANYWHERE, TRAIT_SUPPORT, "Eigen::*"}}},
+    {.rules = {{ANYWHERE, TRAIT_SUPPORT, "boost::*"}}},
+    {.rules = {{IN_RUST, TRAIT_SUPPORT, "extendr_api::*"}}},
+};
+
+#define each_library(library)                                                                      \
+    for (const struct known_library *library = known_libraries;                                    \
+         library < known_libraries + COUNT_OF(known_libraries); library++)
+
+static const struct known_library *find_file(const char *path)
 {
-    for (size_t i = 0; path && i < COUNT_OF(known_libraries); i++)
-        if (string_in_words(path_base(path), known_libraries[i].names))
-            return known_libraries[i].class;
-    return LIBRARY_OTHER;
+    static const struct known_library unknown;
+    each_library (known)
+        if (path && known->files && string_in_words(path_base(path), known->files))
+            return known;
+    return &unknown;
+}
+
+bool library_is(const char *path, enum library_kind kinds)
+{
+    return find_file(path)->kind & kinds;
+}
+
+uint32_t library_traits(const char *path)
+{
+    return find_file(path)->traits;
+}
+
+static bool is_in_scope(const struct known_library *known, enum scope scope,
+                        const struct function *function, uint32_t traits)
+{
+    if (scope == R_CLOSURE || scope == R_BUILTIN)
+        return function->kind == (scope == R_CLOSURE ? FUNCTION_R : FUNCTION_BUILTIN) &&
+               (!known->packages || string_in_words(function->package ?: "", known->packages));
+    return function->kind == FUNCTION_NATIVE &&
+           (scope != IN_RUST || function->language == LANGUAGE_RUST) &&
+           (scope != IN_RUNTIME || (traits & (TRAIT_PLUMBING | TRAIT_BLAS)));
+}
+
+uint32_t library_add_function_traits(const struct function *function, uint32_t traits)
+{
+    char *name = heap_string(function->name ?: "");
+    for (char *space = name; (space = strchr(space, ' '));)
+        *space = '_';
+    each_library (known)
+        for (const struct rule *rule = known->rules;
+             rule < known->rules + RULE_LIMIT && rule->names; rule++)
+            if (is_in_scope(known, rule->scope, function, traits) &&
+                (string_equals(rule->names, "*") || string_in_words(name, rule->names)))
+                traits |= rule->traits;
+    free(name);
+    return traits;
+}
+
+bool library_is_infrastructure(const char *package)
+{
+    each_library (known)
+        if (known->packages && string_in_words(package, known->packages))
+            return true;
+    return false;
+}
+
+bool library_checks_bounds(const char *text)
+{
+    each_library (known)
+        for (size_t i = 0; i < COUNT_OF(known->bounds_checks) && known->bounds_checks[i]; i++)
+            if (strstr(text, known->bounds_checks[i]))
+                return true;
+    return false;
+}
+
+/* The routines start with a letter for their precision, or are helpers such as ilaenv. OpenBLAS
+ * exports its kernels too, but with no underscore at the end. */
+bool library_is_blas_routine(const char *symbol)
+{
+    size_t length = strspn(symbol, "abcdefghijklmnopqrstuvwxyz0123456789_");
+    return string_in_words(symbol, "cblas_* LAPACKE_*") ||
+           (length > 1 && !symbol[length] && symbol[length - 1] == '_' &&
+            strchr("sdczilx", symbol[0]));
 }

@@ -1,12 +1,35 @@
-/* The libraries that are known by name. */
+/* What mixprof knows about particular libraries and packages, by their names. libraries.c has one
+ * entry for each. */
 #pragma once
 
-enum library_class {
-    LIBRARY_OTHER,
-    LIBRARY_SYSTEM, /* the C and C++ runtimes, the dynamic linker and the vDSO */
-    LIBRARY_BLAS,   /* and LAPACK */
-    LIBRARY_POOL,   /* the runtimes of OpenMP and TBB */
-    LIBRARY_AGENT,  /* mixprof's own */
+#include "profile/model.h"
+
+enum library_kind {
+    LIBRARY_LIBC = 1 << 0,
+    LIBRARY_MATH = 1 << 1,
+    LIBRARY_LOADER = 1 << 2,  /* the dynamic linker, and what the kernel maps */
+    LIBRARY_RUNTIME = 1 << 3, /* a compiler's */
+    LIBRARY_BLAS = 1 << 4,    /* and LAPACK */
+    LIBRARY_POOL = 1 << 5,    /* of threads */
+    LIBRARY_AGENT = 1 << 6,   /* mixprof's own */
+    LIBRARY_SANITIZER = 1 << 7,
+    LIBRARY_SYSTEM = LIBRARY_LIBC | LIBRARY_MATH | LIBRARY_LOADER | LIBRARY_RUNTIME,
 };
 
-enum library_class library_class_of(const char *path);
+/* Whether the file is of any of the `kinds`. `path` may be NULL. */
+bool library_is(const char *path, enum library_kind kinds);
+
+/* The traits (see traits.h) that all of the file's functions have. `path` may be NULL. */
+uint32_t library_traits(const char *path);
+
+/* `traits`, which are those of the function's library, and those that it has by its name. */
+uint32_t library_add_function_traits(const struct function *function, uint32_t traits);
+
+/* Whether a package comes with R, or is a tool that others are built on. */
+bool library_is_infrastructure(const char *package);
+
+/* Whether a function's name or a line of source has the name of a bounds check in it. */
+bool library_checks_bounds(const char *text);
+
+/* Whether a symbol is a routine of BLAS or LAPACK, and not one of the kernels behind them. */
+bool library_is_blas_routine(const char *symbol);

@@ -47,6 +47,8 @@ struct run {
     const char *counted; /* the patterns for counting calls, one a line */
     enum run_origin origin;
     uint64_t period_ns; /* what a sample stands for, in a run that has one rate; else 0 */
+    const char *system; /* "linux"; NULL, as is the next, if another profiler's file does not say */
+    const char *architecture; /* "x86_64" */
 };
 
 /* A sentence about something that was not recorded. */

@@ -1,6 +1,5 @@
 #include "profile/profile.h"
 
-#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -17,16 +16,26 @@ enum { BUSY_WAIT_MS = 5000 };
 /* From "The Database Header" in SQLite's file format. Numbers are big-endian. */
 struct header {
     char magic[16];
-    uint16_t page_size;
+    uint8_t page_size[2];
     char unused_1[10];
-    uint32_t format_count;
+    uint8_t format_count[4];
     char unused_2[28];
-    uint32_t user_version;
+    uint8_t user_version[4];
     uint32_t unused_3;
-    uint32_t application_id;
+    uint8_t application_id[4];
 };
 
 static const char sqlite_magic[16] = "SQLite format 3";
+
+static uint32_t big_endian(const uint8_t *bytes, size_t size)
+{
+    uint32_t number = 0;
+    for (size_t i = 0; i < size; i++)
+        number = number << 8 | bytes[i];
+    return number;
+}
+
+#define BIG_ENDIAN_FIELD(field) big_endian(field, sizeof(field))
 
 /* How much of the header was read, or -1 with errno. */
 static ssize_t read_header(const char *path, struct header *header, off_t *file_size)
@@ -46,7 +55,7 @@ static ssize_t read_header(const char *path, struct header *header, off_t *file_
 static bool is_signed(const struct header *header)
 {
     return memcmp(header->magic, sqlite_magic, sizeof sqlite_magic) == 0 &&
-           be32toh(header->application_id) == PROFILE_APPLICATION_ID;
+           BIG_ENDIAN_FIELD(header->application_id) == PROFILE_APPLICATION_ID;
 }
 
 bool profile_has_signature(const char *path)
@@ -106,15 +115,16 @@ static struct error *check_header(const char *path)
         return error_failure("%s is cut short: it has only %zd bytes", path, size);
     if (!is_signed(&header))
         return error_failure("%s is not a mixprof profile", path);
-    if (be32toh(header.user_version) > PROFILE_FORMAT_VERSION)
+    if (BIG_ENDIAN_FIELD(header.user_version) > PROFILE_FORMAT_VERSION)
         return error_failure("%s comes from a newer mixprof (format %u, and this one reads up to "
                              "%d); upgrade mixprof to read it",
-                             path, be32toh(header.user_version), PROFILE_FORMAT_VERSION);
+                             path, BIG_ENDIAN_FIELD(header.user_version), PROFILE_FORMAT_VERSION);
     bool has_journal;
     struct error *error = check_journal(path, &has_journal);
     if (error)
         return error;
-    long long expected = (long long)be16toh(header.page_size) * be32toh(header.format_count);
+    long long expected =
+        (long long)BIG_ENDIAN_FIELD(header.page_size) * BIG_ENDIAN_FIELD(header.format_count);
     if (!has_journal && file_size < expected)
         return error_failure("%s is cut short: it has %lld of its %lld bytes", path,
                              (long long)file_size, expected);
@@ -128,7 +138,7 @@ static struct error *load(struct profile *profile)
     if (sqlite3_get_autocommit(profile->database) &&
         sqlite3_exec(profile->database, "BEGIN", NULL, NULL, NULL) != SQLITE_OK)
         return scan_explain(profile);
-    struct error *error = structure_check(profile);
+    struct error *error = structure_check_all(profile);
     for (enum profile_table table = 0; table < TABLE_SAMPLE && !error; table++)
         error = scan_load_table(profile, table);
     if (error)
@@ -238,4 +248,14 @@ enum memory_mode profile_memory_mode(const struct profile *profile)
 uint64_t run_look_interval(const struct run *run)
 {
     return run->origin == RUN_AGENT || run->period_ns == 0 ? WATCH_INTERVAL_NS : run->period_ns;
+}
+
+const char *profile_architecture(const struct profile *profile)
+{
+    const char *common = NULL;
+    for (uint32_t i = 1; i <= profile->counts[TABLE_RUN]; i++) {
+        const char *own = profile->runs[i].architecture;
+        common = own && common && !string_equals(own, common) ? "" : common ?: own;
+    }
+    return common ?: "";
 }

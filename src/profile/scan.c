@@ -2,6 +2,7 @@
 
 #include "base/heap.h"
 #include "profile/invariants.h"
+#include "profile/structure.h"
 
 enum { PROGRESS_STEP = 1 << 16 };
 
@@ -84,6 +85,8 @@ static bool read_column(const struct scan *scan, const struct column *column, sq
         value = (uint64_t)sqlite3_value_int64(stored);
     else if (type != SQLITE_NULL || column->type != COLUMN_REFERENCE)
         return false;
+    if (column->takes_new_words && string && !column->words[value])
+        value = 0;
     column_set(column, scan->row, value);
     return value <= highest_value(scan, column) && (value > 0 || column->type != COLUMN_OWNER);
 }
@@ -119,19 +122,23 @@ static void take_row(sqlite3_context *context, int count, sqlite3_value **values
 static struct error *run(struct scan scan)
 {
     sqlite3 *database = scan.profile->database;
-    struct text sql = {0};
-    text_append(&sql, "SELECT take_row(id");
-    for (size_t i = 0; i < scan.schema->column_count; i++)
-        text_format(&sql, ", %s", scan.schema->columns[i].name);
-    text_format(&sql, ") FROM %s NOT INDEXED", scan.schema->name);
+    struct text values = {0};
+    struct error *error = structure_check(scan.profile, scan.schema, &values);
+    if (error || values.count == 0) {
+        text_deinit(&values);
+        return error;
+    }
+    char *sql =
+        heap_format("SELECT take_row(%s) FROM %s NOT INDEXED", values.items, scan.schema->name);
     scan.checker.table = (enum profile_table)(scan.schema - profile_schema);
     scan.row = heap_array(1, scan.schema->row_size);
     int status = sqlite3_create_function(database, "take_row", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY,
                                          &scan, NULL, take_row, sqlite3_result_null)
-                     ?: sqlite3_exec(database, text_string(&sql), NULL, NULL, NULL);
+                     ?: sqlite3_exec(database, sql, NULL, NULL, NULL);
     free(scan.row);
     row_checker_deinit(&scan.checker);
-    text_deinit(&sql);
+    text_deinit(&values);
+    free(sql);
     return scan.error || status == SQLITE_OK ? scan.error : scan_explain(scan.profile);
 }
 

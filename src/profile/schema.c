@@ -44,6 +44,10 @@ static const struct column run_columns[] = {
     {FIELD(run, counted), COLUMN_TEXT},
     {FIELD(run, origin), COLUMN_WORD, .words = origin_names},
     {FIELD(run, period_ns), COLUMN_U64},
+    /* The mixprof that did not record these ran on one platform. */
+    {FIELD(run, system), COLUMN_TEXT, .otherwise = "CASE WHEN origin != 'Rprof' THEN 'linux' END"},
+    {FIELD(run, architecture), COLUMN_TEXT,
+     .otherwise = "CASE WHEN origin != 'Rprof' THEN 'x86_64' END"},
 };
 
 static const struct column note_columns[] = {
@@ -94,8 +98,8 @@ static const struct column function_columns[] = {
     {FIELD(function, address), COLUMN_U64},
     {FIELD(function, source), COLUMN_REFERENCE, TABLE_SOURCE},
     {FIELD(function, line), COLUMN_U32},
-    {FIELD(function, language), COLUMN_WORD, .words = language_names},
-    {FIELD(function, role), COLUMN_WORD, .words = role_names},
+    {FIELD(function, language), COLUMN_WORD, .words = language_names, .takes_new_words = true},
+    {FIELD(function, role), COLUMN_WORD, .words = role_names, .takes_new_words = true},
     {FIELD(function, is_unoptimised), COLUMN_BOOL},
 };
 

@@ -1,4 +1,8 @@
-/* The profile's tables, described once for the writer and the reader. */
+/* The profile's tables, described once for the writer and the reader.
+ *
+ * The format grows without a new version: give a new column its `otherwise`, and mark a new table
+ * `is_optional`. A reader ignores the tables and columns that it does not know. Raise the version
+ * only when an earlier reader would give wrong figures; that reader then refuses the file. */
 #pragma once
 
 #include <sqlite3.h>
@@ -69,6 +73,8 @@ struct column {
     enum column_type type;
     enum profile_table target;
     const char *const *words; /* ends with NULL */
+    bool takes_new_words;     /* a word that is not listed reads as the first */
+    const char *otherwise;    /* SQL for its value in a file that lacks it; NULL if none may */
 };
 
 struct table_schema {
@@ -76,6 +82,7 @@ struct table_schema {
     size_t row_size;
     const struct column *columns;
     size_t column_count;
+    bool is_optional; /* it has no rows in a file that lacks it */
 };
 
 extern const struct table_schema profile_schema[TABLE_COUNT];

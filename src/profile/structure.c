@@ -14,7 +14,7 @@ static const char *text_at(sqlite3_stmt *statement, int column)
 }
 
 /* A view and a virtual table have no pages. */
-static struct error *check_is_stored(const struct profile *profile, const char *table)
+static struct error *check_is_stored(const struct profile *profile, const char *table, bool *exists)
 {
     char *sql = heap_format("SELECT rootpage FROM sqlite_master WHERE name = '%s' COLLATE NOCASE "
                             "AND type IN ('table', 'view')",
@@ -23,11 +23,10 @@ static struct error *check_is_stored(const struct profile *profile, const char *
     int status =
         sqlite3_prepare_v2(profile->database, sql, -1, &select, NULL) ?: sqlite3_step(select);
     struct error *error = NULL;
-    if (status == SQLITE_DONE)
-        error = scan_refuse(profile, "it has no table %s", table);
-    else if (status != SQLITE_ROW)
+    *exists = status == SQLITE_ROW;
+    if (!*exists && status != SQLITE_DONE)
         error = scan_explain(profile);
-    else if (sqlite3_column_int64(select, 0) == 0)
+    else if (*exists && sqlite3_column_int64(select, 0) == 0)
         error = scan_refuse(profile, "%s is a view or a virtual table", table);
     sqlite3_finalize(select);
     free(sql);
@@ -55,41 +54,61 @@ static struct error *check_column(const struct profile *profile, const char *tab
     return NULL;
 }
 
-/* Frees `columns`, which are those besides the id. */
-static struct error *check_table(const struct profile *profile, const char *table,
-                                 string_vector *columns)
+/* Leaves in `missing` the names of the columns that the table lacks, and NULL for the others. */
+static struct error *check_columns(const struct profile *profile, const char *table,
+                                   string_vector *missing)
 {
-    vector_push(columns, "id");
     char *sql = heap_format("PRAGMA table_xinfo(%s)", table);
     sqlite3_stmt *info = NULL;
-    struct error *error = check_is_stored(profile, table);
-    int status = error ? SQLITE_OK : sqlite3_prepare_v2(profile->database, sql, -1, &info, NULL);
+    struct error *error = NULL;
+    int status = sqlite3_prepare_v2(profile->database, sql, -1, &info, NULL);
     while (!error && info && (status = sqlite3_step(info)) == SQLITE_ROW)
-        error = check_column(profile, table, info, columns);
+        error = check_column(profile, table, info, missing);
     if (!error && status != SQLITE_DONE)
         error = scan_explain(profile);
-    vector_each (missing, columns)
-        if (!error && *missing)
-            error = scan_refuse(profile, "table %s has no column %s", table, *missing);
     sqlite3_finalize(info);
     free(sql);
-    vector_deinit(columns);
     return error;
 }
 
-struct error *structure_check(const struct profile *profile)
+struct error *structure_check(const struct profile *profile, const struct table_schema *schema,
+                              struct text *values)
 {
+    bool exists;
+    struct error *error = check_is_stored(profile, schema->name, &exists);
+    if (error || (!exists && schema->is_optional))
+        return error;
+    if (!exists)
+        return scan_refuse(profile, "it has no table %s", schema->name);
+    string_vector missing = {0};
+    vector_push(&missing, "id");
+    for (size_t i = 0; i < schema->column_count; i++)
+        vector_push(&missing, schema->columns[i].name);
+    error = check_columns(profile, schema->name, &missing);
+    for (size_t i = 0; i < missing.count && !error; i++) {
+        const struct column *column = i > 0 ? &schema->columns[i - 1] : &(struct column){"id"};
+        if (missing.items[i] && !column->otherwise)
+            error = scan_refuse(profile, "table %s has no column %s", schema->name, column->name);
+        else
+            text_format(values, "%s%s", i > 0 ? ", " : "",
+                        missing.items[i] ? column->otherwise : column->name);
+    }
+    vector_deinit(&missing);
+    return error;
+}
+
+struct error *structure_check_all(const struct profile *profile)
+{
+    static const struct column packed[] = {{"size"}, {"zlib"}};
     struct error *error = NULL;
-    string_vector columns = {0};
-    for (enum profile_table table = 0; table < TABLE_COUNT && !error; table++) {
-        for (size_t i = 0; i < profile_schema[table].column_count; i++)
-            vector_push(&columns, profile_schema[table].columns[i].name);
-        error = check_table(profile, profile_schema[table].name, &columns);
-    }
-    for (enum attachment kind = 0; kind < ATTACHMENT_COUNT && !error; kind++) {
-        vector_push(&columns, "size");
-        vector_push(&columns, "zlib");
-        error = check_table(profile, attachment_schema[kind].name, &columns);
-    }
+    struct text values = {0};
+    for (enum profile_table table = 0; table < TABLE_COUNT && !error; table++)
+        error = structure_check(profile, &profile_schema[table], &values);
+    for (enum attachment kind = 0; kind < ATTACHMENT_COUNT && !error; kind++)
+        error = structure_check(
+            profile,
+            &(struct table_schema){attachment_schema[kind].name, 0, packed, COUNT_OF(packed)},
+            &values);
+    text_deinit(&values);
     return error;
 }

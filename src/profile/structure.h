@@ -5,4 +5,9 @@
 
 #include "profile/profile.h"
 
-MUST_CHECK struct error *structure_check(const struct profile *profile);
+MUST_CHECK struct error *structure_check_all(const struct profile *profile);
+
+/* Checks one table, and appends the SQL that selects its id and its columns, with the defaults of
+ * any that it lacks. Appends nothing for an optional table that is not there. */
+MUST_CHECK struct error *structure_check(const struct profile *profile,
+                                         const struct table_schema *schema, struct text *values);

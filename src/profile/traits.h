@@ -1,13 +1,13 @@
-/* What a function is to the folding rules and to the findings. */
+/* Flags that classify a function, for the folding rules and the findings. Most come from the table
+ * in libraries.c. */
 #pragma once
 
 #include "profile/profile.h"
 #include "profile/selection.h"
 
 enum trait {
-    TRAIT_PLUMBING =
-        1 << 0,            /* in R's own libraries or the system's: shown only as an entry point */
-    TRAIT_HIDDEN = 1 << 1, /* never shown */
+    TRAIT_PLUMBING = 1 << 0,  /* R's own or the system's: shown only as an entry point */
+    TRAIT_HIDDEN = 1 << 1,    /* never shown */
     TRAIT_EVALUATOR = 1 << 2, /* in R's own libraries */
     TRAIT_BLAS = 1 << 3,
     TRAIT_COLLECTOR = 1 << 4,
@@ -31,6 +31,11 @@ enum trait {
     TRAIT_R_ALLOCATES = 1 << 22, /* makes an R object, or keeps one from the collector */
     TRAIT_CXX_RUNTIME = 1 << 23,
     TRAIT_CONVERTS = 1 << 24, /* makes a C++ value of an R object */
+    TRAIT_CALLS_R = 1 << 25,  /* the call operator of a C++ class for R functions */
+    TRAIT_RCPP = 1 << 26,
+    TRAIT_CHECKS_BOUNDS = 1 << 27,
+    TRAIT_MAY_CHECK_BOUNDS = 1 << 28, /* on some of its lines */
+    TRAIT_MAY_BE_REFERENCE_BLAS = 1 << 29,
 };
 
 /* For each of the profile's functions. The caller frees them. */

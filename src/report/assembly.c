@@ -93,7 +93,8 @@ static void write_body(struct terminal_text *screen, struct source_lines *source
     instructions decoded = {0};
     const char *excuse =
         profile_attachment(tree->profile, ATTACHMENT_CODE, first->body, &code)
-            ? disassemble(code.items, code.count, body->address, &screen->scratch, &decoded)
+            ? disassemble(profile_architecture(tree->profile), code.items, code.count,
+                          body->address, &screen->scratch, &decoded)
             : "The profile does not keep the code of R itself, or of the system's libraries.";
     size_t count = decoded.count;
     struct spot *sums = gather(decoded.items, count, first, end);

@@ -1,4 +1,4 @@
-/* Counted calls, in words. */
+/* Formatting call counts, and explaining those that are incomplete. */
 #pragma once
 
 #include "report/rows.h"

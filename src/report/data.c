@@ -13,6 +13,8 @@ static void write_value(struct text *out, enum data_format format, const struct 
         text_format(out, "%.6f", clock_seconds(field->number));
     else if (field->type == FIELD_FINE_SECONDS)
         text_format(out, "%.4g", (double)field->number / 1e12);
+    else if (field->type == FIELD_SHARE)
+        text_format(out, "%.6f", (double)field->number / 1e6);
     else if (field->type == FIELD_FLAG)
         text_append(out, field->number ? "true" : "false");
     else

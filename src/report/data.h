@@ -1,6 +1,8 @@
 /* Tables for programs to read. JSON and TSV have the same fields. */
 #pragma once
 
+#include <math.h>
+
 #include "base/text.h"
 #include "profile/metric.h"
 
@@ -17,6 +19,7 @@ struct field {
         FIELD_SECONDS,      /* given in nanoseconds */
         FIELD_FINE_SECONDS, /* given in picoseconds; 0 is absent */
         FIELD_FLAG,
+        FIELD_SHARE, /* given in millionths */
     } type;
     uint64_t number;
     const char *text;
@@ -26,6 +29,13 @@ static inline struct field field_amount(const char *name, enum metric metric, ui
 {
     return (struct field){name, metrics[metric].unit == UNIT_SECONDS ? FIELD_SECONDS : FIELD_COUNT,
                           amount};
+}
+
+/* Absent if there is no whole. */
+static inline struct field field_share(const char *name, uint64_t part, uint64_t whole)
+{
+    return (struct field){name, whole ? FIELD_SHARE : FIELD_TEXT,
+                          whole ? (uint64_t)llround(1e6 * (double)part / (double)whole) : 0};
 }
 
 struct fields {

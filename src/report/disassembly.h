@@ -13,5 +13,5 @@ struct instruction {
 typedef VECTOR(struct instruction) instructions;
 
 /* Appends as many as can be decoded. Returns a sentence on why any others cannot. */
-const char *disassemble(const void *code, size_t size, uint64_t address, struct arena *arena,
-                        instructions *decoded);
+const char *disassemble(const char *architecture, const void *code, size_t size, uint64_t address,
+                        struct arena *arena, instructions *decoded);

@@ -1,5 +1,6 @@
 #include "report/findings.h"
 
+#include "profile/libraries.h"
 #include "report/listing.h"
 #include "report/memory.h"
 
@@ -20,15 +21,6 @@ struct evidence {
     struct ancestry *ancestry;
     const struct call_tree_leaf *leaf;
     bool has_reference_blas;
-};
-
-/* What a finding came to. */
-struct tale {
-    struct terminal_text *screen;
-    const char *share;
-    const char *place;                     /* " (mostly from f at a.cpp:3)" */
-    const struct named_function *function; /* the hottest; never NULL */
-    const struct call_tree *tree;
 };
 
 static const struct ancestry *ancestry_of(const struct evidence *evidence)
@@ -52,18 +44,6 @@ static uint32_t find_unoptimised(struct evidence *evidence)
     return blame(evidence, native_of(evidence)->traits & TRAIT_UNOPTIMISED);
 }
 
-static const char *tell_unoptimised(struct tale tale)
-{
-    return arena_format(&tale.screen->scratch,
-                        "%s is in code built at -O0%s, which is often several times slower. %s",
-                        tale.share, tale.place,
-                        tale.function->package
-                            ? "load_all() builds so: run pkgbuild::compile_dll(force" NO_BREAK_SPACE
-                              "=" NO_BREAK_SPACE "TRUE," NO_BREAK_SPACE "debug" NO_BREAK_SPACE
-                              "=" NO_BREAK_SPACE "FALSE) before it."
-                            : "Build it with -O2.");
-}
-
 static uint32_t find_lineless(struct evidence *evidence)
 {
     uint32_t mine = ancestry_of(evidence)->mine;
@@ -74,20 +54,9 @@ static uint32_t find_lineless(struct evidence *evidence)
                : 0;
 }
 
-static const char *tell_lineless(struct tale tale)
-{
-    const char *package = tale.function->package;
-    return arena_format(
-        &tale.screen->scratch,
-        "%s is under native code built without -g%s, so its lines are unknown. %s%s.", tale.share,
-        tale.place,
-        package ? "To get them, run " : "Add -g to its compiler flags; `mixprof doctor` says how",
-        package ? listing_reinstall_command(tale.screen, tale.tree, package) : "");
-}
-
 static bool is_blas_proper(const struct named_function *function)
 {
-    return function->library && string_in_words(function->library, "libblas* libRblas*");
+    return function->traits & TRAIT_MAY_BE_REFERENCE_BLAS;
 }
 
 static uint32_t find_reference_blas(struct evidence *evidence)
@@ -97,41 +66,16 @@ static uint32_t find_reference_blas(struct evidence *evidence)
                                                                  ancestry_of(evidence)->blas)));
 }
 
-static const char *tell_reference_blas(struct tale tale)
-{
-    return arena_format(&tale.screen->scratch,
-                        "%s is in the reference BLAS%s. An optimised one, such as OpenBLAS, is "
-                        "usually several times faster.",
-                        tale.share, tale.place);
-}
-
 /* The checks are macros or a line or two of an accessor, so the line's text must tell. */
 static uint32_t find_bounds_checks(struct evidence *evidence)
 {
-    static const char *const marks[] = {"check_bounds", "arma_debug_check", "arma_conform_check",
-                                        "check_index", "index_out_of_bounds"};
     const struct call_tree_node *node = &evidence->tree->nodes.items[ancestry_of(evidence)->native];
-    const char *name = native_of(evidence)->name ?: "";
-    if (!string_in_words(name, "arma::* Rcpp::*"))
-        return 0;
-    bool is_check =
-        string_in_words(
-            name,
-            "arma::arma_check* arma::arma_assert* Rcpp::Vector::offset Rcpp::Matrix::offset") ||
-        strstr(name, "::check_index");
-    const char *text = is_check ? NULL : place_text(&evidence->sources, &node->frame);
-    for (size_t i = 0; text && i < COUNT_OF(marks); i++)
-        is_check |= strstr(text, marks[i]) != NULL;
-    return blame(evidence, is_check);
-}
-
-static const char *tell_bounds_checks(struct tale tale)
-{
-    return arena_format(&tale.screen->scratch,
-                        "%s is in bounds checks%s. Once the code is right, use x[i] in Rcpp and "
-                        "x.at(i," NO_BREAK_SPACE "j) in "
-                        "Armadillo, or define RCPP_NO_BOUNDS_CHECK and ARMA_NO_DEBUG.",
-                        tale.share, tale.place);
+    const struct named_function *function = native_of(evidence);
+    return blame(evidence,
+                 (function->traits & TRAIT_MAY_CHECK_BOUNDS) &&
+                     ((function->traits & TRAIT_CHECKS_BOUNDS) ||
+                      library_checks_bounds(function->name) ||
+                      library_checks_bounds(place_text(&evidence->sources, &node->frame) ?: "")));
 }
 
 static uint32_t find_churn(struct evidence *evidence)
@@ -139,14 +83,6 @@ static uint32_t find_churn(struct evidence *evidence)
     return blame(evidence, evidence->leaf->category == CATEGORY_ALLOCATION &&
                                ancestry_of(evidence)->native != 0 &&
                                !(evidence->leaf->inner_traits & TRAIT_R_ALLOCATES));
-}
-
-static const char *tell_churn(struct tale tale)
-{
-    return arena_format(&tale.screen->scratch,
-                        "%s is in malloc and free%s. Make temporaries once, outside the loop, and "
-                        "pass by reference.",
-                        tale.share, tale.place);
 }
 
 static uint32_t find_r_temporaries(struct evidence *evidence)
@@ -158,29 +94,9 @@ static uint32_t find_r_temporaries(struct evidence *evidence)
                          FUNCTION_NATIVE);
 }
 
-static const char *tell_r_temporaries(struct tale tale)
-{
-    bool has_rcpp = false;
-    vector_each (function, &tale.tree->index->functions)
-        has_rcpp |= string_starts_with(function->name ?: "", "Rcpp::");
-    return arena_format(&tale.screen->scratch,
-                        "%s is in making R objects from native code%s. %s a loop, use plain "
-                        "numbers or reuse a vector.",
-                        tale.share, tale.place, has_rcpp ? "Every Rcpp vector is one: in" : "In");
-}
-
 static uint32_t find_collection(struct evidence *evidence)
 {
     return blame(evidence, evidence->leaf->category == CATEGORY_GC);
-}
-
-static const char *tell_collection(struct tale tale)
-{
-    return arena_format(
-        &tale.screen->scratch,
-        "%s is in R's garbage collector%s. Make fewer or smaller temporary objects, or "
-        "start R with a larger heap: R_GC_MEM_GROW=3.",
-        tale.share, tale.place);
 }
 
 static uint32_t find_copies(struct evidence *evidence)
@@ -190,27 +106,9 @@ static uint32_t find_copies(struct evidence *evidence)
                                ((traits & TRAIT_COERCES) && ancestry_of(evidence)->native != 0));
 }
 
-static const char *tell_copies(struct tale tale)
-{
-    return arena_format(
-        &tale.screen->scratch,
-        "%s is in copying R objects%s. R copies a shared object to change it, and Rcpp copies an "
-        "argument of the wrong type; tracemem() shows when.",
-        tale.share, tale.place);
-}
-
 static uint32_t find_callbacks(struct evidence *evidence)
 {
     return ancestry_of(evidence)->callback;
-}
-
-static const char *tell_callbacks(struct tale tale)
-{
-    return arena_format(
-        &tale.screen->scratch,
-        "%s is in calling R from native code%s. In a loop, that is slower than R itself: write the "
-        "callback in C++, or call it once on a whole vector.",
-        tale.share, tale.place);
 }
 
 static uint32_t find_spinning(struct evidence *evidence)
@@ -218,30 +116,72 @@ static uint32_t find_spinning(struct evidence *evidence)
     return blame(evidence, evidence->leaf->category == CATEGORY_SPINNING);
 }
 
-static const char *tell_spinning(struct tale tale)
+#define EQUALS NO_BREAK_SPACE "=" NO_BREAK_SPACE
+
+static const char *advise_optimising(struct terminal_text *screen, const struct call_tree *tree,
+                                     const struct named_function *function)
 {
-    return arena_format(
-        &tale.screen->scratch,
-        "%s is threads spinning with nothing to do%s. Share the work more evenly, use fewer "
-        "threads (OMP_NUM_THREADS, OPENBLAS_NUM_THREADS), or set OMP_WAIT_POLICY=passive.",
-        tale.share, tale.place);
+    (void)screen, (void)tree;
+    return function->package ? "load_all() builds so: run pkgbuild::compile_dll(force" EQUALS
+                               "TRUE," NO_BREAK_SPACE "debug" EQUALS "FALSE) before it."
+                             : "Build it with -O2.";
 }
 
-static const struct finding {
-    double least_share; /* of the work */
-    uint32_t (*find)(struct evidence *evidence);
-    const char *(*tell)(struct tale tale);
-} findings[] = {
-    {0.10, find_unoptimised, tell_unoptimised},
-    {0.25, find_lineless, tell_lineless},
-    {0.20, find_reference_blas, tell_reference_blas},
-    {0.08, find_bounds_checks, tell_bounds_checks},
-    {0.12, find_churn, tell_churn},
-    {0.15, find_r_temporaries, tell_r_temporaries},
-    {0.20, find_collection, tell_collection},
-    {0.12, find_copies, tell_copies},
-    {0.25, find_callbacks, tell_callbacks},
-    {0.15, find_spinning, tell_spinning},
+static const char *advise_lines(struct terminal_text *screen, const struct call_tree *tree,
+                                const struct named_function *function)
+{
+    return function->package
+               ? arena_format(&screen->scratch, "To get them, run %s.",
+                              listing_reinstall_command(screen, tree, function->package))
+               : "Add -g to its compiler flags; `mixprof doctor` says how.";
+}
+
+static const char *advise_reuse(struct terminal_text *screen, const struct call_tree *tree,
+                                const struct named_function *hottest)
+{
+    (void)hottest;
+    bool has_rcpp = false;
+    vector_each (function, &tree->index->functions)
+        has_rcpp |= (function->traits & TRAIT_RCPP) != 0;
+    return arena_format(&screen->scratch, "%s a loop, use plain numbers or reuse a vector.",
+                        has_rcpp ? "Every Rcpp vector is one: in" : "In");
+}
+
+/* Each reads "31% is WHERE (mostly from f at a.cpp:3)CONSEQUENCE. REMEDY". */
+static const struct rule {
+    const char *id;
+    double least_share;                          /* of the work */
+    uint32_t (*find)(struct evidence *evidence); /* the node to blame for a leaf, or 0 */
+    const char *where;
+    const char *remedy; /* NULL if it depends on the function that has the most */
+    const char *(*advise)(struct terminal_text *screen, const struct call_tree *tree,
+                          const struct named_function *function);
+    const char *consequence;
+} rules[] = {
+    {"unoptimised", 0.10, find_unoptimised, "in code built at -O0", NULL, advise_optimising,
+     ", which is often several times slower"},
+    {"no-debug-info", 0.25, find_lineless, "under native code built without -g", NULL, advise_lines,
+     ", so its lines are unknown"},
+    {"reference-blas", 0.20, find_reference_blas, "in the reference BLAS",
+     "An optimised one, such as OpenBLAS, is usually several times faster."},
+    {"bounds-checks", 0.08, find_bounds_checks, "in bounds checks",
+     "Once the code is right, use x[i] in Rcpp and x.at(i," NO_BREAK_SPACE
+     "j) in Armadillo, or define RCPP_NO_BOUNDS_CHECK and ARMA_NO_DEBUG."},
+    {"malloc-churn", 0.12, find_churn, "in malloc and free",
+     "Make temporaries once, outside the loop, and pass by reference."},
+    {"r-temporaries", 0.15, find_r_temporaries, "in making R objects from native code", NULL,
+     advise_reuse},
+    {"garbage-collection", 0.20, find_collection, "in R's garbage collector",
+     "Make fewer or smaller temporary objects, or start R with a larger heap: R_GC_MEM_GROW=3."},
+    {"copies", 0.12, find_copies, "in copying R objects",
+     "R copies a shared object to change it, and Rcpp copies an argument of the wrong type; "
+     "tracemem() shows when."},
+    {"r-callbacks", 0.25, find_callbacks, "in calling R from native code",
+     "In a loop, that is slower than R itself: write the callback in C++, or call it once on a "
+     "whole vector."},
+    {"spinning-threads", 0.15, find_spinning, "threads spinning with nothing to do",
+     "Share the work more evenly, use fewer threads (OMP_NUM_THREADS, OPENBLAS_NUM_THREADS), or "
+     "set OMP_WAIT_POLICY=passive."},
 };
 
 /* Packages such as rlang evaluate R code as their very job, so in a package only a call through
@@ -251,9 +191,7 @@ static bool starts_callback(const struct named_function *caller,
 {
     if (function->kind == FUNCTION_R)
         return caller->kind == FUNCTION_NATIVE && !caller->package && (caller->traits & TRAIT_MINE);
-    return string_in_words(
-        function->name,
-        "Rcpp::Function_Impl::operator() Rcpp::Function_Impl::invoke cpp11::function::operator()");
+    return function->traits & TRAIT_CALLS_R;
 }
 
 static struct ancestry *trace_ancestry(const struct call_tree *tree)
@@ -288,14 +226,9 @@ static bool has_reference_blas(const struct call_tree *tree)
     return (double)amount[true] > 9 * (double)amount[false];
 }
 
-struct verdict {
-    uint64_t amount;
-    const char *text;
-};
-
-/* Adds up the finding's time, and finds the line that has most of it. */
-static struct verdict weigh(struct terminal_text *screen, struct evidence *evidence,
-                            const struct finding *finding, uint64_t work_amount)
+/* Adds up the rule's time, finds the line that has most of it, and appends it if it is enough. */
+static void apply(struct terminal_text *screen, struct evidence *evidence, const struct rule *rule,
+                  uint64_t work_amount, finding_vector *found)
 {
     const struct call_tree *tree = evidence->tree;
     struct weight sum = {0};
@@ -304,7 +237,7 @@ static struct verdict weigh(struct terminal_text *screen, struct evidence *evide
     uint32_t hottest = 0;
     vector_each (leaf, &tree->leaves) {
         evidence->leaf = leaf;
-        uint32_t node = category_is_work(leaf->category) ? finding->find(evidence) : 0;
+        uint32_t node = category_is_work(leaf->category) ? rule->find(evidence) : 0;
         if (node == 0)
             continue;
         weight_add(&sum, leaf->tally->weight);
@@ -313,9 +246,8 @@ static struct verdict weigh(struct terminal_text *screen, struct evidence *evide
         *vector_at(&place_amount, place) += leaf->tally->weight.amount;
         hottest = place_amount.items[place] >= place_amount.items[hottest] ? place : hottest;
     }
-    struct verdict verdict = {sum.amount};
     if (hottest != 0 && sum.samples >= FEWEST_SAMPLES &&
-        (double)sum.amount >= finding->least_share * (double)work_amount) {
+        (double)sum.amount >= rule->least_share * (double)work_amount) {
         const struct folded_frame *frame = table_key(&places, hottest);
         const struct named_function *function = &tree->index->functions.items[frame->function];
         const char *line = place_name(&screen->scratch, &evidence->sources, frame);
@@ -325,18 +257,20 @@ static struct verdict weigh(struct terminal_text *screen, struct evidence *evide
                 ? "mostly"
                 : format_percent(screen, place_amount.items[hottest], tree->total.amount, 0),
             function->name, line ? " at " : "", line ?: "");
-        verdict.text = finding->tell(
-            (struct tale){screen, format_percent(screen, sum.amount, tree->total.amount, 0), place,
-                          function, tree});
+        const char *text = arena_format(&screen->scratch, "%s is %s%s%s.",
+                                        format_percent(screen, sum.amount, tree->total.amount, 0),
+                                        rule->where, place, rule->consequence ?: "");
+        vector_push(found, (struct finding){rule->id, text,
+                                            rule->remedy ?: rule->advise(screen, tree, function),
+                                            tree->metric, sum.amount, tree->total.amount, *frame});
     }
     table_deinit(&places);
     vector_deinit(&place_amount);
-    return verdict;
 }
 
 /* The compiler is not sampled, so its time is known only for the whole job. */
-static struct verdict weigh_preparation(struct terminal_text *screen, const struct call_tree *tree,
-                                        uint64_t work_amount)
+static void find_preparation(struct terminal_text *screen, const struct call_tree *tree,
+                             uint64_t work_amount, finding_vector *found)
 {
     const struct profile *profile = tree->profile;
     uint64_t compiler_ns = 0;
@@ -349,47 +283,50 @@ static struct verdict weigh_preparation(struct terminal_text *screen, const stru
     vector_each (leaf, &tree->leaves)
         amount -= leaf->category == CATEGORY_OVERHEAD ? leaf->tally->weight.amount : 0;
     if (amount <= work_amount || tree->total.samples == 0)
-        return (struct verdict){0};
+        return;
     const char *share = format_percent(screen, amount, amount + work_amount, 0);
-    return (struct verdict){
-        0, compiler_ns > amount / 2
-               ? arena_format(
-                     &screen->scratch,
-                     "%s of the job is compiling and start-up, of which the compiler took %s. "
-                     "sourceCpp(cacheDir" NO_BREAK_SPACE "=" NO_BREAK_SPACE
-                     "...) keeps a build between runs.",
-                     share, format_duration(screen, compiler_ns))
-               : arena_format(&screen->scratch,
-                              "%s of the job is R's start-up and loading. Load fewer packages, or "
-                              "give each run more to do.",
-                              share)};
+    struct finding finding = {
+        "start-up",
+        arena_format(&screen->scratch, "%s of the job is R's start-up and loading.", share),
+        "Load fewer packages, or give each run more to do.",
+        tree->metric,
+        amount,
+        amount + work_amount};
+    if (compiler_ns > amount / 2) {
+        finding.id = "compiling";
+        finding.text =
+            arena_format(&screen->scratch,
+                         "%s of the job is compiling and start-up, of which the compiler took %s.",
+                         share, format_duration(screen, compiler_ns));
+        finding.remedy = "sourceCpp(cacheDir" EQUALS "...) keeps a build between runs.";
+    }
+    vector_push(found, finding);
 }
 
-static int compare_verdicts(const void *a, const void *b)
+static int compare_findings(const void *a, const void *b)
 {
-    return COMPARE(((const struct verdict *)b)->amount, ((const struct verdict *)a)->amount);
+    return COMPARE(((const struct finding *)b)->amount, ((const struct finding *)a)->amount);
 }
 
 static void find_in_time(struct terminal_text *screen, const struct call_tree *tree,
-                         bool knows_copies, string_vector *found)
+                         bool knows_copies, finding_vector *found)
 {
     uint64_t work = call_tree_work(tree);
     struct evidence evidence = {
         tree, {tree}, trace_ancestry(tree), .has_reference_blas = has_reference_blas(tree)};
-    struct verdict verdicts[COUNT_OF(findings) + 1] = {0};
-    for (size_t i = 0; i < COUNT_OF(findings); i++)
-        if (!knows_copies || findings[i].find != find_copies)
-            verdicts[i] = weigh(screen, &evidence, &findings[i], work);
-    qsort(verdicts, COUNT_OF(findings), sizeof *verdicts, compare_verdicts);
-    verdicts[COUNT_OF(findings)] = weigh_preparation(screen, tree, work);
-    for (size_t i = 0; i < COUNT_OF(verdicts); i++)
-        if (verdicts[i].text)
-            vector_push(found, verdicts[i].text);
+    size_t first = found->count;
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        if (!knows_copies || rules[i].find != find_copies)
+            apply(screen, &evidence, &rules[i], work, found);
+    if (found->count > first)
+        qsort(found->items + first, found->count - first, sizeof *found->items, compare_findings);
+    find_preparation(screen, tree, work, found);
     source_lines_deinit(&evidence.sources);
     free(evidence.ancestry);
 }
 
-void findings_find(struct terminal_text *screen, const struct call_tree *tree, string_vector *found)
+void findings_find(struct terminal_text *screen, const struct call_tree *tree,
+                   finding_vector *found)
 {
     bool knows_copies = memory_find(screen, tree->totals, found);
     size_t limit = MAX(found->count + 1, MOST_FINDINGS);

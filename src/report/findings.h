@@ -1,13 +1,11 @@
-/* What a profile says about its own causes: each with its measured share, its place and a remedy.
- */
+/* The causes of slowness that mixprof can recognise in a profile. */
 #pragma once
 
 #include "profile/call_tree.h"
+#include "report/finding.h"
 #include "report/terminal_text.h"
 
-/* Fills an empty `found` with a few sentences, on the page's scratch, for each finding that matters
- * most: those of memory, then those of time by their size. The call tree must have lines and all
- * frames.
- */
+/* Fills an empty `found` with the few that matter most: those of memory, then those of time by
+ * their size. The call tree must have lines and all frames. */
 void findings_find(struct terminal_text *screen, const struct call_tree *tree,
-                   string_vector *found);
+                   finding_vector *found);

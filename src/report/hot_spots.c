@@ -4,8 +4,6 @@
  * Inside library code, which nobody will change, it takes more, unless that calls back. */
 enum { WORK_SHARE_DIVISOR = 12, AUTHORED_PERCENT = 25, LIBRARY_PERCENT = 55 };
 
-enum { LINE_SHARE_DIVISOR = 40 };
-
 static bool is_authored(const struct named_function *function)
 {
     return function->kind != FUNCTION_RUNTIME && function->has_real_name &&
@@ -126,37 +124,42 @@ static int compare_lines(const void *a, const void *b)
 }
 
 /* Time in a function of the user's that has no lines is no line's: not even its caller's. */
-void hot_spots_find_lines(const struct call_tree *tree, hot_lines *lines)
+uint32_t *hot_spots_charge_lines(const struct call_tree *tree, bool is_memory, hot_lines *lines)
 {
     uint32_t *mine = heap_array(tree->nodes.count, sizeof *mine);
     for (uint32_t i = 1; i < tree->nodes.count; i++)
         mine[i] = call_tree_function(tree, i)->traits & TRAIT_MINE
                       ? i
                       : mine[tree->nodes.items[i].parent];
+    uint32_t *numbers = heap_array(tree->leaves.count, sizeof *numbers);
     struct table places = {0};
-    uint64_t work_amount = 0;
     vector_each (leaf, &tree->leaves) {
-        bool is_memory = metric_is_memory(tree->metric);
-        const struct folded_frame *place =
-            &tree->nodes.items[mine[leaf->node]
-                                   ?: is_memory ? leaf->node
-                                                : 0]
-                 .frame;
-        uint64_t amount = category_is_work(leaf->category) ? leaf->tally->weight.amount : 0;
-        work_amount += amount;
-        if (!(frame_has_place(place) || is_memory) || !call_tree_lists(tree, place->function))
+        uint32_t node = mine[leaf->node] || !is_memory ? mine[leaf->node] : leaf->node;
+        const struct folded_frame *place = &tree->nodes.items[node].frame;
+        if (!category_is_work(leaf->category) || !(frame_has_place(place) || is_memory) ||
+            !call_tree_lists(tree, place->function))
             continue;
         /* A line is one row, however many functions are written on it. */
         struct folded_frame key = *place;
         key.function = place->line ? 0 : place->function;
-        struct hot_line *line = vector_at(lines, table_intern(&places, &key, sizeof key, NULL) - 1);
-        *line = (struct hot_line){line->amount > amount ? line->place : *place,
-                                  line->samples + (amount ? leaf->tally->weight.samples : 0),
-                                  line->amount + amount};
+        uint32_t number = table_intern(&places, &key, sizeof key, NULL);
+        struct hot_line *line = vector_at(lines, number - 1);
+        struct weight weight = leaf->tally->weight;
+        *line = (struct hot_line){line->amount > weight.amount ? line->place : *place,
+                                  line->samples + (weight.amount ? weight.samples : 0),
+                                  line->amount + weight.amount};
+        numbers[leaf - tree->leaves.items] = number;
     }
-    vector_sort(lines, compare_lines);
-    while (lines->count > 0 && vector_last(lines)->amount <= work_amount / LINE_SHARE_DIVISOR)
-        lines->count--;
     table_deinit(&places);
     free(mine);
+    return numbers;
+}
+
+void hot_spots_find_lines(const struct call_tree *tree, hot_lines *lines)
+{
+    free(hot_spots_charge_lines(tree, metric_is_memory(tree->metric), lines));
+    uint64_t least = call_tree_work(tree) / HOT_LINE_DIVISOR;
+    vector_sort(lines, compare_lines);
+    while (lines->count > 0 && vector_last(lines)->amount <= least)
+        lines->count--;
 }

@@ -29,6 +29,13 @@ struct hot_line {
 
 typedef VECTOR(struct hot_line) hot_lines;
 
+/* A line with no more than this share of the work is not among the hottest. */
+enum { HOT_LINE_DIVISOR = 40 };
+
+/* Charges each leaf's work to the innermost of the user's lines, and fills an empty `lines` with
+ * them all. Returns each leaf's line, from 1, or 0 for none; the caller frees that. */
+uint32_t *hot_spots_charge_lines(const struct call_tree *tree, bool is_memory, hot_lines *lines);
+
 /* The user's lines that have a notable share of the work, hottest first. The call tree must have
  * lines. For memory, a function stands in where there is no line of the user's. */
 void hot_spots_find_lines(const struct call_tree *tree, hot_lines *lines);

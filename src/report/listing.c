@@ -41,10 +41,9 @@ static void find_callees(const struct call_tree *tree, uint32_t caller, callees 
     table_deinit(&functions);
 }
 
-/* The name of the function below a line that has most of its time, or NULL. An expression template
- * does its work far below the operator that the line seems to call, so this follows the line's
- * hottest call down for as long as that keeps most of the time. */
-static const char *main_callee(const struct call_tree *tree, const struct folded_frame *place)
+/* An expression template does its work far below the operator that the line seems to call, so this
+ * follows the line's hottest call down for as long as that keeps most of the time. */
+const char *listing_main_callee(const struct call_tree *tree, const struct folded_frame *place)
 {
     const struct call_tree_node *nodes = tree->nodes.items;
     uint32_t start = 0;
@@ -90,7 +89,7 @@ struct line_name listing_name_line(struct terminal_text *screen, struct source_l
 {
     const char *function = sources->tree->index->functions.items[place->function].name;
     const char *text = place_quote(screen, sources, place);
-    const char *callee = text ? NULL : main_callee(sources->tree, place);
+    const char *callee = text ? NULL : listing_main_callee(sources->tree, place);
     const char *name = place_name(&screen->scratch, sources, place);
     if (!text && !name && !callee)
         return (struct line_name){function, ""};
@@ -206,7 +205,7 @@ static void write_without_text(struct listing *listing, const struct row *const 
     for (size_t i = 0; i < count; i++) {
         struct folded_frame place = place_of(rows[i]);
         const char *callee = is_hot(listing, rows[i], least_amount)
-                                 ? main_callee(listing->sources.tree, &place)
+                                 ? listing_main_callee(listing->sources.tree, &place)
                                  : NULL;
         if (is_hot(listing, rows[i], least_amount))
             add_line(listing, &grid, rows[i], rows[i]->line,

@@ -35,6 +35,9 @@ struct line_name {
 struct line_name listing_name_line(struct terminal_text *screen, struct source_lines *sources,
                                    const struct folded_frame *place);
 
+/* The name of the function below a line that has most of its time, or NULL. */
+const char *listing_main_callee(const struct call_tree *tree, const struct folded_frame *place);
+
 /* The R call that builds a package again, with lines. */
 const char *listing_reinstall_command(struct terminal_text *screen, const struct call_tree *tree,
                                       const char *package);

@@ -106,17 +106,18 @@ void memory_write_summary(struct terminal_text *screen, const struct sample_tota
 
 /* Each is of the one line that has the most. */
 static const struct memory_finding {
+    const char *id;
     enum metric metric;
     uint64_t least;
     double least_share; /* of the bytes that the work allocated; or a count's for each CPU second */
     const char *what;
     const char *remedy;
 } memory_findings[] = {
-    {METRIC_GROWN, 20000000, 0.1, "allocates ever larger blocks",
+    {"growing-vector", METRIC_GROWN, 20000000, 0.1, "allocates ever larger blocks",
      "A vector that grows in a loop is copied at each step: make it at its full size first."},
-    {METRIC_COPIED, 20000000, 0.1, "copies R objects",
+    {"copies", METRIC_COPIED, 20000000, 0.1, "copies R objects",
      "R copies a shared object to change it, and Rcpp copies an argument of another type."},
-    {METRIC_BRIEF, 100000, 100000, "makes temporaries that are freed at once",
+    {"brief-allocations", METRIC_BRIEF, 100000, 100000, "makes temporaries that are freed at once",
      "Make them once, outside the loop, and pass by reference."},
 };
 
@@ -129,12 +130,13 @@ static uint64_t work_of(const struct sample_totals *totals, enum metric metric)
 }
 
 bool memory_find(struct terminal_text *screen, const struct sample_totals *totals,
-                 string_vector *found)
+                 finding_vector *found)
 {
     enum { FEWEST_SAMPLES = 8 };
     if (profile_memory_mode(totals->profile) == MEMORY_OFF)
         return false;
-    double bases[] = {[UNIT_BYTES] = (double)work_of(totals, METRIC_ALLOC),
+    uint64_t allocated = work_of(totals, METRIC_ALLOC);
+    double bases[] = {[UNIT_BYTES] = (double)allocated,
                       [UNIT_COUNT] = clock_seconds(work_of(totals, METRIC_CPU))};
     bool has_copies = false;
     for (const struct memory_finding *finding = memory_findings;
@@ -148,14 +150,16 @@ bool memory_find(struct terminal_text *screen, const struct sample_totals *total
             (line->samples >= FEWEST_SAMPLES || finding->metric == METRIC_COPIED) &&
             (double)line->amount >= finding->least_share * bases[metrics[finding->metric].unit]) {
             const char *place = place_name(&screen->scratch, &sources, &line->place);
-            vector_push(
-                found,
-                arena_format(
-                    &screen->scratch, "%s%s%s %s (%s%s). %s",
-                    tree->index->functions.items[line->place.function].name, place ? " at " : "",
-                    place ?: "", finding->what,
-                    finding->metric == METRIC_BRIEF && tree->total.variance > 0 ? "about " : "",
-                    format_amount(screen, finding->metric, line->amount), finding->remedy));
+            const char *text = arena_format(
+                &screen->scratch, "%s%s%s %s (%s%s).",
+                tree->index->functions.items[line->place.function].name, place ? " at " : "",
+                place ?: "", finding->what,
+                finding->metric == METRIC_BRIEF && tree->total.variance > 0 ? "about " : "",
+                format_amount(screen, finding->metric, line->amount));
+            uint64_t whole =
+                metrics[finding->metric].unit == UNIT_BYTES ? MAX(allocated, line->amount) : 0;
+            vector_push(found, (struct finding){finding->id, text, finding->remedy, finding->metric,
+                                                line->amount, whole, line->place});
             has_copies |= finding->metric == METRIC_COPIED;
         }
         vector_deinit(&lines);

@@ -1,4 +1,4 @@
-/* A call tree added up into one flat table. */
+/* A flat profile: self and total amounts by function, line, library, thread and so on. */
 #pragma once
 
 #include "profile/call_tree.h"

@@ -33,10 +33,8 @@ static double share(uint64_t part, uint64_t whole)
     return whole ? (double)part / (double)whole : 1;
 }
 
-static void write_heading(struct text *out, const struct rows *rows)
+void rows_write_totals(struct text *out, const struct call_tree *tree)
 {
-    const struct call_tree *tree = rows->tree;
-    data_start(out, grouping_names[rows->grouping], tree->metric);
     data_add(out, field_amount("total", tree->metric, tree->total.amount));
     data_add(out, field_amount("standard_error", tree->metric, weight_error(tree->total)));
     text_format(out, "\n \"samples\": %lu, \"complete\": %.6f, \"named\": %.6f, \"kept\": %.6f,",
@@ -46,15 +44,22 @@ static void write_heading(struct text *out, const struct rows *rows)
     data_add(out, (struct field){"partial", FIELD_FLAG, !profile_is_finished(tree->profile)});
 }
 
-void rows_write_data(struct text *out, const struct rows *rows, enum data_format format)
+void rows_write_each(struct text *out, const struct rows *rows, enum data_format format)
 {
-    if (format == DATA_JSON)
-        write_heading(out, rows);
-    struct fields fields = fields_of(rows, &(struct row){0});
-    data_start_rows(out, format, &fields);
     vector_each (row, &rows->list) {
-        fields = fields_of(rows, row);
+        struct fields fields = fields_of(rows, row);
         data_write_row(out, format, &fields);
     }
+}
+
+void rows_write_data(struct text *out, const struct rows *rows, enum data_format format)
+{
+    if (format == DATA_JSON) {
+        data_start(out, grouping_names[rows->grouping], rows->tree->metric);
+        rows_write_totals(out, rows->tree);
+    }
+    struct fields heading = fields_of(rows, &(struct row){0});
+    data_start_rows(out, format, &heading);
+    rows_write_each(out, rows, format);
     data_end_rows(out, format);
 }

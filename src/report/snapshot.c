@@ -1,6 +1,7 @@
 #include "report/snapshot.h"
 
 #include "base/json.h"
+#include "profile/libraries.h"
 #include "report/data.h"
 #include "report/source_lines.h"
 
@@ -79,7 +80,7 @@ static const char *waiting_call(const struct reader *reader, uint32_t thread)
          node != 0; node = profile->stacks[node].parent) {
         uint32_t function = profile->frames[profile->stacks[node].frame].function;
         const char *library = profile->libraries[profile->functions[function].library].path;
-        if (!string_in_words(path_base(library ?: ""), "libc.so* libc-* libpthread*"))
+        if (!library_is(library, LIBRARY_LIBC))
             break;
         if (profile->functions[function].name)
             name = index->functions.items[index->numbers[function]].name;

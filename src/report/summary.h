@@ -1,21 +1,54 @@
-/* The first screen, and the parts of it that the viewer and the pictures share. */
+/* The first screen, as data. summary_text.c, summary_data.c and the viewer's page render it. */
 #pragma once
 
+#include "report/data.h"
+#include "report/finding.h"
 #include "report/hot_spots.h"
+#include "report/rows.h"
 #include "report/terminal_text.h"
 
-enum summary_occasion { SUMMARY_AFTER_RUN, SUMMARY_ON_REQUEST };
+enum {
+    SUMMARY_LINES = 5,
+    SUMMARY_FUNCTIONS = 8,
+    SUMMARY_CATEGORY_DIVISOR = 200, /* a category with a smaller share is left out */
+};
 
-/* The call tree's detail must be TREE_FUNCTIONS. */
-void summary_write(struct terminal_text *screen, const struct call_tree *tree,
-                   enum summary_occasion occasion);
+struct summary {
+    const struct call_tree *tree;
+    struct call_tree *line_tree; /* with all frames, whatever the selection hides */
+    struct hot_spots spots;
+    hot_lines lines; /* at most SUMMARY_LINES */
+    finding_vector findings;
+    finding_vector warnings;
+};
+
+/* The call tree's detail must be TREE_FUNCTIONS. It and `screen`, whose scratch gets the sentences,
+ * must outlive the summary. */
+void summary_init(struct summary *summary, struct terminal_text *screen,
+                  const struct call_tree *tree);
+void summary_deinit(struct summary *summary);
+
+/* Each initialises `rows`: the notable categories, and the functions with the highest scores in
+ * order of their totals. */
+void summary_categories(const struct summary *summary, struct rows *rows);
+void summary_functions(const struct summary *summary, size_t limit, struct rows *rows);
 
 /* What was run. It is not yet printable. */
 const char *summary_subject(struct terminal_text *screen, const struct profile *profile);
+
+uint64_t summary_elapsed_ns(const struct profile *profile);
 
 /* "2.31 s elapsed, 2.19 s CPU (0.9 cores busy)". */
 const char *summary_times(struct terminal_text *screen, const struct call_tree *tree);
 
 /* "Hottest path (31%)". There must be a path. */
-const char *summary_path_heading(struct terminal_text *screen, const struct call_tree *tree,
-                                 const struct hot_spots *spots);
+const char *summary_path_heading(struct terminal_text *screen, const struct summary *summary);
+
+enum summary_occasion { SUMMARY_AFTER_RUN, SUMMARY_ON_REQUEST };
+
+void summary_write(struct terminal_text *screen, const struct call_tree *tree,
+                   enum summary_occasion occasion);
+
+/* Appends to the screen's text. TSV has the findings and the warnings alone. */
+void summary_write_data(struct terminal_text *screen, const struct call_tree *tree,
+                        enum data_format format);

@@ -70,6 +70,21 @@ static void flow(struct terminal_text *screen, const string_vector *items, const
     print_blank_line(screen);
 }
 
+const char *format_plain_spaces(struct terminal_text *screen, const char *text)
+{
+    if (!text || !strstr(text, NO_BREAK_SPACE))
+        return text;
+    char *plain = arena_string(&screen->scratch, text);
+    char *end = plain;
+    for (; *text; end++) {
+        bool is_space = string_starts_with(text, NO_BREAK_SPACE);
+        *end = (char)(is_space ? ' ' : *text);
+        text += is_space ? strlen(NO_BREAK_SPACE) : 1;
+    }
+    *end = '\0';
+    return plain;
+}
+
 void print_paragraph(struct terminal_text *screen, const char *format, ...)
 {
     va_list arguments;
@@ -77,11 +92,8 @@ void print_paragraph(struct terminal_text *screen, const char *format, ...)
     char *rest = (char *)format_printable(screen, format, arguments);
     va_end(arguments);
     string_vector words = {0};
-    for (char *word; (word = strsep(&rest, " "));) {
-        for (char *tie = word; (tie = strstr(tie, NO_BREAK_SPACE)); *tie = ' ')
-            memmove(tie, tie + 1, strlen(tie));
-        vector_push(&words, word);
-    }
+    for (char *word; (word = strsep(&rest, " "));)
+        vector_push(&words, format_plain_spaces(screen, word));
     flow(screen, &words, " ", 0);
     vector_deinit(&words);
 }
@@ -276,7 +288,7 @@ static void fit_columns(const char *layout, size_t *widths, size_t room)
 static void write_row(struct terminal_text *screen, const char *layout, const char *const *cells,
                       const size_t *widths)
 {
-    size_t owed = 0; /* spaces, which are written only if something follows */
+    size_t pending = 0; /* spaces, which are written only if something follows */
     for (size_t i = 0; layout[i]; i++) {
         bool is_right = strchr("ro", layout[i]);
         struct text cell = {0};
@@ -284,13 +296,13 @@ static void write_row(struct terminal_text *screen, const char *layout, const ch
             continue;
         (layout[i] == 'c' ? text_append_cut : text_append_fitted)(&cell, cells[i], widths[i]);
         size_t padding = widths[i] - MIN(widths[i], text_width(text_string(&cell)));
-        owed += is_right ? padding : 0;
+        pending += is_right ? padding : 0;
         if (cell.count > 0) {
-            text_repeat(&screen->text, ' ', owed);
+            text_repeat(&screen->text, ' ', pending);
             text_append(&screen->text, text_string(&cell));
-            owed = 0;
+            pending = 0;
         }
-        owed += COLUMN_GAP + (is_right ? 0 : padding);
+        pending += COLUMN_GAP + (is_right ? 0 : padding);
         text_deinit(&cell);
     }
 }

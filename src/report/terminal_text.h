@@ -75,6 +75,9 @@ const char *format_number(struct terminal_text *screen, uint64_t count);
 /* "1 sample" or "2,046 samples". */
 const char *format_count(struct terminal_text *screen, uint64_t count, const char *noun);
 
+/* With a space for each NO_BREAK_SPACE. NULL stays NULL. */
+const char *format_plain_spaces(struct terminal_text *screen, const char *text);
+
 /* `word`, quoted for a shell if it needs to be. */
 const char *format_shell_word(struct terminal_text *screen, const char *word);
 

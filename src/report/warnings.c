@@ -17,6 +17,27 @@ enum {
 
 #define NOTABLE_NS (50 * NS_PER_MS)
 
+#define NOTE_ID "note"
+
+/* Where warnings are collected. */
+struct warner {
+    struct terminal_text *screen;
+    finding_vector *found;
+};
+
+PRINTF_LIKE(3)
+static void warn(struct warner warner, struct finding warning, const char *format, ...)
+{
+    struct text text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(&text, format, arguments);
+    va_end(arguments);
+    warning.text = arena_string(&warner.screen->scratch, text_string(&text));
+    vector_push(warner.found, warning);
+    text_deinit(&text);
+}
+
 static bool is_notable(uint64_t ns, uint64_t whole_ns)
 {
     return ns > MAX(whole_ns / NOTABLE_DIVISOR, NOTABLE_NS);
@@ -117,31 +138,29 @@ const char *warnings_describe_samples(struct terminal_text *screen, const struct
                         format_percent(screen, tree->named_samples, tree->total.samples, 0));
 }
 
-static void write_shortage(struct terminal_text *screen, const struct call_tree *tree,
-                           uint64_t work_samples)
+static void find_shortage(struct warner warner, const struct call_tree *tree, uint64_t work_samples)
 {
     const struct run *run = &tree->profile->runs[1];
     bool only_waits =
         run->origin == RUN_ATTACHED && tree->metric == METRIC_CPU && work_samples == 0;
     if (work_samples >= ENOUGH_SAMPLES || only_waits)
         return;
-    if (run->origin != RUN_AGENT) {
-        print_paragraph(screen, "Too few samples for firm figures: record for longer.");
-        return;
-    }
+    struct arena *scratch = &warner.screen->scratch;
     bool can_go_faster = !run->rate_limit && run->asked_hz < RATE_LIMIT_HZ;
-    const char *remedy = can_go_faster ? ", or record with --rate 10000" : "";
-    if (run->perf == PERF_REFUSED)
-        remedy = ", or see `mixprof doctor` for a higher rate";
-    if (screen->speaks_r) {
-        print_paragraph(screen, "Too few samples for firm figures: min_time" NO_BREAK_SPACE
-                                "=" NO_BREAK_SPACE "1 repeats the work for a second.");
-        return;
+    const char *count = "";
+    const char *remedy = "record for longer";
+    if (run->origin == RUN_AGENT && warner.screen->speaks_r) {
+        remedy = "min_time" NO_BREAK_SPACE "=" NO_BREAK_SPACE "1 repeats the work for a second";
+    } else if (run->origin == RUN_AGENT) {
+        count = arena_format(scratch, " (%lu outside start-up and loading)", work_samples);
+        remedy =
+            arena_format(scratch, "repeat the work in a loop for a second or more%s",
+                         run->perf == PERF_REFUSED ? ", or see `mixprof doctor` for a higher rate"
+                         : can_go_faster           ? ", or record with --rate 10000"
+                                                   : "");
     }
-    print_paragraph(screen,
-                    "Too few samples for firm figures (%lu outside start-up and loading): repeat "
-                    "the work in a loop for a second or more%s.",
-                    work_samples, remedy);
+    warn(warner, (struct finding){"few-samples", .remedy = remedy},
+         "Too few samples for firm figures%s: %s.", count, remedy);
 }
 
 struct command_time {
@@ -154,7 +173,7 @@ static int compare_commands(const void *a, const void *b)
     return COMPARE(((const struct command_time *)b)->ns, ((const struct command_time *)a)->ns);
 }
 
-static void write_other_commands(struct terminal_text *screen, const struct call_tree *tree)
+static void find_other_commands(struct warner warner, const struct call_tree *tree)
 {
     const struct profile *profile = tree->profile;
     struct table names = {0};
@@ -174,76 +193,88 @@ static void write_other_commands(struct terminal_text *screen, const struct call
     for (size_t i = 0; i < MIN(commands.count, COMMANDS_LISTED); i++)
         if (i == 0 || commands.items[i].ns >= total_ns / NOTABLE_DIVISOR)
             text_format(&list, "%s%s %s", i > 0 ? ", " : "", commands.items[i].name,
-                        format_duration(screen, commands.items[i].ns));
+                        format_duration(warner.screen, commands.items[i].ns));
+    const char *remedy = warner.screen->speaks_r ? "all_processes = TRUE" : "--all-processes";
     if (is_notable(total_ns, tree->totals->cpu_ns))
-        print_paragraph(screen, "Not sampled without %s: %s.",
-                        screen->speaks_r ? "all_processes = TRUE" : "--all-processes",
-                        text_string(&list));
+        warn(warner, (struct finding){"other-programs", .remedy = remedy, .amount = total_ns},
+             "Not sampled without %s: %s.", remedy, text_string(&list));
     text_deinit(&list);
     vector_deinit(&commands);
     table_deinit(&names);
 }
 
-void warnings_write_losses(struct terminal_text *screen, const struct profile *profile)
+void warnings_find_losses(struct terminal_text *screen, const struct profile *profile,
+                          finding_vector *found)
 {
     struct weight lost = {0};
     for (uint32_t i = 1; i <= profile->counts[TABLE_RUN]; i++)
         weight_add(&lost, (struct weight){profile->runs[i].lost_ns, profile->runs[i].lost_samples});
     if (lost.samples > 0 || lost.amount > 0)
-        print_paragraph(
-            screen, "Lost: %s (%s of CPU time), because the recorder could not keep up.",
-            format_count(screen, lost.samples, "sample"), format_duration(screen, lost.amount));
-    uint32_t count = profile->counts[TABLE_NOTE];
-    for (uint32_t i = 1; i <= MIN(count, NOTES_LISTED); i++)
-        print_paragraph(screen, "%s", profile->notes[i].text ? profile->notes[i].text : "");
-    if (count > NOTES_LISTED)
-        print_paragraph(screen, "The profile's note table has %s of this kind.",
-                        format_count(screen, count - NOTES_LISTED, "more remark"));
+        warn((struct warner){screen, found},
+             (struct finding){"lost-samples", .amount = lost.amount},
+             "Lost: %s (%s of CPU time), because the recorder could not keep up.",
+             format_count(screen, lost.samples, "sample"), format_duration(screen, lost.amount));
+    for (uint32_t i = 1; i <= profile->counts[TABLE_NOTE]; i++)
+        vector_push(found, (struct finding){NOTE_ID, profile->notes[i].text});
 }
 
-static void write_remainder(struct terminal_text *screen, const struct call_tree *tree)
+static void find_remainder(struct warner warner, const struct call_tree *tree)
 {
     uint64_t ns = warnings_job_cpu_ns(tree) - explained_cpu_ns(tree);
-    if (!is_notable(ns / 2, tree->totals->cpu_ns))
-        return;
-    if (tree->profile->runs[1].origin == RUN_ATTACHED)
-        print_paragraph(screen, "Not sampled: %s of CPU time that fell between the looks.",
-                        format_duration(screen, ns));
-    else
-        print_paragraph(screen,
-                        "Not sampled: %s of CPU time in ending processes, or in programs that "
-                        "mixprof cannot follow.",
-                        format_duration(screen, ns));
+    if (is_notable(ns / 2, tree->totals->cpu_ns))
+        warn(warner, (struct finding){"unsampled-time", .amount = ns},
+             "Not sampled: %s of CPU time %s.", format_duration(warner.screen, ns),
+             tree->profile->runs[1].origin == RUN_ATTACHED
+                 ? "that fell between the looks"
+                 : "in ending processes, or in programs that mixprof cannot follow");
 }
 
-static void write_waiting(struct terminal_text *screen, const struct call_tree *tree)
+static void find_waiting(struct warner warner, const struct call_tree *tree)
 {
     bool wants_wall = tree->metric == METRIC_WALL;
     bool waits_much = tree->waiting_ns > MAX(tree->total.amount / 4, 2 * NOTABLE_NS);
+    const char *wall = warner.screen->speaks_r ? "metric = \"wall\"" : "--metric wall";
+    struct finding idle = {"idle", .amount = tree->idle_ns};
     if (!wants_wall && waits_much)
-        print_paragraph(screen, "It waited for %s; %s shows where.",
-                        format_duration(screen, tree->waiting_ns),
-                        screen->speaks_r ? "metric = \"wall\"" : "--metric wall");
+        warn(warner, (struct finding){"waiting", .remedy = wall, .amount = tree->waiting_ns},
+             "It waited for %s; %s shows where.", format_duration(warner.screen, tree->waiting_ns),
+             wall);
     if ((wants_wall || waits_much) && tree->stackless_ns > tree->waiting_ns / 2)
-        print_paragraph(screen,
-                        "The stacks of the waits are missing: this system forbids reading another "
-                        "process. See `mixprof doctor`.");
+        warn(warner,
+             (struct finding){"waits-without-stacks", .remedy = "mixprof doctor",
+                              .amount = tree->stackless_ns},
+             "The stacks of the waits are missing: this system forbids reading another process. "
+             "See `mixprof doctor`.");
     if (wants_wall && is_notable(tree->idle_ns, tree->total.amount))
-        print_paragraph(screen, "Left out: %s at R's prompt.",
-                        format_duration(screen, tree->idle_ns));
+        warn(warner, idle, "Left out: %s at R's prompt.",
+             format_duration(warner.screen, tree->idle_ns));
     else if (!wants_wall && tree->total.samples == 0 && tree->idle_ns > 0)
-        print_paragraph(screen, "It was idle at R's prompt.");
+        warn(warner, idle, "It was idle at R's prompt.");
 }
 
-void warnings_write_warnings(struct terminal_text *screen, const struct call_tree *tree,
-                             uint64_t work_samples)
+void warnings_find(struct terminal_text *screen, const struct call_tree *tree,
+                   uint64_t work_samples, finding_vector *found)
 {
-    warnings_write_losses(screen, tree->profile);
-    write_other_commands(screen, tree);
+    struct warner warner = {screen, found};
+    warnings_find_losses(screen, tree->profile, found);
+    find_other_commands(warner, tree);
     if (metric_is_memory(tree->metric))
         return;
-    write_remainder(screen, tree);
-    write_waiting(screen, tree);
+    find_remainder(warner, tree);
+    find_waiting(warner, tree);
     if (tree->totals->cpu_ns > 0 || tree->profile->counts[TABLE_NOTE] == 0)
-        write_shortage(screen, tree, work_samples);
+        find_shortage(warner, tree, work_samples);
+}
+
+void warnings_print(struct terminal_text *screen, const finding_vector *found)
+{
+    size_t notes = 0;
+    vector_each (warning, found) {
+        bool is_note = string_equals(warning->id, NOTE_ID);
+        if (!is_note || ++notes <= NOTES_LISTED)
+            print_paragraph(screen, "%s", warning->text);
+        else if (warning == vector_last(found) || !string_equals(warning[1].id, NOTE_ID))
+            print_paragraph(screen, "The profile's note table has %s of this kind.",
+                            format_count(screen, notes - NOTES_LISTED, "more remark"));
+    }
 }

@@ -1,7 +1,5 @@
 #include "sampler/sampler.h"
 
-#include <sched.h>
-
 #include "base/rates.h"
 #include "os/os.h"
 
@@ -243,7 +241,7 @@ static void sample_running(struct sampler *sampler, struct sampled_thread *threa
     if (sampler->target.operations->request_stop(&thread->stop, thread->remote.tid))
         while (sampler_poll_stops(sampler) && thread->stop.state == STOP_PENDING &&
                clock_now() < now + SPIN_NS)
-            sched_yield();
+            thread_yield();
 }
 
 /* This process was suspended, or the thread could not be stopped for a while. */

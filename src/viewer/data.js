@@ -1,4 +1,4 @@
-// The blocks of data that src/formats/html*.c put in the page. Times are in nanoseconds.
+// The blocks of data that src/export/html*.c put in the page. Times are in nanoseconds.
 
 /** @typedef {"seconds" | "bytes" | "count"} Unit */
 /** @typedef {{name: string, title: string, unit: Unit}} MetricForm */
@@ -28,9 +28,9 @@
  * @property {string} pathHeading
  * @property {number[]} path the hottest, as functions
  * @property {number} subject the function to look at first
- * @property {string[]} findings
+ * @property {{id: string, text: string, remedy: string}[]} findings
  * @property {string[]} ending
- * @property {string[]} trust
+ * @property {string[]} warnings
  */
 
 /**
@@ -46,6 +46,9 @@
  * @property {string} metric like the next two, the switch's first position
  * @property {boolean} isRaw
  * @property {boolean} isOnlyMine
+ * @property {number} hotLineLimit like the next two, a limit of the summary's
+ * @property {number} hotLineDivisor
+ * @property {number} categoryDivisor
  * @property {ProfileFunction[]} functions
  * @property {{name: string, isWork: boolean}[]} categories
  * @property {{name: string, parent: number}[]} regions the first is no region
@@ -100,6 +103,9 @@
  * @property {number[]} metrics an index into the profile's; 0 for all time
  * @property {number[]} samples
  * @property {number[]} stackCategories
+ * @property {number[]} stackTimeLines the place, from 1, that the summary charges a stack to; 0 for
+ *   none, as for a stack past the end
+ * @property {number[]} stackMemoryLines
  */
 
 /**

@@ -1,4 +1,4 @@
-// The rows of the tables, summed as src/report/rows.c, calls.c and hot_spots.c sum them.
+// The rows of the tables, summed as src/report/rows.c and calls.c sum them.
 
 import { nearestNodes, totalsBy } from "./tree.js";
 
@@ -7,9 +7,6 @@ import { nearestNodes, totalsBy } from "./tree.js";
 /** @typedef {import("./data.js").Place} Place */
 /** @typedef {{fn: number, self: number, total: number}} FunctionRow */
 /** @typedef {{place: Place, self: number, total: number}} LineRow */
-
-/** A line with no more than this share of the work is not among the hottest. */
-const HOT_LINE_SHARE = 1 / 40;
 
 /**
  * @param {Profile} profile
@@ -125,40 +122,51 @@ export function lineRows(places, weighed, isWanted) {
 }
 
 /**
- * The user's lines, each with the work that it is the last of theirs to lead to.
- * @param {import("./scene.js").Recording} recording
- * @param {import("./tree.js").Tree} tree of lines
+ * Adds up the stacks' weights by the keys that mixprof has given them.
+ * @param {number[]} keys
+ * @param {number} count
+ * @param {import("./tree.js").Tree} tree which says what stacks are shown
  * @param {Float64Array} weights
  */
-export function hottestLines({ profile, entries, sources: { places } }, tree, weights) {
-  const mine = nearestNodes(tree, (frame) => profile.functions[places[frame][0]].isMine);
-  const keys = lineKeys(
-    places,
-    ([fn]) => profile.functions[fn].isMine && profile.functions[fn].isListed,
-  );
-  const sums = new Float64Array(places.length);
-  let work = 0;
-  tree.leaves.forEach((leaf, stack) => {
-    if (leaf === 0 || !profile.categories[entries.stackCategories[stack]].isWork) return;
-    work += weights[stack];
-    const key = mine[leaf] > 0 ? keys[tree.frames[mine[leaf]]] : -1;
-    if (key >= 0) sums[key] += weights[stack];
+function sumStacks(keys, count, tree, weights) {
+  const sums = new Float64Array(count);
+  keys.forEach((key, stack) => {
+    if (tree.leaves[stack] > 0) sums[key] += weights[stack];
   });
-  return ranked(sums, work * HOT_LINE_SHARE).map(({ key, weight }) => ({
-    place: places[key],
-    weight,
-  }));
+  return sums;
 }
 
 /**
  * @param {import("./scene.js").Recording} recording
- * @param {import("./tree.js").Tree} tree
+ * @param {import("./data.js").Metric} metric
  * @param {Float64Array} weights
  */
-export function categoryRows({ profile, entries }, tree, weights) {
-  const sums = new Float64Array(profile.categories.length);
-  tree.leaves.forEach((leaf, stack) => {
-    if (leaf > 0) sums[entries.stackCategories[stack]] += weights[stack];
-  });
-  return ranked(sums).map(({ key, weight }) => ({ name: profile.categories[key].name, weight }));
+export function hottestLines(
+  { profile, entries, sources: { places }, plainTrees },
+  metric,
+  weights,
+) {
+  const { categories } = profile;
+  const work = sumStacks(
+    entries.stackCategories,
+    categories.length,
+    plainTrees.lines,
+    weights,
+  ).reduce((sum, weight, category) => sum + (categories[category].isWork ? weight : 0), 0);
+  const keys = metric.unit === "seconds" ? entries.stackTimeLines : entries.stackMemoryLines;
+  const sums = sumStacks(keys, places.length + 1, plainTrees.lines, weights).subarray(1);
+  return ranked(sums, work / profile.hotLineDivisor)
+    .slice(0, profile.hotLineLimit)
+    .map(({ key, weight }) => ({ place: places[key], weight }));
+}
+
+/**
+ * @param {import("./scene.js").Recording} recording
+ * @param {import("./tree.js").Weighed} weighed
+ * @param {Float64Array} weights
+ */
+export function categoryRows({ profile, entries }, { tree, total: [whole] }, weights) {
+  return ranked(sumStacks(entries.stackCategories, profile.categories.length, tree, weights))
+    .filter(({ weight }) => weight * profile.categoryDivisor >= whole)
+    .map(({ key, weight }) => ({ name: profile.categories[key].name, weight }));
 }

@@ -5,7 +5,7 @@ import { readBlock } from "./data.js";
 import { functionRows } from "./figures.js";
 import { memo } from "./memo.js";
 import { findMatches } from "./search.js";
-import { selectionOf, takeCensus, unpackEntries } from "./selection.js";
+import { selectionOf, totalStacks, unpackEntries } from "./selection.js";
 import { indexIn } from "./state.js";
 import { unpackTree, weigh } from "./tree.js";
 
@@ -29,7 +29,7 @@ import { unpackTree, weigh } from "./tree.js";
  * @property {import("./data.js").Metric} metric
  * @property {boolean} isOnlyMine
  * @property {boolean} isRaw
- * @property {import("./selection.js").Census} census
+ * @property {import("./selection.js").StackTotals} stackTotals
  * @property {Weighed} functions
  * @property {() => Weighed} calls
  * @property {() => Weighed} lines
@@ -87,7 +87,7 @@ export function sceneMaker({ profile, entries, plainTrees }) {
   const keep = memo((/** @type {string} */ json) => {
     /** @type {import("./selection.js").Selection} */
     const selection = JSON.parse(json, (_, value) => value ?? Infinity);
-    return { selection, census: takeCensus(profile, entries, selection) };
+    return { selection, stackTotals: totalStacks(profile, entries, selection) };
   });
   const [weighFunctions, weighCalls, weighLines] = [memo(weigh), memo(weigh), memo(weigh)];
   const findRows = memo(functionRows);
@@ -97,10 +97,10 @@ export function sceneMaker({ profile, entries, plainTrees }) {
     const isRaw = state.raw ? state.raw === "1" : profile.isRaw;
     const variant = Number(isOnlyMine) + 2 * Number(isRaw);
     const trees = await (variants[variant] ??= readTrees(variant));
-    const { selection, census } = keep(JSON.stringify(selectionOf(state, profile, entries)));
+    const { selection, stackTotals } = keep(JSON.stringify(selectionOf(state, profile, entries)));
     const metric =
       profile.metrics.find(({ name }) => name === selection.metric) ?? profile.metrics[0];
-    const functions = weighFunctions(trees.functions, census.weights);
+    const functions = weighFunctions(trees.functions, stackTotals.weights);
     const rows = findRows(profile, functions, isOnlyMine);
     const chosen = indexIn(state.fn, profile.functions.length);
     return {
@@ -109,10 +109,10 @@ export function sceneMaker({ profile, entries, plainTrees }) {
       metric,
       isOnlyMine,
       isRaw,
-      census,
+      stackTotals,
       functions,
-      calls: () => weighCalls(trees.calls, census.weights),
-      lines: () => weighLines(trees.lines, census.weights),
+      calls: () => weighCalls(trees.calls, stackTotals.weights),
+      lines: () => weighLines(trees.lines, stackTotals.weights),
       rows,
       matches: search(profile.functions, state.search),
       fn: chosen > 0 ? chosen : firstChoice(metric, rows),

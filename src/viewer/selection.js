@@ -20,7 +20,7 @@ import { indexIn } from "./state.js";
  * @property {number} region -1 for any
  */
 
-/** @typedef {{weights: Float64Array, counts: Float64Array}} Census for each stack */
+/** @typedef {{weights: Float64Array, counts: Float64Array}} StackTotals for each stack */
 
 /**
  * @param {import("./data.js").Samples} samples
@@ -104,9 +104,9 @@ function entryTest(profile, { metrics, kinds }, metric) {
  * @param {import("./data.js").Profile} profile
  * @param {Entries} entries
  * @param {Selection} selection
- * @returns {Census}
+ * @returns {StackTotals}
  */
-export function takeCensus(profile, entries, selection) {
+export function totalStacks(profile, entries, selection) {
   const { starts, kinds, stacks, regions, firsts } = entries;
   const { from, to, thread, process } = selection;
   const weights = new Float64Array(entries.stackCategories.length);

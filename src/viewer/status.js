@@ -47,7 +47,7 @@ export function describeSelection(recording, scene) {
   if (!isNarrow(scene.selection)) return [];
   const { tree, total } = scene.functions;
   const samples = tree.leaves.reduce(
-    (sum, leaf, i) => sum + (leaf ? scene.census.counts[i] : 0),
+    (sum, leaf, i) => sum + (leaf ? scene.stackTotals.counts[i] : 0),
     0,
   );
   const where = [

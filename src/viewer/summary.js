@@ -10,7 +10,6 @@ import { placeName, placeText } from "./listing.js";
 import { memo } from "./memo.js";
 import { isNarrow } from "./selection.js";
 
-const SUMMARY_LINES = 5;
 const PATH_HEAD = 2;
 const PATH_TAIL = 8;
 
@@ -21,13 +20,11 @@ const PATH_TAIL = 8;
  * @param {number} whole
  */
 function categoryBar(rows, whole) {
-  const keys = rows
-    .filter(({ weight }) => weight * 200 >= whole)
-    .map(({ name, weight }) => ({
-      name: `${name} ${percent(weight, whole, 0)}`,
-      colour: categoryColour(name),
-      weight,
-    }));
+  const keys = rows.map(({ name, weight }) => ({
+    name: `${name} ${percent(weight, whole, 0)}`,
+    colour: categoryColour(name),
+    weight,
+  }));
   const parts = keys.map(({ name, colour, weight }) =>
     make("span", { title: name, style: `flex: ${weight / whole}; background: var(--${colour})` }),
   );
@@ -88,19 +85,22 @@ export function summaryPanel(recording) {
      * @param {Float64Array} weights
      * @param {import("./tree.js").Weighed} functions
      */
-    (metric, isPart, weights, { tree, total: [whole] }) => {
+    (metric, isPart, weights, functions) => {
+      const [whole] = functions.total;
       const scope = isPart ? " in the whole recording" : "";
-      const lines = hottestLines(recording, recording.plainTrees.lines, weights)
-        .slice(0, SUMMARY_LINES)
-        .map((line) => hotLine(recording, line, whole));
-      const findings = metric.findings.map((finding) => make("li", {}, finding));
+      const lines = hottestLines(recording, metric, weights).map((line) =>
+        hotLine(recording, line, whole),
+      );
+      const findings = metric.findings.map(({ id, text, remedy }) =>
+        make("li", { "data-id": id }, `${text} ${remedy}`),
+      );
       // A drag on the timeline must not move the timeline.
       element.style.minHeight = isPart ? `${element.offsetHeight}px` : "";
       fill(element, [
         metric.ending.length > 0 && make("pre", { class: "ending" }, metric.ending.join("\n")),
         recording.profile.memory &&
           make("p", { class: "memory" }, make("strong", {}, "Memory: "), recording.profile.memory),
-        whole > 0 && categoryBar(categoryRows(recording, tree, weights), whole),
+        whole > 0 && categoryBar(categoryRows(recording, functions, weights), whole),
         make(
           "div",
           { class: "parts" },
@@ -116,9 +116,9 @@ export function summaryPanel(recording) {
         ),
         make(
           "p",
-          { class: "trust quiet" },
+          { class: "warnings quiet" },
           isPart && "In the whole recording: ",
-          metric.trust.join(" "),
+          metric.warnings.join(" "),
         ),
       ]);
     },
@@ -127,7 +127,7 @@ export function summaryPanel(recording) {
     element,
     /** @param {import("./scene.js").Scene} scene */
     show(scene) {
-      draw(scene.metric, isNarrow(scene.selection), scene.census.weights, scene.functions);
+      draw(scene.metric, isNarrow(scene.selection), scene.stackTotals.weights, scene.functions);
     },
   };
 }

@@ -64,3 +64,39 @@ test_that("a job that is mostly start-up or compilation is told so", {
   expect_match(findings_of(compiled), "the compiler took .*cacheDir")
   expect_equal(findings_of(record("-e", "source('helpers.R'); spin(3)")), "")
 })
+
+summary_of <- function(run, ...) {
+  jsonlite::fromJSON(output_of(c(mixprof_path, "summary", run$path, "--format", "json", ...)))
+}
+
+test_that("JSON has each finding with its id, its place and the screen's words", {
+  ids <- c(with_churn = "malloc-churn", with_temporaries = "r-temporaries",
+           with_checks = "bounds-checks", with_callbacks = "r-callbacks", with_copies = "copies",
+           with_garbage = "garbage-collection")
+  for (name in names(ids)) {
+    found <- summary_of(run, "--focus", paste0("^", name, "$"))$findings
+    expect_true(ids[[name]] %in% found$id, label = name)
+    expect_equal(paste("-", found$text, found$remedy, collapse = "\n"), in_function(name))
+  }
+  json <- summary_of(run, "--focus", "^with_copies$")
+  copies <- json$findings[json$findings$id == "copies", ]
+  expect_equal(list(copies$file, copies$line, copies$"function"), list("findings.R", 12, "changed"))
+  expect_equal(copies$share, copies$amount / json$total, tolerance = 1e-4)
+  expect_equal(json$lines$line[1], 12)
+  expect_equal(json$lines$text[1], trimws(readLines(file.path(cases, "findings.R"))[12]))
+  expect_equal(json$lines$share, json$lines$amount / json$total, tolerance = 1e-4)
+  expect_true(all(is.na(summary_of(run, "--no-source")$lines$text)))
+})
+
+test_that("JSON has every note, and the other warnings", {
+  notes <- paste0("Note \"", 1:5, "\".")
+  noted <- list(path = changed_profile(run$path, paste0(
+    "UPDATE run SET lost_samples = 3, lost_ns = 3000000; DELETE FROM note;",
+    paste0("INSERT INTO note VALUES (NULL, 1, '", notes, "');", collapse = "")
+  )))
+  warnings <- summary_of(noted)$warnings
+  expect_equal(warnings$text[warnings$id == "note"], notes)
+  expect_equal(warnings$amount[warnings$id == "lost-samples"], 0.003)
+  expect_match(unwrap(mixprof("summary", noted$path)$stdout), '"3". [^"]* has 2 more remarks')
+  expect_true("few-samples" %in% summary_of(record("-e", "1"))$warnings$id)
+})

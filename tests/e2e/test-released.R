@@ -91,3 +91,29 @@ test_that("JSON keeps its fields", {
                 "name kind package library changed self_before self_after self_error
                  total_before total_after total_error calls_before calls_after")
 })
+
+runs_of <- function(path) {
+  jsonlite::fromJSON(output_of(c(mixprof_path, "summary", path, "--format", "json")))$runs
+}
+
+test_that("a run has its system and architecture, though the first format did not record them", {
+  new <- record("-e", "1")
+  expected <- data.frame(system = "linux", architecture = output_of(c("uname", "-m")))
+  expected$architecture <- trimws(expected$architecture)
+  expect_equal(query(new, "SELECT system, architecture FROM run"), expected)
+  expect_equal(runs_of(file.path(folder, "format-1.mixprof"))[names(expected)],
+               data.frame(system = "linux", architecture = "x86_64"))
+  rprof <- write_file("Rprof.out", c("sample.interval=20000", "\"f\" "))
+  expect_equal(runs_of(rprof)$system, NA)
+})
+
+test_that("what a later, compatible format adds is ignored", {
+  path <- file.path(folder, "format-1.mixprof")
+  later <- changed_profile(path, "ALTER TABLE sample ADD COLUMN core INTEGER;
+    ALTER TABLE run ADD COLUMN architecture TEXT; UPDATE run SET architecture = 'riscv64';
+    CREATE TABLE shape (id INTEGER PRIMARY KEY, rows INTEGER); INSERT INTO shape VALUES (1, 2);
+    UPDATE function SET language = 'zig', role = 'thunk' WHERE language = '' AND role = ''")
+  expect_equal(report(list(path = later)), report(list(path = path)))
+  expect_match(unwrap(mixprof("annotate", later, "--function", "step", "--asm")$stdout),
+               "cannot decode the instructions of the profile's processor")
+})

@@ -85,3 +85,22 @@ test_that("read_profile() takes a file of Rprof()", {
   unlink(path)
   expect_equal(c(total_of(profile, "outer"), total_of(profile, "inner")), c(0.04, 0.02))
 })
+
+test_that("findings and warnings come as a data frame, in the summary's words", {
+  brief <- mixprof(Sys.sleep(0.3))
+  found <- profile_findings(brief)
+  waiting <- found[found$id == "waiting", ]
+  expect_equal(c(waiting$kind, waiting$unit), c("warning", "seconds"))
+  expect_equal(waiting$remedy, 'metric = "wall"')
+  expect_gt(waiting$amount, 0.25)
+  expect_output(print(brief), waiting$text, fixed = TRUE)
+  expect_named(found, c("id", "kind", "share", "amount", "unit", "function", "file", "line", "path",
+                        "text", "remedy"))
+})
+
+test_that("write_profile() takes % as `output` does, and returns the file's real name", {
+  path <- write_profile(mixprof(1), file.path(tempdir(), "100%%-%p.mixprof"))
+  on.exit(unlink(path))
+  expect_equal(basename(path), paste0("100%-", Sys.getpid(), ".mixprof"))
+  expect_s3_class(read_profile(path), "mixprof_profile")
+})

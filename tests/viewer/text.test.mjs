@@ -119,7 +119,7 @@ test("a profile with no samples, or a few, explains itself in every view", async
   assert.match(await diff.locator(".excuse").textContent(), /has no samples/);
   execFileSync("xmllint", ["--noout", "-"], { input: mixprof("export", empty, "--format", "svg") });
   const tiny = await open(pageOf("view", record("-e", "sort(1:10)")));
-  assert.match(await tiny.locator(".trust").textContent(), /[Tt]oo few samples/);
+  assert.match(await tiny.locator(".warnings").textContent(), /[Tt]oo few samples/);
 });
 
 test("a crash is at the top of its page", async () => {

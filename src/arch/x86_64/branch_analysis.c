@@ -1,4 +1,6 @@
-/* Decoding is slow. So a function's bytes are first searched for anything that could be a branch
+/* Finding the branches in a library's x86-64 code that lead to the start of a function.
+ *
+ * Decoding is slow. So a function's bytes are first searched for anything that could be a branch
  * that matters, and it is decoded only if there is one. */
 #include "arch/x86_64/disassembler.h"
 

@@ -1,4 +1,4 @@
-/* Signal-safe. */
+/* Recognising calls and jumps in x86-64 code, for the unwinder. Signal-safe. */
 #include "arch/arch.h"
 
 #include "base/guest.h"

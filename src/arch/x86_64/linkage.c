@@ -1,5 +1,4 @@
-#include "arch/x86_64/disassembler.h"
-
+/* Following an x86-64 call through the linker's tables to the function that it reaches. */
 #include "arch/x86_64/disassembler.h"
 
 enum { FIELD_SIZE = 4, PREFIX_BOUND = 0xf2 };

@@ -1,3 +1,4 @@
+/* An abstract interpreter of x86-64 code: see arch_interpret in arch/arch.h. */
 #include "arch/x86_64/disassembler.h"
 
 enum {

@@ -31,7 +31,10 @@ static struct error *remark_on_losses(const char *path)
     if (error)
         return error;
     struct terminal_text screen = {SIZE_MAX / 2};
-    warnings_write_losses(&screen, profile);
+    finding_vector losses = {0};
+    warnings_find_losses(&screen, profile, &losses);
+    warnings_print(&screen, &losses);
+    vector_deinit(&losses);
     for (char *rest = screen.text.items, *line; (line = strsep(&rest, "\n")) && line[0];)
         recording_remark(line);
     terminal_text_deinit(&screen);

@@ -1,3 +1,5 @@
+/* Finding a binary's debug information with libdw, and resolving addresses by that and its symbols.
+ */
 #include "debuginfo/debuginfo.h"
 
 #include <sys/stat.h>
@@ -61,8 +63,7 @@ static bool has_linked_file(const char *path, const char *link)
 static int find_debug_file(Dwfl_Module *module, void **user_data, const char *name, Dwarf_Addr base,
                            const char *path, const char *link, GElf_Word checksum, char **found)
 {
-    bool has_server =
-        *(getenv("DEBUGINFOD_URLS") ?: "") && library_class_of(name) != LIBRARY_SYSTEM;
+    bool has_server = *(getenv("DEBUGINFOD_URLS") ?: "") && !library_is(name, LIBRARY_SYSTEM);
     bool is_worth_it = has_server || (link && has_linked_file(name, link));
     return (is_worth_it ? dwfl_standard_find_debuginfo : dwfl_build_id_find_debuginfo)(
         module, user_data, name, base, path, link, checksum, found);
@@ -123,7 +124,7 @@ const char *binary_build_id(struct binary *binary)
 /* The C library's DWARF takes a tenth of a second to inflate, for lines that nobody can change. */
 static struct debug_info *debug_info_of(struct binary *binary)
 {
-    if (!binary->has_tried_debug_info && library_class_of(binary->path) != LIBRARY_SYSTEM) {
+    if (!binary->has_tried_debug_info && !library_is(binary->path, LIBRARY_SYSTEM)) {
         Dwarf *dwarf = dwfl_module_getdwarf(binary->module, &binary->debug_bias);
         binary->debug_info = dwarf ? debug_info_create(dwarf) : NULL;
     }
@@ -142,8 +143,7 @@ struct names binary_name_symbol(struct binary *binary, const struct symbol *symb
     /* Fortran compilers write names in lower case, with an underscore after. */
     const char *name = symbol->name;
     size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_");
-    bool may_be_fortran =
-        binary->symbols.has_fortran || library_class_of(binary->path) == LIBRARY_BLAS;
+    bool may_be_fortran = binary->symbols.has_fortran || library_is(binary->path, LIBRARY_BLAS);
     bool looks_fortran = length > 1 && name[0] != '_' && name[length - 1] == '_' &&
                          (!name[length] || name[length] == '.');
     enum language language = symbol->is_fortran || (may_be_fortran && looks_fortran)

@@ -4,6 +4,7 @@
 #include <link.h>
 
 #include "debuginfo/r_probe.h"
+#include "profile/libraries.h"
 
 static void add_elf_symbols(struct symbol_table *table, Dwfl_Module *module)
 {
@@ -120,7 +121,7 @@ void symbol_table_init(struct symbol_table *table, struct object *object, Dwfl_M
     *table = (struct symbol_table){object};
     add_elf_symbols(table, module);
     r_probe_routines(object, add_routine, table);
-    if (string_in_words(path_base(path), "libc.so* libm.so*"))
+    if (library_is(path, LIBRARY_LIBC | LIBRARY_MATH))
         add_selected_versions(table, path);
     vector_sort(&table->symbols, compare_symbols);
     merge_aliases(table);

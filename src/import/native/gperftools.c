@@ -166,6 +166,8 @@ static void list_files(struct converter *converter, const struct gperftools_run 
 static void add_run(struct import *import, const struct gperftools_run *run)
 {
     import_begin_run(import, RUN_GPERFTOOLS, run->period_ns);
+    import->run.system = os_name;
+    import->run.architecture = ARCH_NAME;
     import_note(import,
                 run->has_companion
                     ? "This file has no R functions, threads or times. The " COMPANION_SUFFIX

@@ -1,3 +1,4 @@
+/* An ELF file's segments, exports and relocations, read with libelf. */
 #include <fcntl.h>
 #include <gelf.h>
 #include <sys/mman.h>

@@ -1,4 +1,6 @@
-/* The segments are put back at their offsets in a file, and section headers are made for the tables
+/* Rebuilding an ELF file from what a process has loaded, when the file itself is gone.
+ *
+ * The segments are put back at their offsets in a file, and section headers are made for the tables
  * that the dynamic segment names, since libelf finds tables by those alone. */
 #include <elf.h>
 

@@ -9,6 +9,8 @@
 #include "base/heap.h"
 #include "os/os.h"
 
+const char os_name[] = "linux";
+
 /* The lock belongs to the open file, so SQLite's closing of its own descriptors does not drop it,
  * and it is on a byte that SQLite never locks. A file system without locks cannot refuse. */
 int file_open_locked(const char *path)

@@ -1,4 +1,4 @@
-#include "os/replacement.h"
+#include "os/linux/replacement.h"
 
 #include <errno.h>
 #include <fcntl.h>

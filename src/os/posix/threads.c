@@ -91,3 +91,8 @@ bool thread_join(struct os_thread *thread, uint64_t timeout_ns)
     }
     return has_ended;
 }
+
+void thread_yield(void)
+{
+    sched_yield();
+}

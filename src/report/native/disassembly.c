@@ -2,13 +2,14 @@
 
 #include <capstone/capstone.h>
 
-const char *disassemble(const void *code, size_t size, uint64_t address, struct arena *arena,
-                        instructions *decoded)
+const char *disassemble(const char *architecture, const void *code, size_t size, uint64_t address,
+                        struct arena *arena, instructions *decoded)
 {
     csh decoder;
     cs_insn *all = NULL;
-    if (cs_open(CS_ARCH_X86, CS_MODE_64, &decoder) != CS_ERR_OK)
-        return "This build of Capstone cannot decode the profile's processor.";
+    if (!string_equals(architecture, "x86_64") ||
+        cs_open(CS_ARCH_X86, CS_MODE_64, &decoder) != CS_ERR_OK)
+        return "This mixprof cannot decode the instructions of the profile's processor.";
     cs_option(decoder, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
     size_t count = cs_disasm(decoder, code, size, address, 0, &all);
     for (const cs_insn *one = all; count > 0 && one < all + count; one++)

@@ -1,4 +1,4 @@
-/* Signal-safe. */
+/* The unwinder for .eh_frame tables. Signal-safe. */
 #include "unwind/unwind.h"
 
 #include "base/macros.h"

@@ -123,7 +123,8 @@ bool sampler_handle(const siginfo_t *signal, ucontext_t *context)
         return false;
     if (!agent_enter())
         return true;
-    /* A stranger's first signal is on its own stack, which may have no room for a walk. */
+    /* A thread that is older than the recording gets its first signal on its own stack, which may
+     * have no room for a walk. */
     if (!thread)
         threads_adopt_current(&context->uc_stack);
     else if (thread->is_running)

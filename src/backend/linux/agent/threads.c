@@ -182,7 +182,7 @@ static bool is_alive(pid_t tid)
     return syscall(SYS_tgkill, getpid(), tid, 0) == 0;
 }
 
-/* A stranger that never ran has not learnt to clean up after itself. */
+/* A thread that is older than the recording has no destructor until its first signal. */
 void threads_stop(void)
 {
     pthread_mutex_lock(&list_lock);
@@ -210,7 +210,8 @@ static struct thread *find_listed(pid_t tid)
     return thread;
 }
 
-/* A stranger gets a timer on its own CPU clock, so it is not signalled until it runs. */
+/* A thread that is older than the recording gets a timer on its own CPU clock, so it is not
+ * signalled until it runs. */
 void threads_register_unseen(void)
 {
     DIR *tasks = opendir("/proc/self/task");
@@ -293,7 +294,7 @@ static void *thread_main(void *state)
     struct thread *thread = state;
     uintptr_t high = (uintptr_t)pthread_self();
     pthread_mutex_lock(&list_lock);
-    /* It may have been taken for a stranger in the moment since it began. */
+    /* It may have been taken for an existing thread in the moment since it began. */
     struct thread *twin = unseen_count > 0 ? claim_unseen() : NULL;
     if (twin)
         thread_halt(twin);

@@ -67,8 +67,7 @@ static bool send_arc(struct counter_reader *reader, const struct counter *counte
         arc.site = planner_place(caller, address - 1);
     find_jumper(&arc, caller, owner, callee);
     /* The memory plug-in's own calls to libm are not the program's. */
-    if (library_class_of(arc.site.path) != LIBRARY_AGENT ||
-        !string_in_words(path_base(arc.callee.path), "libm.so* libm-2*"))
+    if (!library_is(arc.site.path, LIBRARY_AGENT) || !library_is(arc.callee.path, LIBRARY_MATH))
         event_queue_put(reader->queue, ENTRY_ARC, reader->stream, &arc, sizeof arc);
     return true;
 }

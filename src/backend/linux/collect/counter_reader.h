@@ -1,4 +1,5 @@
-/* Reads one process's counters, and puts what is new in the queue. They are not trusted. */
+/* Reads a process's call counters, and queues those that have grown. The process may have
+ * overwritten them, so they are checked. */
 #pragma once
 
 #include "backend/linux/collect/planner.h"

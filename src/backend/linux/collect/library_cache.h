@@ -1,4 +1,5 @@
-/* The files that a process needs read while it waits: R itself, and each library that R loads. */
+/* Copies of R's library and of each one that R loads, made while the process waits, since the file
+ * may be gone by its first sample. Processes that load the same file share one copy. */
 #pragma once
 
 #include "arch/arch.h"

@@ -1,5 +1,7 @@
 #include "backend/linux/collect/patterns.h"
 
+#include "profile/libraries.h"
+
 enum { PATTERN_LIMIT = 4096 };
 
 static struct error *parse(struct pattern *pattern, const char *text)
@@ -76,19 +78,9 @@ bool pattern_matches_library(const struct pattern *pattern, const struct library
     return is_same;
 }
 
-/* The routines start with a letter for their precision, or are helpers such as ilaenv. OpenBLAS
- * exports its kernels too, but with no underscore at the end. */
-static bool is_blas_entry(const char *symbol)
-{
-    size_t length = strspn(symbol, "abcdefghijklmnopqrstuvwxyz0123456789_");
-    return string_in_words(symbol, "cblas_* LAPACKE_*") ||
-           (length > 1 && !symbol[length] && symbol[length - 1] == '_' &&
-            strchr("sdczilx", symbol[0]));
-}
-
 bool pattern_matches_function(const struct pattern *pattern, const char *symbol, const char *name)
 {
-    if (string_equals(pattern->library, "blas") && !is_blas_entry(symbol))
+    if (string_equals(pattern->library, "blas") && !library_is_blas_routine(symbol))
         return false;
     bool is_fortran = string_starts_with(symbol, name) && string_equals(symbol + strlen(name), "_");
     return !pattern->has_regex || regexec(&pattern->regex, name, 0, NULL, 0) == 0 ||

@@ -124,8 +124,7 @@ static void consider(struct planner *planner, uint32_t number)
         planner->patterns->items[i].has_met_library |= applies[i];
     }
     if (is_matched &&
-        string_in_words(path_base(library->names.path),
-                        "libc.so* libc-2* ld-* libpthread* libdl* linux-vdso* libmixprof-*"))
+        library_is(library->names.path, LIBRARY_LIBC | LIBRARY_LOADER | LIBRARY_AGENT))
         library->refusal = "mixprof itself runs on that library";
     else if (is_matched && !library->object)
         library->refusal = "its file is gone, or has changed";
@@ -154,7 +153,7 @@ uint32_t planner_plan(struct planner *planner, int fd, const char *path, uint64_
     *library = (struct planned_library){
         {arena_string(&planner->arena, path),
          package ? arena_string(&planner->arena, package) : NULL,
-         library_class_of(path) == LIBRARY_BLAS || (object && object_export(object, "dgemm_"))},
+         library_is(path, LIBRARY_BLAS) || (object && object_export(object, "dgemm_"))},
         fingerprint,
         object};
     free(package);
@@ -171,9 +170,8 @@ static void list_libraries(struct text *text, const struct planner *planner)
     for (int pass = 0; pass < 2; pass++)
         for (size_t i = planner->libraries.count; i-- > 1;) {
             const struct library_names *names = &planner->libraries.items[i].names;
-            enum library_class class = library_class_of(names->path);
             if (string_starts_with(path_base(names->path), "lib") != pass ||
-                class == LIBRARY_SYSTEM || class == LIBRARY_AGENT)
+                library_is(names->path, LIBRARY_SYSTEM | LIBRARY_AGENT))
                 continue;
             text_truncate(&name, 0);
             pattern_append_for(&name, names);

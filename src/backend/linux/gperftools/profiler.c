@@ -1,4 +1,6 @@
-/* The program's own slice lies inside CPUPROFILE's, if there is one, and both get their files. */
+/* gperftools' ProfilerStart, ProfilerStop and the rest.
+ *
+ * The program's own slice lies inside CPUPROFILE's, if there is one, and both get their files. */
 #include "backend/linux/gperftools/profiler.h"
 
 #include <errno.h>

@@ -1,4 +1,4 @@
-/* Signal-safe. */
+/* gperftools' function that gives the caller its own stack. Signal-safe. */
 #include <errno.h>
 #include <link.h>
 #include <signal.h>

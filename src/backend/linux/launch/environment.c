@@ -6,6 +6,7 @@
 
 #include "base/heap.h"
 #include "os/os.h"
+#include "profile/libraries.h"
 
 struct error *environment_find_support(char **folder)
 {
@@ -47,10 +48,9 @@ static void preload(const char *folder, bool wants_memory)
     char *existing = heap_string(getenv("LD_PRELOAD") ?: "");
     char *rest = existing;
     for (const char *library; (library = strsep(&rest, ": "));) {
-        if (!library[0] || string_starts_with(path_base(library), "libmixprof-"))
+        if (!library[0] || library_is(library, LIBRARY_AGENT))
             continue;
-        if (wants_memory &&
-            !string_in_words(path_base(library), "libasan* liblsan* libtsan* libclang_rt*")) {
+        if (wants_memory && !library_is(library, LIBRARY_SANITIZER)) {
             text_format(&list, "%s" MEMORY_PLUGIN_FILE ":", folder);
             wants_memory = false;
         }

@@ -1,4 +1,5 @@
-/* What an agent would tell of its process, worked out from outside. */
+/* Finding R in a process that has no agent: its library, version and variables, and the main stack.
+ */
 #pragma once
 
 #include "backend/linux/collect/library_cache.h"

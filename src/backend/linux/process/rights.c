@@ -54,7 +54,8 @@ struct rights rights_of_process(pid_t pid)
     count = getgroups(count, rights.own_groups.items);
     rights.own_groups.count = (size_t)MAX(count, 0);
     rights.are_another_users = rights.user != geteuid();
-    rights.forbid_sources = (geteuid() == 0 && !has_same_root(pid)) | !rights_assume(&rights);
+    bool has_other_root = geteuid() == 0 && !has_same_root(pid);
+    rights.forbid_sources = !rights_assume(&rights) || has_other_root;
     rights_resign(&rights);
     return rights;
 }

@@ -1,4 +1,4 @@
-/* The shared memory through which one process's agent processes the recorder. Signal-safe.
+/* The shared memory through which one process's agent sends events to the recorder. Signal-safe.
  *
  * Any thread, in a signal handler too, reserves a record, fills it and commits it; the recorder
  * alone reads. Nobody waits: a full ring refuses the record. What was committed outlives the

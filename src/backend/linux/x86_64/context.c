@@ -1,4 +1,4 @@
-/* Signal-safe. */
+/* The registers in an x86-64 signal's context. Signal-safe. */
 #include "backend/linux/machine.h"
 
 #include "base/guest.h"

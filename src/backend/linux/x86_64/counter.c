@@ -1,4 +1,6 @@
-/* At a function's entry the red zone is free, and no flag is live. But every register may be, since
+/* The x86-64 stub that counts a call.
+ *
+ * At a function's entry the red zone is free, and no flag is live. But every register may be, since
  * a compiler that can see a callee keeps values in those that it does not use. */
 #include "backend/linux/plugins/count/counter.h"
 

@@ -1,3 +1,5 @@
+/* Writing x86-64 detours: the jump at a function's entry, and the instructions that it displaces.
+ */
 #include <elf.h>
 
 #include "backend/linux/machine.h"

@@ -1,3 +1,4 @@
+/* The registers of an x86-64 thread that ptrace has stopped. */
 #include <errno.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>

@@ -1,4 +1,4 @@
-/* The code that counts a call. x86-64. */
+/* The code that counts a call. Each processor has its own. */
 #pragma once
 
 #include "backend/linux/wire/counters.h"

@@ -1,4 +1,6 @@
-/* A thread that is between a function's first two instructions would go on in the middle of the
+/* Waiting until it is safe to patch code that other threads may be running.
+ *
+ * A thread that is between a function's first two instructions would go on in the middle of the
  * jump that replaces them. One that is blocked is not there. */
 #pragma once
 

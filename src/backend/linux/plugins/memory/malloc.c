@@ -1,3 +1,4 @@
+/* The hooks for malloc, free and their kin. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <malloc.h>

@@ -1,4 +1,6 @@
-/* A mapping counts if it is anonymous, large and writable. Pages that were never touched count too:
+/* The hooks for mmap and its kin.
+ *
+ * A mapping counts if it is anonymous, large and writable. Pages that were never touched count too:
  * this is what was asked for, as it is for malloc. */
 #include <dlfcn.h>
 #include <stdarg.h>

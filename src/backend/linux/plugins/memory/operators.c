@@ -1,4 +1,6 @@
-/* These are never exported: R loads each package's C++ runtime where no lookup from here would find
+/* The hooks for C++'s operator new and operator delete.
+ *
+ * These are never exported: R loads each package's C++ runtime where no lookup from here would find
  * it. An exception passes through them, since they hold nothing. */
 #include "backend/linux/plugins/memory/hooks.h"
 #include "base/macros.h"

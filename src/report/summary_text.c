@@ -1,0 +1,186 @@
+#include "report/counted.h"
+#include "report/ending.h"
+#include "report/listing.h"
+#include "report/memory.h"
+#include "report/rows_text.h"
+#include "report/summary.h"
+#include "report/warnings.h"
+
+enum {
+    SCREEN_LINES = 36,
+    FEWEST_FUNCTIONS = 4,
+    FEWEST_LINES = 2,
+    PATH_HEAD = 2,
+    PATH_LINES = 2,
+    SHORTEST_TITLE = 20,
+};
+
+static void write_title(struct terminal_text *screen, const struct call_tree *tree)
+{
+    const char *figures = arena_format(&screen->scratch, ": %s", summary_times(screen, tree));
+    struct text command = {0};
+    struct text title = {0};
+    text_append_printable(&command, summary_subject(screen, tree->profile));
+    text_append_fitted(&title, text_string(&command),
+                       MAX(screen->width, strlen(figures) + SHORTEST_TITLE) - strlen(figures));
+    print_heading(screen, "%s%s", text_string(&title), figures);
+    text_deinit(&command);
+    text_deinit(&title);
+}
+
+static void write_categories(struct terminal_text *screen, const struct summary *summary)
+{
+    const struct call_tree *tree = summary->tree;
+    struct rows rows;
+    summary_categories(summary, &rows);
+    string_vector items = {0};
+    vector_each (row, &rows.list)
+        vector_push(&items,
+                    arena_format(&screen->scratch, "%s %s", row->name,
+                                 format_percent(screen, row->self.amount, tree->total.amount, 0)));
+    print_blank_line(screen);
+    if (tree->metric != METRIC_CPU)
+        print_heading(screen, "%s (%s)", metrics[tree->metric].title,
+                      format_amount(screen, tree->metric, tree->total.amount));
+    print_list(screen, &items, "   ");
+    vector_deinit(&items);
+    rows_deinit(&rows);
+}
+
+static void write_path(struct terminal_text *screen, const struct summary *summary)
+{
+    if (summary->spots.path.count == 0)
+        return;
+    print_blank_line(screen);
+    print_heading(screen, "%s", summary_path_heading(screen, summary));
+    string_vector names = {0};
+    vector_each (node, &summary->spots.path)
+        vector_push(&names, call_tree_function(summary->tree, *node)->name);
+    print_short_list(screen, &names, " > ", PATH_HEAD, PATH_LINES);
+    vector_deinit(&names);
+}
+
+static void write_functions(struct terminal_text *screen, const struct summary *summary,
+                            size_t limit)
+{
+    const struct call_tree *tree = summary->tree;
+    struct rows rows;
+    summary_functions(summary, limit, &rows);
+    struct grid grid = {"slsrr", "  "};
+    GRID_ROW(&grid, "Functions", "", "", "self", "total");
+    vector_each (row, &rows.list) {
+        const struct named_function *function = &tree->index->functions.items[row->function];
+        GRID_ROW(&grid, row->name, function_language(function),
+                 function_home(tree->profile, function),
+                 format_percent(screen, row->self.amount, tree->total.amount, 0),
+                 format_percent(screen, row->total.amount, tree->total.amount, 0));
+    }
+    print_blank_line(screen);
+    print_grid(screen, &grid);
+    rows_deinit(&rows);
+}
+
+static void write_lines(struct terminal_text *screen, const struct call_tree *tree,
+                        const hot_lines *lines, size_t limit)
+{
+    if (lines->count == 0)
+        return;
+    struct source_lines sources = {tree};
+    struct grid grid = {"scr", "  "};
+    GRID_ROW(&grid, "Your hottest lines", "", metrics[tree->metric].heading);
+    for (const struct hot_line *line = lines->items; line < lines->items + MIN(lines->count, limit);
+         line++) {
+        struct line_name name = listing_name_line(screen, &sources, &line->place);
+        GRID_ROW(&grid, name.place, name.text,
+                 metric_is_memory(tree->metric)
+                     ? format_amount(screen, tree->metric, line->amount)
+                     : format_percent(screen, line->amount, tree->total.amount, 0));
+    }
+    print_blank_line(screen);
+    print_grid(screen, &grid);
+    source_lines_deinit(&sources);
+}
+
+static void write_findings(struct terminal_text *screen, const finding_vector *findings)
+{
+    if (findings->count > 0)
+        print_blank_line(screen);
+    vector_each (finding, findings)
+        print_hanging(screen, "- ",
+                      arena_format(&screen->scratch, "%s %s", finding->text, finding->remedy));
+}
+
+static void write_next(struct terminal_text *screen, const struct summary *summary)
+{
+    const struct call_tree *tree = summary->tree;
+    bool has_lines = summary->lines.count > 0;
+    const char *path = tree->profile->path;
+    if (screen->speaks_r) {
+        print_paragraph(screen, "Next: %s(), or view_profile()",
+                        has_lines ? "annotate_source" : "call_tree");
+        return;
+    }
+    const struct named_function *subject = &tree->index->functions.items[summary->spots.subject];
+    struct text command = {0};
+    text_format(&command, "mixprof %s", has_lines ? "annotate" : "tree");
+    if (!string_equals(path, PROFILE_DEFAULT_PATH))
+        text_format(&command, " %s%s", path[0] == '-' ? "./" : "", format_shell_word(screen, path));
+    if (tree->metric != METRIC_CPU)
+        text_format(&command, " --metric %s", metrics[tree->metric].name);
+    if (has_lines && (subject->traits & TRAIT_MINE) && subject->source != 0)
+        text_format(&command, " --function %s", format_shell_word(screen, subject->name));
+    /* A command must stay on one line to be pasted. */
+    text_append(&screen->text, "Next: ");
+    text_append_printable(&screen->text, text_string(&command));
+    text_append(&screen->text,
+                string_equals(path, PROFILE_DEFAULT_PATH) ? ", or mixprof view" : "");
+    print_blank_line(screen);
+    text_deinit(&command);
+}
+
+/* The two tables share the lines that are left on the screen. */
+static void write_tables(struct terminal_text *screen, const struct summary *summary,
+                         size_t foot_lines)
+{
+    const hot_lines *lines = &summary->lines;
+    enum { HEADING_LINES = 2, PROMPT_LINES = 2 };
+    size_t height =
+        screen->height ? MIN(screen->height - PROMPT_LINES, SCREEN_LINES) : SCREEN_LINES;
+    size_t used = terminal_text_line_count(screen) + foot_lines +
+                  (size_t)HEADING_LINES * (1 + (lines->count > 0));
+    size_t room = height - MIN(used, height);
+    size_t line_count = MIN(lines->count, MAX(room / 3, FEWEST_LINES));
+    write_lines(screen, summary->line_tree, lines, line_count);
+    write_functions(screen, summary,
+                    MAX(MIN(room - MIN(line_count, room), SUMMARY_FUNCTIONS), FEWEST_FUNCTIONS));
+}
+
+void summary_write(struct terminal_text *screen, const struct call_tree *tree,
+                   enum summary_occasion occasion)
+{
+    struct summary summary;
+    summary_init(&summary, screen, tree);
+    struct terminal_text foot = {screen->width, screen->has_colour, .speaks_r = screen->speaks_r};
+    counted_write_summary(&foot, tree);
+    memory_write_summary(&foot, tree->totals);
+    write_findings(&foot, &summary.findings);
+    print_blank_line(&foot);
+    const char *saved = arena_format(&foot.scratch, " Saved to %s.", tree->profile->path);
+    print_paragraph(&foot, "%s%s", warnings_describe_samples(&foot, tree),
+                    occasion == SUMMARY_AFTER_RUN ? saved : "");
+    warnings_print(&foot, &summary.warnings);
+    if (tree->total.samples > 0)
+        write_next(&foot, &summary);
+
+    write_title(screen, tree);
+    ending_write(screen, tree);
+    write_selection_share(screen, tree);
+    if (tree->total.samples > 0) {
+        write_categories(screen, &summary);
+        write_path(screen, &summary);
+        write_tables(screen, &summary, terminal_text_line_count(&foot));
+    }
+    text_append(&screen->text, text_string(&foot.text));
+    terminal_text_deinit(&foot);
+    summary_deinit(&summary);
+}

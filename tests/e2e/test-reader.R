@@ -1,0 +1,34 @@
+# `make reader`: a mixprof without a back end, which reads as the whole one does.
+
+reader <- normalizePath("../../reader/bin/mixprof")
+profile <- normalizePath("../released/format-1.mixprof")
+
+test_that("the reader needs no library but SQLite, zlib and the system's", {
+  needed <- grep("NEEDED", lines_of(output_of(c("readelf", "-d", reader))), value = TRUE)
+  expect_setequal(setdiff(sub(".*\\[lib(\\w+).*", "\\1", needed), c("m", "c", "pthread")),
+                  c("sqlite3", "z"))
+})
+
+test_that("each reading command gives what the whole mixprof gives", {
+  rprof <- write_file("Rprof.out", c("sample.interval=20000", "\"g\" \"f\" ", "\"f\" "))
+  formats <- c("folded", "rprof", "callgrind", "speedscope", "svg", "samples")
+  commands <- c(
+    lapply(c("summary", "report", "annotate", "tree", "callers", "graph", "pprof", "opreport"),
+           c, profile),
+    lapply(formats, function(format) c("export", "--format", format, profile)),
+    list(c("diff", profile, profile), c("view", "-o", "-", profile), c("report", rprof))
+  )
+  for (command in commands) {
+    expect_true(identical(output_of(c(reader, command)), output_of(c(mixprof_path, command))),
+                label = toString(command))
+  }
+  merged <- list(path = file.path(new_folder(), "both.mixprof"))
+  output_of(c(reader, "merge", profile, rprof, "-o", merged$path))
+  expect_equal(report(merged)$samples, report(list(path = profile))$samples + 2)
+})
+
+test_that("the reader says what it was built without", {
+  expect_refusal(execute(c(reader, "run", "-e", "1")), 1, "read profiles only")
+  expect_match(unwrap(output_of(c(reader, "annotate", "--asm", "--function", "step", profile))),
+               "built without Capstone")
+})

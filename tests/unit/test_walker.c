@@ -1,0 +1,146 @@
+/* The R walker, on the recorded memory of tests/recorded/nested.R. The script gives the answers. */
+#include "base/arena.h"
+#include "recording.h"
+
+static const unsigned minor_versions[] = {0, 2, 4, 6};
+
+/* A closure that is only forcing an argument has no line. */
+#define EXPECTED                                                                                   \
+    "outer_most nested.R:13 > base::lapply > middle nested.R:10 > forcing > "                      \
+    "promise 1 nested.R:10 > inner nested.R:4 > base::Sys.sleep > base::Sys.sleep"
+
+struct receiver {
+    string_vector names; /* of functions and sources, by number */
+    struct arena arena;
+    size_t count;
+    size_t limit; /* it refuses more than this many */
+};
+
+static bool define(struct receiver *receiver, uint32_t number, struct span package,
+                   struct span name)
+{
+    if (receiver->count == receiver->limit)
+        return false;
+    receiver->count++;
+    *vector_at(&receiver->names, number) =
+        arena_format(&receiver->arena, "%.*s%s%.*s", (int)package.size, package.bytes ?: "",
+                     package.size ? "::" : "", (int)name.size, name.bytes ?: "");
+    return true;
+}
+
+static bool define_function(void *receiver, const struct r_function_definition *function)
+{
+    return define(receiver, function->number, function->package, function->name);
+}
+
+static bool define_source(void *receiver, const struct r_source_definition *source)
+{
+    return define(receiver, source->number, R_NAME(""), source->file);
+}
+
+static bool merge(struct recording *recording, struct receiver *receiver)
+{
+    return recording_merge(
+        recording, &(struct definition_sink){NULL, define_function, define_source, receiver});
+}
+
+static void receiver_deinit(struct receiver *receiver)
+{
+    vector_deinit(&receiver->names);
+    arena_deinit(&receiver->arena);
+}
+
+/* The R items from the script's own first function on. */
+static void expect_stack(const struct recording *recording, const struct receiver *receiver)
+{
+    const struct item_buffer *stack = &recording->walker->stack;
+    struct text text = {0};
+    for (const struct stack_item *item = stack->items; item < stack->items + stack->count; item++) {
+        if (item->kind == ITEM_R)
+            text_format(&text, " > %s", receiver->names.items[item->value]);
+        else if (item->kind == ITEM_PROMISE)
+            text_format(&text, " > promise %lu", item->value);
+        if (item->kind != ITEM_NATIVE && item->line != 0)
+            text_format(&text, " %s:%u", receiver->names.items[item->where], (unsigned)item->line);
+    }
+    assert_string_equal(strstr(text_string(&text), "outer_most") ?: text_string(&text), EXPECTED);
+    text_deinit(&text);
+}
+
+TEST(each_r_has_the_scripts_functions_and_lines)
+{
+    for (size_t i = 0; i < COUNT_OF(minor_versions); i++) {
+        struct recording recording;
+        struct receiver receiver = {.limit = SIZE_MAX};
+        recording_init(&recording, 4, minor_versions[i]);
+        assert_true(merge(&recording, &receiver));
+        expect_stack(&recording, &receiver);
+        size_t defined = receiver.count;
+        assert_true(merge(&recording, &receiver));
+        expect_stack(&recording, &receiver);
+        assert_int_equal(receiver.count, defined);
+        receiver_deinit(&receiver);
+        recording_deinit(&recording);
+    }
+}
+
+TEST(every_native_frame_stays_in_its_order)
+{
+    struct recording recording;
+    struct receiver receiver = {.limit = SIZE_MAX};
+    recording_init(&recording, 4, 4);
+    assert_true(merge(&recording, &receiver));
+    const struct remote_walker *walker = recording.walker;
+    size_t left = walker->unwinder.count;
+    for (size_t i = 0; i < walker->stack.count; i++)
+        if (walker->stack.items[i].kind == ITEM_NATIVE)
+            assert_int_equal(walker->stack.items[i].value, walker->unwinder.frames[--left].pc);
+    assert_int_equal(left, 0);
+    assert_int_equal(walker->stack.items[walker->stack.count - 1].kind, ITEM_NATIVE);
+    receiver_deinit(&receiver);
+    recording_deinit(&recording);
+}
+
+TEST(a_refused_definition_fails_the_walk_and_comes_again)
+{
+    for (size_t limit = 0; limit < 8; limit++) {
+        struct recording recording;
+        struct receiver receiver = {.limit = limit};
+        recording_init(&recording, 4, 2);
+        assert_false(merge(&recording, &receiver));
+        receiver.limit = SIZE_MAX;
+        assert_true(merge(&recording, &receiver));
+        expect_stack(&recording, &receiver);
+        receiver_deinit(&receiver);
+        recording_deinit(&recording);
+    }
+}
+
+/* R may be interrupted halfway through any change. The sanitizers watch this. */
+TEST(a_walk_of_changed_memory_ends_and_leaves_nothing_wrong_behind)
+{
+    struct recording recording;
+    struct receiver receiver = {.limit = SIZE_MAX};
+    recording_init(&recording, 4, 4);
+    for (int i = 0; i < 3000; i++) {
+        const struct recorded_bytes *range =
+            &recording.ranges.items[random_below(recording.ranges.count)];
+        unsigned char *byte = range->bytes + random_below(range->size);
+        unsigned char change = (unsigned char)(1 + random_below(255));
+        *byte ^= change;
+        walker_invalidate(recording.walker->r);
+        merge(&recording, &receiver);
+        assert_true(recording.walker->stack.count >= recording.walker->unwinder.count);
+        *byte ^= change;
+    }
+    walker_forget(&(struct address_space){0}, recording.walker->r);
+    assert_true(merge(&recording, &receiver));
+    expect_stack(&recording, &receiver);
+    receiver_deinit(&receiver);
+    recording_deinit(&recording);
+}
+
+RUN_TESTS(CASE(each_r_has_the_scripts_functions_and_lines),
+          CASE(every_native_frame_stays_in_its_order),
+          CASE(a_refused_definition_fails_the_walk_and_comes_again),
+          CASE(a_walk_of_changed_memory_ends_and_leaves_nothing_wrong_behind))
