@@ -128,14 +128,12 @@ static const struct known_library {
     {.rules = {{IN_RUST, TRAIT_SUPPORT, "extendr_api::*"}}},
 };
 
-#define each_library(library)                                                                      \
-    for (const struct known_library *library = known_libraries;                                    \
-         library < known_libraries + COUNT_OF(known_libraries); library++)
+#define KNOWN_END (known_libraries + COUNT_OF(known_libraries))
 
 static const struct known_library *find_file(const char *path)
 {
     static const struct known_library unknown;
-    each_library (known)
+    for (const struct known_library *known = known_libraries; known < KNOWN_END; known++)
         if (path && known->files && string_in_words(path_base(path), known->files))
             return known;
     return &unknown;
@@ -167,7 +165,7 @@ uint32_t library_add_function_traits(const struct function *function, uint32_t t
     char *name = heap_string(function->name ?: "");
     for (char *space = name; (space = strchr(space, ' '));)
         *space = '_';
-    each_library (known)
+    for (const struct known_library *known = known_libraries; known < KNOWN_END; known++)
         for (const struct rule *rule = known->rules;
              rule < known->rules + RULE_LIMIT && rule->names; rule++)
             if (is_in_scope(known, rule->scope, function, traits) &&
@@ -179,7 +177,7 @@ uint32_t library_add_function_traits(const struct function *function, uint32_t t
 
 bool library_is_infrastructure(const char *package)
 {
-    each_library (known)
+    for (const struct known_library *known = known_libraries; known < KNOWN_END; known++)
         if (known->packages && string_in_words(package, known->packages))
             return true;
     return false;
@@ -187,7 +185,7 @@ bool library_is_infrastructure(const char *package)
 
 bool library_checks_bounds(const char *text)
 {
-    each_library (known)
+    for (const struct known_library *known = known_libraries; known < KNOWN_END; known++)
         for (size_t i = 0; i < COUNT_OF(known->bounds_checks) && known->bounds_checks[i]; i++)
             if (strstr(text, known->bounds_checks[i]))
                 return true;

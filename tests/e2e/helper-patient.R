@@ -34,7 +34,7 @@ limit_recorder <- function(started, limit) {
   output_of(c("prlimit", "--pid", started$process$get_pid(), paste0(limit, ":")))
 }
 
-# Nothing is missing: the profile has both ends of the job, and the CPU time that the kernel counted.
+# Nothing is missing: the profile has both ends of the job, and the kernel's count of CPU time.
 expect_whole <- function(run) {
   found <- stacks(run)
   expect_seconds(time_in(found, "first"), 0.3)

@@ -14,7 +14,8 @@ test_that("128 live workers are all recorded within 2 GB of address space", {
   run <- record("-q", script, prefix = c("prlimit", "--as=2000000000"), status = 5,
                 env = c(OPENBLAS_NUM_THREADS = 1))
   expect_equal(run$stderr, "")
-  expect_equal(nrow(report(run, "--metric", "wall", "--by", "process", "--focus", "gather")$rows), 128)
+  workers <- report(run, "--metric", "wall", "--by", "process", "--focus", "gather")
+  expect_equal(nrow(workers$rows), 128)
 })
 
 test_that("with less room, the processes that fit are recorded, and the rest are owned up to", {

@@ -173,7 +173,7 @@ test_that("a recording without an output outlives quit(), a crash and a kill", {
   }
 })
 
-test_that("a recording that is stopped leaves no folder, and one that is not is saved by the exit", {
+test_that("a stopped recording leaves no folder, and any other is saved by the exit", {
   env <- c(TMPDIR = new_folder(), with_package)
   output_of(c("Rscript", "-e", "p <- mixprof::mixprof(1)"), env = env)
   expect_equal(list.files(env[["TMPDIR"]]), character())
@@ -195,7 +195,8 @@ test_that("code that waits for all its children does not wait for the recorder",
 })
 
 test_that("libraries that are overwritten harm nothing, before a recording or during one", {
-  for (steps in c("spoil(); mixprof::mixprof(%s, go_on())", "mixprof::mixprof(%s, { spoil(); go_on() })")) {
+  for (steps in c("spoil(); mixprof::mixprof(%s, go_on())",
+                  "mixprof::mixprof(%s, { spoil(); go_on() })")) {
     run <- in_r("only_defines <- TRUE", "source('overwritten.R')", "loadNamespace('mixprof')",
                 sprintf(steps, "output = path, memory = TRUE, count = 'splines'"), "leave()")
     expect_match(run$stdout, "finished")

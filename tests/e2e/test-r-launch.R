@@ -49,8 +49,10 @@ test_that("an interrupt reaches R once, whether it is sent to the group or to mi
 })
 
 test_that("with --no-keep-source, functions serialize and compare as they do without mixprof", {
-  script <- write_file("same.R", c("f <- function(x) x", "g <- function(x) x",
-                                   "cat(length(serialize(f, NULL)), identical(list(f), list(g), ignore.srcref = FALSE))"))
+  script <- write_file("same.R", c(
+    "f <- function(x) x", "g <- function(x) x",
+    "cat(length(serialize(f, NULL)), identical(list(f), list(g), ignore.srcref = FALSE))"
+  ))
   plain <- output_of(c("Rscript", script))
   expect_equal(record("--no-keep-source", script)$stdout, plain)
   expect_false(record(script)$stdout == plain)

@@ -1,6 +1,8 @@
 # What happens to a profile's files while it is being recorded.
 
-named_in <- function(text, pattern) list(path = sub(paste0(".*", pattern, " (\\S+)\n.*"), "\\1", text))
+named_in <- function(text, pattern) {
+  list(path = sub(paste0(".*", pattern, " (\\S+)\n.*"), "\\1", text))
+}
 
 test_that("a reader that holds the partial file to the end costs no sample", {
   started <- start_patient("spin(0.05)", "-q")

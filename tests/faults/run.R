@@ -38,15 +38,19 @@ check_claim <- function(line) {
 judge <- function(result, path, kind, lasts) {
   lines <- lines_of(result$stderr)
   # A failure before the program has started is mixprof's own.
-  if (result$stdout == "" && kind == "allocation" && result$status %in% c(1, 125)) {
+  if (all(result$stdout == "", kind == "allocation", result$status %in% c(1, 125))) {
     return(if (length(lines) != 1) "it gave no reason for not starting")
   }
   if (result$stdout != "unharmed\n" || result$status != 7) return("the program was harmed")
+  if (all(kind == "write", !lasts, any(grepl("were lost", lines)))) return("it cost samples")
+  judge_claims(lines, path)
+}
+
+judge_claims <- function(lines, path) {
   verdicts <- vapply(lines, check_claim, TRUE)
   if (any(!verdicts, na.rm = TRUE)) return("a claim is false")
   is_claimed <- any(verdicts, na.rm = TRUE)
   if (!is_claimed && !is_whole(path)) return("the profile is silently unfinished")
-  if (kind == "write" && !lasts && any(grepl("were lost", lines))) return("one failure cost samples")
   if (length(lines) == 0 && !is_right(path)) "the profile is silently wrong"
 }
 
@@ -63,7 +67,8 @@ attempt <- function(at, kind, lasts) {
   on.exit(unlink(folder, recursive = TRUE))
   path <- file.path(folder, "p.mixprof")
   mark <- file.path(folder, "mark")
-  result <- execute(c(paste0("LD_PRELOAD=", shim), mixprof_path, "run", "-q", "-o", path, "--", job),
+  command <- c(mixprof_path, "run", "-q", "-o", path, "--", job)
+  result <- execute(c(paste0("LD_PRELOAD=", shim), command),
                     env = c(FAULT_KIND = kind, FAULT_AT = at, FAULT_MARK = mark, TMPDIR = folder,
                             if (lasts) c(FAULT_LASTS = "yes")))
   problem <- tryCatch(judge(result, path, kind, lasts), error = conditionMessage)

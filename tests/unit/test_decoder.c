@@ -66,15 +66,13 @@ static struct sketch *session_decode(struct session *session)
     return &session->sketch;
 }
 
-#define MS(count) .weight_ns = (count)*NS_PER_MS
-
 TEST(a_stack_goes_on_from_the_one_before)
 {
     struct session session;
     session_init(&session, 0);
-    send_sample(&session, (struct event_sample){MS(1)}, "23");
-    send_sample(&session, (struct event_sample){MS(2), .shared = 2}, "");
-    send_sample(&session, (struct event_sample){MS(4), .shared = 1}, "2");
+    send_sample(&session, (struct event_sample){.weight_ns = NS_PER_MS}, "23");
+    send_sample(&session, (struct event_sample){.weight_ns = 2 * NS_PER_MS, .shared = 2}, "");
+    send_sample(&session, (struct event_sample){.weight_ns = 4 * NS_PER_MS, .shared = 1}, "2");
     sketch_expect(session_decode(&session), "f;g 3000\nf;f 4000\n");
 }
 
@@ -82,10 +80,10 @@ TEST(what_cannot_be_right_is_counted_as_lost)
 {
     struct session session;
     session_init(&session, 0);
-    send_sample(&session, (struct event_sample){MS(1)}, "2");
-    send_sample(&session, (struct event_sample){MS(1), .shared = 2}, "3");
+    send_sample(&session, (struct event_sample){.weight_ns = NS_PER_MS}, "2");
+    send_sample(&session, (struct event_sample){.weight_ns = NS_PER_MS, .shared = 2}, "3");
     send_sample(&session, (struct event_sample){.weight_ns = UINT64_MAX}, "3");
-    send_sample(&session, (struct event_sample){MS(1), .time = INT64_MAX}, "2");
+    send_sample(&session, (struct event_sample){.weight_ns = NS_PER_MS, .time = INT64_MAX}, "2");
     struct sketch *sketch = session_decode(&session);
     assert_int_equal(sketch_view(sketch, TREE_FUNCTIONS)->profile->runs[1].lost_samples, 2);
     sketch_expect(sketch, "f 2000\n");
@@ -95,7 +93,7 @@ TEST(time_without_a_sample_has_a_place_of_its_own)
 {
     struct session session;
     session_init(&session, 5 * NS_PER_MS);
-    send_sample(&session, (struct event_sample){MS(1)}, "2");
+    send_sample(&session, (struct event_sample){.weight_ns = NS_PER_MS}, "2");
     uint64_t rests_ms[] = {2, 100};
     for (size_t i = 0; i < COUNT_OF(rests_ms); i++) {
         struct event_unsampled rest = {PID, START, rests_ms[i] * NS_PER_MS};
@@ -109,14 +107,16 @@ TEST(a_wait_that_was_not_seen_goes_where_the_thread_last_ran)
     struct session session;
     session_init(&session, 0);
     session.sketch.selection.metric = METRIC_WALL;
-    send_sample(&session, (struct event_sample){MS(1)}, "23");
+    send_sample(&session, (struct event_sample){.weight_ns = NS_PER_MS}, "23");
     session.encoder.origin = EVENT_FROM_OUTSIDE;
-    send_sample(&session, (struct event_sample){MS(20), .cause = CAUSE_WAIT_UNSEEN}, "");
+    send_sample(&session,
+                (struct event_sample){.weight_ns = 20 * NS_PER_MS, .cause = CAUSE_WAIT_UNSEEN}, "");
     /* The outside walker has numbers of its own. */
     struct definition_sink sink = encoder_sink(&session.encoder);
     sink.function(sink.receiver,
                   &(struct r_function_definition){2, .name = R_NAME("h"), R_NAME("")});
-    send_sample(&session, (struct event_sample){MS(30), .cause = CAUSE_WAIT}, "2");
+    send_sample(&session, (struct event_sample){.weight_ns = 30 * NS_PER_MS, .cause = CAUSE_WAIT},
+                "2");
     sketch_expect(session_decode(&session), "f;g 1000\nf;g;<waiting> 20000\nh;<waiting> 30000\n");
 }
 
@@ -130,7 +130,7 @@ TEST(a_recorded_walk_becomes_the_scripts_stack)
     assert_true(recording_merge(&recording, &sink));
     /* The libraries were not recorded. */
     struct item_buffer *stack = &recording.walker->stack;
-    struct event_sample sample = {PID, .time = START, MS(1)};
+    struct event_sample sample = {PID, .time = START, .weight_ns = NS_PER_MS};
     for (size_t i = 0; i < stack->count; i++)
         if (stack->items[i].kind != ITEM_NATIVE)
             stack->items[sample.count++] = stack->items[i];

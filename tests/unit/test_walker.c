@@ -122,9 +122,9 @@ TEST(a_walk_of_changed_memory_ends_and_leaves_nothing_wrong_behind)
     struct recording recording;
     struct receiver receiver = {.limit = SIZE_MAX};
     recording_init(&recording, 4, 4);
-    for (int i = 0; i < 3000; i++) {
-        const struct recorded_bytes *range =
-            &recording.ranges.items[random_below(recording.ranges.count)];
+    assert_true(recording.ranges.count > 100);
+    for (size_t i = 0; i < 10 * recording.ranges.count; i++) {
+        const struct recorded_bytes *range = &recording.ranges.items[i / 10];
         unsigned char *byte = range->bytes + random_below(range->size);
         unsigned char change = (unsigned char)(1 + random_below(255));
         *byte ^= change;
