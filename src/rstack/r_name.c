@@ -96,10 +96,12 @@ static r_object search_home(const struct naming *naming)
         &naming->reader->searches[hash_word(0, naming->closure) % R_SEARCH_MEMO_SIZE];
     r_object body = r_closure_body(naming->memory, naming->closure);
     if (memo->closure != naming->closure || memo->body != body ||
+        memo->salt != naming->reader->memo_salt ||
         (memo->symbol && !is_own_name(naming, memo->symbol)))
         *memo = (struct r_search_memo){
             naming->closure, body,
-            r_variable_holding(naming->memory, naming->home, naming->closure)};
+            r_variable_holding(naming->memory, naming->home, naming->closure),
+            naming->reader->memo_salt};
     return memo->symbol;
 }
 

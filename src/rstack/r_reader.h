@@ -38,6 +38,7 @@ struct r_reader {
         r_object closure;
         r_object body;
         r_object symbol; /* 0 if the search found nothing */
+        uint32_t salt;
     } searches[R_SEARCH_MEMO_SIZE];
     struct r_call_memo {
         uint64_t identity;
