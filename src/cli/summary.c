@@ -38,7 +38,7 @@ const struct command summary_command = {
     "Shows where the time went, on one screen. FILE defaults to profile.mixprof.\n"
     "\n"
     "Options:\n"
-    "  --format FORMAT  text (the default), json, or tsv for the findings and warnings\n"
+    "  --format FORMAT  text (the default), json, or tsv for findings and warnings\n"
     "  --no-source      leave all code out: source, calls and arguments\n"
     "\n"
     "Examples:\n"

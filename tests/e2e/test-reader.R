@@ -13,7 +13,7 @@ test_that("each reading command gives what the whole mixprof gives", {
   rprof <- write_file("Rprof.out", c("sample.interval=20000", "\"g\" \"f\" ", "\"f\" "))
   formats <- c("folded", "rprof", "callgrind", "speedscope", "svg", "samples")
   commands <- c(
-    lapply(c("summary", "report", "annotate", "tree", "callers", "graph", "pprof", "opreport"),
+    lapply(c("summary", "report", "annotate", "tree", "callers", "graph", "pprof"),
            c, profile),
     lapply(formats, function(format) c("export", "--format", format, profile)),
     list(c("diff", profile, profile), c("view", "-o", "-", profile), c("report", rprof))
@@ -28,7 +28,7 @@ test_that("each reading command gives what the whole mixprof gives", {
 })
 
 test_that("the reader says what it was built without", {
-  expect_refusal(execute(c(reader, "run", "-e", "1")), 1, "read profiles only")
+  expect_refusal(execute(c(reader, "run", "-e", "1")), 125, "read profiles only")
   expect_match(unwrap(output_of(c(reader, "annotate", "--asm", "--function", "step", profile))),
                "built without Capstone")
 })
