@@ -61,6 +61,7 @@ profile_code <- function(code, env, min_time, settings, cluster = NULL, min_runs
     begin_recording(title, settings, trimmed)
     is_recording <- TRUE
   })
+  code <- keep_loop_lines(code)
   until <- .Call(c_read_clock) + min_time
   runs <- 0
   repeat {
@@ -99,6 +100,17 @@ check_settings <- function(rate = NULL, all_processes = FALSE, output = NULL, me
   list(rate = if (!is.null(rate)) as.integer(rate), all_processes = all_processes,
        output = if (!is.null(output)) expand_output(output), memory = memory,
        count = if (length(count) > 0) count)
+}
+
+# R compiles a loop in the global environment before it runs it, and keeps the lines of its body only
+# if there is a current srcref. An expression vector sets one.
+keep_loop_lines <- function(code) {
+  body <- code
+  while (is.call(body) && is.name(body[[1]]) && as.character(body[[1]]) %in% c("for", "while", "repeat")) {
+    body <- body[[length(body)]]
+  }
+  if (identical(body, code) || !is.list(attr(body, "srcref"))) return(code)
+  structure(as.expression(list(code)), srcref = attr(body, "srcref")[1])
 }
 
 check_not_started <- function() {

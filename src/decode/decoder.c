@@ -44,8 +44,7 @@ static void start_process(struct decoder *decoder, struct entry *entry)
                                        .has_r = facts->r_library != NULL,
                                        .is_sampled = true,
                                        .start_ns = decoder_time(decoder, facts->time)};
-    process->ids =
-        (struct id_map){&decoder->symbolizer, facts, facts->reads_script ? decoder->script : NULL};
+    process->ids = (struct id_map){&decoder->symbolizer, facts, decoder->script};
     process->outside_ids = process->ids;
     if (!decoder->run.r_version && facts->r_version)
         decoder->run.r_version = arena_string(&decoder->arena, facts->r_version);

@@ -105,7 +105,10 @@ static void define_source(struct id_map *ids, struct cursor *body)
             writer_intern(ids->symbolizer->writer, TABLE_EXPRESSION, &(struct expression){text});
         return;
     }
-    uint32_t line = !file[0] && ids->script ? script_find(ids->script, text, event.script_line) : 0;
+    uint32_t line =
+        !file[0] && ids->script
+            ? script_find(ids->script, text, ids->process->reads_script ? event.script_line : 0)
+            : 0;
     struct definition source = {
         .source = line ? script_row(ids) : save_source(ids->symbolizer, file, folder, text),
         .lines_before = line ? line - 1 : 0,

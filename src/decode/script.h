@@ -1,10 +1,12 @@
-/* The script that `run` was given, and where in it R's top-level expressions are.
+/* The script that R is running, and where in it R's top-level expressions are.
  *
  * R reads a script through its console, so a function defined there has no file name: it has the
  * text of its top-level expression, and lines that count from there. */
 #pragma once
 
 #include "base/text.h"
+
+enum { SCRIPT_SIZE_LIMIT = 64 << 20 };
 
 struct script {
     char *path;

@@ -40,7 +40,7 @@ static void trim(const struct call_tree *tree, folded_frames *frames)
     const struct named_function *functions = tree->index->functions.items;
     bool has_mine = false;
     vector_each (frame, frames)
-        has_mine |= functions[frame->function].traits & TRAIT_MINE;
+        has_mine |= frame_is_mine(tree->index, frame);
     bool is_only_mine = has_mine && (tree->detail & TREE_MINE);
     size_t kept = 0;
     bool has_r_function = false;
@@ -50,7 +50,7 @@ static void trim(const struct call_tree *tree, folded_frames *frames)
         has_host = frame->is_inlined;
         const struct named_function *function = &functions[frame->function];
         if ((tree->totals->matches.functions[frame->function] & FILTER_BIT(FILTER_HIDE)) ||
-            (is_only_mine && !(function->traits & TRAIT_MINE)))
+            (is_only_mine && !frame_is_mine(tree->index, frame)))
             continue;
         has_host = true;
         has_r_function |= function->kind == FUNCTION_R;

@@ -237,6 +237,15 @@ static enum category categorise(const struct folder *folder)
     return leaf == RUNTIME_JIT ? CATEGORY_JIT : categorise_work(folder);
 }
 
+/* The lines of an S4 method are in a hidden function, .local, if R has wrapped the method. */
+static void lend_line(struct folder *folder, const struct folded_frame *hidden)
+{
+    struct folded_frame *caller = folder->frames.count > 0 ? vector_last(&folder->frames) : NULL;
+    if (caller && hidden->line != 0 &&
+        folder->index->functions.items[caller->function].kind == FUNCTION_R)
+        *caller = (struct folded_frame){caller->function, hidden->source, hidden->line};
+}
+
 /* Plumbing is shown only where a package's code enters it, as at Rf_allocVector, and where
  * the C++ runtime goes on into libc, as at memcmp. Such an
  * entry, like a builtin, is dropped again if all it does is call an R function. */
@@ -246,6 +255,8 @@ static void keep_visible(struct folder *folder)
     size_t passages = 0;
     vector_each (step, &folder->steps) {
         bool is_plumbing = step->traits & TRAIT_PLUMBING;
+        if (step->kind == FUNCTION_R && (step->traits & TRAIT_HIDDEN))
+            lend_line(folder, &step->frame);
         if ((step->traits & (TRAIT_HIDDEN | hidden)) || (is_plumbing && step->is_inlined))
             continue;
         if (step->kind == FUNCTION_R)

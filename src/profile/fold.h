@@ -41,6 +41,15 @@ static inline bool frame_has_place(const struct folded_frame *frame)
     return frame->line != 0 || frame->expression != 0;
 }
 
+/* It is in a function of the user's, or in one such as eval() that is running a line of theirs. */
+static inline bool frame_is_mine(const struct function_index *index,
+                                 const struct folded_frame *frame)
+{
+    const struct named_function *function = &index->functions.items[frame->function];
+    return (function->traits & TRAIT_MINE) ||
+           (function->kind == FUNCTION_R && index->are_my_sources[frame->source]);
+}
+
 typedef VECTOR(struct folded_frame) folded_frames;
 
 /* Set the first four fields in a zeroed folder. */

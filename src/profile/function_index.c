@@ -100,6 +100,17 @@ static void tell_apart(struct function_index *index, const struct profile *profi
     }
 }
 
+/* A package that was installed with its sources has lines too. */
+static void find_my_sources(struct function_index *index, const struct profile *profile)
+{
+    index->are_my_sources = heap_array(profile->counts[TABLE_SOURCE] + 1, sizeof(bool));
+    for (uint32_t i = 1; i <= profile->counts[TABLE_SOURCE]; i++)
+        index->are_my_sources[i] = true;
+    for (uint32_t i = 1; i <= profile->counts[TABLE_FUNCTION]; i++)
+        if (!(index->traits[i] & (TRAIT_MINE | TRAIT_HIDDEN)))
+            index->are_my_sources[profile->functions[i].source] = false;
+}
+
 void function_index_init(struct function_index *index, const struct profile *profile,
                          const struct selection *selection)
 {
@@ -128,6 +139,7 @@ void function_index_init(struct function_index *index, const struct profile *pro
             index->r_library = named.library;
     }
     tell_apart(index, profile);
+    find_my_sources(index, profile);
 }
 
 void function_index_deinit(struct function_index *index)
@@ -136,6 +148,7 @@ void function_index_deinit(struct function_index *index)
     free(index->numbers);
     free(index->traits);
     free(index->siblings);
+    free(index->are_my_sources);
     table_deinit(&index->keys);
     arena_deinit(&index->arena);
 }

@@ -46,6 +46,7 @@ struct function_index {
     uint32_t *numbers;                       /* for each raw function */
     uint32_t *traits;                        /* for each raw function */
     uint32_t *siblings;    /* for each raw function, the one before it that has its number; or 0 */
+    bool *are_my_sources;  /* for each source, whether R code that runs from it is the user's */
     const char *r_library; /* NULL if no R was sampled */
     struct table keys;
     struct arena arena;

@@ -49,7 +49,11 @@ static uint64_t *score(const struct call_tree *tree, const bool *is_wanted, bool
     uint32_t *owners = heap_array(tree->nodes.count, sizeof *owners);
     for (uint32_t i = 1; i < tree->nodes.count; i++) {
         const struct call_tree_node *node = &tree->nodes.items[i];
-        owners[i] = is_wanted[node->frame.function] ? node->frame.function : owners[node->parent];
+        /* eval() is wanted only where it runs the user's lines. */
+        bool is_passing = !counts_loading && !frame_is_mine(tree->index, &node->frame) &&
+                          (call_tree_function(tree, i)->traits & TRAIT_SUPPORT);
+        owners[i] = is_wanted[node->frame.function] && !is_passing ? node->frame.function
+                                                                   : owners[node->parent];
     }
     vector_each (leaf, &tree->leaves)
         if (counts_loading || category_is_work(leaf->category))
@@ -119,6 +123,9 @@ static void choose(const struct rows *functions, choices *chosen)
             is_wanted[row->function] =
                 has_owner ? !(traits & (TRAIT_SUPPORT | TRAIT_GLUE)) : traits & TRAIT_MINE;
         }
+    vector_each (node, &tree->nodes)
+        is_wanted[node->frame.function] |=
+            !is_asked && !has_owner && frame_is_mine(tree->index, &node->frame);
     uint64_t *scores = score(tree, is_wanted, is_asked);
     if (functions->beside[METRIC_ALLOC] > 0)
         add_memory_scores(tree, is_wanted, is_asked, scores);

@@ -205,7 +205,10 @@ static struct ancestry *trace_ancestry(const struct call_tree *tree)
         if (!own->callback && call_tree_function(tree, own->mine)->kind == FUNCTION_NATIVE &&
             starts_callback(call_tree_function(tree, parent), function))
             own->callback = own->mine;
-        own->mine = (function->traits & TRAIT_MINE) && function->has_real_name ? i : own->mine;
+        own->mine =
+            frame_is_mine(tree->index, &tree->nodes.items[i].frame) && function->has_real_name
+                ? i
+                : own->mine;
         own->blas = function->traits & TRAIT_BLAS ? i : own->blas;
         if (function->kind == FUNCTION_R ||
             (function->kind == FUNCTION_NATIVE && !(function->traits & TRAIT_PLUMBING)))

@@ -128,7 +128,7 @@ uint32_t *hot_spots_charge_lines(const struct call_tree *tree, bool is_memory, h
 {
     uint32_t *mine = heap_array(tree->nodes.count, sizeof *mine);
     for (uint32_t i = 1; i < tree->nodes.count; i++)
-        mine[i] = call_tree_function(tree, i)->traits & TRAIT_MINE
+        mine[i] = frame_is_mine(tree->index, &tree->nodes.items[i].frame)
                       ? i
                       : mine[tree->nodes.items[i].parent];
     uint32_t *numbers = heap_array(tree->leaves.count, sizeof *numbers);

@@ -9,7 +9,6 @@
 #include "base/guest.h"
 
 enum {
-    SRCREF_LAST_LINE = 2,
     ENCLOSURE_LIMIT = 64,
     ARGUMENT_LIMIT = 32,
     CALLERS_ASKED = 6,
@@ -223,7 +222,7 @@ struct r_function r_name_closure(struct r_reader *reader, uintptr_t context)
     r_object srcref = r_attribute(memory, naming.closure, "srcref");
     struct r_function function = {
         .first = r_srcref_position(reader, srcref),
-        .last_line = (uint32_t)r_integer(memory, srcref, SRCREF_LAST_LINE),
+        .last_line = (uint32_t)r_integer(memory, srcref, R_SRCREF_LAST_LINE),
     };
     bool home_is_namespace = false;
     struct r_function_definition definition = {
@@ -231,6 +230,8 @@ struct r_function r_name_closure(struct r_reader *reader, uintptr_t context)
         .line = function.first.line,
         .package = find_package(&naming, &home_is_namespace),
     };
+    function.is_in_package = definition.package.size > 0;
+    function.is_pipe = span_equals(definition.package, "magrittr");
     function.is_base = span_equals(definition.package, "base") ||
                        span_equals(definition.package, "methods") ||
                        span_equals(definition.package, "compiler");

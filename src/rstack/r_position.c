@@ -6,6 +6,8 @@
 /* The compiler appends its tables of locations to the constants, each known by its class. */
 enum { LOCATION_TABLE_LIMIT = 3 };
 
+enum { CALLS_SEARCHED = 32, ARGUMENTS_SEARCHED = 32 };
+
 struct r_state r_state_now(const struct r_reader *reader)
 {
     const struct memory *memory = reader->memory;
@@ -64,6 +66,37 @@ struct r_position r_srcref_position(struct r_reader *reader, r_object srcref)
     if (line > 0)
         source = r_number_source(reader, r_attribute(reader->memory, srcref, "srcfile"));
     return (struct r_position){source, source == SOURCE_NONE ? 0 : (uint32_t)line};
+}
+
+/* A brace has a list of srcrefs: its own, and then one for each statement. */
+static bool brace_holds(struct r_reader *reader, r_object srcrefs, struct r_position position)
+{
+    const struct memory *memory = reader->memory;
+    size_t count = r_length(memory, srcrefs, R_LIST);
+    r_object last = r_element(memory, srcrefs, R_LIST, count - 1);
+    struct r_position first = r_srcref_position(reader, r_element(memory, srcrefs, R_LIST, 0));
+    return position.source == first.source && position.line >= first.line &&
+           (int64_t)position.line <= r_integer(memory, last, R_SRCREF_LAST_LINE);
+}
+
+bool r_code_holds(struct r_reader *reader, r_object code, struct r_position position)
+{
+    const struct memory *memory = reader->memory;
+    r_object calls[CALLS_SEARCHED] = {code};
+    if (r_type_of(memory, code) == R_BYTECODE)
+        calls[0] = r_element(memory, r_bytecode_constants(memory, code), R_LIST, 0);
+    size_t count = r_type_of(memory, calls[0]) == R_CALL;
+    for (size_t i = 0; i < count; i++) {
+        r_object srcrefs = r_attribute(memory, calls[i], "srcref");
+        if (r_length(memory, srcrefs, R_LIST) > 0 && brace_holds(reader, srcrefs, position))
+            return true;
+        r_object cell = r_cdr(memory, calls[i]);
+        for (int j = 0; j < ARGUMENTS_SEARCHED && cell && count < CALLS_SEARCHED;
+             j++, cell = r_cdr(memory, cell))
+            if (r_type_of(memory, r_car(memory, cell)) == R_CALL)
+                calls[count++] = r_car(memory, cell);
+    }
+    return false;
 }
 
 struct r_position r_state_position(struct r_reader *reader, const struct r_state *state)

@@ -67,7 +67,9 @@ struct r_function {
     uint32_t number;
     struct r_position first; /* where it is defined, if it has a srcref */
     uint32_t last_line;
+    bool is_in_package;
     bool is_base;
+    bool is_pipe; /* magrittr's */
 };
 
 /* The value of one of R's exported pointer variables. */
@@ -96,8 +98,14 @@ size_t r_deparse(const struct memory *memory, r_object expression, char text[R_C
 struct r_state r_state_now(const struct r_reader *reader);
 struct r_state r_state_saved(const struct r_reader *reader, uintptr_t context);
 
+enum { R_SRCREF_LAST_LINE = 2 };
+
 /* The first line of a srcref. */
 struct r_position r_srcref_position(struct r_reader *reader, r_object srcref);
+
+/* Whether a line lies between braces that are near the top of `code`, which may be compiled. Braces
+ * keep their lines when they are quoted and built into other code. */
+bool r_code_holds(struct r_reader *reader, r_object code, struct r_position position);
 
 /* The line being executed. */
 struct r_position r_state_position(struct r_reader *reader, const struct r_state *state);

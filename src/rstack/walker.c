@@ -103,10 +103,19 @@ static bool spans_modules(const struct merge *merge, size_t first)
     return false;
 }
 
-static bool function_holds(const struct r_function *function, struct r_position position)
+/* A function that was built from quoted code has no srcref, but the braces in its body do. */
+static bool scope_holds(const struct merge *merge, const struct r_scope *scope,
+                        struct r_position position)
 {
-    return position.source == function->first.source && position.line >= function->first.line &&
-           position.line <= function->last_line;
+    struct r_reader *reader = &merge->r->reader;
+    const struct r_function *function = &scope->function;
+    if (function->first.source != SOURCE_NONE)
+        return position.source == function->first.source && position.line >= function->first.line &&
+               position.line <= function->last_line;
+    if (function->is_in_package || !scope->context)
+        return false;
+    r_object closure = memory_word(reader->memory, scope->context + R_CONTEXT_FUNCTION);
+    return r_code_holds(reader, r_closure_body(reader->memory, closure), position);
 }
 
 /* Where there is no line, the call that the bytecode is at stands in for one. Nobody will change
@@ -121,26 +130,46 @@ static struct r_position find_position(const struct merge *merge, const struct r
     return position;
 }
 
-/* R leaves the last line in place when it evaluates code that has none, so a line is taken only
- * if it lies in the function that wrote the running code, and not in one that merely forces it. */
-static void set_line(struct merge *merge, struct r_position position)
+/* R leaves the last line in place when it evaluates code that has none. As a closure starts and
+ * ends, that is its caller's; any other is of code that it runs, as rlang's eval_tidy does from C.
+ * In an argument, it may be that of the function which is forcing it. */
+static bool is_running_line(const struct merge *merge, struct r_position position)
 {
     const struct r_scope *scope = merge->scope;
     const struct r_scope *newest = &merge->r->scopes[merge->scope_count - 1];
-    bool is_own = (scope->runs_any_code || function_holds(&scope->function, position)) &&
-                  (scope == newest || !function_holds(&newest->function, position));
-    if (position.source == SOURCE_NONE || (position.line != 0 && !is_own))
+    if (scope == newest)
+        return scope->runs_any_code ||
+               (scope->context && memcmp(&position, &scope->site, sizeof position) != 0) ||
+               scope_holds(merge, scope, position);
+    return (scope->runs_any_code || scope_holds(merge, scope, position) ||
+            r_code_holds(&merge->r->reader, merge->code, position)) &&
+           !scope_holds(merge, newest, position);
+}
+
+static void set_line(struct merge *merge, struct r_position position)
+{
+    if (position.source == SOURCE_NONE || (position.line != 0 && !is_running_line(merge, position)))
         return;
     merge->runner->where = position.source;
     merge->runner->line = position.line;
 }
 
+/* The scope that wrote the promises of `environment`. magrittr makes each step of a pipe a promise,
+ * in an environment of its own just inside that of the pipe's caller; those are the pipe's. */
 static const struct r_scope *find_scope(const struct merge *merge, r_object environment)
 {
-    for (size_t i = 1; i <= merge->scope_count && i <= WRITER_DISTANCE_LIMIT; i++)
-        if (merge->r->scopes[merge->scope_count - i].environment == environment)
-            return &merge->r->scopes[merge->scope_count - i];
-    return NULL;
+    const struct memory *memory = merge->r->reader.memory;
+    const struct r_scope *pipe = NULL;
+    for (size_t i = 1; i <= merge->scope_count && i <= WRITER_DISTANCE_LIMIT; i++) {
+        const struct r_scope *scope = &merge->r->scopes[merge->scope_count - i];
+        if (scope->environment == environment)
+            return scope;
+        if (!pipe && scope->function.is_pipe &&
+            memory_word(memory, scope->context + R_CONTEXT_CALLER_ENVIRONMENT) ==
+                r_environment_parent(memory, environment))
+            pipe = scope;
+    }
+    return pipe;
 }
 
 /* Emits the innermost promise that is being forced in the gap and whose writer is still running.
@@ -225,6 +254,8 @@ static void enter_context(struct merge *merge, uintptr_t context, const struct r
         const struct r_context_memo *memo = recall(merge, context, state);
         set_line(merge, memo->site);
         scope.function = memo->function;
+        scope.context = context;
+        scope.site = memo->site;
         scope.depth++;
         merge->runner = emit(merge, ITEM_R, scope.function.number);
     }

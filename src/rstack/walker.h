@@ -37,6 +37,8 @@ struct r_workspace {
         uint32_t depth; /* R frames up to and including the one that runs it */
         bool runs_any_code;
         struct r_function function;
+        uintptr_t context;      /* the closure's, or 0 for the top level */
+        struct r_position site; /* where the closure was called from */
     } scopes[R_CONTEXT_LIMIT + 1];
     char text[R_SOURCE_TEXT_LIMIT];
 };

@@ -55,3 +55,56 @@ test_that("a library that is rebuilt in place keeps each version's source", {
     expect_match(text, sprintf("changing.c:2 +%s +SEXP %s", name, name))
   }
 })
+
+# The seconds for which each line of forms.R was the innermost of that file.
+forms <- readLines(file.path(cases, "forms.R"))
+hot_forms <- grep("# hot$", forms)
+
+lines_by_rprof <- function(jit) {
+  path <- file.path(new_folder(), "Rprof.out")
+  code <- "Rprof('%s', interval = 0.01, line.profiling = TRUE); source('forms.R', keep.source = TRUE)"
+  output_of(c("Rscript", "-e", sprintf(code, path)), env = c(R_ENABLE_JIT = jit))
+  samples <- grep("^(1#\\d+ )?.*\"spin\" 1#", readLines(path), value = TRUE)
+  as.integer(sub(".*?\"spin\" 1#(\\d+) .*", "\\1", samples, perl = TRUE))
+}
+
+lines_by_mixprof <- function(run) {
+  rows <- report(run, "--by", "line", "--focus", "^spin$", "--mine", "--hide", "^(spin|cpu)$")$rows
+  rows <- rows[rows$file %in% "forms.R", ]
+  vapply(seq_along(forms), function(line) sum(rows$self[rows$line == line]), 0)
+}
+
+for (jit in c("3", "0")) {
+  test_that(paste("each syntactic form has its own line, and the one that Rprof gives; JIT", jit), {
+    by_rprof <- table(lines_by_rprof(jit))
+    by_rprof <- intersect(as.integer(names(by_rprof)[by_rprof >= 3]), hot_forms)
+    expect_gt(length(by_rprof), length(hot_forms) * 0.75)
+    for (arguments in list("forms.R", c("-e", "source('forms.R')"))) {
+      seconds <- lines_by_mixprof(record(arguments, env = c(R_ENABLE_JIT = jit)))
+      # Each of a line's three stretches may lose a tick.
+      found <- which(seconds >= 0.09 - 3 * tick)
+      expect_equal(setdiff(by_rprof, found), integer())
+      expect_equal(which(seconds > tick), hot_forms)
+    }
+  })
+}
+
+hottest_lines <- function(run) {
+  jsonlite::fromJSON(output_of(c(mixprof_path, "summary", run$path, "--format", "json")))$lines
+}
+
+test_that("the first screen and annotate lead with the hot line of a sourced file", {
+  steps <- write_file("steps.R", c("a <- 1", "for (i in 1:1e7) a <- a + sqrt(i)", "b <- 1"))
+  run <- record(write_file("main.R", sprintf("source('%s')", steps)))
+  expect_equal(as.list(hottest_lines(run)[1, c("file", "line")]), list(file = "steps.R", line = 2))
+  expect_match(mixprof("annotate", run$path)$stdout, "a <- a + sqrt(i)", fixed = TRUE)
+})
+
+test_that("a function that is sent to a worker keeps the script's lines", {
+  run <- record(write_file("sends.R", c(
+    "cluster <- parallel::makeCluster(1)", "work <- function() {", "  for (i in 1:1e7) sqrt(i)", "}",
+    "invisible(parallel::clusterCall(cluster, work))", "parallel::stopCluster(cluster)"
+  )))
+  hottest <- report(run, "--by", "line", "--focus", "^work$|anonymous")$rows[1, ]
+  expect_equal(list(hottest$file, hottest$line), list("sends.R", 3))
+})

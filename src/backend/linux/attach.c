@@ -34,6 +34,7 @@ enum {
 struct session {
     const struct attachment_plan *plan;
     struct r_process found;
+    struct script script;
     struct decode_thread decoding;
     struct sampler sampler;
     int signals;
@@ -168,6 +169,22 @@ static void switch_rights(void *state, bool is_before)
         rights_resign(rights);
 }
 
+/* Functions of a script count their lines from their own start, unless they are found in its text.
+ */
+static const struct script *read_script(struct session *session)
+{
+    const struct rights *rights = &session->found.rights;
+    char *path = proc_script(session->found.process.pid);
+    struct text text = {0};
+    if (rights_assume(rights) && !rights->forbid_sources && path &&
+        file_read(path, SCRIPT_SIZE_LIMIT, &text))
+        script_init(&session->script, path, text_string(&text), text.count);
+    rights_resign(rights);
+    text_deinit(&text);
+    free(path);
+    return session->script.path ? &session->script : NULL;
+}
+
 /* The queue takes over the process's strings. */
 static void begin_run(struct session *session)
 {
@@ -180,7 +197,7 @@ static void begin_run(struct session *session)
                      .tick_hz = rate_tick_hz(),
                      .origin = RUN_ATTACHED,
                      .period_ns = NS_PER_SECOND / (plan->rate_hz ?: ATTACH_DEFAULT_HZ)},
-        NULL);
+        read_script(session));
     decoding->decoder.run.command = arena_string(&decoding->decoder.arena, found->process.command);
     decoding->decoder.symbolizer.open_library = library_file_open;
     decoding->on_progress = plan->on_progress;
@@ -242,6 +259,7 @@ static struct error *run(struct session *session, enum sampler_mode mode)
     if (!error)
         observe(session, mode);
     free(session->found.problem);
+    script_deinit(&session->script);
     rights_deinit(&session->found.rights);
     return error;
 }

@@ -8,8 +8,6 @@
 #include "profile/output.h"
 #include "profile/profile.h"
 
-enum { SCRIPT_SIZE_LIMIT = 64 << 20 };
-
 struct launch {
     string_vector expressions;
     struct operands operands;

@@ -166,6 +166,20 @@ bool proc_has_ended(pid_t pid)
     return status.state == 'Z' && status.thread_count <= 1;
 }
 
+/* R's launcher is a shell script, which passes on a space in an argument as ~+~, a line end as ~n~
+ * and a tab as ~t~. */
+static char *decode_spaces(char *text)
+{
+    char *end = text;
+    for (const char *at = text; *at; end++) {
+        bool is_space = at[0] == '~' && at[1] && strchr("+nt", at[1]) && at[2] == '~';
+        *end = (char)(is_space ? ' ' : *at);
+        at += is_space ? 3 : 1;
+    }
+    *end = '\0';
+    return text;
+}
+
 char *proc_command(pid_t pid)
 {
     char text[TEXT_LIMIT];
@@ -174,7 +188,25 @@ char *proc_command(pid_t pid)
     for (ssize_t i = 0; i < size - 1; i++)
         if (text[i] == '\0')
             text[i] = ' ';
-    return size > 0 ? heap_string(start) : NULL;
+    return size > 0 ? decode_spaces(heap_string(start)) : NULL;
+}
+
+char *proc_script(pid_t pid)
+{
+    char text[TEXT_LIMIT];
+    ssize_t size = read_start(pid, pid, "cmdline", text);
+    for (const char *at = text; at < text + size && !string_equals(at, "--args");
+         at += strlen(at) + 1) {
+        if (!string_starts_with(at, "--file="))
+            continue;
+        char *link = heap_format("/proc/%d/cwd", pid);
+        char *folder = realpath(link, NULL);
+        char *path = decode_spaces(path_join(folder ?: "", at + strlen("--file=")));
+        free(folder);
+        free(link);
+        return path;
+    }
+    return NULL;
 }
 
 bool proc_thread_times(pid_t pid, pid_t tid, struct thread_times *times)

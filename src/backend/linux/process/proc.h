@@ -47,6 +47,7 @@ void proc_mappings(pid_t pid, range_vector *ranges);
 
 /* Its arguments joined by spaces, the first without its folder; or NULL. The caller frees it. */
 char *proc_command(pid_t pid);
+char *proc_script(pid_t pid); /* the file that an R is running */
 
 /* Any user may read these. */
 bool proc_thread_times(pid_t pid, pid_t tid, struct thread_times *times);
