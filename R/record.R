@@ -5,7 +5,7 @@
 #' `last_profile()` then has what was recorded.
 #'
 #' R code has lines if R has kept its source, as it does in an interactive session; otherwise its
-#' calls are shown. A process that is running under `mixprof run` cannot be recorded twice.
+#' calls are shown. Under `mixprof run`, this runs `expr` once as a region, and returns `NULL`.
 #'
 #' @param expr The code to profile. It is evaluated in the calling environment.
 #' @param min_time Repeat `expr` until it has run for this many seconds. One second gives some
@@ -35,12 +35,26 @@ mixprof <- function(expr, min_time = 0, rate = NULL, all_processes = FALSE, outp
   code <- substitute(expr)
   check_number(min_time, "min_time", 0)
   settings <- check_settings(rate, all_processes, output, memory, count)
+  if (.Call(c_has_other_recorder)) return(mark_instead(code, parent.frame()))
   profile_code(code, parent.frame(), min_time, settings, cluster)
+}
+
+mark_instead <- function(code, env) {
+  name <- gsub("\\s+", " ", title_of(code))
+  message("This R is being profiled already, so mixprof() marks a region of that profile.")
+  with_region(name, eval(code, env))
+  invisible()
+}
+
+# The first few lines of the code, which the recorder joins.
+title_of <- function(code, most = 5) {
+  lines <- deparse(code, width.cutoff = 500, nlines = most + 1)
+  paste(c(lines[seq_len(min(length(lines), most))], if (length(lines) > most) "..."), collapse = "\n")
 }
 
 # The profile says in `runs` how often the code ran.
 profile_code <- function(code, env, min_time, settings, cluster = NULL, min_runs = 1) {
-  title <- paste(trimws(deparse(code, nlines = 5)), collapse = " ")
+  title <- title_of(code)
   force(env)
   if (!is.null(cluster) && !inherits(cluster, "cluster")) {
     fail("`cluster` must be a cluster, as from makeCluster()")

@@ -3,12 +3,12 @@
 #' Shows where the time went, your hottest lines, and what mixprof can tell of the causes.
 #' `no_source = TRUE` leaves all code out, and has the same default as in [view_profile()].
 #'
-#' @param x A profile.
+#' @param x,object A profile.
 #' @param ... Options of the matching `mixprof` command, with `_` for `-`. All take a selection:
 #'   `focus`, `ignore` and `hide` (patterns for functions); `package`, `library`, `region`, `thread`
 #'   and `process`; `from` and `to` (seconds); `metric` (`"cpu"`, `"wall"`, or one of memory: see
 #'   [mixprof()]); `mine` (`TRUE`, or a package); `source_path`; `raw` and `full_names`.
-#' @return `x`, invisibly.
+#' @return `print()` returns `x`, invisibly, and `summary()` the lines of text.
 #' @examples
 #' profile <- mixprof({
 #'   Sys.sleep(0.1)
@@ -17,10 +17,16 @@
 #' print(profile, metric = "wall")
 #' @export
 print.mixprof_profile <- function(x, ...) {
-  options <- list(in_r = TRUE, ...)
-  if (is.null(options$no_source)) options$no_source <- document_hides_code(list(x))
-  writeLines(run_command("summary", list(x), options))
+  print(summary(x, ...))
   invisible(x)
+}
+
+#' @rdname print.mixprof_profile
+#' @export
+summary.mixprof_profile <- function(object, ...) {
+  options <- list(in_r = TRUE, ...)
+  if (is.null(options$no_source)) options$no_source <- document_hides_code(list(object))
+  as_text(run_command("summary", list(object), options))
 }
 
 #' A profile as a data frame

@@ -52,7 +52,7 @@ that it starts meanwhile. An error or an interrupt stops the recording and goes 
 }
 \details{
 R code has lines if R has kept its source, as it does in an interactive session; otherwise its
-calls are shown. A process that is running under \verb{mixprof run} cannot be recorded twice.
+calls are shown. Under \verb{mixprof run}, this runs \code{expr} once as a region, and returns \code{NULL}.
 }
 \examples{
 fit <- function() lm(mpg ~ ., mtcars)

@@ -2,12 +2,15 @@
 % Please edit documentation in R/reports.R
 \name{print.mixprof_profile}
 \alias{print.mixprof_profile}
+\alias{summary.mixprof_profile}
 \title{The first screen of a profile}
 \usage{
 \method{print}{mixprof_profile}(x, ...)
+
+\method{summary}{mixprof_profile}(object, ...)
 }
 \arguments{
-\item{x}{A profile.}
+\item{x, object}{A profile.}
 
 \item{...}{Options of the matching \code{mixprof} command, with \verb{_} for \code{-}. All take a selection:
 \code{focus}, \code{ignore} and \code{hide} (patterns for functions); \code{package}, \code{library}, \code{region}, \code{thread}
@@ -15,7 +18,7 @@ and \code{process}; \code{from} and \code{to} (seconds); \code{metric} (\code{"c
 \code{\link[=mixprof]{mixprof()}}); \code{mine} (\code{TRUE}, or a package); \code{source_path}; \code{raw} and \code{full_names}.}
 }
 \value{
-\code{x}, invisibly.
+\code{print()} returns \code{x}, invisibly, and \code{summary()} the lines of text.
 }
 \description{
 Shows where the time went, your hottest lines, and what mixprof can tell of the causes.

@@ -24,7 +24,8 @@ static const char selection_help[] =
     "  --from S, --to S keep the time between, in seconds from the start\n"
     "  --metric M       cpu (the default), or wall to see waiting too; after\n"
     "                   run --memory: alloc, allocs, peak, leaked or copied\n"
-    "  --mine[=NAME]    charge library code to your script and packages, or to NAME\n"
+    "  --mine[=NAME]    charge library code to your code, or to a package or a file\n"
+    "  --no-native      hide compiled code's frames; their time goes to R's\n"
     "  --source-path D  look in this folder for sources that the profile lacks\n"
     "  --raw            show every frame, the interpreter's too\n"
     "  --full-names     tell C++ overloads and template instances apart\n"
@@ -120,6 +121,7 @@ static void add_selection_rules(rule_vector *rules, struct selection *selection,
     vector_push(rules, (struct option_rule){"mine", .flag = &selection->is_only_mine,
                                             .list = &selection->my_packages});
     vector_push(rules, (struct option_rule){"source-path", .list = &selection->source_paths});
+    vector_push(rules, (struct option_rule){"no-native", .flag = &selection->hides_native});
     vector_push(rules, (struct option_rule){"raw", .flag = &selection->is_raw});
     vector_push(rules, (struct option_rule){"full-names", .flag = &selection->uses_full_names});
 }

@@ -61,8 +61,11 @@ static void define_function(struct id_map *ids, struct cursor *body)
     cursor_copy(body, &event, sizeof event);
     const char *name = cursor_string(body);
     const char *package = cursor_string(body);
+    const char *folder = cursor_string(body);
     if (body->failed || event.number >= NUMBER_LIMIT)
         return;
+    if (package[0] && folder[0])
+        symbolizer_add_package(ids->symbolizer, package, folder);
     struct function function = {
         .kind = event.flags & R_FUNCTION_IS_BUILTIN ? FUNCTION_BUILTIN : FUNCTION_R,
         .name = name[0] ? name : NULL,

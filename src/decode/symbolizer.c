@@ -72,6 +72,17 @@ static bool is_part_of_r(const struct entry_process *process, const char *path, 
     return is_part;
 }
 
+void symbolizer_add_package(struct symbolizer *symbolizer, const char *name, const char *folder)
+{
+    bool is_new;
+    table_intern_string(&symbolizer->package_folders, folder, &is_new);
+    char *version = is_new && !symbolizer->skips_source_files ? description_version(folder) : NULL;
+    if (version)
+        writer_intern(symbolizer->writer, TABLE_PACKAGE,
+                      &(struct package){name, version, description_is_local(folder)});
+    free(version);
+}
+
 uint32_t symbolizer_find(struct symbolizer *symbolizer, const struct entry_process *process,
                          struct loaded_library loaded)
 {
@@ -105,6 +116,8 @@ uint32_t symbolizer_find(struct symbolizer *symbolizer, const struct entry_proce
     bool is_systems = !library->package && string_in_words(direct, "/usr/bin/* /usr/lib* /lib*");
     library->keeps_code =
         !row.is_r && (library_is(path, LIBRARY_BLAS) || !(is_plumbing || is_systems));
+    if (folder)
+        symbolizer_add_package(symbolizer, library->package, folder);
     free(folder);
     free(version);
     return *latest;
@@ -224,6 +237,7 @@ void symbolizer_deinit(struct symbolizer *symbolizer)
     table_deinit(&symbolizer->keys);
     table_deinit(&symbolizer->binaries);
     table_deinit(&symbolizer->places);
+    table_deinit(&symbolizer->package_folders);
     table_deinit(&symbolizer->source_keys);
     vector_deinit(&symbolizer->latest);
     vector_deinit(&symbolizer->libraries);

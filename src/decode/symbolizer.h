@@ -29,12 +29,16 @@ struct symbolizer {
     id_vector frames;
     struct table source_keys; /* a library and a path */
     id_vector sources;
+    struct table package_folders;
 
     struct code_location location;
 };
 
 /* Makes a library that R handed over the one that its path and fingerprint mean from now on. */
 void symbolizer_offer(struct symbolizer *symbolizer, const struct entry_library *library);
+
+/* Records where a package came from, the first time that its folder is seen. */
+void symbolizer_add_package(struct symbolizer *symbolizer, const char *name, const char *folder);
 
 /* The number of the library that `process` has mapped. */
 uint32_t symbolizer_find(struct symbolizer *symbolizer, const struct entry_process *process,

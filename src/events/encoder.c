@@ -56,7 +56,8 @@ static bool send_function(void *receiver, const struct r_function_definition *fu
 {
     struct event_function event = {function->number, function->flags, function->source,
                                    function->line};
-    struct span strings[] = {touched(function->name), touched(function->package)};
+    struct span strings[] = {touched(function->name), touched(function->package),
+                             touched(function->package_folder)};
     return send(receiver, EVENT_FUNCTION, SPAN_OF(event), strings, COUNT_OF(strings), 1);
 }
 

@@ -34,7 +34,7 @@ struct event_module {
     uint64_t fingerprint;
 };
 
-/* Followed by the name and the package. */
+/* Followed by the name, the package and the package's folder. */
 struct event_function {
     uint32_t number;
     uint32_t flags;

@@ -50,14 +50,14 @@ static bool *choose(const struct rows *rows, uint64_t least_amount, size_t limit
     vector_each (node, &tree->nodes) {
         uint32_t outer = functions[tree->nodes.items[node->parent].frame.function].traits;
         uint32_t own = functions[node->frame.function].traits;
-        if (node->parent == 0 || (outer & TRAIT_MINE) ||
+        if (node->parent == 0 || (outer & TRAIT_AUTHORED) ||
             ((own & TRAIT_BLAS) && !(outer & TRAIT_BLAS)))
             entered_amount[node->frame.function] += node->total.amount;
     }
     VECTOR(struct candidate) candidates = {0};
     vector_each (row, &rows->list) {
         uint32_t traits = functions[row->function].traits;
-        uint64_t passing_amount = traits & TRAIT_MINE
+        uint64_t passing_amount = traits & TRAIT_AUTHORED
                                       ? row->total.amount
                                       : MIN(entered_amount[row->function], row->total.amount) / 2;
         double worth =

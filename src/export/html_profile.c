@@ -2,6 +2,7 @@
 #include "report/calls.h"
 #include "report/counted.h"
 #include "report/ending.h"
+#include "report/listing.h"
 #include "report/memory.h"
 #include "report/rows_text.h"
 #include "report/summary.h"
@@ -30,6 +31,27 @@ static void write_findings(struct text *json, struct terminal_text *screen, cons
     json_close(json, ']');
 }
 
+static void write_lines(struct text *json, struct terminal_text *screen, const char *key,
+                        const struct summary *summary, const hot_lines *lines)
+{
+    const struct call_tree *tree = summary->line_tree;
+    struct source_lines sources = {tree};
+    json_open(json, key, '[');
+    vector_each (line, lines) {
+        struct line_name name = listing_name_line(screen, &sources, &line->place);
+        json_open(json, NULL, '{');
+        json_integer(json, "fn", line->place.function);
+        json_printable(json, "place", summary_line_place(screen, tree, line, name.place));
+        json_printable(json, "text", name.text);
+        json_printable(json, "cause", summary_line_cause(screen, tree, line, name.text));
+        json_integer(json, "weight", (int64_t)line->amount);
+        json_integer(json, "whole", (int64_t)tree->total.amount);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+    source_lines_deinit(&sources);
+}
+
 static void write_summary(struct text *json, struct terminal_text *screen,
                           const struct sample_totals *totals, enum metric metric)
 {
@@ -42,10 +64,13 @@ static void write_summary(struct text *json, struct terminal_text *screen,
     json_string(json, "pathHeading",
                 summary.spots.path.count ? summary_path_heading(screen, &summary) : "");
     json_open(json, "path", '[');
-    vector_each (node, &summary.spots.path)
-        json_integer(json, NULL, tree->nodes.items[*node].frame.function);
+    vector_each (step, &summary.spots.path)
+        json_integer(json, NULL, step->function);
     json_close(json, ']');
     json_integer(json, "subject", summary.spots.subject);
+    json_string(json, "whole", summary_whole(screen, &summary));
+    write_lines(json, screen, "lines", &summary, &summary.lines);
+    write_lines(json, screen, "packageLines", &summary, &summary.third_party_lines);
     write_findings(json, screen, "findings", &summary.findings);
     ending_write(screen, tree);
     html_write_lines(json, "ending", screen);
@@ -170,7 +195,8 @@ static void write_groups(struct text *json, const struct profile *profile)
 static bool is_plain(const struct selection *selection)
 {
     return !selection_is_narrow(selection) && selection->filters[FILTER_HIDE].count == 0 &&
-           selection->my_packages.count == 0 && !selection->uses_full_names;
+           selection->my_packages.count == 0 && !selection->uses_full_names &&
+           !selection->hides_native;
 }
 
 struct error *html_write_profile(struct text *out, const struct html_request *request,

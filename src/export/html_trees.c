@@ -1,5 +1,5 @@
 #include "export/html_parts.h"
-#include "report/hot_spots.h"
+#include "report/hot_lines.h"
 #include "report/recursion.h"
 
 /* In the order of the blocks' numbers. */
@@ -95,7 +95,8 @@ static void charge_lines(struct html_stacks *stacks, const struct sample_totals 
     struct call_tree *tree = call_tree_create(totals, TREE_LINES);
     for (int is_memory = 0; is_memory < 2; is_memory++) {
         hot_lines lines = {0};
-        uint32_t *numbers = hot_spots_charge_lines(tree, is_memory, &lines);
+        uint32_t *numbers =
+            hot_lines_charge(tree, is_memory ? LINES_MINE_OR_ANY : LINES_MINE, &lines);
         for (size_t i = 0; i < tree->leaves.count; i++) {
             uint32_t stack = stacks->numbers[tally_index(tree, &tree->leaves.items[i])];
             if (numbers[i] != 0)

@@ -11,6 +11,7 @@ struct outcome {
     bool is_complete;
     bool is_idle;
     bool is_copy;
+    bool is_loading;
 };
 
 struct builder {
@@ -50,6 +51,7 @@ static void trim(const struct call_tree *tree, folded_frames *frames)
         has_host = frame->is_inlined;
         const struct named_function *function = &functions[frame->function];
         if ((tree->totals->matches.functions[frame->function] & FILTER_BIT(FILTER_HIDE)) ||
+            (tree->selection->hides_native && function->kind == FUNCTION_NATIVE) ||
             (is_only_mine && !frame_is_mine(tree->index, frame)))
             continue;
         has_host = true;
@@ -114,7 +116,9 @@ static struct outcome fold(struct builder *builder, struct fold_key key, bool is
                                 passes_filters(builder->tree->totals, &folder->frames),
                                 folder->is_complete,
                                 folder->is_idle,
-                                folder->is_copy};
+                                folder->is_copy,
+                                folder->is_loading};
+    is_wanted &= category_is_work(outcome->category) || !(builder->tree->detail & TREE_WORK);
     if (is_wanted && outcome->is_selected && !outcome->is_idle &&
         counts(outcome, builder->tree->metric)) {
         trim(builder->tree, &folder->frames);
@@ -130,6 +134,11 @@ static bool has_metric(const struct call_tree *tree, const struct tally *tally)
     if (!metric_is_memory(tree->metric))
         return tally->key.metric == METRIC_CPU;
     return tally->key.metric == (tree->metric == METRIC_COPIED ? METRIC_ALLOC : tree->metric);
+}
+
+static bool is_preemption(const struct profile *profile, const struct tally *tally)
+{
+    return profile->frames[profile->stacks[tally->key.fold.stack].frame].kind == FRAME_PREEMPTED;
 }
 
 static void add_tally(struct builder *builder, const struct tally *tally)
@@ -150,7 +159,9 @@ static void add_tally(struct builder *builder, const struct tally *tally)
         tree->idle_ns += weight.amount;
     } else if (!outcome.is_selected) {
         tree->unselected += is_wanted ? weight.amount : 0;
-    } else if (outcome.category == CATEGORY_WAITING) {
+    } else if (is_wait && is_preemption(tree->profile, tally)) {
+        tree->preempted_ns += weight.amount;
+    } else if (outcome.category == CATEGORY_WAITING && !outcome.is_loading) {
         tree->waiting_ns += weight.amount;
         tree->stackless_ns +=
             tree->profile->stacks[tally->key.fold.stack].parent == 0 ? weight.amount : 0;
@@ -162,8 +173,10 @@ static void add_tally(struct builder *builder, const struct tally *tally)
                 (struct call_tree_leaf){outcome.node, outcome.category, outcome.inner_traits, tally,
                                         outcome.is_copy});
     tree->complete_samples += outcome.is_complete ? weight.samples : 0;
-    tree->named_samples +=
-        call_tree_function(tree, outcome.node)->has_real_name ? weight.samples : 0;
+    if (call_tree_function(tree, outcome.node)->has_real_name) {
+        tree->named_samples += weight.samples;
+        tree->named_amount += weight.amount;
+    }
 }
 
 static void link_nodes(struct call_tree *tree)
@@ -237,6 +250,8 @@ bool call_tree_lists(const struct call_tree *tree, uint32_t function)
 bool call_tree_keeps(const struct call_tree *tree, uint32_t function)
 {
     return !(tree->totals->matches.functions[function] & FILTER_BIT(FILTER_HIDE)) &&
+           !(tree->selection->hides_native &&
+             tree->index->functions.items[function].kind == FUNCTION_NATIVE) &&
            (!(tree->detail & TREE_MINE) ||
             (tree->index->functions.items[function].traits & TRAIT_MINE));
 }

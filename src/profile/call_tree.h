@@ -30,6 +30,7 @@ enum call_tree_detail {
     TREE_RAW = 4,       /* likewise for --raw */
     TREE_WHOLE = 8,     /* a flag: as if the selection had neither */
     TREE_INLINING = 16, /* a flag: frames say whether they are inlined */
+    TREE_WORK = 32,     /* a flag: without the samples that are not work */
 };
 
 struct call_tree {
@@ -46,8 +47,10 @@ struct call_tree {
     uint64_t unselected; /* what the selection left out */
     uint64_t complete_samples;
     uint64_t named_samples;
+    uint64_t named_amount;
     /* Of the threads that the wall metric follows, whichever the metric is. */
-    uint64_t waiting_ns;
+    uint64_t preempted_ns; /* ready to run, with no core free */
+    uint64_t waiting_ns;   /* for anything else, outside loading */
     uint64_t stackless_ns; /* the part of that for which the system forbade reading the stack */
     uint64_t idle_ns;      /* at R's prompt, which is left out */
 };
@@ -64,6 +67,13 @@ static inline const struct named_function *call_tree_function(const struct call_
                                                               uint32_t node)
 {
     return &tree->index->functions.items[tree->nodes.items[node].frame.function];
+}
+
+/* Whether the node is an R function that native code has called. */
+static inline bool call_tree_is_callback(const struct call_tree *tree, uint32_t node)
+{
+    return call_tree_function(tree, node)->kind == FUNCTION_R &&
+           call_tree_function(tree, tree->nodes.items[node].parent)->kind == FUNCTION_NATIVE;
 }
 
 /* The part of the total that is work. */

@@ -230,7 +230,7 @@ static enum category categorise(const struct folder *folder)
         return CATEGORY_OVERHEAD;
     if (leaf == RUNTIME_UNSAMPLED)
         return CATEGORY_UNSAMPLED;
-    if (leaf == RUNTIME_STARTUP || is_loading(folder))
+    if (leaf == RUNTIME_STARTUP || folder->is_loading)
         return CATEGORY_LOADING;
     if (leaf == RUNTIME_GC)
         return CATEGORY_GC;
@@ -308,6 +308,7 @@ void folder_fold(struct folder *folder, uint32_t anchor, uint32_t stack)
     if (is_allocation)
         drop_allocators(folder);
     folder->is_idle = is_at_prompt(folder);
+    folder->is_loading = is_loading(folder);
     folder->category = categorise(folder);
     if (!folder->is_raw) {
         keep_visible(folder);
@@ -325,7 +326,7 @@ void folder_fold_startup(struct folder *folder)
     folder->category = CATEGORY_LOADING;
     folder->is_idle = folder->is_copy = false;
     folder->inner_traits = 0;
-    folder->is_complete = true;
+    folder->is_complete = folder->is_loading = true;
 }
 
 void folder_deinit(struct folder *folder)

@@ -64,8 +64,9 @@ struct folder {
     enum category category; /* the same in a raw call tree */
     uint32_t inner_traits;  /* of the frames inside the innermost R function */
     bool is_complete;
-    bool is_idle; /* R is waiting at its prompt */
-    bool is_copy; /* what is allocated here is a copy of an R object */
+    bool is_loading; /* even if it is waiting, as for a compiler */
+    bool is_idle;    /* R is waiting at its prompt */
+    bool is_copy;    /* what is allocated here is a copy of an R object */
 
     VECTOR(struct fold_step) steps;
 };

@@ -77,6 +77,7 @@ static const struct rules {
                        .summed = {{FIELD(process, cpu_ns)}}},
     [TABLE_THREAD] = {.limited = {{FIELD(thread, start_ns)}, {FIELD(thread, end_ns)}}},
     [TABLE_LIBRARY] = {{FIELD(library, path)}},
+    [TABLE_PACKAGE] = {{FIELD(package, name)}},
     [TABLE_SOURCE] = {{FIELD(source, path)}},
     [TABLE_EXPRESSION] = {{FIELD(expression, text)}},
     [TABLE_FUNCTION] = {.check = check_function},

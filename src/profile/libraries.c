@@ -22,7 +22,7 @@ static const struct known_library {
     const char *files;
     enum library_kind kind;
     uint32_t traits;      /* of all the functions in those files */
-    const char *packages; /* they are not the user's own, unless --mine says so */
+    const char *packages; /* their insides are of no interest, unless --mine names them */
     const char *bounds_checks[3];
     struct rule {
         enum scope scope;

@@ -181,9 +181,12 @@ static void check_package(struct matches *matches, const struct profile *profile
     for (uint32_t i = 1; i <= profile->counts[TABLE_FUNCTION]; i++)
         if (profile->functions[i].package && string_equals(profile->functions[i].package, package))
             return;
-    vector_push(
-        &matches->misses,
-        arena_format(&matches->arena, "--mine '%s' is no package in this profile", package));
+    for (uint32_t i = 1; i <= profile->counts[TABLE_SOURCE]; i++)
+        if (source_has_name(&profile->sources[i], package))
+            return;
+    vector_push(&matches->misses,
+                arena_format(&matches->arena, "--mine '%s' is no package or file in this profile",
+                             package));
 }
 
 struct error *matches_init(struct matches *matches, const struct profile *profile,

@@ -80,6 +80,12 @@ struct thread {
     uint64_t end_ns;
 };
 
+struct package {
+    const char *name;
+    const char *version;
+    bool is_local; /* loaded or installed from a folder, and not from a repository */
+};
+
 struct library {
     const char *path;
     const char *package;

@@ -8,22 +8,48 @@
 
 enum { DESCRIPTION_LIMIT = 1 << 20 };
 
-char *description_version(const char *folder)
+/* The rest of the line that a field starts on, or NULL. */
+static const char *find_field(const struct text *description, const char *name)
 {
-    static const char field[] = "Version:";
+    for (const char *line = description->items; line; line = strchr(line, '\n')) {
+        line += *line == '\n';
+        if (string_starts_with(line, name) && line[strlen(name)] == ':')
+            return line + strlen(name) + 1 + strspn(line + strlen(name) + 1, " \t");
+    }
+    return NULL;
+}
+
+static struct text read_description(const char *folder)
+{
     char *path = heap_format("%s/DESCRIPTION", folder);
     struct text text = {0};
-    char *version = NULL;
-    char *rest = file_read(path, DESCRIPTION_LIMIT, &text) ? text.items : NULL;
-    for (const char *line; !version && (line = strsep(&rest, "\n"));) {
-        if (!string_starts_with(line, field))
-            continue;
-        line += strlen(field) + strspn(line + strlen(field), " \t");
-        version = heap_format("%.*s", (int)strspn(line, "0123456789.-"), line);
-    }
-    text_deinit(&text);
+    if (!file_read(path, DESCRIPTION_LIMIT, &text))
+        text_deinit(&text);
     free(path);
+    return text;
+}
+
+char *description_version(const char *folder)
+{
+    struct text text = read_description(folder);
+    const char *value = find_field(&text, "Version");
+    char *version = value ? heap_format("%.*s", (int)strspn(value, "0123456789.-"), value) : NULL;
+    text_deinit(&text);
     return version;
+}
+
+/* Installing adds Built. CRAN and its kin add Repository, Bioconductor git_url, and remotes, pak
+ * and renv RemoteType; R's own packages have a Priority. */
+bool description_is_local(const char *folder)
+{
+    struct text text = read_description(folder);
+    const char *remote = find_field(&text, "RemoteType");
+    bool is_local = !find_field(&text, "Built") ||
+                    (remote ? string_starts_with(remote, "local")
+                            : !find_field(&text, "Repository") && !find_field(&text, "git_url") &&
+                                  !find_field(&text, "Priority"));
+    text_deinit(&text);
+    return is_local;
 }
 
 /* Libraries are in PACKAGE/libs, or a folder below for one architecture, or PACKAGE/lib. */

@@ -1,8 +1,13 @@
 /* What the files on this machine say of R packages. The caller frees each result. */
 #pragma once
 
+#include <stdbool.h>
+
 /* The version in the DESCRIPTION file of `folder`, or NULL. */
 char *description_version(const char *folder);
+
+/* Whether the package in `folder` is a source folder, or was installed from one. */
+bool description_is_local(const char *folder);
 
 /* The folder of the installed package whose library is at `path`, or NULL. */
 char *installed_folder_of(const char *path);

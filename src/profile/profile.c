@@ -150,6 +150,7 @@ static struct error *load(struct profile *profile)
     profile->processes = profile->rows[TABLE_PROCESS];
     profile->threads = profile->rows[TABLE_THREAD];
     profile->libraries = profile->rows[TABLE_LIBRARY];
+    profile->packages = profile->rows[TABLE_PACKAGE];
     profile->sources = profile->rows[TABLE_SOURCE];
     profile->expressions = profile->rows[TABLE_EXPRESSION];
     profile->functions = profile->rows[TABLE_FUNCTION];

@@ -19,6 +19,7 @@ struct profile {
     const struct process *processes;
     const struct thread *threads;
     const struct library *libraries;
+    const struct package *packages;
     const struct source *sources;
     const struct expression *expressions;
     const struct function *functions;

@@ -79,6 +79,12 @@ static const struct column library_columns[] = {
     {FIELD(library, is_r), COLUMN_BOOL},
 };
 
+static const struct column package_columns[] = {
+    {FIELD(package, name), COLUMN_TEXT},
+    {FIELD(package, version), COLUMN_TEXT},
+    {FIELD(package, is_local), COLUMN_BOOL},
+};
+
 static const struct column source_columns[] = {
     {FIELD(source, path), COLUMN_TEXT},
     {FIELD(source, digest), COLUMN_U64},
@@ -184,6 +190,7 @@ const struct table_schema profile_schema[TABLE_COUNT] = {
     [TABLE_PROCESS] = {SCHEMA(process)},
     [TABLE_THREAD] = {SCHEMA(thread)},
     [TABLE_LIBRARY] = {SCHEMA(library)},
+    [TABLE_PACKAGE] = {SCHEMA(package), .is_optional = true},
     [TABLE_SOURCE] = {SCHEMA(source)},
     [TABLE_EXPRESSION] = {SCHEMA(expression)},
     [TABLE_FUNCTION] = {SCHEMA(function)},

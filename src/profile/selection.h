@@ -32,8 +32,9 @@ struct selection {
     bool lists_samples;
     bool keeps_every_thread; /* for a reader that chooses the metric and the threads itself */
     bool is_raw;
+    bool hides_native;
     bool is_only_mine;
-    string_vector my_packages;  /* if there are none, every package that is not part of R is */
+    string_vector my_packages;  /* and files; if there are none, each local package is */
     string_vector source_paths; /* folders with the sources that the profile lacks */
     bool uses_full_names;
     bool omits_code;      /* as --no-source asks: see profile/redaction.h */

@@ -24,7 +24,7 @@ enum trait {
     TRAIT_SCHEDULES = 1 << 15,    /* a pool's function that does not wait */
     TRAIT_WRITES = 1 << 16,
     TRAIT_AGENT = 1 << 17,
-    TRAIT_MINE = 1 << 18, /* in the user's script, or in a package that is not part of R */
+    TRAIT_MINE = 1 << 18, /* the user's: see "Your code" in docs/manual.md */
     TRAIT_UNOPTIMISED = 1 << 19,
     TRAIT_COPIES = 1 << 20, /* duplicates an R object */
     TRAIT_COERCES = 1 << 21,
@@ -36,7 +36,12 @@ enum trait {
     TRAIT_CHECKS_BOUNDS = 1 << 27,
     TRAIT_MAY_CHECK_BOUNDS = 1 << 28, /* on some of its lines */
     TRAIT_MAY_BE_REFERENCE_BLAS = 1 << 29,
+    TRAIT_THIRD_PARTY = 1 << 30, /* in a package from a repository */
+    TRAIT_AUTHORED = TRAIT_MINE | TRAIT_THIRD_PARTY,
 };
 
 /* For each of the profile's functions. The caller frees them. */
 uint32_t *traits_find(const struct profile *profile, const struct selection *selection);
+
+/* Whether `name` is the source's path, or its last parts. */
+bool source_has_name(const struct source *source, const char *name);

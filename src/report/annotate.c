@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "os/os.h"
 #include "report/assembly.h"
+#include "report/hot_lines.h"
 #include "report/listing.h"
 #include "report/rows_text.h"
 
@@ -37,7 +38,7 @@ static void mark_inlined(const struct call_tree *tree, bool *is_wanted)
                           (frame->kind == FRAME_INLINED && is_inside[profile->stacks[node].parent]);
         is_wanted[function] |=
             is_inside[node] &&
-            (is_marked(tree, function) || (tree->index->traits[frame->function] & TRAIT_MINE));
+            (is_marked(tree, function) || (tree->index->traits[frame->function] & TRAIT_AUTHORED));
     }
     free(is_inside);
 }
@@ -108,6 +109,18 @@ static void drop_wrappers(const struct call_tree *tree, choices *chosen, uint64_
     chosen->count = kept;
 }
 
+/* A package from a repository is listed only where its own lines are hot. */
+static void add_third_party(const struct call_tree *tree, bool *is_wanted, uint64_t *scores)
+{
+    hot_lines lines = {0};
+    hot_lines_find_third_party(tree, &lines);
+    vector_each (line, &lines) {
+        is_wanted[line->place.function] = true;
+        scores[line->place.function] += line->amount;
+    }
+    vector_deinit(&lines);
+}
+
 static void choose(const struct rows *functions, choices *chosen)
 {
     const struct call_tree *tree = functions->tree;
@@ -129,6 +142,8 @@ static void choose(const struct rows *functions, choices *chosen)
     uint64_t *scores = score(tree, is_wanted, is_asked);
     if (functions->beside[METRIC_ALLOC] > 0)
         add_memory_scores(tree, is_wanted, is_asked, scores);
+    if (!is_asked && !has_owner)
+        add_third_party(tree, is_wanted, scores);
     uint64_t sum = 0;
     vector_each (row, &functions->list)
         sum += scores[row->function];
@@ -145,7 +160,8 @@ static void choose(const struct rows *functions, choices *chosen)
 static void explain_no_lines(struct terminal_text *screen, const struct call_tree *tree,
                              const struct named_function *function)
 {
-    if (function->kind == FUNCTION_NATIVE && function->package && (function->traits & TRAIT_MINE))
+    if (function->kind == FUNCTION_NATIVE && function->package &&
+        (function->traits & TRAIT_AUTHORED))
         print_paragraph(screen, "No lines: %s has no debug information. To get them, run %s.",
                         function->library,
                         listing_reinstall_command(screen, tree, function->package));

@@ -34,7 +34,7 @@ static bool is_comparable(const struct matcher *matcher, int side,
     const char *other = build_id_of(matcher->sides[!side].tree->profile, function->library);
     return other[0] ? string_equals(
                           other, build_id_of(matcher->sides[side].tree->profile, function->library))
-                    : !(function->traits & TRAIT_MINE);
+                    : !(function->traits & TRAIT_AUTHORED);
 }
 
 /* sourceCpp numbers its libraries and their wrappers, and an anonymous function is named after a

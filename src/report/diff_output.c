@@ -31,7 +31,7 @@ static const char *describe_ratio(struct terminal_text *screen, enum metric metr
 static const struct change *change_to_show(const struct diff_row *row)
 {
     if (row->total.is_real &&
-        ((row->function->traits & TRAIT_MINE) || row->function->kind == FUNCTION_R))
+        ((row->function->traits & TRAIT_AUTHORED) || row->function->kind == FUNCTION_R))
         return &row->total;
     return row->self.is_real ? &row->self : NULL;
 }
@@ -80,7 +80,7 @@ static void write_rows(struct terminal_text *screen, enum metric metric, const d
     for (int pass = 0; pass < 2; pass++)
         vector_each (row, rows) {
             const struct change *change = change_to_show(row);
-            bool is_mine = row->function->traits & TRAIT_MINE;
+            bool is_mine = row->function->traits & TRAIT_AUTHORED;
             if (!change || is_mine != (pass == 0) || (++count > limit && limit != 0))
                 continue;
             GRID_ROW(&grid, format_amount(screen, metric, change->at[BEFORE].amount),

@@ -8,7 +8,8 @@ enum { FEWEST_SAMPLES = 25, MOST_FINDINGS = 3 };
 
 /* What is known of a node from its ancestors. Each is a node, or 0. */
 struct ancestry {
-    uint32_t mine;   /* the innermost of the user's */
+    uint32_t user; /* the innermost of the user's */
+    uint32_t mine; /* that, or a native function of any package's, if no R function is inside it */
     uint32_t native; /* the innermost native function that is not R's or libc's, if no R function is
                         inside it */
     uint32_t callback; /* the user's native function that called the R code running here */
@@ -44,11 +45,13 @@ static uint32_t find_unoptimised(struct evidence *evidence)
     return blame(evidence, native_of(evidence)->traits & TRAIT_UNOPTIMISED);
 }
 
+/* Lines would explain neither R code that is called back nor BLAS. */
 static uint32_t find_lineless(struct evidence *evidence)
 {
     uint32_t mine = ancestry_of(evidence)->mine;
     const struct named_function *function = call_tree_function(evidence->tree, mine);
-    return function->kind == FUNCTION_NATIVE && function->source == 0 &&
+    return ancestry_of(evidence)->native != 0 && evidence->leaf->category != CATEGORY_BLAS &&
+                   function->kind == FUNCTION_NATIVE && function->source == 0 &&
                    evidence->tree->nodes.items[mine].frame.line == 0
                ? mine
                : 0;
@@ -122,8 +125,8 @@ static const char *advise_optimising(struct terminal_text *screen, const struct 
                                      const struct named_function *function)
 {
     (void)screen, (void)tree;
-    return function->package ? "load_all() builds so: run pkgbuild::compile_dll(force" EQUALS
-                               "TRUE," NO_BREAK_SPACE "debug" EQUALS "FALSE) before it."
+    return function->package ? "load_all() builds so: run options(pkg.build_extra_flags" EQUALS
+                               "FALSE) and pkgbuild::clean_dll() before it."
                              : "Build it with -O2.";
 }
 
@@ -205,10 +208,12 @@ static struct ancestry *trace_ancestry(const struct call_tree *tree)
         if (!own->callback && call_tree_function(tree, own->mine)->kind == FUNCTION_NATIVE &&
             starts_callback(call_tree_function(tree, parent), function))
             own->callback = own->mine;
-        own->mine =
-            frame_is_mine(tree->index, &tree->nodes.items[i].frame) && function->has_real_name
-                ? i
-                : own->mine;
+        if (frame_is_mine(tree->index, &tree->nodes.items[i].frame) && function->has_real_name)
+            own->user = own->mine = i;
+        else if (function->kind == FUNCTION_R)
+            own->mine = own->user;
+        else if ((function->traits & TRAIT_THIRD_PARTY) && function->has_real_name)
+            own->mine = i;
         own->blas = function->traits & TRAIT_BLAS ? i : own->blas;
         if (function->kind == FUNCTION_R ||
             (function->kind == FUNCTION_NATIVE && !(function->traits & TRAIT_PLUMBING)))
@@ -272,8 +277,8 @@ static void apply(struct terminal_text *screen, struct evidence *evidence, const
 }
 
 /* The compiler is not sampled, so its time is known only for the whole job. */
-static void find_preparation(struct terminal_text *screen, const struct call_tree *tree,
-                             uint64_t work_amount, finding_vector *found)
+void findings_find_preparation(struct terminal_text *screen, const struct call_tree *tree,
+                               finding_vector *found)
 {
     const struct profile *profile = tree->profile;
     uint64_t compiler_ns = 0;
@@ -282,25 +287,22 @@ static void find_preparation(struct terminal_text *screen, const struct call_tre
         if (string_in_words(profile->processes[i].command ?: "",
                             "cc1* f951 clang* flang* rustc as ld* lto1*"))
             compiler_ns += tree->metric == METRIC_CPU ? profile->processes[i].cpu_ns : 0;
-    uint64_t amount = compiler_ns + tree->total.amount - work_amount;
+    uint64_t amount = compiler_ns;
     vector_each (leaf, &tree->leaves)
-        amount -= leaf->category == CATEGORY_OVERHEAD ? leaf->tally->weight.amount : 0;
-    if (amount <= work_amount || tree->total.samples == 0)
+        amount += leaf->category == CATEGORY_LOADING || leaf->category == CATEGORY_JIT
+                      ? leaf->tally->weight.amount
+                      : 0;
+    if (amount <= call_tree_work(tree) || tree->total.samples == 0)
         return;
-    const char *share = format_percent(screen, amount, amount + work_amount, 0);
-    struct finding finding = {
-        "start-up",
-        arena_format(&screen->scratch, "%s of the job is R's start-up and loading.", share),
-        "Load fewer packages, or give each run more to do.",
-        tree->metric,
-        amount,
-        amount + work_amount};
+    struct finding finding = {"start-up", "R's start-up and loading took longer than the work.",
+                              "Load fewer packages, or give each run more to do.", tree->metric,
+                              amount};
     if (compiler_ns > amount / 2) {
         finding.id = "compiling";
         finding.text =
             arena_format(&screen->scratch,
-                         "%s of the job is compiling and start-up, of which the compiler took %s.",
-                         share, format_duration(screen, compiler_ns));
+                         "Compiling and start-up took longer than the work; the compiler took %s.",
+                         format_duration(screen, compiler_ns));
         finding.remedy = "sourceCpp(cacheDir" EQUALS "...) keeps a build between runs.";
     }
     vector_push(found, finding);
@@ -323,7 +325,6 @@ static void find_in_time(struct terminal_text *screen, const struct call_tree *t
             apply(screen, &evidence, &rules[i], work, found);
     if (found->count > first)
         qsort(found->items + first, found->count - first, sizeof *found->items, compare_findings);
-    find_preparation(screen, tree, work, found);
     source_lines_deinit(&evidence.sources);
     free(evidence.ancestry);
 }

@@ -9,3 +9,7 @@
  * their size. The call tree must have lines and all frames. */
 void findings_find(struct terminal_text *screen, const struct call_tree *tree,
                    finding_vector *found);
+
+/* Appends one if start-up, loading and compilers have taken longer than the work. */
+void findings_find_preparation(struct terminal_text *screen, const struct call_tree *tree,
+                               finding_vector *found);

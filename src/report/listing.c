@@ -41,6 +41,12 @@ static void find_callees(const struct call_tree *tree, uint32_t caller, callees 
     table_deinit(&functions);
 }
 
+static bool is_end_of_search(const struct named_function *function)
+{
+    return (function->traits & (TRAIT_MINE | TRAIT_BLAS)) ||
+           (function->kind == FUNCTION_BUILTIN && !(function->traits & TRAIT_CALLS_NATIVE));
+}
+
 /* An expression template does its work far below the operator that the line seems to call, so this
  * follows the line's hottest call down for as long as that keeps most of the time. */
 const char *listing_main_callee(const struct call_tree *tree, const struct folded_frame *place)
@@ -56,7 +62,7 @@ const char *listing_main_callee(const struct call_tree *tree, const struct folde
     id_vector below = {0};
     vector_push(&level, start);
     const struct named_function *found = NULL;
-    while (start != 0 && !(found && (found->traits & (TRAIT_MINE | TRAIT_BLAS)))) {
+    while (start != 0 && !(found && is_end_of_search(found))) {
         uint32_t best = 0;
         below.count = 0;
         vector_each (node, &level)

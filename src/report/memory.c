@@ -3,7 +3,7 @@
 #include <signal.h>
 
 #include "base/clock.h"
-#include "report/hot_spots.h"
+#include "report/hot_lines.h"
 #include "report/listing.h"
 
 /* A line with less is not worth naming. */
@@ -74,7 +74,7 @@ static void add_lines(struct terminal_text *screen, struct grid *grid, const str
         part->metric == METRIC_PEAK && was_killed ? LINES_OF_A_KILLED_JOB : part->line_limit;
     struct source_lines sources = {tree};
     hot_lines lines = {0};
-    hot_spots_find_lines(tree, &lines);
+    hot_lines_find(tree, &lines);
     for (size_t i = 0; i < MIN(lines.count, limit) && lines.items[i].amount >= NOTABLE_BYTES; i++) {
         struct line_name name = listing_name_line(screen, &sources, &lines.items[i].place);
         GRID_ROW(grid, i == 0 ? part->label : "", name.place, name.text,
@@ -144,7 +144,7 @@ bool memory_find(struct terminal_text *screen, const struct sample_totals *total
         struct call_tree *tree = tree_of(totals, finding->metric);
         struct source_lines sources = {tree};
         hot_lines lines = {0};
-        hot_spots_find_lines(tree, &lines);
+        hot_lines_find(tree, &lines);
         const struct hot_line *line = vector_at(&lines, 0);
         if (line->amount >= finding->least &&
             (line->samples >= FEWEST_SAMPLES || finding->metric == METRIC_COPIED) &&

@@ -22,6 +22,18 @@ static uint32_t find_repeat(const calls *shown, uint32_t parent, uint32_t functi
     return 0;
 }
 
+void calls_link(calls *tree)
+{
+    for (uint32_t i = (uint32_t)tree->count - 1; i > 0; i--) {
+        struct call *call = &tree->items[i];
+        struct call *parent = &tree->items[call->parent];
+        call->total += call->self;
+        parent->total += call->total;
+        call->next_sibling = parent->first_child;
+        parent->first_child = i;
+    }
+}
+
 uint32_t *recursion_collapse(const struct call_tree *tree, calls *shown)
 {
     struct table keys = {0};
@@ -39,14 +51,7 @@ uint32_t *recursion_collapse(const struct call_tree *tree, calls *shown)
             vector_push(shown, (struct call){key[0], key[1]});
         shown->items[numbers[i]].self += node->self.amount;
     }
-    for (uint32_t i = (uint32_t)shown->count - 1; i > 0; i--) {
-        struct call *call = &shown->items[i];
-        struct call *parent = &shown->items[call->parent];
-        call->total += call->self;
-        parent->total += call->total;
-        call->next_sibling = parent->first_child;
-        parent->first_child = i;
-    }
+    calls_link(shown);
     table_deinit(&keys);
     return numbers;
 }

@@ -15,6 +15,9 @@ struct call {
 
 typedef VECTOR(struct call) calls;
 
+/* Sets the totals and the links to children, from the parents and the self amounts. */
+void calls_link(calls *tree);
+
 /* Fills an empty tree with the functions that the call tree lists. Returns the call of each of the
  * call tree's nodes, which the caller frees. The call tree must not have lines. */
 uint32_t *recursion_collapse(const struct call_tree *tree, calls *shown);

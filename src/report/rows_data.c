@@ -41,6 +41,7 @@ void rows_write_totals(struct text *out, const struct call_tree *tree)
                 tree->total.samples, share(tree->complete_samples, tree->total.samples),
                 share(tree->named_samples, tree->total.samples),
                 share(tree->total.amount, tree->total.amount + tree->unselected));
+    text_format(out, " \"named_by_amount\": %.6f,", share(tree->named_amount, tree->total.amount));
     data_add(out, (struct field){"partial", FIELD_FLAG, !profile_is_finished(tree->profile)});
 }
 

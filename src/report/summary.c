@@ -6,12 +6,20 @@
 void summary_init(struct summary *summary, struct terminal_text *screen,
                   const struct call_tree *tree)
 {
+    bool is_time = !metric_is_memory(tree->metric);
+    enum call_tree_detail work = is_time && call_tree_work(tree) > 0 ? TREE_WORK : 0;
     *summary = (struct summary){
-        tree, call_tree_create_of(tree->totals, TREE_LINES | TREE_WHOLE, tree->metric)};
-    hot_spots_init(&summary->spots, tree);
-    hot_spots_find_lines(summary->line_tree, &summary->lines);
+        tree, call_tree_create_of(tree->totals, tree->detail | work, tree->metric),
+        call_tree_create_of(tree->totals, TREE_LINES | TREE_WHOLE | work, tree->metric)};
+    hot_spots_init(&summary->spots, summary->tree);
+    hot_lines_find(summary->line_tree, &summary->lines);
     summary->lines.count = MIN(summary->lines.count, SUMMARY_LINES);
+    hot_lines_find_third_party(summary->line_tree, &summary->third_party_lines);
+    summary->third_party_lines.count =
+        MIN(summary->third_party_lines.count, SUMMARY_THIRD_PARTY_LINES);
     findings_find(screen, summary->line_tree, &summary->findings);
+    if (is_time && summary->findings.count == 0)
+        findings_find_preparation(screen, tree, &summary->findings);
     warnings_find(screen, tree, summary->spots.work.samples, &summary->warnings);
 }
 
@@ -20,6 +28,8 @@ void summary_deinit(struct summary *summary)
     vector_deinit(&summary->warnings);
     vector_deinit(&summary->findings);
     vector_deinit(&summary->lines);
+    vector_deinit(&summary->third_party_lines);
+    call_tree_destroy(summary->tree);
     hot_spots_deinit(&summary->spots);
     call_tree_destroy(summary->line_tree);
 }
@@ -90,12 +100,60 @@ const char *summary_times(struct terminal_text *screen, const struct call_tree *
                         (double)cpu_ns / (double)elapsed_ns);
 }
 
+const char *summary_whole(struct terminal_text *screen, const struct summary *summary)
+{
+    const struct call_tree *all = summary->all;
+    uint64_t whole = summary->tree->total.amount;
+    uint64_t own_ns = 0;
+    vector_each (leaf, &all->leaves)
+        own_ns += leaf->category == CATEGORY_OVERHEAD && whole < all->total.amount
+                      ? leaf->tally->weight.amount
+                      : 0;
+    bool is_whole_job = all->metric == METRIC_CPU && !selection_is_narrow(all->selection);
+    const struct {
+        const char *name;
+        uint64_t amount;
+    } parts[] = {{"start-up and loading", all->total.amount - whole - own_ns},
+                 {"not sampled", is_whole_job ? warnings_job_cpu_ns(all) - all->totals->cpu_ns : 0},
+                 {"mixprof", own_ns}};
+    struct text text = {0};
+    text_format(&text, "Shares are of %s", format_measure(screen, all->metric, whole));
+    const char *separator = ". Not in that: ";
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (parts[i].amount > whole / 50) {
+            text_format(&text, "%s%s %s", separator, parts[i].name,
+                        format_amount(screen, all->metric, parts[i].amount));
+            separator = ", ";
+        }
+    const char *kept = arena_format(&screen->scratch, "%s.", text_string(&text));
+    text_deinit(&text);
+    return kept;
+}
+
 const char *summary_path_heading(struct terminal_text *screen, const struct summary *summary)
 {
-    const struct hot_spots *spots = &summary->spots;
-    uint64_t amount = summary->tree->nodes.items[*vector_last(&spots->path)].total.amount;
-    bool is_mostly_loading = spots->leaves_out_loading && spots->work.amount < spots->loading;
-    return arena_format(&screen->scratch, "Hottest path%s (%s)",
-                        is_mostly_loading ? " outside start-up and loading" : "",
-                        format_percent(screen, amount, summary->tree->total.amount, 0));
+    return arena_format(&screen->scratch, "Hottest path (%s)",
+                        format_percent(screen, vector_last(&summary->spots.path)->amount,
+                                       summary->tree->total.amount, 0));
+}
+
+const char *summary_line_place(struct terminal_text *screen, const struct call_tree *tree,
+                               const struct hot_line *line, const char *place)
+{
+    const struct named_function *function = &tree->index->functions.items[line->place.function];
+    return function->package && (function->traits & TRAIT_THIRD_PARTY) &&
+                   !frame_is_mine(tree->index, &line->place)
+               ? arena_format(&screen->scratch, "%s: %s", function->package, place)
+               : place;
+}
+
+const char *summary_line_cause(struct terminal_text *screen, const struct call_tree *tree,
+                               const struct hot_line *line, const char *text)
+{
+    /* The line's own text matters more than a C++ template's name. */
+    enum { LONGEST_NAME = 16 };
+    const char *cause = hot_line_mostly(tree, line);
+    return cause && !strstr(text, cause) && strlen(cause) <= LONGEST_NAME
+               ? arena_format(&screen->scratch, "mostly %s", cause)
+               : "";
 }

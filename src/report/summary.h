@@ -3,21 +3,25 @@
 
 #include "report/data.h"
 #include "report/finding.h"
+#include "report/hot_lines.h"
 #include "report/hot_spots.h"
 #include "report/rows.h"
 #include "report/terminal_text.h"
 
 enum {
     SUMMARY_LINES = 5,
+    SUMMARY_THIRD_PARTY_LINES = 3,
     SUMMARY_FUNCTIONS = 8,
     SUMMARY_CATEGORY_DIVISOR = 200, /* a category with a smaller share is left out */
 };
 
 struct summary {
-    const struct call_tree *tree;
+    const struct call_tree *all;
+    struct call_tree *tree;      /* of the work alone, if there is any: every share is of this */
     struct call_tree *line_tree; /* with all frames, whatever the selection hides */
     struct hot_spots spots;
     hot_lines lines; /* at most SUMMARY_LINES */
+    hot_lines third_party_lines;
     finding_vector findings;
     finding_vector warnings;
 };
@@ -40,6 +44,16 @@ uint64_t summary_elapsed_ns(const struct profile *profile);
 
 /* "2.31 s elapsed, 2.19 s CPU (0.9 cores busy)". */
 const char *summary_times(struct terminal_text *screen, const struct call_tree *tree);
+
+/* "Shares are of 1.10 s of work. Not in that: ..." */
+const char *summary_whole(struct terminal_text *screen, const struct summary *summary);
+
+/* For a hot line whose name has `place` and `text`: the place, with its package if that is not the
+ * user's; and "mostly BLAS", or "" if that would add nothing to the text. */
+const char *summary_line_place(struct terminal_text *screen, const struct call_tree *tree,
+                               const struct hot_line *line, const char *place);
+const char *summary_line_cause(struct terminal_text *screen, const struct call_tree *tree,
+                               const struct hot_line *line, const char *text);
 
 /* "Hottest path (31%)". There must be a path. */
 const char *summary_path_heading(struct terminal_text *screen, const struct summary *summary);

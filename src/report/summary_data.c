@@ -54,10 +54,10 @@ static void write_findings(struct output *output, const finding_vector *findings
     }
 }
 
-static void write_lines(struct output *output)
+static void write_lines(struct output *output, const hot_lines *lines)
 {
     const struct call_tree *tree = output->summary.line_tree;
-    vector_each (line, &output->summary.lines)
+    vector_each (line, lines)
         data_write_row(
             output->out, DATA_JSON,
             &(struct fields){{
@@ -65,23 +65,33 @@ static void write_lines(struct output *output)
                 {"line", FIELD_NUMBER, line->place.line},
                 {"path", .text = path_of(output, &line->place)},
                 {"function", .text = function_of(output, &line->place)},
+                {"package", .text = tree->index->functions.items[line->place.function].package},
                 {"text", .text = place_quote(output->screen, &output->sources, &line->place)},
                 field_amount("amount", tree->metric, line->amount),
                 field_share("share", line->amount, tree->total.amount),
-                {"mostly", .text = listing_main_callee(tree, &line->place)},
+                {"mostly", .text = hot_line_mostly(tree, line)},
             }});
+}
+
+static void write_my_lines(struct output *output)
+{
+    write_lines(output, &output->summary.lines);
+}
+
+static void write_package_lines(struct output *output)
+{
+    write_lines(output, &output->summary.third_party_lines);
 }
 
 static void write_path(struct output *output)
 {
     const struct call_tree *tree = output->summary.tree;
-    vector_each (node, &output->summary.spots.path)
-        data_write_row(
-            output->out, DATA_JSON,
-            &(struct fields){{
-                {"name", .text = call_tree_function(tree, *node)->name},
-                field_share("share", tree->nodes.items[*node].total.amount, tree->total.amount),
-            }});
+    vector_each (step, &output->summary.spots.path)
+        data_write_row(output->out, DATA_JSON,
+                       &(struct fields){{
+                           {"name", .text = tree->index->functions.items[step->function].name},
+                           field_share("share", step->amount, tree->total.amount),
+                       }});
 }
 
 static void write_categories(struct output *output)
@@ -139,15 +149,20 @@ static void write_json(struct output *output)
     static const struct {
         const char *name;
         void (*write)(struct output *output);
-    } arrays[] = {{"runs", write_runs},           {"categories", write_categories},
-                  {"path", write_path},           {"lines", write_lines},
-                  {"functions", write_functions}, {"findings", write_causes},
+    } arrays[] = {{"runs", write_runs},
+                  {"categories", write_categories},
+                  {"path", write_path},
+                  {"lines", write_my_lines},
+                  {"package_lines", write_package_lines},
+                  {"functions", write_functions},
+                  {"findings", write_causes},
                   {"warnings", write_warnings}};
-    const struct call_tree *tree = output->summary.tree;
+    const struct call_tree *tree = output->summary.all;
     data_start(output->out, NULL, tree->metric);
     data_add(output->out,
              (struct field){"elapsed", FIELD_SECONDS, summary_elapsed_ns(tree->profile)});
     data_add(output->out, (struct field){"cpu", FIELD_SECONDS, warnings_job_cpu_ns(tree)});
+    data_add(output->out, field_amount("work", tree->metric, output->summary.tree->total.amount));
     rows_write_totals(output->out, tree);
     for (size_t i = 0; i < COUNT_OF(arrays); i++) {
         text_format(output->out, "%s\n \"%s\": [", i > 0 ? "]," : "", arrays[i].name);

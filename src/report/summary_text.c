@@ -39,9 +39,6 @@ static void write_categories(struct terminal_text *screen, const struct summary 
                     arena_format(&screen->scratch, "%s %s", row->name,
                                  format_percent(screen, row->self.amount, tree->total.amount, 0)));
     print_blank_line(screen);
-    if (tree->metric != METRIC_CPU)
-        print_heading(screen, "%s (%s)", metrics[tree->metric].title,
-                      format_amount(screen, tree->metric, tree->total.amount));
     print_list(screen, &items, "   ");
     vector_deinit(&items);
     rows_deinit(&rows);
@@ -54,8 +51,8 @@ static void write_path(struct terminal_text *screen, const struct summary *summa
     print_blank_line(screen);
     print_heading(screen, "%s", summary_path_heading(screen, summary));
     string_vector names = {0};
-    vector_each (node, &summary->spots.path)
-        vector_push(&names, call_tree_function(summary->tree, *node)->name);
+    vector_each (step, &summary->spots.path)
+        vector_push(&names, summary->tree->index->functions.items[step->function].name);
     print_short_list(screen, &names, " > ", PATH_HEAD, PATH_LINES);
     vector_deinit(&names);
 }
@@ -81,20 +78,21 @@ static void write_functions(struct terminal_text *screen, const struct summary *
 }
 
 static void write_lines(struct terminal_text *screen, const struct call_tree *tree,
-                        const hot_lines *lines, size_t limit)
+                        const char *heading, const hot_lines *lines, size_t limit)
 {
     if (lines->count == 0)
         return;
     struct source_lines sources = {tree};
-    struct grid grid = {"scr", "  "};
-    GRID_ROW(&grid, "Your hottest lines", "", metrics[tree->metric].heading);
+    struct grid grid = {"scrl", "  "};
+    GRID_ROW(&grid, heading, "", metrics[tree->metric].heading, "");
     for (const struct hot_line *line = lines->items; line < lines->items + MIN(lines->count, limit);
          line++) {
         struct line_name name = listing_name_line(screen, &sources, &line->place);
-        GRID_ROW(&grid, name.place, name.text,
+        GRID_ROW(&grid, summary_line_place(screen, tree, line, name.place), name.text,
                  metric_is_memory(tree->metric)
                      ? format_amount(screen, tree->metric, line->amount)
-                     : format_percent(screen, line->amount, tree->total.amount, 0));
+                     : format_percent(screen, line->amount, tree->total.amount, 0),
+                 summary_line_cause(screen, tree, line, name.text));
     }
     print_blank_line(screen);
     print_grid(screen, &grid);
@@ -143,14 +141,17 @@ static void write_tables(struct terminal_text *screen, const struct summary *sum
                          size_t foot_lines)
 {
     const hot_lines *lines = &summary->lines;
+    const hot_lines *others = &summary->third_party_lines;
     enum { HEADING_LINES = 2, PROMPT_LINES = 2 };
     size_t height =
         screen->height ? MIN(screen->height - PROMPT_LINES, SCREEN_LINES) : SCREEN_LINES;
     size_t used = terminal_text_line_count(screen) + foot_lines +
-                  (size_t)HEADING_LINES * (1 + (lines->count > 0));
+                  (size_t)HEADING_LINES * (1 + (lines->count > 0) + (others->count > 0)) +
+                  others->count;
     size_t room = height - MIN(used, height);
     size_t line_count = MIN(lines->count, MAX(room / 3, FEWEST_LINES));
-    write_lines(screen, summary->line_tree, lines, line_count);
+    write_lines(screen, summary->line_tree, "Your hottest lines", lines, line_count);
+    write_lines(screen, summary->line_tree, "In other packages", others, others->count);
     write_functions(screen, summary,
                     MAX(MIN(room - MIN(line_count, room), SUMMARY_FUNCTIONS), FEWEST_FUNCTIONS));
 }
@@ -176,6 +177,7 @@ void summary_write(struct terminal_text *screen, const struct call_tree *tree,
     ending_write(screen, tree);
     write_selection_share(screen, tree);
     if (tree->total.samples > 0) {
+        print_paragraph(screen, "%s", summary_whole(screen, &summary));
         write_categories(screen, &summary);
         write_path(screen, &summary);
         write_tables(screen, &summary, terminal_text_line_count(&foot));

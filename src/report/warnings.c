@@ -129,13 +129,28 @@ const char *warnings_describe_samples(struct terminal_text *screen, const struct
         rate.hz = (double)tree->total.samples / clock_seconds(MAX(tree->total.amount, 1));
         cause = NULL;
     }
-    return arena_format(&screen->scratch, "%s at %s%s, %s complete, %s named.",
+    const struct run *run = &tree->profile->runs[1];
+    bool tells_rate = run->asked_hz != 0 || cause;
+    return arena_format(&screen->scratch, "Based on %s%s%s%s.",
                         format_count(screen, tree->total.samples, "sample"),
-                        format_rate(screen, rate.hz),
-                        cause ? arena_format(&screen->scratch, " (%s)", cause) : "",
-                        format_percent(screen, tree->complete_samples, tree->total.samples,
-                                       tree->complete_samples < tree->total.samples),
-                        format_percent(screen, tree->named_samples, tree->total.samples, 0));
+                        tells_rate ? " at " : "", tells_rate ? format_rate(screen, rate.hz) : "",
+                        tells_rate && cause ? arena_format(&screen->scratch, " (%s)", cause) : "");
+}
+
+static void find_unknowns(struct warner warner, const struct call_tree *tree)
+{
+    uint64_t cut = tree->total.samples - tree->complete_samples;
+    uint64_t nameless = tree->total.amount - tree->named_amount;
+    if (cut > tree->total.samples / NOTABLE_DIVISOR)
+        warn(
+            warner, (struct finding){"incomplete-stacks"},
+            "In %s of the samples, some callers could not be found; they are shown as <truncated>.",
+            format_percent(warner.screen, cut, tree->total.samples, 0));
+    if (nameless > tree->total.amount / 4)
+        warn(warner,
+             (struct finding){"unnamed-functions", .metric = tree->metric, .amount = nameless},
+             "%s is in functions whose library has no names for them; they are shown by address.",
+             format_amount(warner.screen, tree->metric, nameless));
 }
 
 static void find_shortage(struct warner warner, const struct call_tree *tree, uint64_t work_samples)
@@ -239,6 +254,10 @@ static void find_waiting(struct warner warner, const struct call_tree *tree)
         warn(warner, (struct finding){"waiting", .remedy = wall, .amount = tree->waiting_ns},
              "It waited for %s; %s shows where.", format_duration(warner.screen, tree->waiting_ns),
              wall);
+    if (tree->preempted_ns > MAX(tree->total.amount / 4, 2 * NOTABLE_NS))
+        warn(warner, (struct finding){"no-free-core", .amount = tree->preempted_ns},
+             "For %s it was ready to run, but no core was free.",
+             format_duration(warner.screen, tree->preempted_ns));
     if ((wants_wall || waits_much) && tree->stackless_ns > tree->waiting_ns / 2)
         warn(warner,
              (struct finding){"waits-without-stacks", .remedy = "mixprof doctor",
@@ -258,6 +277,7 @@ void warnings_find(struct terminal_text *screen, const struct call_tree *tree,
     struct warner warner = {screen, found};
     warnings_find_losses(screen, tree->profile, found);
     find_other_commands(warner, tree);
+    find_unknowns(warner, tree);
     if (metric_is_memory(tree->metric))
         return;
     find_remainder(warner, tree);

@@ -35,6 +35,7 @@ struct r_function_definition {
     uint32_t line;
     struct span name; /* empty if it has none */
     struct span package;
+    struct span package_folder; /* empty if it is not known */
 };
 
 /* An R srcfile, whose `text` is empty unless R holds it; or the text of one call. */

@@ -73,7 +73,7 @@ static void place(struct search *search, r_object primitive, size_t fallback)
     };
     if (definition.name.size > 0 && !string_in_words(definition.name.bytes, control_flow))
         search->found[search->count++] =
-            (struct r_builtin){frame, r_number_function(search->reader, &definition)};
+            (struct r_builtin){frame, r_number_function(search->reader, &definition, 0)};
 }
 
 /* What the evaluator in `frame` is calling, unless it is only evaluating something else. */

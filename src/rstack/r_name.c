@@ -21,6 +21,7 @@ struct naming {
     r_object closure;
     r_object home; /* the closure's environment */
     bool home_is_base;
+    r_object namespace; /* that encloses it, or 0 */
     size_t size;
     char name[R_NAME_LIMIT];
 };
@@ -48,7 +49,7 @@ static bool is_base(const struct r_reader *reader, r_object environment)
 
 /* The package whose namespace encloses the closure. A namespace's parent holds its imports, and
  * is called "imports:PACKAGE". */
-static struct span find_package(const struct naming *naming, bool *is_home)
+static struct span find_package(struct naming *naming, bool *is_home)
 {
     static const char prefix[] = "imports:";
     const size_t prefix_size = sizeof prefix - 1;
@@ -58,10 +59,13 @@ static struct span find_package(const struct naming *naming, bool *is_home)
         *is_home = i == 0;
         if (is_base(naming->reader, environment))
             return R_NAME("base");
+        r_object inner = environment;
         environment = r_environment_parent(naming->memory, environment);
         struct span name = r_text(naming->memory, r_attribute(naming->memory, environment, "name"));
-        if (name.size > prefix_size && memcmp(name.bytes, prefix, prefix_size) == 0)
+        if (name.size > prefix_size && memcmp(name.bytes, prefix, prefix_size) == 0) {
+            naming->namespace = inner;
             return (struct span){name.bytes + prefix_size, name.size - prefix_size};
+        }
     }
     *is_home = false;
     return R_NAME("");
@@ -238,6 +242,6 @@ struct r_function r_name_closure(struct r_reader *reader, uintptr_t context)
     if (find_name(&naming) && home_is_namespace)
         definition.flags = R_FUNCTION_IN_NAMESPACE;
     definition.name = (struct span){naming.name, naming.size};
-    function.number = r_number_function(reader, &definition);
+    function.number = r_number_function(reader, &definition, naming.namespace);
     return function;
 }

@@ -51,13 +51,18 @@ static uint64_t hash_span(uint64_t seed, struct span span)
     return hash_bytes(seed, span.bytes, span.size);
 }
 
-uint32_t r_number_function(struct r_reader *reader, struct r_function_definition *function)
+uint32_t r_number_function(struct r_reader *reader, struct r_function_definition *function,
+                           r_object namespace)
 {
     uint64_t hash = hash_word(function->flags, (uint64_t)function->source << 32 | function->line);
     hash = hash_span(hash_span(hash, function->name), function->package);
     struct r_known *slot = find_known(reader, hash);
     if (is_known(reader, slot))
         return slot->number;
+    const struct memory *memory = reader->memory;
+    r_object facts = namespace ? r_variable(memory, namespace, R_NAME(".__NAMESPACE__.")) : 0;
+    function->package_folder =
+        facts ? r_text(memory, r_variable(memory, facts, R_NAME("path"))) : R_NAME("");
     function->number = next_number(reader);
     return remember(reader, slot, hash, reader->sink.function(reader->sink.receiver, function));
 }

@@ -84,7 +84,8 @@ static inline r_object r_global(const struct r_reader *reader, enum r_export var
 void r_reader_forget(struct r_reader *reader);
 
 /* The number of a function, source or call, which is defined for the receiver if it is new. */
-uint32_t r_number_function(struct r_reader *reader, struct r_function_definition *function);
+uint32_t r_number_function(struct r_reader *reader, struct r_function_definition *function,
+                           r_object namespace);
 uint32_t r_number_source(struct r_reader *reader, r_object srcfile);
 uint32_t r_number_call(struct r_reader *reader, r_object bytecode, r_object call);
 

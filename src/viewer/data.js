@@ -19,12 +19,19 @@
  */
 
 /**
+ * @typedef {{fn: number, place: string, text: string, cause: string, weight: number, whole: number}} SummaryLine
+ */
+
+/**
  * What is said of the whole recording under one metric.
  * @typedef {object} Metric
  * @property {string} name
  * @property {string} title
  * @property {Unit} unit
  * @property {string} times
+ * @property {string} whole what the summary's shares are of
+ * @property {SummaryLine[]} lines
+ * @property {SummaryLine[]} packageLines
  * @property {string} pathHeading
  * @property {number[]} path the hottest, as functions
  * @property {number} subject the function to look at first

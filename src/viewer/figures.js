@@ -137,36 +137,32 @@ function sumStacks(keys, count, tree, weights) {
 }
 
 /**
+ * The summary's figures for a selection. Shares of time are of the work, if there is any.
  * @param {import("./scene.js").Recording} recording
  * @param {import("./data.js").Metric} metric
  * @param {Float64Array} weights
  */
-export function hottestLines(
+export function summaryFigures(
   { profile, entries, sources: { places }, plainTrees },
   metric,
   weights,
 ) {
-  const { categories } = profile;
-  const work = sumStacks(
-    entries.stackCategories,
-    categories.length,
-    plainTrees.lines,
-    weights,
-  ).reduce((sum, weight, category) => sum + (categories[category].isWork ? weight : 0), 0);
-  const keys = metric.unit === "seconds" ? entries.stackTimeLines : entries.stackMemoryLines;
+  const isTime = metric.unit === "seconds";
+  const all = ranked(
+    sumStacks(entries.stackCategories, profile.categories.length, plainTrees.lines, weights),
+  ).map(({ key, weight }) => ({ ...profile.categories[key], weight }));
+  const sum = (/** @type {{weight: number}[]} */ rows) =>
+    rows.reduce((total, { weight }) => total + weight, 0);
+  const work = all.filter(({ isWork }) => isWork);
+  const categories = isTime && work.length > 0 ? work : all;
+  const whole = sum(categories);
+  const keys = isTime ? entries.stackTimeLines : entries.stackMemoryLines;
   const sums = sumStacks(keys, places.length + 1, plainTrees.lines, weights).subarray(1);
-  return ranked(sums, work / profile.hotLineDivisor)
-    .slice(0, profile.hotLineLimit)
-    .map(({ key, weight }) => ({ place: places[key], weight }));
-}
-
-/**
- * @param {import("./scene.js").Recording} recording
- * @param {import("./tree.js").Weighed} weighed
- * @param {Float64Array} weights
- */
-export function categoryRows({ profile, entries }, { tree, total: [whole] }, weights) {
-  return ranked(sumStacks(entries.stackCategories, profile.categories.length, tree, weights))
-    .filter(({ weight }) => weight * profile.categoryDivisor >= whole)
-    .map(({ key, weight }) => ({ name: profile.categories[key].name, weight }));
+  return {
+    whole,
+    categories: categories.filter(({ weight }) => weight * profile.categoryDivisor >= whole),
+    lines: ranked(sums, sum(work) / profile.hotLineDivisor)
+      .slice(0, profile.hotLineLimit)
+      .map(({ key, weight }) => ({ place: places[key], weight })),
+  };
 }

@@ -3,8 +3,8 @@
 import { chooseFunction, openPlace } from "./choose.js";
 import { categoryColour, colouredName, legend } from "./colours.js";
 import { fill, make } from "./dom.js";
-import { categoryRows, hottestLines } from "./figures.js";
-import { percent } from "./format.js";
+import { summaryFigures } from "./figures.js";
+import { amount, percent } from "./format.js";
 import { barCell } from "./list.js";
 import { placeName, placeText } from "./listing.js";
 import { memo } from "./memo.js";
@@ -50,21 +50,33 @@ function pathSteps({ profile }, path) {
 }
 
 /**
+ * @param {Omit<import("./data.js").SummaryLine, "fn">} line
+ * @param {() => void} click
+ */
+function lineRow({ place, text, cause, weight, whole }, click) {
+  return make(
+    "button",
+    { class: "row", title: text, click },
+    make("span", { class: "figure" }, barCell(percent(weight, whole, 0), weight / whole)),
+    make("span", { class: "place" }, place),
+    make("code", { class: "text" }, text),
+    cause !== "" && make("span", { class: "cause quiet" }, cause),
+  );
+}
+
+/**
  * @param {Recording} recording
  * @param {{place: import("./data.js").Place, weight: number}} line
  * @param {number} whole
+ * @param {import("./data.js").SummaryLine[]} known the lines of the whole recording, if that is shown
  */
-function hotLine({ profile, sources }, { place, weight }, whole) {
+function hotLine({ profile, sources }, { place, weight }, whole, known) {
   const [fn, file, line] = place;
   const { name } = profile.functions[fn];
-  const text = placeText(sources, place).trim();
-  return make(
-    "button",
-    { class: "row", title: text, click: () => openPlace(place) },
-    make("span", { class: "figure" }, barCell(percent(weight, whole, 0), weight / whole)),
-    make("span", { class: "place" }, line ? placeName(sources, file, line) : name),
-    make(text ? "code" : "span", { class: "text" }, text || (line ? `in ${name}` : "")),
-  );
+  const text = placeText(sources, place).trim() || (line ? `in ${name}` : "");
+  const where = line ? placeName(sources, file, line) : name;
+  const cause = known.find((other) => line > 0 && other.place === where)?.cause ?? "";
+  return lineRow({ place: where, text, cause, weight, whole }, () => openPlace(place));
 }
 
 /**
@@ -83,13 +95,15 @@ export function summaryPanel(recording) {
      * @param {import("./data.js").Metric} metric
      * @param {boolean} isPart
      * @param {Float64Array} weights
-     * @param {import("./tree.js").Weighed} functions
      */
-    (metric, isPart, weights, functions) => {
-      const [whole] = functions.total;
+    (metric, isPart, weights) => {
+      const { whole, categories, lines: hottest } = summaryFigures(recording, metric, weights);
       const scope = isPart ? " in the whole recording" : "";
-      const lines = hottestLines(recording, metric, weights).map((line) =>
-        hotLine(recording, line, whole),
+      const lines = hottest.map((line) =>
+        hotLine(recording, line, whole, isPart ? [] : metric.lines),
+      );
+      const packageLines = metric.packageLines.map((line) =>
+        lineRow(line, () => chooseFunction(line.fn)),
       );
       const findings = metric.findings.map(({ id, text, remedy }) =>
         make("li", { "data-id": id }, `${text} ${remedy}`),
@@ -100,7 +114,13 @@ export function summaryPanel(recording) {
         metric.ending.length > 0 && make("pre", { class: "ending" }, metric.ending.join("\n")),
         recording.profile.memory &&
           make("p", { class: "memory" }, make("strong", {}, "Memory: "), recording.profile.memory),
-        whole > 0 && categoryBar(categoryRows(recording, functions, weights), whole),
+        whole > 0 &&
+          make(
+            "p",
+            { class: "quiet" },
+            isPart ? `Shares are of the selection's ${amount(whole, metric.unit)}.` : metric.whole,
+          ),
+        whole > 0 && categoryBar(categories, whole),
         make(
           "div",
           { class: "parts" },
@@ -109,6 +129,11 @@ export function summaryPanel(recording) {
           make(
             "div",
             {},
+            packageLines.length > 0 &&
+              summaryPart(
+                `In other packages${scope}`,
+                make("div", { class: "hot-lines" }, ...packageLines),
+              ),
             metric.path.length > 0 &&
               summaryPart(metric.pathHeading + scope, pathSteps(recording, metric.path)),
             findings.length > 0 && summaryPart(`Findings${scope}`, make("ul", {}, ...findings)),
@@ -127,7 +152,7 @@ export function summaryPanel(recording) {
     element,
     /** @param {import("./scene.js").Scene} scene */
     show(scene) {
-      draw(scene.metric, isNarrow(scene.selection), scene.stackTotals.weights, scene.functions);
+      draw(scene.metric, isNarrow(scene.selection), scene.stackTotals.weights);
     },
   };
 }

@@ -70,3 +70,7 @@ expect_refusal <- function(result, status, pattern) {
 amount_in <- function(run, name, metric, ...) {
   report(run, "--metric", metric, "--focus", paste0("^", name, "$"), ...)$total
 }
+
+summary_of <- function(run, ...) {
+  jsonlite::fromJSON(output_of(c(mixprof_path, "summary", run$path, "--format", "json", ...)))
+}

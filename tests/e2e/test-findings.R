@@ -32,8 +32,9 @@ test_that("sound code has no finding", {
 
 test_that("a finding's share is the measured one", {
   rows <- report(run, "--focus", "^with_garbage$", "--by", "category")
+  work <- with(rows$rows, sum(self[!name %in% c("start-up and loading", "JIT", "mixprof")]))
   share <- as.numeric(sub("^- (\\d+)%.*", "\\1", in_function("with_garbage")))
-  expect_lte(abs(share - 100 * row_of(rows, "GC")$self / rows$total), 1)
+  expect_lte(abs(share - 100 * row_of(rows, "GC")$self / work), 1)
 })
 
 built_with <- function(flags) {
@@ -65,10 +66,6 @@ test_that("a job that is mostly start-up or compilation is told so", {
   expect_equal(findings_of(record("-e", "source('helpers.R'); spin(3)")), "")
 })
 
-summary_of <- function(run, ...) {
-  jsonlite::fromJSON(output_of(c(mixprof_path, "summary", run$path, "--format", "json", ...)))
-}
-
 test_that("JSON has each finding with its id, its place and the screen's words", {
   ids <- c(with_churn = "malloc-churn", with_temporaries = "r-temporaries",
            with_checks = "bounds-checks", with_callbacks = "r-callbacks", with_copies = "copies",
@@ -81,10 +78,10 @@ test_that("JSON has each finding with its id, its place and the screen's words",
   json <- summary_of(run, "--focus", "^with_copies$")
   copies <- json$findings[json$findings$id == "copies", ]
   expect_equal(list(copies$file, copies$line, copies$"function"), list("findings.R", 12, "changed"))
-  expect_equal(copies$share, copies$amount / json$total, tolerance = 1e-4)
+  expect_equal(copies$share, copies$amount / json$work, tolerance = 1e-4)
   expect_equal(json$lines$line[1], 12)
   expect_equal(json$lines$text[1], trimws(readLines(file.path(cases, "findings.R"))[12]))
-  expect_equal(json$lines$share, json$lines$amount / json$total, tolerance = 1e-4)
+  expect_equal(json$lines$share, json$lines$amount / json$work, tolerance = 1e-4)
   expect_true(all(is.na(summary_of(run, "--no-source")$lines$text)))
 })
 

@@ -53,13 +53,14 @@ test_that("a library that is loaded during the recording has its threads and reg
                           "p <- mixprof::stop_profiling()"))
 })
 
-test_that("regions work under mixprof run, where a second recording is refused", {
+test_that("regions work under mixprof run, where mixprof() makes one", {
   script <- write_file("job.R", c(load_regions,
                                   "x <- mixprof::with_region('r', .Call('marked_work'))",
-                                  "try(mixprof::mixprof(1))"))
+                                  "mixprof::mixprof(sqrt(2))", "try(mixprof::start_profiling())"))
   run <- record(script, env = with_package)
   expect_marked_work(run)
-  expect_match(unwrap(run$stderr), "already being profiled")
+  expect_equal(row_of(report(run, "--by", "region"), "sqrt(2)")$calls, 1)
+  expect_match(unwrap(run$stderr), "marks a region .*already being profiled")
 })
 
 test_that("native code starts and stops a recording", {

@@ -89,14 +89,11 @@ for (jit in c("3", "0")) {
   })
 }
 
-hottest_lines <- function(run) {
-  jsonlite::fromJSON(output_of(c(mixprof_path, "summary", run$path, "--format", "json")))$lines
-}
-
 test_that("the first screen and annotate lead with the hot line of a sourced file", {
   steps <- write_file("steps.R", c("a <- 1", "for (i in 1:1e7) a <- a + sqrt(i)", "b <- 1"))
   run <- record(write_file("main.R", sprintf("source('%s')", steps)))
-  expect_equal(as.list(hottest_lines(run)[1, c("file", "line")]), list(file = "steps.R", line = 2))
+  expect_equal(as.list(summary_of(run)$lines[1, c("file", "line")]),
+               list(file = "steps.R", line = 2))
   expect_match(mixprof("annotate", run$path)$stdout, "a <- a + sqrt(i)", fixed = TRUE)
 })
 

@@ -37,7 +37,7 @@ test_that("a thread gets 1 kHz for 5 s, and then the tick", {
 test_that("--rate fixes the rate", {
   slow <- record("--rate", "50", "--", burner_program, "1")
   expect_equal(rate_of(slow), 50, tolerance = 0.05)
-  expect_match(slow$stderr, "samples at 5\\d Hz,|samples at 49 Hz,")
+  expect_match(slow$stderr, "samples at (5\\d|49) Hz[.]")
   fast <- record("--rate", "5000", "--", burner_program, "1")
   expect_equal(rate_of(fast), if (has_perf) 5000 else kernel$tick_hz, tolerance = 0.05)
   expect_seconds(report(fast)$total, 1)

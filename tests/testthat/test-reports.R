@@ -104,3 +104,13 @@ test_that("write_profile() takes % as `output` does, and returns the file's real
   expect_equal(basename(path), paste0("100%-", Sys.getpid(), ".mixprof"))
   expect_s3_class(read_profile(path), "mixprof_profile")
 })
+
+test_that("summary() is the first screen, and code of several lines makes one title", {
+  profile <- mixprof({
+    a <- 1
+    if (a > 0)
+      a <- 2
+  })
+  expect_equal(unclass(summary(profile)), capture.output(print(profile)))
+  expect_match(summary(profile)[1], "{ a <- 1; if (a > 0) a <- 2 }:", fixed = TRUE)
+})

@@ -35,9 +35,9 @@ static void session_init(struct session *session, uint64_t startup_ns)
     send_thread(session, EVENT_THREAD_START, 0, startup_ns);
     struct definition_sink sink = encoder_sink(&session->encoder);
     sink.function(sink.receiver,
-                  &(struct r_function_definition){2, .name = R_NAME("f"), R_NAME("")});
+                  &(struct r_function_definition){2, .name = R_NAME("f"), R_NAME(""), R_NAME("")});
     sink.function(sink.receiver,
-                  &(struct r_function_definition){3, .name = R_NAME("g"), R_NAME("")});
+                  &(struct r_function_definition){3, .name = R_NAME("g"), R_NAME(""), R_NAME("")});
 }
 
 /* `functions` are the numbers of those that follow the shared frames, as digits. */
@@ -114,7 +114,7 @@ TEST(a_wait_that_was_not_seen_goes_where_the_thread_last_ran)
     /* The outside walker has numbers of its own. */
     struct definition_sink sink = encoder_sink(&session.encoder);
     sink.function(sink.receiver,
-                  &(struct r_function_definition){2, .name = R_NAME("h"), R_NAME("")});
+                  &(struct r_function_definition){2, .name = R_NAME("h"), R_NAME(""), R_NAME("")});
     send_sample(&session, (struct event_sample){.weight_ns = 30 * NS_PER_MS, .cause = CAUSE_WAIT},
                 "2");
     sketch_expect(session_decode(&session), "f;g 1000\nf;g;<waiting> 20000\nh;<waiting> 30000\n");

@@ -168,8 +168,11 @@ test("in the summary", async () => {
   const lines = page.getByRole("region", { name: "Your hottest lines" }).getByRole("button");
   assert.ok((await lines.count()) >= 3);
   for (const line of (await lines.all()).slice(0, 3)) {
-    const [share, place, text] = await line.locator("> *").allTextContents();
-    assert.ok(printed.includes(`${place} ${text} ${share}\n`), `${place} is not in ${printed}`);
+    const [share, place, text, cause] = await line.locator("> *").allTextContents();
+    assert.ok(
+      printed.includes(`${place} ${text} ${share}${cause ? ` ${cause}` : ""}\n`),
+      `${place} is not in ${printed}`,
+    );
   }
   const path = await page.locator(".steps bdi").allTextContents();
   assert.ok(printed.includes(`\n ${path.join(" > ")}\n`));

@@ -104,6 +104,9 @@ static struct error *execute(const struct command *command, char **arguments)
     struct recording_result result = {0};
     struct error *error = options_parse(command, arguments, rules, NULL, &(struct operands){0})
                               ?: recording_finish(&recording, &texts);
+    struct text title = {0};
+    recording_append_code(&title, recording.title ?: "");
+    recording.title = recording.title ? text_string(&title) : NULL;
     recording.output = is_for_slices ? NULL : recording.output;
     recording.on_orphaned = tells_where ? tell_where : tell_of_failure;
     close_inherited();
@@ -111,6 +114,7 @@ static struct error *execute(const struct command *command, char **arguments)
     if (error && !result.has_run)
         fputs(error->message, stdout);
     error_destroy(error);
+    text_deinit(&title);
     vector_deinit(&recording.counted);
     free(result.saved.output.path);
     return NULL;

@@ -59,3 +59,19 @@ struct error *recording_summarise(const struct saved_profile *saved, FILE *strea
     reading_close(&reading);
     return error;
 }
+
+void recording_append_code(struct text *title, const char *code)
+{
+    for (const char *at = code; *at; at++) {
+        if (*at != '\n') {
+            text_append_bytes(title, *at == '\t' ? " " : at, 1);
+            continue;
+        }
+        /* deparse() leaves a space at the end of a line that goes on. */
+        bool goes_on = at == code || strchr(" {(,;+-*/=<>|&%~", at[-1]);
+        bool has_space = at > code && at[-1] == ' ';
+        at += strspn(at, " \t\n") - 1;
+        goes_on |= strchr("})", at[1]) || string_starts_with(at + 1, "else ");
+        text_append(title, has_space || !at[1] ? "" : goes_on ? " " : "; ");
+    }
+}

@@ -29,3 +29,6 @@ void recording_remark(const char *sentence);
 /* Shows the summary of a profile that was saved whole. With NULL for `stream`, it shows only what
  * was lost, on standard error. */
 MUST_CHECK struct error *recording_summarise(const struct saved_profile *saved, FILE *stream);
+
+/* Appends R code on one line, with semicolons between its statements. */
+void recording_append_code(struct text *title, const char *code);

@@ -62,7 +62,8 @@ static void prepare_expressions(struct launch *launch)
         vector_push(&launch->arguments, "-e");
         vector_push(&launch->arguments, *expression);
         text_format(&text, "%s\n", *expression);
-        text_format(&launch->title, "%s-e %s", launch->title.count ? " " : "", *expression);
+        text_append(&launch->title, launch->title.count ? " -e " : "-e ");
+        recording_append_code(&launch->title, *expression);
     }
     script_init(&launch->script, "-e", text_string(&text), text.count);
     text_deinit(&text);

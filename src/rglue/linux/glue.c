@@ -67,6 +67,13 @@ static SEXP is_recording(void)
     return Rf_ScalarLogical(control && control->is_started());
 }
 
+static SEXP has_other_recorder(void)
+{
+    const struct control *found = control ?: dlsym(RTLD_DEFAULT, CONTROL_SYMBOL);
+    struct settings settings;
+    return Rf_ScalarLogical(found && !found->is_started() && found->find_recorder(&settings));
+}
+
 /* A kernel without Yama does not know the request, and needs none. */
 static SEXP allow_tracers(SEXP allow)
 {
@@ -122,9 +129,16 @@ attribute_visible void R_init_mixprof(DllInfo *library);
 void R_init_mixprof(DllInfo *library)
 {
     static const R_CallMethodDef routines[] = {
-        ROUTINE(load_agent, 1),   ROUTINE(start_recording, 3), ROUTINE(stop_recording, 0),
-        ROUTINE(is_recording, 0), ROUTINE(begin_region, 1),    ROUTINE(end_region, 1),
-        ROUTINE(read_clock, 0),   ROUTINE(allow_tracers, 1),   ROUTINE(saved_path, 0),
+        ROUTINE(load_agent, 1),
+        ROUTINE(start_recording, 3),
+        ROUTINE(stop_recording, 0),
+        ROUTINE(is_recording, 0),
+        ROUTINE(has_other_recorder, 0),
+        ROUTINE(begin_region, 1),
+        ROUTINE(end_region, 1),
+        ROUTINE(read_clock, 0),
+        ROUTINE(allow_tracers, 1),
+        ROUTINE(saved_path, 0),
         {NULL, NULL, 0},
     };
     R_registerRoutines(library, NULL, routines, NULL, NULL);
