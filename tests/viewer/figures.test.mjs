@@ -36,12 +36,10 @@ async function assertTable(page, options, path = profile) {
 }
 
 async function assertCategories(page, options) {
-  const { rows, total } = json("report", profile, "--by", "category", ...options);
   assertSameRows(
     await page.locator(".categories li").allTextContents(),
-    rows.filter((row) => row.self >= total / 200),
-    (text, row) =>
-      text.startsWith(row.name) && isRounded(text.split(" ").at(-1), (100 * row.self) / total),
+    json("summary", profile, ...options).categories,
+    (text, row) => text.startsWith(row.name) && isRounded(text.split(" ").at(-1), 100 * row.share),
   );
 }
 

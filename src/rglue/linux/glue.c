@@ -70,8 +70,7 @@ static SEXP is_recording(void)
 static SEXP has_other_recorder(void)
 {
     const struct control *found = control ?: dlsym(RTLD_DEFAULT, CONTROL_SYMBOL);
-    struct settings settings;
-    return Rf_ScalarLogical(found && !found->is_started() && found->find_recorder(&settings));
+    return Rf_ScalarLogical(found && !found->is_started() && found->find_recorder(NULL));
 }
 
 /* A kernel without Yama does not know the request, and needs none. */

@@ -193,7 +193,8 @@ static const char *saved_path(void)
 static bool find_recorder(struct settings *settings)
 {
     agent_start();
-    *settings = agent.settings;
+    if (settings)
+        *settings = agent.settings;
     return agent_is_recorded();
 }
 

@@ -33,7 +33,7 @@ struct control {
     /* Whether this process has started and not stopped; its forks have not. */
     bool (*is_started)(void);
 
-    /* Whether any recorder has this process, and then its address. */
+    /* Whether any recorder has this process, and then its address, unless `settings` is NULL. */
     bool (*find_recorder)(struct settings *settings);
 
     /* The CPU time that the recording has sampled. Signal-safe. */
