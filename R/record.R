@@ -49,7 +49,8 @@ mark_instead <- function(code, env) {
 # The first few lines of the code, which the recorder joins.
 title_of <- function(code, most = 5) {
   lines <- deparse(code, width.cutoff = 500, nlines = most + 1)
-  paste(c(lines[seq_len(min(length(lines), most))], if (length(lines) > most) "..."), collapse = "\n")
+  if (length(lines) > most) lines[most + 1] <- "..."
+  paste(lines, collapse = "\n")
 }
 
 # The profile says in `runs` how often the code ran.
@@ -116,11 +117,12 @@ check_settings <- function(rate = NULL, all_processes = FALSE, output = NULL, me
        count = if (length(count) > 0) count)
 }
 
-# R compiles a loop in the global environment before it runs it, and keeps the lines of its body only
-# if there is a current srcref. An expression vector sets one.
+# R compiles a loop in the global environment before it runs it, and keeps the lines of its body
+# only if there is a current srcref. An expression vector sets one.
 keep_loop_lines <- function(code) {
   body <- code
-  while (is.call(body) && is.name(body[[1]]) && as.character(body[[1]]) %in% c("for", "while", "repeat")) {
+  loops <- expression(`for`, `while`, `repeat`)
+  while (is.call(body) && any(vapply(loops, identical, TRUE, body[[1]]))) {
     body <- body[[length(body)]]
   }
   if (identical(body, code) || !is.list(attr(body, "srcref"))) return(code)

@@ -1,4 +1,4 @@
-# R's syntactic forms. Each line that is marked has 90 ms of CPU time, and no other has any to speak of.
+# R's syntactic forms. Each marked line has 90 ms of CPU time, and no other has any to speak of.
 source("helpers.R", keep.source = FALSE)
 for (i in 1:3) {
   if (i > 0) {

@@ -65,12 +65,13 @@ test_that("native code that only calls back is not blamed, and other native code
 })
 
 test_that("the advice for load_all()'s -O0 works when it is carried out", {
-  load <- sprintf("pkgload::load_all('%s', quiet = TRUE); invisible(native())", make_package("dev"))
-  findings <- summary_of(record("-e", load))$findings
+  folder <- make_package("dev")
+  load <- "pkgload::load_all(quiet = TRUE); invisible(native())"
+  findings <- summary_of(record("-e", load, wd = folder))$findings
   remedy <- findings$remedy[findings$id == "unoptimised"]
   steps <- regmatches(remedy, gregexpr("(options|pkgbuild::\\w+)\\([^)]*\\)", remedy))[[1]]
   expect_length(steps, 2)
-  after <- record("-e", paste(c(steps, load), collapse = "\n"), wd = sub(".*?'(.*?)'.*", "\\1", load))
+  after <- record("-e", paste(c(steps, load), collapse = "\n"), wd = folder)
   expect_gt(row_of(report(after), "count_up")$total, 0.05)
   expect_false("unoptimised" %in% summary_of(after)$findings$id)
 })
@@ -81,8 +82,8 @@ test_that("the screen stops at a builtin, and all its shares are of the work", {
   expect_false("native" %in% json$functions$kind)
   expect_equal(unique(json$path$name), "order")
   rows <- report(run, "--by", "category")$rows
-  expect_equal(json$work, sum(rows$self[!rows$name %in% c("start-up and loading", "JIT", "mixprof")]),
-               tolerance = 1e-4)
+  is_work <- !rows$name %in% c("start-up and loading", "JIT", "mixprof")
+  expect_equal(json$work, sum(rows$self[is_work]), tolerance = 1e-4)
   expect_equal(json$categories$share, json$categories$amount / json$work, tolerance = 1e-4)
   expect_match(unwrap(run$stderr), "Shares are of .* CPU time. Not in that: start-up and loading")
 })
@@ -113,7 +114,7 @@ test_that("time without a free core is not called waiting", {
 
 test_that("each step of a magrittr pipe has only its own time", {
   run <- record(script("library(magrittr)", "slow <- function(x) { spin(0.4); x }",
-                       "last <- function(x) x", "y <- 1 %>% last() %>% slow() %>% rev() %>% last()"))
+                       "last <- function(x) x", "1 %>% last() %>% slow() %>% rev() %>% last()"))
   rows <- report(run)$rows
   expect_seconds(row_of(report(run, "--ignore", "<JIT>"), "slow")$total, 0.4)
   expect_lt(sum(rows$total[rows$name %in% c("last", "rev")]), 2 * tick)
@@ -131,7 +132,8 @@ test_that("Shiny's reactives have their lines", {
 
 test_that("dump gives a script's own lines, and a command line has no ~+~", {
   path <- write_file("my job.R", c("options(keep.source = TRUE)", "", "nap <- function() {",
-                                   "  writeLines('asleep'); flush(stdout()); Sys.sleep(60)", "}", "nap()"))
+                                   "  writeLines('asleep'); flush(stdout()); Sys.sleep(60)", "}",
+                                   "nap()"))
   job <- start_job(path)
   shown <- mixprof("dump", job$get_pid())$stdout
   expect_match(shown, "nap +R +my job.R:4")

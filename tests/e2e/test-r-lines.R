@@ -62,7 +62,8 @@ hot_forms <- grep("# hot$", forms)
 
 lines_by_rprof <- function(jit) {
   path <- file.path(new_folder(), "Rprof.out")
-  code <- "Rprof('%s', interval = 0.01, line.profiling = TRUE); source('forms.R', keep.source = TRUE)"
+  code <- "Rprof('%s', interval = 0.01, line.profiling = TRUE)
+    source('forms.R', keep.source = TRUE)"
   output_of(c("Rscript", "-e", sprintf(code, path)), env = c(R_ENABLE_JIT = jit))
   samples <- grep("^(1#\\d+ )?.*\"spin\" 1#", readLines(path), value = TRUE)
   as.integer(sub(".*?\"spin\" 1#(\\d+) .*", "\\1", samples, perl = TRUE))
@@ -99,8 +100,8 @@ test_that("the first screen and annotate lead with the hot line of a sourced fil
 
 test_that("a function that is sent to a worker keeps the script's lines", {
   run <- record(write_file("sends.R", c(
-    "cluster <- parallel::makeCluster(1)", "work <- function() {", "  for (i in 1:1e7) sqrt(i)", "}",
-    "invisible(parallel::clusterCall(cluster, work))", "parallel::stopCluster(cluster)"
+    "cluster <- parallel::makeCluster(1)", "work <- function() {", "  for (i in 1:1e7) sqrt(i)",
+    "}", "invisible(parallel::clusterCall(cluster, work))", "parallel::stopCluster(cluster)"
   )))
   hottest <- report(run, "--by", "line", "--focus", "^work$|anonymous")$rows[1, ]
   expect_equal(list(hottest$file, hottest$line), list("sends.R", 3))

@@ -1,6 +1,6 @@
 # Threads that are over before a tick. As the tests of waiting do, this needs a free core: a thread
-# that has to queue for one starts just after a tick, and not at a random time. Here each thread takes
-# over the core of the one before it.
+# that has to queue for one starts just after a tick, and not at a random time. Here each thread
+# takes over the core of the one before it.
 
 test_that("threads of 2 ms are placed where they ran, with or without perf events", {
   script <- write_file("brief.R", c(

@@ -114,3 +114,11 @@ test_that("summary() is the first screen, and code of several lines makes one ti
   expect_equal(unclass(summary(profile)), capture.output(print(profile)))
   expect_match(summary(profile)[1], "{ a <- 1; if (a > 0) a <- 2 }:", fixed = TRUE)
 })
+
+test_that("a bare loop in the global environment keeps the lines of its body", {
+  code <- "mixprof::mixprof(for (.i in 1:3e6) {\n  .i\n  sqrt(.i) + log(.i) + sin(.i)\n})"
+  profile <- eval(parse(text = code, keep.source = TRUE)[[1]], globalenv())
+  rm(".i", envir = globalenv())
+  lines <- as.data.frame(profile, by = "line")
+  expect_equal(lines$line[which.max(lines$self)], 3)
+})

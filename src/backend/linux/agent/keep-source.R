@@ -2,8 +2,8 @@
 # the user's. It turns on keep.source, for R's lines, and puts R_TESTS back.
 options(keep.source = TRUE)
 
-# R compiles a loop at the top level before it runs it. It keeps the lines of the loop's body only if
-# it is given a srcref to start from, which a script's top level lacks. This supplies a brace's.
+# R compiles a loop at the top level before it runs it. It keeps the lines of the loop's body only
+# if it is given a srcref to start from, which a script's top level lacks. This supplies a brace's.
 setHook(packageEvent("compiler", "onLoad"), function(...) {
   first_brace <- function(code) {
     srcrefs <- attr(code, "srcref")
