@@ -74,7 +74,9 @@ test_that("a recorder that crashes still passes signals on, and ends as the prog
   started <- start_patient("spin(0.05)", "-q")
   await_commit(started)
   output_of(c("kill", "-s", "SEGV", started$process$get_pid()))
-  await(function() "--await" %in% ps::ps_cmdline(started$process$as_ps_handle()))
+  # The file is empty for a moment, during the exec.
+  command <- sprintf("/proc/%d/cmdline", started$process$get_pid())
+  await(function() length(grepRaw("--await", readBin(command, "raw", 4096), fixed = TRUE)) > 0)
   started$process$signal(tools::SIGTERM)
   run <- finish_recording(started)
   expect_equal(run$status, -tools::SIGTERM)
