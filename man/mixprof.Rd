@@ -26,7 +26,7 @@ hundreds of samples, which is enough for firm figures.}
 
 \item{all_processes}{Whether to sample children that are not R too, such as the compiler.}
 
-\item{output}{A file to record to. \verb{\%h} is the host, \verb{\%p} the process id and \verb{\%\%} a percent sign.
+\item{output}{A file to record to. \verb{\%h} is the host, \verb{\%p} the process id and \code{\%\%} a percent sign.
 A profile that is there is kept, with \code{.old} in its name. Without \code{output}, a profile is left
 only if R crashes or quits meanwhile; a message says where, and so does \code{last_profile()} in a
 new session.}

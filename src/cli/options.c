@@ -26,6 +26,7 @@ static const char selection_help[] =
     "                   run --memory: alloc, allocs, peak, leaked or copied\n"
     "  --mine[=NAME]    charge library code to your code, or to a package or a file\n"
     "  --no-native      hide compiled code's frames; their time goes to R's\n"
+    "  --work           leave out start-up and loading, as the summary does\n"
     "  --source-path D  look in this folder for sources that the profile lacks\n"
     "  --raw            show every frame, the interpreter's too\n"
     "  --full-names     tell C++ overloads and template instances apart\n"
@@ -122,6 +123,7 @@ static void add_selection_rules(rule_vector *rules, struct selection *selection,
                                             .list = &selection->my_packages});
     vector_push(rules, (struct option_rule){"source-path", .list = &selection->source_paths});
     vector_push(rules, (struct option_rule){"no-native", .flag = &selection->hides_native});
+    vector_push(rules, (struct option_rule){"work", .flag = &selection->is_only_work});
     vector_push(rules, (struct option_rule){"raw", .flag = &selection->is_raw});
     vector_push(rules, (struct option_rule){"full-names", .flag = &selection->uses_full_names});
 }

@@ -152,6 +152,7 @@ void html_write_diff(struct text *out, const struct html_request *request, const
     json_open(&json, "metric", '{');
     html_describe_metric(&json, diff->views[AFTER]->metric);
     json_close(&json, '}');
+    text_format(&json, ",\"drift\":%.4f", diff->judge.drift);
     diff_write_overview(&screen, diff);
     html_write_lines(&json, "overview", &screen);
     write_functions(&json, &shown);

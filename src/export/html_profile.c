@@ -8,12 +8,19 @@
 #include "report/summary.h"
 #include "report/warnings.h"
 
+/* The page has switches for these options. */
+static struct selection without_switches(struct selection selection)
+{
+    selection.is_raw = selection.is_only_mine = selection.hides_native = selection.is_only_work =
+        false;
+    return selection;
+}
+
 struct selection html_selection(const struct selection *given)
 {
-    struct selection selection = *given;
+    struct selection selection = without_switches(*given);
     selection.metric = METRIC_WALL;
     selection.lists_samples = selection.keeps_every_thread = selection.reads_memory = true;
-    selection.is_raw = selection.is_only_mine = false;
     return selection;
 }
 
@@ -131,7 +138,6 @@ static struct error *write_metrics(struct text *json, struct terminal_text *scre
     struct error *error = NULL;
     const char *memory = "";
     struct text counts = {0};
-    selection.is_raw = selection.is_only_mine = false;
     json_open(json, "metrics", '[');
     selection.reads_memory = profile_memory_mode(profile) != MEMORY_OFF;
     for (selection.metric = METRIC_CPU; selection.metric <= METRIC_WALL && !error;
@@ -195,8 +201,7 @@ static void write_groups(struct text *json, const struct profile *profile)
 static bool is_plain(const struct selection *selection)
 {
     return !selection_is_narrow(selection) && selection->filters[FILTER_HIDE].count == 0 &&
-           selection->my_packages.count == 0 && !selection->uses_full_names &&
-           !selection->hides_native;
+           selection->my_packages.count == 0 && !selection->uses_full_names;
 }
 
 struct error *html_write_profile(struct text *out, const struct html_request *request,
@@ -214,12 +219,13 @@ struct error *html_write_profile(struct text *out, const struct html_request *re
     json_string(&json, "metric", metrics[given->metric].name);
     json_flag(&json, "isRaw", given->is_raw);
     json_flag(&json, "isOnlyMine", given->is_only_mine);
+    json_flag(&json, "hidesNative", given->hides_native);
     json_integer(&json, "hotLineLimit", SUMMARY_LINES);
     json_integer(&json, "hotLineDivisor", HOT_LINE_DIVISOR);
     json_integer(&json, "categoryDivisor", SUMMARY_CATEGORY_DIVISOR);
     write_functions(&json, totals);
     write_groups(&json, totals->profile);
-    error = write_metrics(&json, &screen, totals->unredacted, *given);
+    error = write_metrics(&json, &screen, totals->unredacted, without_switches(*given));
     json_close(&json, '}');
     terminal_text_deinit(&screen);
 

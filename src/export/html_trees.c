@@ -3,7 +3,8 @@
 #include "report/recursion.h"
 
 /* In the order of the blocks' numbers. */
-static const enum call_tree_detail variants[] = {0, TREE_MINE, TREE_RAW, TREE_MINE | TREE_RAW};
+static const enum call_tree_detail variants[] = {
+    0, TREE_MINE, TREE_RAW, TREE_MINE | TREE_RAW, TREE_NO_NATIVE, TREE_MINE | TREE_NO_NATIVE};
 
 static uint32_t tally_index(const struct call_tree *tree, const struct call_tree_leaf *leaf)
 {

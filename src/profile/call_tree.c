@@ -51,7 +51,7 @@ static void trim(const struct call_tree *tree, folded_frames *frames)
         has_host = frame->is_inlined;
         const struct named_function *function = &functions[frame->function];
         if ((tree->totals->matches.functions[frame->function] & FILTER_BIT(FILTER_HIDE)) ||
-            (tree->selection->hides_native && function->kind == FUNCTION_NATIVE) ||
+            ((tree->detail & TREE_NO_NATIVE) && function->kind == FUNCTION_NATIVE) ||
             (is_only_mine && !frame_is_mine(tree->index, frame)))
             continue;
         has_host = true;
@@ -192,6 +192,16 @@ static void link_nodes(struct call_tree *tree)
     tree->total = nodes[0].total;
 }
 
+static enum call_tree_detail detail_asked_for(const struct selection *selection,
+                                              enum call_tree_detail detail, enum metric metric)
+{
+    bool is_whole = detail & TREE_WHOLE;
+    return (selection->is_only_mine && !is_whole ? TREE_MINE : 0) |
+           (selection->is_raw && !is_whole ? TREE_RAW : 0) |
+           (selection->hides_native ? TREE_NO_NATIVE : 0) |
+           (selection->is_only_work && !metric_is_memory(metric) ? TREE_WORK : 0);
+}
+
 struct call_tree *call_tree_create(const struct sample_totals *totals, enum call_tree_detail detail)
 {
     return call_tree_create_of(totals, detail, totals->selection->metric);
@@ -201,19 +211,16 @@ struct call_tree *call_tree_create_of(const struct sample_totals *totals,
                                       enum call_tree_detail detail, enum metric metric)
 {
     struct call_tree *tree = HEAP_NEW(struct call_tree);
-    const struct selection *selection = totals->selection;
-    *tree = (struct call_tree){
-        totals,
-        totals->profile,
-        selection,
-        &totals->index,
-        detail | (selection->is_only_mine && !(detail & TREE_WHOLE) ? TREE_MINE : 0),
-        metric,
-        .unselected = metric_is_memory(metric) ? 0 : totals->unselected_ns};
-    struct builder builder = {tree,
-                              {tree->profile, tree->index,
-                               (detail & TREE_RAW) || (selection->is_raw && !(detail & TREE_WHOLE)),
-                               detail & TREE_INLINING}};
+    detail |= detail_asked_for(totals->selection, detail, metric);
+    *tree = (struct call_tree){totals,
+                               totals->profile,
+                               totals->selection,
+                               &totals->index,
+                               detail,
+                               metric,
+                               .unselected = metric_is_memory(metric) ? 0 : totals->unselected_ns};
+    struct builder builder = {
+        tree, {tree->profile, tree->index, detail & TREE_RAW, detail & TREE_INLINING}};
     vector_push(&tree->nodes, (struct call_tree_node){0});
     vector_each (tally, &totals->tallies)
         add_tally(&builder, tally);
@@ -250,7 +257,7 @@ bool call_tree_lists(const struct call_tree *tree, uint32_t function)
 bool call_tree_keeps(const struct call_tree *tree, uint32_t function)
 {
     return !(tree->totals->matches.functions[function] & FILTER_BIT(FILTER_HIDE)) &&
-           !(tree->selection->hides_native &&
+           !((tree->detail & TREE_NO_NATIVE) &&
              tree->index->functions.items[function].kind == FUNCTION_NATIVE) &&
            (!(tree->detail & TREE_MINE) ||
             (tree->index->functions.items[function].traits & TRAIT_MINE));

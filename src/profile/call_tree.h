@@ -26,11 +26,13 @@ enum call_tree_detail {
     /* One node for all of a function's lines. R's top level is there only if no R function is. */
     TREE_FUNCTIONS = 0,
     TREE_LINES = 1,
-    TREE_MINE = 2,      /* a flag: as with --mine, which the selection may ask for too */
-    TREE_RAW = 4,       /* likewise for --raw */
-    TREE_WHOLE = 8,     /* a flag: as if the selection had neither */
-    TREE_INLINING = 16, /* a flag: frames say whether they are inlined */
-    TREE_WORK = 32,     /* a flag: without the samples that are not work */
+    /* The rest are flags. The selection may ask for the first four too. */
+    TREE_MINE = 2,      /* as with --mine */
+    TREE_RAW = 4,       /* as with --raw */
+    TREE_NO_NATIVE = 8, /* as with --no-native */
+    TREE_WORK = 16,     /* without the samples that are not work */
+    TREE_WHOLE = 32,    /* as if the selection had neither --mine nor --raw */
+    TREE_INLINING = 64, /* frames say whether they are inlined */
 };
 
 struct call_tree {

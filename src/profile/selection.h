@@ -33,6 +33,7 @@ struct selection {
     bool keeps_every_thread; /* for a reader that chooses the metric and the threads itself */
     bool is_raw;
     bool hides_native;
+    bool is_only_work; /* under a metric of time */
     bool is_only_mine;
     string_vector my_packages;  /* and files; if there are none, each local package is */
     string_vector source_paths; /* folders with the sources that the profile lacks */

@@ -7,8 +7,10 @@
 /* Caches and neighbours do not slow all code alike. This is the deviation of a row's time in one
  * run, beyond the common factor. */
 #define ROW_NOISE 0.05
-/* A common factor beyond this is no accident of the machine's. */
-#define LARGEST_DRIFT 1.4
+/* A common factor beyond this is put down to the machine only if the user's code agrees on it. */
+#define USUAL_DRIFT 1.4
+/* Ratios agree if they are within this factor of their median. */
+#define AGREEMENT 1.15
 
 #define LEAST_CHANGE 0.01
 
@@ -28,22 +30,75 @@ static int compare_doubles(const void *a, const void *b)
     return COMPARE(*(const double *)a, *(const double *)b);
 }
 
-struct change_judge change_judge_create(const struct weight totals[2], const struct change *parts,
-                                        size_t part_count, size_t test_count)
+typedef VECTOR(double) ratio_vector;
+
+static bool is_telling(const struct change *part)
+{
+    return MIN(part->at[BEFORE].samples, part->at[AFTER].samples) >= TELLING_SAMPLES;
+}
+
+static double ratio_of(const struct change *part)
+{
+    return (double)part->at[AFTER].amount / (double)MAX(part->at[BEFORE].amount, 1);
+}
+
+static bool is_within(double ratio, double centre, double factor)
+{
+    return ratio < centre * factor && ratio > centre / factor;
+}
+
+/* Of the telling parts; 1 if there are too few. */
+static double median_ratio(const change_vector *parts)
+{
+    ratio_vector ratios = {0};
+    vector_each (part, parts)
+        if (is_telling(part))
+            vector_push(&ratios, ratio_of(part));
+    vector_sort(&ratios, compare_doubles);
+    double median = 1;
+    if (ratios.count >= TELLING_ROWS)
+        median = sqrt(ratios.items[(ratios.count - 1) / 2] * ratios.items[ratios.count / 2]);
+    vector_deinit(&ratios);
+    return median;
+}
+
+/* A busier machine slows everything alike, while edits give all sorts of ratios. So most parts must
+ * agree on the ratio, and no two may have stayed as they were. */
+static bool is_machines_doing(const change_vector *parts, double ratio)
+{
+    size_t telling = 0;
+    size_t agreeing = 0;
+    size_t unmoved = 0;
+    vector_each (part, parts) {
+        telling += is_telling(part);
+        agreeing += is_telling(part) && is_within(ratio_of(part), ratio, AGREEMENT);
+        unmoved += is_telling(part) && is_within(ratio_of(part), 1, AGREEMENT);
+    }
+    return agreeing >= TELLING_ROWS && 2 * agreeing > telling && unmoved < 2;
+}
+
+struct change_judge change_judge_create(const struct weight totals[2], const change_vector *parts,
+                                        const change_vector *own_parts, size_t test_count)
 {
     struct change_judge judge = {{totals[BEFORE], totals[AFTER]},
-                                 1,
-                                 normal_threshold(FALSE_ALARMS / (double)MAX(test_count, 1))};
-    VECTOR(double) ratios = {0};
-    for (const struct change *part = parts; part_count > 0 && part < parts + part_count; part++)
-        if (MIN(part->at[BEFORE].samples, part->at[AFTER].samples) >= TELLING_SAMPLES)
-            vector_push(&ratios,
-                        (double)part->at[AFTER].amount / (double)MAX(part->at[BEFORE].amount, 1));
-    vector_sort(&ratios, compare_doubles);
-    if (ratios.count >= TELLING_ROWS)
-        judge.factor = sqrt(ratios.items[(ratios.count - 1) / 2] * ratios.items[ratios.count / 2]);
-    vector_deinit(&ratios);
+                                 .factor = median_ratio(parts),
+                                 .threshold =
+                                     normal_threshold(FALSE_ALARMS / (double)MAX(test_count, 1))};
+    double own_ratio = median_ratio(own_parts);
+    if (!is_within(own_ratio, 1, USUAL_DRIFT) && is_machines_doing(own_parts, own_ratio))
+        judge.drift = judge.factor = own_ratio;
+    else
+        judge.drift = is_within(judge.factor, 1, USUAL_DRIFT) ? judge.factor : 1;
+    vector_each (part, parts)
+        if (is_telling(part) && is_within(ratio_of(part), judge.drift, USUAL_DRIFT))
+            for (int side = BEFORE; side <= AFTER; side++)
+                weight_add(&judge.steady[side], part->at[side]);
     return judge;
+}
+
+bool change_judge_has_large_drift(const struct change_judge *judge)
+{
+    return !is_within(judge->drift, 1, USUAL_DRIFT);
 }
 
 static double mean_sample_amount(const struct weight *weight)
@@ -78,12 +133,16 @@ static double time_score(const struct change_judge *judge, const struct change *
     return (after - before) / sqrt(MAX(variance, 1));
 }
 
-static double share_score(const struct change_judge *judge, const struct change *change)
+/* Likewise for its share of the whole; or, if `is_among_steady`, of itself and the steady parts. */
+static double share_score(const struct change_judge *judge, const struct change *change,
+                          bool is_among_steady)
 {
     double shares[2];
     double counts[2]; /* of equal samples that would be as precise */
     for (int side = BEFORE; side <= AFTER; side++) {
-        double total = (double)MAX(judge->totals[side].amount, 1);
+        uint64_t whole = is_among_steady ? judge->steady[side].amount + change->at[side].amount
+                                         : judge->totals[side].amount;
+        double total = (double)MAX(whole, 1);
         shares[side] = (double)change->at[side].amount / total;
         counts[side] = total / MAX(sample_amount(judge, change, side), 1);
     }
@@ -109,12 +168,23 @@ bool change_is_real(const struct change_judge *judge, const struct change *chang
 {
     if (judge->is_repeatable)
         return has_moved(judge, change);
-    double sign = change_amount(change) < 0 ? -1 : 1;
-    /* When one row grows much, the others' shares fall; they must not pass on the drift alone. */
-    double drift = fabs(log(judge->factor)) < log(LARGEST_DRIFT) ? judge->factor : 1;
-    return sign * time_score(judge, change, 1) > judge->threshold &&
-           sign * time_score(judge, change, drift) > judge->threshold &&
-           sign * share_score(judge, change) > judge->threshold;
+    double sign = change_beyond_drift(judge, change) < 0 ? -1 : 1;
+    /* A slower machine can hide a gain. But no row is called slower unless it takes longer. */
+    bool has_own_time_moved = sign < 0 ? change_judge_has_large_drift(judge) ||
+                                             time_score(judge, change, 1) < -judge->threshold / 2
+                                       : time_score(judge, change, 1) > judge->threshold;
+    /* Where another row gains far more, this one's share of the whole rises in spite of its gain.
+     */
+    return has_own_time_moved &&
+           sign * time_score(judge, change, judge->drift) > judge->threshold &&
+           (sign * share_score(judge, change, false) > judge->threshold ||
+            (judge->steady[BEFORE].amount > 0 &&
+             sign * share_score(judge, change, true) > judge->threshold));
+}
+
+double change_beyond_drift(const struct change_judge *judge, const struct change *change)
+{
+    return (double)change->at[AFTER].amount - judge->drift * (double)change->at[BEFORE].amount;
 }
 
 double change_amount(const struct change *change)

@@ -1,8 +1,8 @@
 /* Deciding which times differ between two profiles.
  *
  * Two runs of one program differ by far more than sampling error, but mostly by a common factor:
- * the machine's speed. So a row has changed only if its time and its share of the total have both
- * moved, the same way, by more than sampling error and some noise allow for that many rows. */
+ * the machine's speed. So a row has changed only if it has moved against that factor, and against
+ * the other rows, by more than sampling error and some noise allow for that many rows. */
 #pragma once
 
 #include "profile/sample_totals.h"
@@ -15,18 +15,29 @@ struct change {
     bool is_real;
 };
 
+typedef VECTOR(struct change) change_vector;
+
 struct change_judge {
     struct weight totals[2];
-    double factor;      /* how much longer the typical row takes; 1 if too few rows can tell */
-    double threshold;   /* in standard errors */
-    bool is_repeatable; /* memory is: runs differ only by sampling error */
+    struct weight steady[2]; /* the parts that moved by about the drift */
+    double factor;           /* how much longer the typical row takes; 1 if too few rows can tell */
+    double drift;            /* as much of that as is put down to the machine */
+    double threshold;        /* in standard errors */
+    bool is_repeatable;      /* memory is: runs differ only by sampling error */
 };
 
-/* `parts` are times that do not overlap, and `test_count` is how many changes will be judged. */
-struct change_judge change_judge_create(const struct weight totals[2], const struct change *parts,
-                                        size_t part_count, size_t test_count);
+/* `parts` are times that do not overlap. So are `own_parts`, but there is one for each piece of the
+ * user's code, with all that it runs. `test_count` is how many changes will be judged. */
+struct change_judge change_judge_create(const struct weight totals[2], const change_vector *parts,
+                                        const change_vector *own_parts, size_t test_count);
+
+/* Whether the drift is so large that plain times would mislead. */
+bool change_judge_has_large_drift(const struct change_judge *judge);
 
 bool change_is_real(const struct change_judge *judge, const struct change *change);
+
+/* How much more time it takes than the drift accounts for. */
+double change_beyond_drift(const struct change_judge *judge, const struct change *change);
 
 double change_amount(const struct change *change);
 

@@ -134,7 +134,7 @@ static int compare_rows(const void *first, const void *second)
     const struct diff_row *a = first;
     const struct diff_row *b = second;
     return COMPARE(diff_row_has_changed(b), diff_row_has_changed(a))
-               ?: COMPARE(fabs(change_amount(&b->total)) + fabs(change_amount(&b->self)), fabs(change_amount(&a->total)) + fabs(change_amount(&a->self)))
+               ?: COMPARE(b->size, a->size)
                ?: strcmp(a->function->name, b->function->name);
 }
 
@@ -143,6 +143,8 @@ static void judge_rows(const struct change_judge *judge, diff_rows *list)
     vector_each (row, list) {
         row->self.is_real = change_is_real(judge, &row->self);
         row->total.is_real = change_is_real(judge, &row->total);
+        row->size = fabs(change_beyond_drift(judge, &row->total)) +
+                    fabs(change_beyond_drift(judge, &row->self));
     }
     vector_sort(list, compare_rows);
 }
@@ -158,27 +160,60 @@ static size_t count_tests(const diff_rows *list)
     return count;
 }
 
-void diff_init(struct diff *diff, const struct call_tree *before, const struct call_tree *after)
+static void match_all(struct diff *diff, const struct call_tree *before,
+                      const struct call_tree *after)
 {
     *diff = (struct diff){{before, after}, {{before->total, after->total}}};
     struct matcher matcher = {diff, {{before, {before}}, {after, {after}}}};
     match_rows(&matcher, BY_FUNCTION, &diff->functions);
     match_rows(&matcher, BY_LINE, &diff->lines);
-    VECTOR(struct change) parts = {0};
-    vector_each (row, &diff->functions)
-        vector_push(&parts, row->self);
-    diff->judge = change_judge_create(diff->whole.at, parts.items, parts.count,
-                                      count_tests(&diff->functions) + count_tests(&diff->lines));
-    diff->judge.is_repeatable = metric_is_memory(after->metric);
-    diff->judge.factor = diff->judge.is_repeatable ? 1 : diff->judge.factor;
-    judge_rows(&diff->judge, &diff->functions);
-    judge_rows(&diff->judge, &diff->lines);
-    vector_deinit(&parts);
     text_deinit(&matcher.key);
     for (int side = BEFORE; side <= AFTER; side++) {
         source_lines_deinit(&matcher.sides[side].sources);
         table_deinit(&matcher.sides[side].texts);
     }
+}
+
+/* Each of the user's functions and top-level lines, and R's start-up, with all that it runs. */
+static void find_own_parts(const struct diff *diff, change_vector *parts)
+{
+    struct call_tree *trees[2];
+    for (int side = BEFORE; side <= AFTER; side++)
+        trees[side] =
+            call_tree_create(diff->views[side]->totals, TREE_LINES | TREE_MINE | TREE_WHOLE);
+    struct diff own;
+    match_all(&own, trees[BEFORE], trees[AFTER]);
+    const struct named_function *functions = trees[AFTER]->index->functions.items;
+    vector_each (row, &own.functions)
+        if (row->function != &functions[RUNTIME_TOP_LEVEL] &&
+            ((row->function->traits & TRAIT_MINE) || row->function == &functions[RUNTIME_STARTUP]))
+            vector_push(parts, row->self);
+    vector_each (row, &own.lines)
+        if (row->function == &functions[RUNTIME_TOP_LEVEL])
+            vector_push(parts, row->self);
+    diff_deinit(&own);
+    call_tree_destroy(trees[BEFORE]);
+    call_tree_destroy(trees[AFTER]);
+}
+
+void diff_init(struct diff *diff, const struct call_tree *before, const struct call_tree *after)
+{
+    match_all(diff, before, after);
+    bool is_memory = metric_is_memory(after->metric);
+    change_vector parts = {0};
+    change_vector own_parts = {0};
+    if (!is_memory) {
+        vector_each (row, &diff->functions)
+            vector_push(&parts, row->self);
+        find_own_parts(diff, &own_parts);
+    }
+    diff->judge = change_judge_create(diff->whole.at, &parts, &own_parts,
+                                      count_tests(&diff->functions) + count_tests(&diff->lines));
+    diff->judge.is_repeatable = is_memory;
+    judge_rows(&diff->judge, &diff->functions);
+    judge_rows(&diff->judge, &diff->lines);
+    vector_deinit(&parts);
+    vector_deinit(&own_parts);
 }
 
 void diff_deinit(struct diff *diff)

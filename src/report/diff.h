@@ -18,6 +18,7 @@ struct diff_row {
     uint32_t number;       /* from 1, whatever the order */
     struct change self;
     struct change total;
+    double size; /* of the two changes together */
     struct function_calls calls[2];
 };
 
@@ -56,7 +57,8 @@ enum diff_part { DIFF_FUNCTIONS = 1, DIFF_LINES = 2 };
 /* A few sentences on the whole. */
 void diff_write_overview(struct terminal_text *screen, const struct diff *diff);
 
-/* The rows that changed: at most `limit` of each part, or all if that is 0. */
+/* The rows that changed: gains and then losses, with at most `limit` of each part in each, or all
+ * if that is 0. */
 void diff_write_text(struct terminal_text *screen, const struct diff *diff, unsigned parts,
                      size_t limit);
 

@@ -63,6 +63,12 @@ void diff_write_overview(struct terminal_text *screen, const struct diff *diff)
                     "machine, the compiler or the size of the input.");
     else if (!has_changes)
         print_paragraph(screen, "No function or line changed by more than its error.");
+    else if (change_judge_has_large_drift(&diff->judge))
+        print_paragraph(screen,
+                        "Most of your code changed alike (%s), which may be the machine or the "
+                        "size of the input. "
+                        "So go by the shares. These stand out from the rest.",
+                        describe_ratio(screen, metric, diff->judge.drift));
     else if (fabs(diff->judge.factor - 1) >= 2 * NOTABLE_DRIFT)
         print_paragraph(
             screen,
@@ -70,25 +76,49 @@ void diff_write_overview(struct terminal_text *screen, const struct diff *diff)
             describe_ratio(screen, metric, diff->judge.factor));
 }
 
-static void write_rows(struct terminal_text *screen, enum metric metric, const diff_rows *rows,
-                       enum diff_part part, size_t limit)
+/* Under a large drift, shares come first, and the change is what the drift does not account for. */
+static void add_row(struct terminal_text *screen, struct grid *grid, const struct diff *diff,
+                    const struct diff_row *row, enum diff_part part)
+{
+    enum metric metric = diff->views[AFTER]->metric;
+    const struct change *change = change_to_show(row);
+    const char *before = format_amount(screen, metric, change->at[BEFORE].amount);
+    const char *after = format_amount(screen, metric, change->at[AFTER].amount);
+    const char *of = change == &row->self ? "self" : "total";
+    const char *name = row->place ?: row->function->name;
+    const char *detail = part == DIFF_LINES ? row->text : function_language(row->function);
+    if (change_judge_has_large_drift(&diff->judge))
+        GRID_ROW(
+            grid,
+            format_percent(screen, change->at[BEFORE].amount, diff->whole.at[BEFORE].amount, 0),
+            format_percent(screen, change->at[AFTER].amount, diff->whole.at[AFTER].amount, 0),
+            before, after, signed_amount(screen, metric, change_beyond_drift(&diff->judge, change)),
+            of, name, detail);
+    else
+        GRID_ROW(grid, before, after, signed_amount(screen, metric, change_amount(change)),
+                 format_amount(screen, metric, (uint64_t)change_error_amount(change)), of, name,
+                 detail);
+}
+
+static void write_rows(struct terminal_text *screen, const struct diff *diff, enum diff_part part,
+                       bool are_gains, size_t limit)
 {
     struct grid grid = {part == DIFF_LINES ? "oorrlsc" : "oorrlsl"};
-    GRID_ROW(&grid, "before", "after", "change", "error", "of",
-             part == DIFF_LINES ? "line" : "function");
+    const char *subject = part == DIFF_LINES ? "line" : "function";
+    if (change_judge_has_large_drift(&diff->judge)) {
+        grid.layout = part == DIFF_LINES ? "rroorlsc" : "rroorlsl";
+        GRID_ROW(&grid, "share", "now", "before", "after", "net", "of", subject);
+    } else {
+        GRID_ROW(&grid, "before", "after", "change", "error", "of", subject);
+    }
     size_t count = 0;
     for (int pass = 0; pass < 2; pass++)
-        vector_each (row, rows) {
+        vector_each (row, part == DIFF_LINES ? &diff->lines : &diff->functions) {
             const struct change *change = change_to_show(row);
             bool is_mine = row->function->traits & TRAIT_AUTHORED;
-            if (!change || is_mine != (pass == 0) || (++count > limit && limit != 0))
-                continue;
-            GRID_ROW(&grid, format_amount(screen, metric, change->at[BEFORE].amount),
-                     format_amount(screen, metric, change->at[AFTER].amount),
-                     signed_amount(screen, metric, change_amount(change)),
-                     format_amount(screen, metric, (uint64_t)change_error_amount(change)),
-                     change == &row->self ? "self" : "total", row->place ?: row->function->name,
-                     part == DIFF_LINES ? row->text : function_language(row->function));
+            if (change && (change_beyond_drift(&diff->judge, change) < 0) == are_gains &&
+                is_mine == (pass == 0) && (++count <= limit || limit == 0))
+                add_row(screen, &grid, diff, row, part);
         }
     if (count > 0) {
         print_blank_line(screen);
@@ -98,6 +128,27 @@ static void write_rows(struct terminal_text *screen, enum metric metric, const d
     if (limit != 0 && count > limit)
         print_paragraph(screen, "%s not shown; --limit 0 shows all.",
                         format_count(screen, count - limit, "more change"));
+}
+
+/* Returns whether there were any. */
+static bool write_changes(struct terminal_text *screen, const struct diff *diff, unsigned parts,
+                          bool are_gains, size_t limit)
+{
+    static const char *const headings[2][2] = {{"Slower", "Faster"}, {"More", "Less"}};
+    struct terminal_text tables = {screen->width, screen->has_colour};
+    for (enum diff_part part = DIFF_FUNCTIONS; part <= DIFF_LINES; part++)
+        if (parts & part)
+            write_rows(&tables, diff, part, are_gains, limit);
+    bool has_rows = tables.text.count > 0;
+    if (has_rows) {
+        print_blank_line(screen);
+        print_heading(screen, "%s%s",
+                      headings[metric_is_memory(diff->views[AFTER]->metric)][are_gains],
+                      change_judge_has_large_drift(&diff->judge) ? " than the rest" : "");
+        text_append(&screen->text, text_string(&tables.text) + strlen("\n"));
+    }
+    terminal_text_deinit(&tables);
+    return has_rows;
 }
 
 static uint64_t calls_moved(const struct diff_row *row)
@@ -148,22 +199,19 @@ static void write_calls(struct terminal_text *screen, const struct diff *diff, s
 void diff_write_text(struct terminal_text *screen, const struct diff *diff, unsigned parts,
                      size_t limit)
 {
-    struct terminal_text tables = {screen->width, screen->has_colour};
-    if (parts & DIFF_FUNCTIONS)
-        write_rows(&tables, diff->views[AFTER]->metric, &diff->functions, DIFF_FUNCTIONS, limit);
-    if (parts & DIFF_LINES)
-        write_rows(&tables, diff->views[AFTER]->metric, &diff->lines, DIFF_LINES, limit);
     print_paragraph(screen, "From %s to %s:", diff->views[BEFORE]->profile->path,
                     diff->views[AFTER]->profile->path);
     diff_write_overview(screen, diff);
-    if (tables.text.count > 0) {
-        text_format(&screen->text, "%s\n", text_string(&tables.text));
-        print_paragraph(screen,
-                        "Your own code comes first. The error is that of sampling, at 95%%.");
+    bool has_gains = write_changes(screen, diff, parts, true, limit);
+    if (write_changes(screen, diff, parts, false, limit) || has_gains) {
+        print_blank_line(screen);
+        print_paragraph(screen, "Your own code comes first. %s",
+                        change_judge_has_large_drift(&diff->judge)
+                            ? "The net change leaves out the common factor."
+                            : "The error is that of sampling, at 95%.");
     }
     if (parts & DIFF_FUNCTIONS)
         write_calls(screen, diff, limit);
-    terminal_text_deinit(&tables);
 }
 
 static struct fields fields_of(enum metric metric, const struct diff_row *row)

@@ -134,7 +134,8 @@ static const char *advise_lines(struct terminal_text *screen, const struct call_
                                 const struct named_function *function)
 {
     return function->package
-               ? arena_format(&screen->scratch, "To get them, run %s.",
+               ? arena_format(&screen->scratch,
+                              "To get them, run %s; `mixprof doctor` says whether R adds -g.",
                               listing_reinstall_command(screen, tree, function->package))
                : "Add -g to its compiler flags; `mixprof doctor` says how.";
 }
@@ -168,14 +169,15 @@ static const struct rule {
     {"reference-blas", 0.20, find_reference_blas, "in the reference BLAS",
      "An optimised one, such as OpenBLAS, is usually several times faster."},
     {"bounds-checks", 0.08, find_bounds_checks, "in bounds checks",
-     "Once the code is right, use x[i] in Rcpp and x.at(i," NO_BREAK_SPACE
-     "j) in Armadillo, or define RCPP_NO_BOUNDS_CHECK and ARMA_NO_DEBUG."},
+     "Once the code is right, write x[i] for x(i) in Rcpp, and define RCPP_NO_BOUNDS_CHECK and "
+     "ARMA_NO_DEBUG."},
     {"malloc-churn", 0.12, find_churn, "in malloc and free",
      "Make temporaries once, outside the loop, and pass by reference."},
     {"r-temporaries", 0.15, find_r_temporaries, "in making R objects from native code", NULL,
      advise_reuse},
     {"garbage-collection", 0.20, find_collection, "in R's garbage collector",
-     "Make fewer or smaller temporary objects, or start R with a larger heap: R_GC_MEM_GROW=3."},
+     "Make fewer or smaller temporary objects, or start R with a larger heap: "
+     "R_VSIZE=1G" NO_BREAK_SPACE "R_NSIZE=10M."},
     {"copies", 0.12, find_copies, "in copying R objects",
      "R copies a shared object to change it, and Rcpp copies an argument of the wrong type; "
      "tracemem() shows when."},

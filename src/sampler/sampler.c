@@ -15,8 +15,9 @@ enum {
     WALK_REST_FACTOR = 10,
     WALK_TRIES = 3,
     LEAST_PIECE_NS = 4000000,
-    SPIN_NS = 200000, /* a thread that is on a core stops well within this */
-    STOP_MEMORY = 32, /* how many stops `stop_ns` is the mean of */
+    SPIN_NS = 200000,       /* a thread that is on a core stops well within this */
+    MOST_UNFAIR_STOPS = 50, /* in a row; then a biased sample is better than none */
+    STOP_MEMORY = 32,       /* how many stops `stop_ns` is the mean of */
 };
 
 struct sampled_thread {
@@ -39,6 +40,10 @@ struct sampled_thread {
 
     struct thread_stop stop;
     struct thread_times times_before_stop; /* at the look before the one that asked for it */
+    uint64_t displaced_time; /* from when the look may itself have kept the thread from its core */
+    uint64_t pending_time;   /* when the thread was last seen not to have stopped */
+    uint32_t unfair_stops;
+    int64_t unplaced_ns; /* the CPU time of those, which goes to the next fair one */
 };
 
 static bool has_agent(const struct sampler *sampler)
@@ -185,7 +190,7 @@ static void sample_blocked(struct sampler *sampler, struct sampled_thread *threa
 /* A thread that is found running may only be ready to. The system's counts tell the two apart.
  * They include its wait for a core to stop on, so the interval does too. */
 static void charge_run(struct sampler *sampler, struct sampled_thread *thread, uint64_t stop_time,
-                       uint64_t walk_ns)
+                       uint64_t walk_ns, bool is_fair)
 {
     double run_ns = (double)(thread->times.run_ns - thread->times_before_stop.run_ns);
     uint64_t queued_ns = thread->times.queued_ns - thread->times_before_stop.queued_ns;
@@ -194,21 +199,47 @@ static void charge_run(struct sampler *sampler, struct sampled_thread *thread, u
     thread->time = time;
     thread->queued_ns += (int64_t)((double)blocked_ns(thread) * (double)queued_ns /
                                    MAX(run_ns + (double)queued_ns, 1));
-    struct event_sample sample = {
-        .cause = CAUSE_TICK, .time = time, .walk_ns = (uint32_t)MIN(walk_ns, UINT32_MAX)};
-    charge(sampler, thread, sample, STACK_NEW, MAX(blocked_ns(thread), 1));
+    int64_t cpu_ns = MAX(blocked_ns(thread), 1);
+    if (is_fair) {
+        struct event_sample sample = {
+            .cause = CAUSE_TICK, .time = time, .walk_ns = (uint32_t)MIN(walk_ns, UINT32_MAX)};
+        thread->uncharged_ns += thread->unplaced_ns;
+        charge(sampler, thread, sample, STACK_NEW, cpu_ns + thread->unplaced_ns);
+        thread->unplaced_ns = thread->unfair_stops = 0;
+    } else {
+        thread->uncharged_ns -= cpu_ns;
+        thread->unplaced_ns += cpu_ns;
+        thread->unfair_stops++;
+    }
     charge_preemption(sampler, thread);
     thread->time += walk_ns;
+}
+
+/* A thread that waits for a core lies where it lost the last one, and that is far too often a
+ * system call. So its place is a fair sample of its CPU time only if it was on a core until the
+ * look. */
+static bool is_fair_stop(const struct sampler *sampler, const struct sampled_thread *thread)
+{
+    struct thread_times times = thread->times;
+    read_times(sampler, thread, &times);
+    return times.queued_ns - thread->times.queued_ns <=
+               thread->pending_time - MIN(thread->displaced_time, thread->pending_time) ||
+           sampler->mode == SAMPLER_SNAPSHOT || thread->unfair_stops >= MOST_UNFAIR_STOPS;
 }
 
 static void poll_stop(struct sampler *sampler, struct sampled_thread *thread)
 {
     const struct target_operations *operations = sampler->target.operations;
     struct registers registers;
-    if (thread->stop.state != STOP_PENDING || !operations->check_stop(&thread->stop, &registers))
+    if (thread->stop.state != STOP_PENDING)
         return;
+    if (!operations->check_stop(&thread->stop, &registers)) {
+        thread->pending_time = MIN(clock_now(), thread->time + SPIN_NS);
+        return;
+    }
     uint64_t start = clock_now();
-    bool is_whole = walk(sampler, thread, &registers);
+    bool is_fair = is_fair_stop(sampler, thread);
+    bool is_whole = !is_fair || walk(sampler, thread, &registers);
     /* Once it is resumed, the thread may take this one's core, and that time is the next look's. */
     read_times(sampler, thread, &thread->times);
     uint64_t walk_ns = clock_now() - start;
@@ -218,7 +249,7 @@ static void poll_stop(struct sampler *sampler, struct sampled_thread *thread)
     uint64_t usual_ns = MIN(walk_ns, 4 * sampler->stop_ns + SPIN_NS);
     sampler->stop_ns = (sampler->stop_ns * (STOP_MEMORY - 1) + usual_ns) / STOP_MEMORY;
     if (is_whole && thread->stop.state == STOP_NONE && target_is_alive(&sampler->target))
-        charge_run(sampler, thread, start, walk_ns);
+        charge_run(sampler, thread, start, walk_ns, is_fair);
 }
 
 bool sampler_poll_stops(struct sampler *sampler)
@@ -237,21 +268,27 @@ static void sample_running(struct sampler *sampler, struct sampled_thread *threa
     remote_memory_refresh(&thread->remote.memory);
     uint64_t now = clock_now();
     thread->uncharged_ns += (int64_t)(now - thread->time);
-    thread->time = now;
+    thread->time = thread->pending_time = now;
+    thread->displaced_time = sampler->displaced_time;
     if (sampler->target.operations->request_stop(&thread->stop, thread->remote.tid))
         while (sampler_poll_stops(sampler) && thread->stop.state == STOP_PENDING &&
                clock_now() < now + SPIN_NS)
             thread_yield();
 }
 
+static bool send_unsampled(struct sampler *sampler, struct sampled_thread *thread, uint64_t ns)
+{
+    struct encoder encoder = encoder_of(sampler);
+    struct event_unsampled event = {thread->remote.tid, thread->time, ns};
+    return encoder_send(&encoder, EVENT_UNSAMPLED, &event, sizeof event);
+}
+
 /* This process was suspended, or the thread could not be stopped for a while. */
 static void charge_gap(struct sampler *sampler, struct sampled_thread *thread, uint64_t run_ns)
 {
-    struct encoder encoder = encoder_of(sampler);
-    struct event_unsampled event = {thread->remote.tid, thread->time,
-                                    MIN(run_ns, (uint64_t)blocked_ns(thread))};
-    if (encoder_send(&encoder, EVENT_UNSAMPLED, &event, sizeof event))
-        thread->uncharged_ns -= (int64_t)event.cpu_ns;
+    uint64_t ns = MIN(run_ns, (uint64_t)blocked_ns(thread));
+    if (send_unsampled(sampler, thread, ns))
+        thread->uncharged_ns -= (int64_t)ns;
     charge_unseen(sampler, thread, 0);
 }
 
@@ -355,6 +392,8 @@ static void end_thread(struct sampler *sampler, struct sampled_thread *thread, u
         charge_wait(sampler, thread, CAUSE_WAIT, STACK_SAME, blocked_ns(thread));
     if (has_agent(sampler) || is_unseen)
         charge_unseen(sampler, thread, 0);
+    if (thread->unplaced_ns > 0)
+        send_unsampled(sampler, thread, (uint64_t)thread->unplaced_ns);
     thread->time = MAX(time, thread->time);
     send_thread(sampler, thread, EVENT_THREAD_END);
     remote_memory_deinit(&thread->remote.memory);

@@ -33,6 +33,9 @@ struct sampler {
     uint64_t gap_limit_ns; /* a look says nothing of a longer interval than this; 0 for no limit */
     uint64_t stop_ns;      /* how long a stop has taken of late */
 
+    /* When the calling thread woke for the next look, if it got a core at once; else UINT64_MAX. */
+    uint64_t displaced_time;
+
     struct remote_walker *walker; /* NULL until the first walk */
     VECTOR(struct sampled_thread) threads;
     pid_vector tids;

@@ -50,7 +50,8 @@
  * @typedef {object} Profile
  * @property {string} title
  * @property {boolean} showsCommand whether a command can be given for each selection
- * @property {string} metric like the next two, the switch's first position
+ * @property {string} metric like the next three, the switch's first position
+ * @property {boolean} hidesNative
  * @property {boolean} isRaw
  * @property {boolean} isOnlyMine
  * @property {number} hotLineLimit like the next two, a limit of the summary's
@@ -154,6 +155,7 @@ export const ENTRY = { wait: 1, offWall: 2, copy: 4 };
  * @typedef {object} Diff
  * @property {string} title
  * @property {MetricForm} metric
+ * @property {number} drift the factor that is put down to the machine
  * @property {string[]} overview
  * @property {NamedFunction[]} functions
  * @property {PackedTree} tree

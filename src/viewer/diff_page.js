@@ -58,13 +58,13 @@ function jointTree(diff) {
  * @param {JointTree} joint
  * @returns {import("./frame.js").View<DiffScene>}
  */
-function diffFlame({ functions, metric: { title, unit } }, joint) {
+function diffFlame({ functions, drift, metric: { title, unit } }, joint) {
   const { tree, before, after } = joint;
   const flame = new Flame(changeKeys(unit));
   /** @param {number} node */
   const colourOf = (node) => {
     if (!tree.isMarked[node]) return "same";
-    const ratio = after[node] / before[node];
+    const ratio = after[node] / (drift * before[node]);
     return `${ratio >= 2 || ratio <= 0.5 ? "much-" : ""}${ratio > 1 ? "slower" : "faster"}`;
   };
   /** @param {number} node */
@@ -87,10 +87,10 @@ function diffFlame({ functions, metric: { title, unit } }, joint) {
 /**
  * @param {"self" | "total"} part
  * @param {string} title
- * @param {Unit} unit
+ * @param {Diff} diff
  * @returns {import("./table.js").Column<DiffRow>[]}
  */
-function changeColumns(part, title, unit) {
+function changeColumns(part, title, { drift, metric: { unit } }) {
   const spare = part === "self" ? " sparest" : "";
   /**
    * @param {"before" | "after"} side
@@ -112,7 +112,7 @@ function changeColumns(part, title, unit) {
           "span",
           {
             class: row[part].isReal
-              ? change(row) > 0
+              ? row[part].after > drift * row[part].before
                 ? "change slower"
                 : "change faster"
               : "change quiet",
@@ -151,15 +151,15 @@ const CALL_COLUMNS = ["before", "after"].map((side, i) => ({
  * @param {string} title
  * @param {DiffRow[]} rows
  * @param {(row: DiffRow) => Node} cell
- * @param {Unit} unit
+ * @param {Diff} diff
  * @returns {import("./frame.js").View<DiffScene>}
  */
-function diffTable(title, rows, cell, unit) {
+function diffTable(title, rows, cell, diff) {
   const nameOf = (/** @type {DiffRow} */ row) => row.place ?? row.name;
   const name = { key: "name", title, kind: "text", cell, order: nameOf };
   const columns = [
-    ...changeColumns("total", "Total", unit),
-    ...changeColumns("self", "Self", unit),
+    ...changeColumns("total", "Total", diff),
+    ...changeColumns("self", "Self", diff),
     ...(rows.some((row) => row.calls) ? CALL_COLUMNS : []),
     name,
   ];
@@ -230,9 +230,9 @@ export async function buildDiffPage() {
     {
       key: "functions",
       title: "Functions",
-      view: diffTable("Function", diff.functionRows, functionCell, unit),
+      view: diffTable("Function", diff.functionRows, functionCell, diff),
     },
-    { key: "lines", title: "Lines", view: diffTable("Line", diff.lineRows, lineCell, unit) },
+    { key: "lines", title: "Lines", view: diffTable("Line", diff.lineRows, lineCell, diff) },
   ]);
   const caveat =
     "Colour marks what moved by more than chance. " +

@@ -83,16 +83,25 @@ function profileSwitches(profile) {
     "Charge what libraries do to the code that called them",
     (isOn) => go({ mine: String(Number(isOn)), zoom: "" }),
   );
+  const native = toggle("Native code", "Show compiled code's frames", (isOn) =>
+    go({ frames: isOn ? "mixed" : "r", zoom: "" }),
+  );
   const raw = toggle("Raw frames", "Show the interpreter's own frames too", (isOn) =>
-    go({ raw: String(Number(isOn)), zoom: "" }),
+    go({ frames: isOn ? "raw" : "mixed", zoom: "" }),
+  );
+  const loading = toggle("Start-up", "Count start-up, loading and R's compiler too", (isOn) =>
+    go({ loading: String(Number(isOn)) }),
   );
   return {
-    elements: [metric.element, mine.element, raw.element],
+    elements: [metric.element, mine.element, native.element, raw.element, loading.element],
     /** @param {Scene} scene */
     show(scene) {
       metric.show(scene.metric.name);
       mine.box.checked = scene.isOnlyMine;
-      raw.box.checked = scene.isRaw;
+      native.box.checked = scene.frames !== "r";
+      raw.box.checked = scene.frames === "raw";
+      loading.box.checked = !scene.stackTotals.isOnlyWork;
+      loading.element.hidden = scene.metric.unit !== "seconds";
     },
   };
 }

@@ -28,7 +28,7 @@ import { unpackTree, weigh } from "./tree.js";
  * @property {import("./selection.js").Selection} selection
  * @property {import("./data.js").Metric} metric
  * @property {boolean} isOnlyMine
- * @property {boolean} isRaw
+ * @property {string} frames one of FRAMES
  * @property {import("./selection.js").StackTotals} stackTotals
  * @property {Weighed} functions
  * @property {() => Weighed} calls
@@ -37,6 +37,19 @@ import { unpackTree, weigh } from "./tree.js";
  * @property {?Uint8Array} matches
  * @property {number} fn the chosen function, or 0
  */
+
+/** In the order of the blocks of trees. */
+const FRAMES = ["mixed", "raw", "r"];
+
+/**
+ * @param {import("./state.js").State} state
+ * @param {import("./data.js").Profile} profile
+ */
+function framesOf({ frames, raw }, { isRaw, hidesNative }) {
+  if (FRAMES.includes(frames)) return frames;
+  if (raw ? raw === "1" : isRaw) return "raw";
+  return hidesNative ? "r" : "mixed";
+}
 
 /**
  * @param {number} variant
@@ -94,8 +107,8 @@ export function sceneMaker({ profile, entries, plainTrees }) {
   const search = memo(findMatches);
   return async (state) => {
     const isOnlyMine = state.mine ? state.mine === "1" : profile.isOnlyMine;
-    const isRaw = state.raw ? state.raw === "1" : profile.isRaw;
-    const variant = Number(isOnlyMine) + 2 * Number(isRaw);
+    const frames = framesOf(state, profile);
+    const variant = Number(isOnlyMine) + 2 * FRAMES.indexOf(frames);
     const trees = await (variants[variant] ??= readTrees(variant));
     const { selection, stackTotals } = keep(JSON.stringify(selectionOf(state, profile, entries)));
     const metric =
@@ -108,7 +121,7 @@ export function sceneMaker({ profile, entries, plainTrees }) {
       selection,
       metric,
       isOnlyMine,
-      isRaw,
+      frames,
       stackTotals,
       functions,
       calls: () => weighCalls(trees.calls, stackTotals.weights),

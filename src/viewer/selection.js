@@ -18,9 +18,15 @@ import { indexIn } from "./state.js";
  * @property {number} thread a track, or -1
  * @property {number} process its first track, or -1
  * @property {number} region -1 for any
+ * @property {boolean} hasLoading
  */
 
-/** @typedef {{weights: Float64Array, counts: Float64Array}} StackTotals for each stack */
+/**
+ * @typedef {object} StackTotals
+ * @property {Float64Array} weights for each stack
+ * @property {Float64Array} counts
+ * @property {boolean} isOnlyWork start-up and loading are left out, as `--work` leaves them
+ */
 
 /**
  * @param {import("./data.js").Samples} samples
@@ -59,6 +65,7 @@ export function selectionOf(state, profile, { slot, tracks, leaders }) {
     thread: indexIn(state.thread, tracks.length),
     process: leaders[indexIn(state.process, tracks.length)] ?? -1,
     region: indexIn(state.region, profile.regions.length) || -1,
+    hasLoading: state.loading === "1",
   };
 }
 
@@ -129,5 +136,12 @@ export function totalStacks(profile, entries, selection) {
       }
     }
   });
-  return { weights, counts };
+  const isWork = entries.stackCategories.map((category) => profile.categories[category].isWork);
+  const isOnlyWork =
+    !selection.hasLoading &&
+    ["cpu", "wall"].includes(selection.metric) &&
+    weights.some((weight, stack) => weight > 0 && isWork[stack]);
+  for (let stack = 0; isOnlyWork && stack < weights.length; stack++)
+    if (!isWork[stack]) weights[stack] = counts[stack] = 0;
+  return { weights, counts, isOnlyWork };
 }

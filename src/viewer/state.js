@@ -4,7 +4,9 @@ const BLANK_STATE = {
   view: "flame",
   metric: "",
   mine: "",
-  raw: "",
+  frames: "", // "r", "mixed" or "raw"
+  raw: "", // "1" is another way to ask for raw frames
+  loading: "", // start-up and loading are shown too
   from: "", // seconds
   to: "",
   near: "", // the timeline shows only the range

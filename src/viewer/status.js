@@ -17,20 +17,25 @@ const FEW_SAMPLES = 100;
  * @param {Recording} recording
  * @param {Scene} scene
  */
-function optionsFor({ profile, entries: { tracks } }, { selection, isOnlyMine, isRaw }) {
+function optionsFor(
+  { profile, entries: { tracks } },
+  { selection, isOnlyMine, frames, stackTotals },
+) {
   const { metric, from, to, thread, process, region } = selection;
   const isMerged = tracks.some((track) => track.run !== tracks[0].run);
   if (!profile.showsCommand || (isMerged && Math.max(thread, process) >= 0)) return "";
   const name = region >= 0 ? profile.regions[region].name.replace(/[\\^$.*+?()[{|]/g, "\\$&") : "";
   const options = [
     metric !== "cpu" && `--metric ${metric}`,
+    stackTotals.isOnlyWork && "--work",
     from > 0 && `--from ${from / SECOND}`,
     to < Infinity && `--to ${to / SECOND}`,
     thread >= 0 && `--thread ${tracks[thread].tid}`,
     process >= 0 && `--process ${tracks[process].pid}`,
     region >= 0 && `--region '^${name.replaceAll("'", "'\\''")}$'`,
     isOnlyMine && "--mine",
-    isRaw && "--raw",
+    frames === "raw" && "--raw",
+    frames === "r" && "--no-native",
   ];
   return options.filter(Boolean).join(" ");
 }

@@ -1,7 +1,6 @@
 // Pairs of functions: the first of each has the fault that a finding names, and the second does
 // not.
-// [[Rcpp::depends(RcppArmadillo)]]
-#include <RcppArmadillo.h>
+#include <Rcpp.h>
 
 #include <ctime>
 #include <vector>
@@ -34,6 +33,13 @@ void with_temporaries()
 }
 
 // [[Rcpp::export]]
+void without_temporaries()
+{
+    Rcpp::NumericVector reused(2);
+    FOR_A_WHILE for (int i = 0; i < 100000; i++) sink = reused[0];
+}
+
+// [[Rcpp::export]]
 void with_checks(Rcpp::NumericVector x, Rcpp::IntegerVector order)
 {
     FOR_A_WHILE for (int i : order) sink = x(i);
@@ -46,24 +52,17 @@ void without_checks(Rcpp::NumericVector x, Rcpp::IntegerVector order)
     FOR_A_WHILE for (int i : order) sink = plain[i];
 }
 
-// Which instruction a sample lands on varies by processor, so nearly all of these are checks.
-#define CHECK                                                                                      \
-    asm volatile("" ::: "memory");                                                                 \
-    (void)x(i, i);
-
-// [[Rcpp::export]]
-void with_arma_checks(const arma::mat &x, const arma::uvec &order)
-{
-    FOR_A_WHILE for (arma::uword i : order)
-    {
-        CHECK CHECK CHECK CHECK CHECK CHECK CHECK CHECK
-    }
-}
-
 // [[Rcpp::export]]
 void with_callbacks(Rcpp::Function f)
 {
     FOR_A_WHILE for (int i = 0; i < 1000; i++) f(i);
+}
+
+// [[Rcpp::export]]
+void without_callbacks(Rcpp::Function f, Rcpp::IntegerVector all)
+{
+    Rcpp::NumericVector values = f(all);
+    FOR_A_WHILE for (double value : values) sink = sink + value;
 }
 
 // [[Rcpp::export]]

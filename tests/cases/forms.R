@@ -59,6 +59,9 @@ invisible(methods::setMethod("fit", "numeric", function(x, extra = 1, ...) {
 account <- methods::setRefClass("Account", methods = list(step = function() {
   spin(0.03) # hot
 }))$new()
+worker <- R6::R6Class(public = list(step = function() {
+  spin(0.03) # hot
+}))$new()
 built <- function(code) as.function(list(call("identity", substitute(code))), globalenv())
 quoted <- built({
   spin(0.09) # hot
@@ -73,8 +76,12 @@ for (round in 1:3) {
   promises()
   fit(1)
   account$step()
+  worker$step()
   plain()
   eval(quote({
     spin(0.03) # hot
   }))
+}
+for (round in 1:3) {
+  eval(parse(text = "spin(0.03)", keep.source = FALSE)) # hot
 }

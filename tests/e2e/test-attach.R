@@ -177,3 +177,22 @@ test_that("a refusal names its cause", {
   expect_refusal(mixprof("attach", pid, "-d", "0"), 2, "more than 0")
   expect_refusal(mixprof("attach", pid, "-o", "helpers.R"), 1, "will not replace")
 })
+
+# The kernel takes a core from a thread at its system calls, and asking the time is one. Sampled
+# without regard to that, `ask` had over a quarter of the time.
+test_that("with every core loaded, a system call has no more than its share", {
+  job <- start_job(write_file("asks.R", c(
+    "source('helpers.R')",
+    "load_c(c('__attribute__((noinline)) void ask(void) { clock(); asm volatile(\"\"); }',",
+    "  'SEXP work(void) { for (;; ask()) for (volatile int i = 0; i < 1000000;) i++; }'))",
+    "cat('ready\\n'); .Call('work')"
+  )))
+  for (i in 0:parallel::detectCores()) start_job("-c", "echo; while :; do :; done", command = "sh")
+  before <- cpu_seconds_of(job$get_pid())
+  rows <- report(attach_to(job$get_pid(), 5, "--rate", "500"), "--thread", "main")
+  used <- cpu_seconds_of(job$get_pid()) - before
+  expect_gt(rows$samples, 50)
+  expect_lt(sum(rows$rows$total[rows$rows$name == "ask"]) / rows$total,
+            0.02 + 5 * sqrt(2 * 0.02 / rows$samples))
+  expect_equal(rows$total, used, tolerance = 0.2)
+})

@@ -53,3 +53,24 @@ test_that("a uniform change of speed is reported once", {
   expect_match(unwrap(text), "50% more time.*uniform change")
   expect_false(grepl("edited|steady", text))
 })
+
+test_that("fixes on a busier machine are listed as gains, by their shares", {
+  job <- function(name, seconds) {
+    script <- write_file("job.R", c(
+      sprintf("source('%s/helpers.R', keep.source = FALSE)", cases),
+      sprintf("%s <- function(s) spin(s)", names(seconds)), sprintf("%s(%s)", names(seconds), seconds)
+    ), folder)
+    output_of(c(mixprof_path, "run", "-q", "-o", name, script), wd = folder)
+  }
+  unchanged <- c(one = 0.3, two = 0.3, three = 0.3, four = 0.3, five = 0.3)
+  job("first.mixprof", c(unchanged, fixed = 1, helped = 1))
+  job("busy.mixprof", c(unchanged, fixed = 0.1, helped = 0.5))
+  query(list(path = file.path(folder, "busy.mixprof")), "UPDATE sample SET weight_ns = weight_ns * 2")
+  options <- c("first.mixprof", "busy.mixprof", "--hide", "^(spin|cpu)$", "--mine")
+  expect_setequal(intersect(changes(options)$name, c(names(unchanged), "fixed", "helped")),
+                  c("fixed", "helped"))
+  text <- diff_of(options)$stdout
+  expect_match(unwrap(text), "changed alike \\((2.\\d times as slow|\\d+% more time)")
+  expect_match(text, "Faster than the rest\nshare +now .*\n +\\d+% +\\d+% [^\n]* fixed ")
+  expect_no_match(text, "Slower")
+})

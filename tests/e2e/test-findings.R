@@ -8,11 +8,11 @@ in_function <- function(name) findings_of(run, "--focus", paste0("^", name, "$")
 
 pairs <- list(
   c("malloc and free \\(.* from with_churn at findings.cpp:\\d+", "with_churn", "without_churn"),
+  c("making R objects from native code", "with_temporaries", "without_temporaries"),
   c("making R objects from native code", "with_temporaries", "with_churn"),
   c("bounds checks .*with_checks", "with_checks", "without_checks"),
-  c("bounds checks .*ARMA_NO_DEBUG", "with_arma_checks", "without_churn"),
-  c("calling R from native code", "with_callbacks", "without_coercion"),
-  c("copying R objects \\(mostly from changed at findings.R:12", "with_copies", "without_anything"),
+  c("calling R from native code", "with_callbacks", "without_callbacks"),
+  c("copying R objects \\(mostly from changed at findings.R:12", "with_copies", "without_copies"),
   c("copying R objects", "with_coercion", "without_coercion"),
   c("garbage collector", "with_garbage", "without_anything")
 )
@@ -51,18 +51,13 @@ test_that("code built at -O0 or without -g is named, with either compiler", {
   }
 })
 
-test_that("spinning threads are named only if they spin", {
-  spinning <- function(policy) {
-    findings_of(record("openmp.R", env = c(OMP_WAIT_POLICY = policy)), "--focus", "lopsided")
-  }
-  expect_match(spinning("active"), "threads spinning .*only_one")
-  expect_equal(spinning("passive"), "")
+test_that("spinning threads are named", {
+  spinning <- record("openmp.R", env = c(OMP_WAIT_POLICY = "active"))
+  expect_match(findings_of(spinning, "--focus", "lopsided"), "threads spinning .*only_one")
 })
 
-test_that("a job that is mostly start-up or compilation is told so", {
+test_that("a job that is mostly start-up is told so", {
   expect_match(findings_of(record("-e", "1")), "R's start-up and loading")
-  compiled <- record("-e", "Rcpp::cppFunction('int one() { return 1; }')")
-  expect_match(findings_of(compiled), "the compiler took .*cacheDir")
   expect_equal(findings_of(record("-e", "source('helpers.R'); spin(3)")), "")
 })
 

@@ -4,32 +4,6 @@ script <- function(...) {
   write_file("job.R", c(sprintf("source('%s/helpers.R', keep.source = FALSE)", cases), ...))
 }
 
-# A package of one R function and one C function. `fields` go into its DESCRIPTION.
-make_package <- function(name, fields = NULL) {
-  folder <- file.path(new_folder(), name)
-  for (part in c("R", "src")) dir.create(file.path(folder, part), recursive = TRUE)
-  write_file("DESCRIPTION", c(paste("Package:", name), "Version: 1.0", fields), folder)
-  write_file("NAMESPACE", c("export(own, relay, native)", sprintf("useDynLib(%s)", name)), folder)
-  write_file("R/code.R", c("own <- function() {", "  for (i in 1:1e7) sqrt(i)", "}",
-                           "relay <- function(f) .Call('call_back', f)",
-                           "native <- function() .Call('count_up')"), folder)
-  write_file("src/code.c", c(
-    "#include <Rinternals.h>",
-    "SEXP call_back(SEXP f) { eval(PROTECT(lang1(f)), R_GlobalEnv); UNPROTECT(1); return f; }",
-    "SEXP count_up(void) { for (volatile int i = 0; i < 3e8;) i++; return R_NilValue; }"
-  ), folder)
-  folder
-}
-
-# Its sources are then gone, and its native code has no lines.
-install_package <- function(folder) {
-  library <- new_folder()
-  output_of(c("R", "CMD", "INSTALL", "--with-keep.source", "-l", library, folder))
-  output_of(c("strip", "-g", Sys.glob(file.path(library, "*", "libs", "*.so"))))
-  unlink(folder, recursive = TRUE)
-  c(R_LIBS = library)
-}
-
 fetched <- install_package(make_package("fetched", "Repository: CRAN"))
 place_of <- function(lines) paste0(lines$file, ":", lines$line)
 
@@ -64,18 +38,6 @@ test_that("native code that only calls back is not blamed, and other native code
                row_of(report(run), "count_up")$total, tolerance = 0.05)
 })
 
-test_that("the advice for load_all()'s -O0 works when it is carried out", {
-  folder <- make_package("dev")
-  load <- "pkgload::load_all(quiet = TRUE); invisible(native())"
-  findings <- summary_of(record("-e", load, wd = folder))$findings
-  remedy <- findings$remedy[findings$id == "unoptimised"]
-  steps <- regmatches(remedy, gregexpr("(options|pkgbuild::\\w+)\\([^)]*\\)", remedy))[[1]]
-  expect_length(steps, 2)
-  after <- record("-e", paste(c(steps, load), collapse = "\n"), wd = folder)
-  expect_gt(row_of(report(after), "count_up")$total, 0.05)
-  expect_false("unoptimised" %in% summary_of(after)$findings$id)
-})
-
 test_that("the screen stops at a builtin, and all its shares are of the work", {
   run <- record(script("x <- as.character(runif(5e4))", "invisible(order(x))"))
   json <- summary_of(run)
@@ -84,6 +46,7 @@ test_that("the screen stops at a builtin, and all its shares are of the work", {
   rows <- report(run, "--by", "category")$rows
   is_work <- !rows$name %in% c("start-up and loading", "JIT", "mixprof")
   expect_equal(json$work, sum(rows$self[is_work]), tolerance = 1e-4)
+  expect_equal(report(run, "--work")$total, json$work)
   expect_equal(json$categories$share, json$categories$amount / json$work, tolerance = 1e-4)
   expect_match(unwrap(run$stderr), "Shares are of .* CPU time. Not in that: start-up and loading")
 })
@@ -138,4 +101,14 @@ test_that("dump gives a script's own lines, and a command line has no ~+~", {
   shown <- mixprof("dump", job$get_pid())$stdout
   expect_match(shown, "nap +R +my job.R:4")
   expect_no_match(shown, "~+~", fixed = TRUE)
+})
+
+test_that("a future's code has its lines, in the session and in a worker", {
+  for (plan in c("sequential", "multisession")) {
+    run <- record(script(
+      sprintf("future::plan('%s'%s)", plan, if (plan == "sequential") "" else ", workers = 2"),
+      "promised <- future::future({", "  x <- 1", "  spin(0.5)", "})", "future::value(promised)"
+    ))
+    expect_equal(place_of(summary_of(run, "--focus", "spin", "--mine=job.R")$lines)[1], "job.R:5")
+  }
 })

@@ -106,3 +106,18 @@ test_that("a function that is sent to a worker keeps the script's lines", {
   hottest <- report(run, "--by", "line", "--focus", "^work$|anonymous")$rows[1, ]
   expect_equal(list(hottest$file, hottest$line), list("sends.R", 3))
 })
+
+test_that("an imported Rprof file gives the line of a method that R has wrapped", {
+  path <- file.path(new_folder(), "Rprof.out")
+  code <- "Rprof('%s', interval = 0.01, line.profiling = TRUE)
+    source('%s/forms.R', keep.source = TRUE)"
+  output_of(c("Rscript", "-e", sprintf(code, path, cases)))
+  rows <- report(list(path = path), "--by", "line", "--focus", "^fit$")$rows
+  expect_true((grep("setMethod", forms) + 1) %in% rows$line[rows$name == "fit"])
+})
+
+test_that("a top-level loop's allocations are on their own line", {
+  run <- record("--memory", write_file("loop.R", c("for (i in 1:200) {", "  j <- i",
+                                                   "  x <- numeric(1e5)", "}")))
+  expect_equal(summary_of(run, "--metric", "alloc")$lines$line[1], 3)
+})

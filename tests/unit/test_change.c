@@ -61,13 +61,18 @@ struct verdicts {
     int false_alarms; /* pairs with any */
 };
 
+static struct change_judge judge_of(struct pair *pair)
+{
+    change_vector rows = {.items = pair->rows, .count = pair->count};
+    return change_judge_create(pair->totals, &rows, &rows, pair->count);
+}
+
 static struct verdicts judge_many(size_t rank, double planted, double fewest_samples)
 {
     struct verdicts verdicts = {0};
     for (int i = 0; i < PAIRS; i++) {
         struct pair pair = simulate(fewest_samples * pow(1000, uniform()), rank, planted);
-        struct change_judge judge =
-            change_judge_create(pair.totals, pair.rows, pair.count, pair.count);
+        struct change_judge judge = judge_of(&pair);
         bool has_alarm = false;
         for (size_t row = 0; row < pair.count; row++)
             if (row + 1 == rank)
@@ -96,5 +101,45 @@ TEST(a_twofold_change_is_found_and_does_not_drag_others_along)
     }
 }
 
-RUN_TESTS(CASE(equal_runs_seldom_raise_an_alarm),
+/* Each row has a second before, and `machine` times its factor after. Returns a sign for each. */
+static const char *verdicts_for(double machine, const double *factors, size_t count)
+{
+    static char signs[ROW_LIMIT];
+    struct pair pair = {count};
+    for (size_t i = 0; i < count; i++)
+        for (int side = BEFORE; side <= AFTER; side++) {
+            uint64_t ms = (uint64_t)(side == AFTER ? 1000 * machine * factors[i] : 1000);
+            pair.rows[i].at[side] = (struct weight){ms * NS_PER_MS, ms, (double)ms * 1e12};
+            weight_add(&pair.totals[side], pair.rows[i].at[side]);
+        }
+    struct change_judge judge = judge_of(&pair);
+    for (size_t i = 0; i < count; i++)
+        signs[i] = "=+-"[change_is_real(&judge, &pair.rows[i]) *
+                         (1 + (change_beyond_drift(&judge, &pair.rows[i]) < 0))];
+    signs[count] = '\0';
+    return signs;
+}
+
+TEST(fixes_are_found_on_a_busier_machine_and_nothing_else_is)
+{
+    static const double factors[] = {0.05, 0.1, 0.2, 0.4, 0.6, 1, 1, 1, 1.05, 0.95, 1, 1.1};
+    static const double machines[] = {0.6, 1, 1.3, 1.7, 2.5};
+    for (size_t i = 0; i < COUNT_OF(machines); i++)
+        assert_string_equal(verdicts_for(machines[i], factors, COUNT_OF(factors)), "-----=======");
+}
+
+TEST(a_gain_is_found_beside_greater_ones_that_raise_its_share)
+{
+    assert_string_equal(verdicts_for(1, (const double[]){0.02, 0.05, 0.1, 0.5, 1}, 5), "----=");
+}
+
+TEST(a_slowdown_of_most_rows_is_not_the_machine_if_others_stay)
+{
+    assert_string_equal(verdicts_for(1, (const double[]){2, 2, 2, 2, 1, 1}, 6), "++++==");
+}
+
+RUN_TESTS(CASE(fixes_are_found_on_a_busier_machine_and_nothing_else_is),
+          CASE(a_gain_is_found_beside_greater_ones_that_raise_its_share),
+          CASE(a_slowdown_of_most_rows_is_not_the_machine_if_others_stay),
+          CASE(equal_runs_seldom_raise_an_alarm),
           CASE(a_twofold_change_is_found_and_does_not_drag_others_along))

@@ -6,6 +6,7 @@ import { test } from "node:test";
 import {
   assertSameRows,
   click,
+  hoverFlame,
   isRounded,
   json,
   mixprof,
@@ -20,9 +21,11 @@ import {
 const profile = record("job.R");
 const html = pageOf("view", profile);
 
+const wholeOf = async (page) => ((await page.getByLabel("Start-up").isChecked()) ? [] : ["--work"]);
+
 async function assertTable(page, options, path = profile) {
   await click(page, "tab", "Functions");
-  const { rows, total } = json("report", path, ...options);
+  const { rows, total } = json("report", path, ...(await wholeOf(page)), ...options);
   assertSameRows(
     await rowsOf(page),
     rows.filter((row) => row.total > 0),
@@ -74,6 +77,12 @@ test("under each switch", async () => {
   await assertTable(page, ["--mine", "--raw", "--metric", "wall"]);
   await click(page, "checkbox", "My code only");
   await assertTable(page, ["--raw", "--metric", "wall"]);
+  await click(page, "checkbox", "Native code");
+  await assertTable(page, ["--no-native", "--metric", "wall"]);
+  assert.deepEqual(await wholeOf(page), ["--work"]);
+  await click(page, "checkbox", "Start-up");
+  assert.deepEqual(await wholeOf(page), []);
+  await assertTable(page, ["--no-native", "--metric", "wall"]);
 });
 
 test("in a range that is dragged on the timeline, which cuts a wait short", async () => {
@@ -84,7 +93,7 @@ test("in a range that is dragged on the timeline, which cuts a wait short", asyn
   await page.mouse.move(x + 0.2 * width, y + 9, { steps: 3 });
   await page.mouse.up();
   await settled(page);
-  const [, from, , to] = await assertSelection(page);
+  const [, , from, , to] = await assertSelection(page);
   const elapsed = json("report", profile, "--metric", "wall").total;
   assert.ok(Math.abs(from / elapsed - 0.2) < 0.03 && Math.abs(to / elapsed - 0.8) < 0.03);
   await click(page, "button", "Wall time");
@@ -115,6 +124,7 @@ test("under the selection that the page was made with", async () => {
     ["--package", "parallel", "--metric", "wall"],
     ["--ignore", "litter", "--from", "0.5", "--mine"],
     ["--thread", "cruncher", "--metric", "wall"],
+    ["--no-native"],
   ])
     await assertTable(await open(pageOf("view", profile, ...options)), options);
 });
@@ -124,7 +134,7 @@ for (const [tab, flags] of [
   ["Bottom-up", ["--bottom-up"]],
 ])
   test(`in the view ${tab}`, async () => {
-    const page = await open(html, "#mine=1");
+    const page = await open(html, "#mine=1&loading=1");
     await click(page, "tab", tab);
     await page.getByRole("treeitem").first().click();
     const closed = page.locator("[aria-expanded=false] .twisty");
@@ -146,7 +156,7 @@ for (const [tab, flags] of [
   });
 
 test("beside each line of source", async () => {
-  const page = await open(html, "#view=source");
+  const page = await open(html, "#view=source&loading=1");
   for (const file of ["job.R", "threads.cpp"]) {
     const option = page.locator("option", { hasText: file });
     await page.getByLabel("File").selectOption(await option.getAttribute("value"));
@@ -172,13 +182,15 @@ test("in the summary", async () => {
       `${place} is not in ${printed}`,
     );
   }
+  const [, whole] = printed.match(/Shares are of ([\d.]+ m?s)/);
+  assert.ok((await hoverFlame(page, 0, 0.5))[0].endsWith(whole));
   const path = await page.locator(".steps bdi").allTextContents();
   assert.ok(printed.includes(`\n ${path.join(" > ")}\n`));
   assert.ok(printed.startsWith(`job.R: ${await page.locator("hgroup p").textContent()}\n`));
 });
 
 test("for callers, and for a search", async () => {
-  const page = await open(html, "#view=functions");
+  const page = await open(html, "#view=functions&loading=1");
   await page.getByRole("searchbox").fill("^(spin|descend)$");
   await settled(page);
   const { total } = json("report", profile);

@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "backend/linux/launch/failsafe.h"
@@ -26,6 +27,7 @@ enum {
     THE_STREAM = 1,
     REST_FACTOR = 2, /* the looks do not take a whole core */
     GAP_INTERVALS = 4,
+    PROMPT_WAKE_NS = 15000,
 };
 
 #define STOP_WAIT_NS (200 * NS_PER_MS)
@@ -73,6 +75,26 @@ static void wait_until(struct session *session, uint64_t time)
     sampler_poll_stops(&session->sampler);
 }
 
+static uint64_t own_queued_ns(void)
+{
+    struct thread_times times = {0};
+    proc_thread_times(getpid(), (pid_t)syscall(SYS_gettid), &times);
+    return times.queued_ns;
+}
+
+/* If this thread has to wait for a core, it is likely to get one at the other's next system call.
+ */
+static void await_look(struct session *session, uint64_t time)
+{
+    session->sampler.displaced_time = UINT64_MAX;
+    while (clock_now() < time && !session->is_asked_to_end) {
+        uint64_t queued_ns = own_queued_ns();
+        wait_until(session, time);
+        session->sampler.displaced_time =
+            own_queued_ns() - queued_ns <= PROMPT_WAKE_NS ? time : UINT64_MAX;
+    }
+}
+
 static void release_threads(struct session *session)
 {
     uint64_t deadline = clock_now() + STOP_WAIT_NS;
@@ -101,8 +123,7 @@ static void sample(void *state)
         uint64_t mean_ns = mean_interval(session, busy_ns);
         uint64_t due = sampler->time + mean_ns / 2 + hash_word(0, sampler->time) % (mean_ns + 1);
         sampler->gap_limit_ns = STOP_WAIT_NS + GAP_INTERVALS * mean_ns;
-        while (clock_now() < MIN(due, deadline) && !session->is_asked_to_end)
-            wait_until(session, MIN(due, deadline));
+        await_look(session, MIN(due, deadline));
         if (session->is_asked_to_pause) {
             release_threads(session);
             kill(getpid(), SIGSTOP);
