@@ -20,8 +20,7 @@ struct recording {
 
     void (*on_remark)(const char *sentence);
     void (*on_slice)(struct writer *writer, const struct entry_slice *slice);
-    /* Called often between the program's end and the profile's; may be NULL. */
-    void (*on_finishing)(void);
+    void (*on_finishing)(const char *activity); /* see struct waiting_user */
     /* For an owner: the environment now has what its agent needs. */
     void (*on_ready)(void);
     /* For an owner that has ended without stopping the recording. `error` may be NULL. */
@@ -51,6 +50,7 @@ struct attachment_plan {
     void (*on_start)(pid_t pid); /* nothing has been refused */
     void (*on_remark)(const char *sentence);
     void (*on_progress)(const struct profile *so_far); /* may be NULL; called on another thread */
+    void (*on_finishing)(const char *activity);        /* see struct waiting_user */
 };
 
 /* Ends early at Ctrl-C, or a request to end. */

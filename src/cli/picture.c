@@ -1,5 +1,6 @@
 #include "cli/picture.h"
 
+#include <errno.h>
 #include <strings.h>
 
 #include "os/os.h"
@@ -26,6 +27,6 @@ struct error *picture_draw(char *program, const struct picture *picture, struct 
     bool is_drawn = program_transform(
         (char *[]){program, picture->options[0], picture->options[1], NULL}, graph);
     return is_drawn ? NULL
-                    : error_failure("%s could not draw the graph; -o graph.dot writes it undrawn",
-                                    program);
+                    : error_failure("%s could not draw the graph%s; -o graph.dot writes it undrawn",
+                                    program, errno == ETIMEDOUT ? " in five minutes" : "");
 }

@@ -46,8 +46,9 @@ typedef VECTOR(struct symbol) symbol_vector;
 
 struct binary;
 
-/* Takes over `object`. Separate debug files are looked for by build id, and beside `path`. */
-struct binary *binary_create(struct object *object, const char *path);
+/* Takes over `object`. Separate debug files are looked for by build id, and beside `path`. That and
+ * its sources are in `root` (see os/os.h), which must outlive the binary. */
+struct binary *binary_create(struct object *object, const char *root, const char *path);
 void binary_destroy(struct binary *binary);
 
 /* See object_is_intact. */
@@ -75,6 +76,9 @@ struct code_location {
 /* Replaces `location`. Its strings last as long as the binary. */
 void binary_locate(struct binary *binary, uint64_t address, struct code_location *location);
 
+/* A sentence on what binary_locate could not read, or NULL. */
+const char *binary_problem(const struct binary *binary);
+
 /* Keeps the text of those sources that may be gone or changed by the time they are wanted. */
 void binary_save_sources(struct binary *binary);
 
@@ -82,4 +86,17 @@ void binary_save_sources(struct binary *binary);
 bool binary_read_source(const struct binary *binary, const char *path, struct text *text);
 
 /* Whether it is a header of the compiler's, of the system's or of an installed package's. */
-bool source_is_foreign(const char *path);
+bool source_is_foreign(const char *root, const char *path);
+
+/* Any thread may call these. */
+
+/* From now on, no binary's debug information is fetched or opened. */
+void debuginfo_interrupt(void);
+
+/* Whether a binary is waiting for a server of debug information. */
+bool debuginfo_is_fetching(void);
+
+/* For `mixprof doctor`: each gives a sentence on what does not work, or NULL. The first asks any
+ * server that is set up. */
+const char *debuginfo_check_server(void);
+const char *debuginfo_check_formats(void);

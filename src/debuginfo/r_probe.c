@@ -12,10 +12,10 @@ enum {
     HELPER_DEPTH = 2,
 };
 
-char *r_probe_version(const char *r_home)
+char *r_probe_version(const char *root, const char *r_home)
 {
     char *folder = heap_format("%s/library/base", r_home);
-    char *version = description_version(folder);
+    char *version = description_version(root, folder);
     free(folder);
     return version;
 }

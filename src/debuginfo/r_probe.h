@@ -7,7 +7,7 @@
 #include "rstack/r_layout.h"
 
 /* The version of the R in `r_home`, such as "4.4.3", or NULL. The caller frees it. */
-char *r_probe_version(const char *r_home);
+char *r_probe_version(const char *root, const char *r_home);
 
 /* Picks the layout for `version`, which may be NULL or unknown, and checks it against what
  * Rf_begincontext stores. The addresses are the object's. */

@@ -138,17 +138,22 @@ void decode_thread_start(struct decode_thread *decoding)
     decoding->thread = thread_start(decode, decoding);
 }
 
-void decode_thread_await(struct decode_thread *decoding, void (*on_waiting)(void))
+void decode_thread_await(struct decode_thread *decoding, struct waiting_user user)
 {
     event_queue_close(&decoding->queue);
 
     /* Under a limit on processes there is no second thread, and the work is done now. */
     if (!decoding->thread)
         decode(decoding);
-    do {
-        if (on_waiting)
-            on_waiting();
-    } while (decoding->thread && !thread_join(decoding->thread, WAITING_INTERVAL_NS));
+    while (decoding->thread && !thread_join(decoding->thread, WAITING_INTERVAL_NS)) {
+        if (user.has_interrupted(user.state))
+            debuginfo_interrupt();
+        if (user.show)
+            user.show(debuginfo_is_fetching() ? "Fetching debug information from debuginfod"
+                                              : "Reading debug information");
+    }
+    if (user.show)
+        user.show(NULL);
 }
 
 static void finish_run(struct decoder *decoder, uint64_t end_time)

@@ -37,8 +37,16 @@ void decode_thread_begin(struct decode_thread *decoding, struct run run,
 
 void decode_thread_start(struct decode_thread *decoding);
 
-/* Closes the queue, and returns once it is decoded. `on_waiting` may be NULL. */
-void decode_thread_await(struct decode_thread *decoding, void (*on_waiting)(void));
+/* The user, who waits for the decoding to end. */
+struct waiting_user {
+    void (*show)(const char *activity); /* called often, and with NULL at the end; may be NULL */
+    bool (*has_interrupted)(void *state);
+    void *state;
+};
+
+/* Closes the queue, and returns once it is decoded. After an interrupt, that is done without any
+ * more debug information. */
+void decode_thread_await(struct decode_thread *decoding, struct waiting_user user);
 
 struct saved_profile {
     struct output_result output;

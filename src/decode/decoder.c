@@ -58,8 +58,15 @@ static void save_thread(struct decoder *decoder, struct live_thread *live)
         writer_replace(decoder->writer, TABLE_THREAD, live->row, &live->thread);
 }
 
+/* In a container, the agent and the recorder know the main thread by different ids. */
+static int32_t outer_tid(const struct live_process *process, int32_t tid)
+{
+    return tid != 0 && tid == process->facts.own_pid ? process->facts.pid : tid;
+}
+
 struct live_thread *process_thread(struct live_process *process, int32_t tid)
 {
+    tid = outer_tid(process, tid);
     struct live_thread *live =
         vector_at(&process->threads, table_intern(&process->tids, &tid, sizeof tid, NULL));
     live->thread.tid = (uint32_t)tid;
@@ -188,10 +195,11 @@ static void take_thread(struct decoder *decoder, struct live_process *process, s
     if (entry->type == EVENT_THREAD_START) {
         live->row = 0;
         live->cpu_ns = 0;
-        live->thread.creator_tid = (uint32_t)event.creator;
+        live->thread.creator_tid = (uint32_t)outer_tid(process, event.creator);
         live->thread.start_ns = decoder_time(decoder, event.time);
         live->thread.end_ns = 0;
-        uint64_t *counted = live->thread.is_main ? counted_of(decoder, event.tid) : &event.cpu_ns;
+        uint64_t *counted =
+            live->thread.is_main ? counted_of(decoder, process->facts.pid) : &event.cpu_ns;
         /* The count is ahead if this is a new process with an old id. */
         *counted = MIN(*counted, event.cpu_ns);
         live->startup_ns =

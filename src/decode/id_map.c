@@ -65,7 +65,7 @@ static void define_function(struct id_map *ids, struct cursor *body)
     if (body->failed || event.number >= NUMBER_LIMIT)
         return;
     if (package[0] && folder[0])
-        symbolizer_add_package(ids->symbolizer, package, folder);
+        symbolizer_add_package(ids->symbolizer, ids->process->root, package, folder);
     struct function function = {
         .kind = event.flags & R_FUNCTION_IS_BUILTIN ? FUNCTION_BUILTIN : FUNCTION_R,
         .name = name[0] ? name : NULL,
@@ -78,14 +78,15 @@ static void define_function(struct id_map *ids, struct cursor *body)
 }
 
 /* R holds the text of what it parsed, unless it was told not to. Names like <text> are no files. */
-static uint32_t save_source(const struct symbolizer *symbolizer, const char *file,
-                            const char *folder, const char *text)
+static uint32_t save_source(const struct id_map *ids, const char *file, const char *folder,
+                            const char *text)
 {
+    const struct symbolizer *symbolizer = ids->symbolizer;
     char *path = file[0] && file[0] != '<' ? path_join(folder, file)
                                            : heap_string(file[0] ? file : "<console>");
     struct text saved = {0};
     if (!text[0] && path[0] == '/' && !symbolizer->skips_source_files &&
-        file_read(path, R_FILE_LIMIT, &saved))
+        file_read_in(ids->process->root, path, R_FILE_LIMIT, &saved))
         text = text_string(&saved);
     uint32_t row = writer_source(symbolizer->writer, (struct source){path}, text[0] ? text : NULL,
                                  strlen(text));
@@ -113,7 +114,7 @@ static void define_source(struct id_map *ids, struct cursor *body)
             ? script_find(ids->script, text, ids->process->reads_script ? event.script_line : 0)
             : 0;
     struct definition source = {
-        .source = line ? script_row(ids) : save_source(ids->symbolizer, file, folder, text),
+        .source = line ? script_row(ids) : save_source(ids, file, folder, text),
         .lines_before = line ? line - 1 : 0,
     };
     *vector_at(&ids->definitions, event.number) = source;

@@ -10,6 +10,7 @@ struct symbolizer_library {
     struct binary *binary; /* NULL if the file could not be had */
     bool owns_binary;
     uint32_t row; /* 0 until a stack passes through it */
+    const char *root;
     char *path;
     char *package;
     bool keeps_code;
@@ -72,14 +73,16 @@ static bool is_part_of_r(const struct entry_process *process, const char *path, 
     return is_part;
 }
 
-void symbolizer_add_package(struct symbolizer *symbolizer, const char *name, const char *folder)
+void symbolizer_add_package(struct symbolizer *symbolizer, const char *root, const char *name,
+                            const char *folder)
 {
     bool is_new;
     table_intern_string(&symbolizer->package_folders, folder, &is_new);
-    char *version = is_new && !symbolizer->skips_source_files ? description_version(folder) : NULL;
+    char *version =
+        is_new && !symbolizer->skips_source_files ? description_version(root, folder) : NULL;
     if (version)
         writer_intern(symbolizer->writer, TABLE_PACKAGE,
-                      &(struct package){name, version, description_is_local(folder)});
+                      &(struct package){name, version, description_is_local(root, folder)});
     free(version);
 }
 
@@ -87,6 +90,7 @@ uint32_t symbolizer_find(struct symbolizer *symbolizer, const struct entry_proce
                          struct loaded_library loaded)
 {
     const char *path = loaded.path[0] ? loaded.path : process->executable;
+    const char *root = process->root;
     uint32_t *latest = latest_of(symbolizer, path, loaded.fingerprint);
     if (*latest == 0) {
         errno = 0;
@@ -96,17 +100,18 @@ uint32_t symbolizer_find(struct symbolizer *symbolizer, const struct entry_proce
             note_loss(symbolizer, path,
                       object ? "has no lines, and only the names that it exports" : "has no names",
                       errno == ENOMEM || !pages_are_available(0) ? NO_MEMORY : FILE_WAS_GONE);
-        *latest = add_library(symbolizer, object ? binary_create(object, path) : NULL, true);
+        *latest = add_library(symbolizer, object ? binary_create(object, root, path) : NULL, true);
     }
     struct symbolizer_library *library = &symbolizer->libraries.items[*latest];
     if (library->row != 0)
         return *latest;
     /* A search path such as $ORIGIN/../.. leads through folders that the library is not in. */
     char *direct = path_join("", path);
+    library->root = root;
     library->path = direct;
-    library->package = package_of(direct);
-    char *folder = installed_folder_of(direct);
-    char *version = folder ? description_version(folder) : NULL;
+    library->package = package_of(root, direct);
+    char *folder = installed_folder_of(root, direct);
+    char *version = folder ? description_version(root, folder) : NULL;
     struct library row = {direct, library->package, version,
                           library->binary ? binary_build_id(library->binary) : NULL,
                           is_part_of_r(process, path, library->package)};
@@ -117,7 +122,7 @@ uint32_t symbolizer_find(struct symbolizer *symbolizer, const struct entry_proce
     library->keeps_code =
         !row.is_r && (library_is(path, LIBRARY_BLAS) || !(is_plumbing || is_systems));
     if (folder)
-        symbolizer_add_package(symbolizer, library->package, folder);
+        symbolizer_add_package(symbolizer, root, library->package, folder);
     free(folder);
     free(version);
     return *latest;
@@ -136,9 +141,11 @@ static uint32_t source_row(struct symbolizer *symbolizer, uint32_t library, cons
         bool has_text =
             !symbolizer->skips_source_files &&
             binary_read_source(symbolizer->libraries.items[library].binary, path, &text);
-        *row = writer_source(symbolizer->writer,
-                             (struct source){path, .is_foreign = source_is_foreign(path)},
-                             has_text ? text_string(&text) : NULL, text.count);
+        *row = writer_source(
+            symbolizer->writer,
+            (struct source){path, .is_foreign = source_is_foreign(
+                                      symbolizer->libraries.items[library].root, path)},
+            has_text ? text_string(&text) : NULL, text.count);
         text_deinit(&text);
     }
     return *row;
@@ -154,6 +161,9 @@ static const struct code_location *locate(struct symbolizer *symbolizer, uint32_
         binary_locate(library->binary, address, location);
         if (errno == ENOMEM)
             note_loss(symbolizer, library->path, "may lack some names and lines", NO_MEMORY);
+        if (binary_problem(library->binary))
+            writer_intern(symbolizer->writer, TABLE_NOTE,
+                          &(struct note){symbolizer->run, binary_problem(library->binary)});
         if (binary_is_intact(library->binary))
             return location;
     }

@@ -38,7 +38,8 @@ struct symbolizer {
 void symbolizer_offer(struct symbolizer *symbolizer, const struct entry_library *library);
 
 /* Records where a package came from, the first time that its folder is seen. */
-void symbolizer_add_package(struct symbolizer *symbolizer, const char *name, const char *folder);
+void symbolizer_add_package(struct symbolizer *symbolizer, const char *root, const char *name,
+                            const char *folder);
 
 /* The number of the library that `process` has mapped. */
 uint32_t symbolizer_find(struct symbolizer *symbolizer, const struct entry_process *process,

@@ -35,6 +35,8 @@ struct entry_process {
     char *r_library; /* NULL if it has no R */
     char *r_home;
     char *r_version;
+    const char *root; /* see os/os.h; it outlives the decoder */
+    pid_t own_pid;    /* what it calls itself, in a container; or 0 */
 };
 
 struct entry_process_end {

@@ -10,7 +10,13 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define LONGEST_INTERVAL_US UINT64_C(60000000)
 
-enum { MEMORY_FIELDS = 4, HEADER_LIMIT = 128 };
+enum {
+    MEMORY_FIELDS = 4,
+    HEADER_LIMIT = 128,
+    /* PROFLINEMAX and PROFBUFSIZ in R's eval.c. */
+    FULL_LINE = 10000,
+    LINE_BUFFER = 10500,
+};
 
 /* In the order that R writes them. */
 static const char *const options[] = {"memory profiling: ", "GC profiling: ", "line profiling: "};
@@ -94,12 +100,18 @@ static size_t place_length(const char *at)
     return line > 0 ? file + 1 + line : 0;
 }
 
-/* A name may have quotes of its own, as x[["a"]] does. */
+/* A name may have quotes of its own, as x[["a"]] does. After its last there is nothing but places,
+ * until the next name. */
 static char *find_closing_quote(char *name)
 {
     for (char *quote = name; (quote = strchr(quote, '"')); quote++) {
-        const char *next = quote + 1 + strspn(quote + 1, BLANKS);
-        if (!*next || (next > quote + 1 && (*next == '"' || isdigit((unsigned char)*next))))
+        const char *next = quote + 1;
+        size_t gap;
+        while ((gap = strspn(next, BLANKS)) > 0 && place_length(next + gap) > 0)
+            next += gap + place_length(next + gap);
+        /* A line that is cut short may end in a part of a place. */
+        if (!next[gap + strspn(next + gap, DIGITS "#")] ? gap > 0 || !*next
+                                                        : gap > 0 && next[gap] == '"')
             return quote;
     }
     return NULL;
@@ -144,6 +156,7 @@ static char *parse_frames(char *at, rprof_frames *frames)
 static struct error *parse_sample(struct parser *parser, char *line, bool has_ending)
 {
     rprof_frames *frames = &parser->frames;
+    size_t length = strlen(line) + strlen(" ");
     const char *stop = parse_frames(skip_memory(line), frames);
     if (*stop && has_ending)
         return refuse(parser, stop,
@@ -155,6 +168,9 @@ static struct error *parse_sample(struct parser *parser, char *line, bool has_en
     bool is_cut =
         !has_ending && (*stop || !string_equals(outermost, text_string(&parser->outermost)));
     frames->count = is_cut ? named : frames->count;
+    /* An old R adds no more frames to a line that is full. */
+    is_cut |=
+        length >= FULL_LINE && length < LINE_BUFFER && named > 0 && outermost - line <= FULL_LINE;
     text_truncate(&parser->outermost, 0);
     text_append(&parser->outermost, outermost);
     parser->visitor->sample(parser->visitor->state, frames, is_cut);

@@ -21,12 +21,27 @@ void clock_sleep(uint64_t ns);
  * never blocks on a pipe or a device. */
 bool file_read(const char *path, size_t limit, struct text *contents);
 
+/* A process in a container means other files by the same paths. Its *root* is a path by which this
+ * process reaches that one's root folder, or NULL if the two see the same files. */
+
+/* The path for this process of what `path` is in `root`, where symbolic links are followed too. */
+char *path_in_root(const char *root, const char *path);
+bool path_exists_in(const char *root, const char *path);
+bool file_read_in(const char *root, const char *path, size_t limit, struct text *contents);
+
 /* The number that a small file, such as one of the kernel's settings, starts with. */
 bool file_read_number(const char *path, long *number);
 
 /* Opens or makes a file, and locks it against other processes, but not against SQLite. Fails with
- * EBUSY if it is locked already. */
+ * EBUSY if it is locked already; or, on a file system without locks, if it has just been written.
+ */
 int file_open_locked(const char *path);
+
+/* Whether the file system of an existing file lacks locks, as Lustre and NFS may. */
+bool file_lacks_locks(const char *path);
+
+/* The seconds since a file was written; or -1 if there is none. */
+long file_age(const char *path);
 
 bool file_has_path(int fd, const char *path);
 
@@ -99,8 +114,8 @@ bool terminal_size(int fd, size_t *columns, size_t *rows);
 /* Starts one that outlives this process, with nothing for input and output. */
 bool program_start_detached(char *const *arguments);
 
-/* Runs one with `text` for its input, and replaces that with its output. Fails unless it does well.
- */
+/* Runs one with `text` for its input, and replaces that with its output. Fails unless it does well,
+ * and with ETIMEDOUT if it takes over five minutes. */
 bool program_transform(char *const *arguments, struct text *text);
 
 /* Starts one that answers each line with a line, and ends with this process; returns its handle. */

@@ -146,7 +146,8 @@ static void add_tally(struct builder *builder, const struct tally *tally)
     struct call_tree *tree = builder->tree;
     bool is_wait = tally->key.clock == SAMPLE_WALL;
     bool is_wanted = !is_wait || tree->metric == METRIC_WALL;
-    bool is_startup = (tally->key.marks & MARK_LAUNCHER) && !builder->folder.is_raw;
+    bool is_startup = (tally->key.marks & MARK_LAUNCHER) &&
+                      (!builder->folder.is_raw || (tree->detail & TREE_WORK));
     if ((!is_wanted && is_startup) || !has_metric(tree, tally))
         return;
     struct outcome outcome =

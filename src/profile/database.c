@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+#include "profile/connection.h"
+
 enum {
     BUSY_WAIT_MS = 250,
     /* A statement for this many rows takes half the time of one for each. */
@@ -64,12 +66,9 @@ static void begin_operation(struct database *database)
 bool database_open(struct database *database, const char *path)
 {
     *database = (struct database){0};
-    /* Some builds of SQLite would take a name that starts with "file:" for a URI. */
-    char *plain = path ? heap_format("%s%s", path[0] == '/' ? "" : "./", path) : heap_string("");
-    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
-    if (check(database, sqlite3_open_v2(plain, &database->connection, flags, NULL)))
+    if (check(database, connection_open(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE,
+                                        &database->connection)))
         sqlite3_busy_timeout(database->connection, BUSY_WAIT_MS);
-    free(plain);
     return database->status == SQLITE_OK;
 }
 

@@ -1,7 +1,6 @@
 #include "profile/packages.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/heap.h"
 #include "os/os.h"
@@ -19,19 +18,19 @@ static const char *find_field(const struct text *description, const char *name)
     return NULL;
 }
 
-static struct text read_description(const char *folder)
+static struct text read_description(const char *root, const char *folder)
 {
     char *path = heap_format("%s/DESCRIPTION", folder);
     struct text text = {0};
-    if (!file_read(path, DESCRIPTION_LIMIT, &text))
+    if (!file_read_in(root, path, DESCRIPTION_LIMIT, &text))
         text_deinit(&text);
     free(path);
     return text;
 }
 
-char *description_version(const char *folder)
+char *description_version(const char *root, const char *folder)
 {
-    struct text text = read_description(folder);
+    struct text text = read_description(root, folder);
     const char *value = find_field(&text, "Version");
     char *version = value ? heap_format("%.*s", (int)strspn(value, "0123456789.-"), value) : NULL;
     text_deinit(&text);
@@ -40,9 +39,9 @@ char *description_version(const char *folder)
 
 /* Installing adds Built. CRAN and its kin add Repository, Bioconductor git_url, and remotes, pak
  * and renv RemoteType; R's own packages have a Priority. */
-bool description_is_local(const char *folder)
+bool description_is_local(const char *root, const char *folder)
 {
-    struct text text = read_description(folder);
+    struct text text = read_description(root, folder);
     const char *remote = find_field(&text, "RemoteType");
     bool is_local = !find_field(&text, "Built") ||
                     (remote ? string_starts_with(remote, "local")
@@ -53,12 +52,12 @@ bool description_is_local(const char *folder)
 }
 
 /* Libraries are in PACKAGE/libs, or a folder below for one architecture, or PACKAGE/lib. */
-char *installed_folder_of(const char *path)
+char *installed_folder_of(const char *root, const char *path)
 {
     for (int levels = 2; levels <= 3; levels++) {
         char *folder = path_parent(path, levels);
         char *marker = heap_format("%s/Meta/package.rds", folder);
-        bool is_package = folder[0] && access(marker, F_OK) == 0;
+        bool is_package = folder[0] && path_exists_in(root, marker);
         free(marker);
         if (is_package)
             return folder;
@@ -68,9 +67,9 @@ char *installed_folder_of(const char *path)
 }
 
 /* pkgload loads a copy of a package's library from a temporary folder. */
-char *package_of(const char *path)
+char *package_of(const char *root, const char *path)
 {
-    char *installed = installed_folder_of(path);
+    char *installed = installed_folder_of(root, path);
     char *package = installed ? heap_string(path_base(installed)) : NULL;
     free(installed);
     char *folder = path_parent(path, 1);

@@ -7,11 +7,13 @@
 
 #include "base/rates.h"
 #include "base/vector.h"
+#include "os/os.h"
 #include "profile/attachments.h"
+#include "profile/connection.h"
 #include "profile/scan.h"
 #include "profile/structure.h"
 
-enum { BUSY_WAIT_MS = 5000 };
+enum { BUSY_WAIT_MS = 5000, STALE_JOURNAL_SECONDS = 60 };
 
 /* From "The Database Header" in SQLite's file format. Numbers are big-endian. */
 struct header {
@@ -84,19 +86,25 @@ static bool is_plain_journal(const char *path)
     return S_ISREG(status.st_mode) && !names_another;
 }
 
-/* A journal means that a commit was interrupted, which SQLite will undo. It looks for one behind
- * any symbolic links. */
-static struct error *check_journal(const char *path, bool *has_journal)
+/* SQLite looks for it behind any symbolic links. The caller frees it. */
+static char *journal_path(const char *path)
 {
     char *real = realpath(path, NULL);
     char *journal = heap_format("%s-journal", real ?: path);
+    free(real);
+    return journal;
+}
+
+/* A journal means that a commit was interrupted, which SQLite will undo. */
+static struct error *check_journal(const char *path, bool *has_journal)
+{
+    char *journal = journal_path(path);
     *has_journal = access(journal, F_OK) == 0;
     struct error *error =
         is_plain_journal(journal)
             ? NULL
             : error_failure("cannot read %s: mixprof did not write %s; remove it", path, journal);
     free(journal);
-    free(real);
     return error;
 }
 
@@ -189,30 +197,35 @@ struct error *profile_borrow(sqlite3 *database, const char *name, struct profile
     return hand_over(profile, load(profile), result);
 }
 
-/* SQLite's advice for a file from anyone: "Defense Against The Dark Arts". A view or a virtual
- * table could run for ever. Returns SQLite's status. */
-static int distrust(sqlite3 *database)
+/* Write access, where there is any, lets SQLite undo a commit that was interrupted. Without locks
+ * it would undo one that is under way too, so there the journal must be old. */
+static struct error *choose_access(const char *path, int *flags)
 {
-    return sqlite3_db_config(database, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL)
-        ?: sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL)
-        ?: sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL)
-        ?: sqlite3_drop_modules(database, NULL)
-        ?: sqlite3_exec(database, "PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON", NULL, NULL, NULL);
+    *flags = SQLITE_OPEN_READWRITE;
+    if (!file_lacks_locks(path))
+        return NULL;
+    char *journal = journal_path(path);
+    uint64_t deadline = clock_now() + BUSY_WAIT_MS * NS_PER_MS;
+    long age;
+    while ((age = file_age(journal)) >= 0 && age < STALE_JOURNAL_SECONDS && clock_now() < deadline)
+        clock_sleep(10 * NS_PER_MS);
+    free(journal);
+    *flags = age < 0 ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;
+    return age < 0 || age >= STALE_JOURNAL_SECONDS
+               ? NULL
+               : error_failure(
+                     "%s is being written, on a file system without locks; try again in a minute",
+                     path);
 }
 
 struct error *profile_open(const char *path, struct profile **result)
 {
-    struct error *error = check_header(path);
+    int flags = 0;
+    struct error *error = check_header(path) ?: choose_access(path, &flags);
     if (error)
         return error;
-
-    /* Write access, where there is any, lets SQLite undo a commit that was interrupted. */
-    char *plain = heap_format("%s%s", path[0] == '/' ? "" : "./", path);
     sqlite3 *database;
-    int status =
-        sqlite3_open_v2(plain, &database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL)
-            ?: distrust(database);
-    free(plain);
+    int status = connection_open(path, flags, &database) ?: connection_distrust(database);
     struct profile *profile = create(database, path);
     profile->owns_database = true;
     error =

@@ -60,7 +60,7 @@ static char *version_around(const char *path)
     char *version = NULL;
     for (int levels = 1; whole && !version && levels <= PACKAGE_DEPTH; levels++) {
         char *folder = path_parent(whole, levels);
-        version = description_version(folder);
+        version = description_version(NULL, folder);
         free(folder);
     }
     free(whole);

@@ -233,18 +233,37 @@ void warnings_find_losses(struct terminal_text *screen, const struct profile *pr
         vector_push(found, (struct finding){NOTE_ID, profile->notes[i].text});
 }
 
-static void find_remainder(struct warner warner, const struct call_tree *tree)
+/* Returns the CPU time that has no sample with a stack. */
+static uint64_t find_unsampled(struct warner warner, const struct call_tree *tree)
 {
-    uint64_t ns = warnings_job_cpu_ns(tree) - explained_cpu_ns(tree);
-    if (is_notable(ns / 2, tree->totals->cpu_ns))
-        warn(warner, (struct finding){"unsampled-time", .amount = ns},
-             "Not sampled: %s of CPU time %s.", format_duration(warner.screen, ns),
-             tree->profile->runs[1].origin == RUN_ATTACHED
-                 ? "that fell between the looks"
-                 : "in ending processes, or in programs that mixprof cannot follow");
+    bool is_attached = tree->profile->runs[1].origin == RUN_ATTACHED;
+    uint64_t missed_ns = warnings_job_cpu_ns(tree) - explained_cpu_ns(tree);
+    const char *cause = "in ending processes, or in programs that mixprof cannot follow.";
+    if (is_attached)
+        cause = "that fell between the looks.";
+    else if (missed_ns > tree->totals->cpu_ns)
+        cause = "in programs that mixprof cannot follow: static or set-user-ID ones, or those in a "
+                "container "
+                "that lacks its library, its variables or this machine's /tmp. Run mixprof inside "
+                "the container.";
+    if (is_notable(missed_ns / 2, tree->totals->cpu_ns))
+        warn(warner, (struct finding){"unsampled-time", .amount = missed_ns},
+             "Not sampled: %s of CPU time %s", format_duration(warner.screen, missed_ns), cause);
+
+    uint64_t stackless_ns = 0;
+    vector_each (leaf, &tree->leaves)
+        stackless_ns += leaf->category == CATEGORY_UNSAMPLED ? leaf->tally->weight.amount : 0;
+    if (!is_attached && stackless_ns > MAX(tree->total.amount / 4, NOTABLE_NS))
+        warn(warner,
+             (struct finding){"no-stacks", .remedy = "mixprof doctor", .amount = stackless_ns},
+             "%s of CPU time has no stack: the program blocks the signal that samples it (SIGURG), "
+             "or timers do "
+             "not work here. See `mixprof doctor`.",
+             format_duration(warner.screen, stackless_ns));
+    return missed_ns + stackless_ns;
 }
 
-static void find_waiting(struct warner warner, const struct call_tree *tree)
+static void find_waiting(struct warner warner, const struct call_tree *tree, bool was_busy)
 {
     bool wants_wall = tree->metric == METRIC_WALL;
     bool waits_much = tree->waiting_ns > MAX(tree->total.amount / 4, 2 * NOTABLE_NS);
@@ -267,7 +286,7 @@ static void find_waiting(struct warner warner, const struct call_tree *tree)
     if (wants_wall && is_notable(tree->idle_ns, tree->total.amount))
         warn(warner, idle, "Left out: %s at R's prompt.",
              format_duration(warner.screen, tree->idle_ns));
-    else if (!wants_wall && tree->total.samples == 0 && tree->idle_ns > 0)
+    else if (!wants_wall && tree->total.samples == 0 && tree->idle_ns > 0 && !was_busy)
         warn(warner, idle, "It was idle at R's prompt.");
 }
 
@@ -280,10 +299,14 @@ void warnings_find(struct terminal_text *screen, const struct call_tree *tree,
     find_unknowns(warner, tree);
     if (metric_is_memory(tree->metric))
         return;
-    find_remainder(warner, tree);
-    find_waiting(warner, tree);
-    if (tree->totals->cpu_ns > 0 || tree->profile->counts[TABLE_NOTE] == 0)
+    /* More work would not help a job that had plenty, but was not sampled. */
+    bool was_missed =
+        find_unsampled(warner, tree) > MAX(warnings_job_cpu_ns(tree) / 2, 2 * NOTABLE_NS);
+    find_waiting(warner, tree, was_missed);
+    if (!was_missed && (tree->totals->cpu_ns > 0 || tree->profile->counts[TABLE_NOTE] == 0))
         find_shortage(warner, tree, work_samples);
+    if (describe_unknown_clock(tree))
+        warn(warner, (struct finding){"unknown-clock"}, "%s", describe_unknown_clock(tree));
 }
 
 void warnings_print(struct terminal_text *screen, const finding_vector *found)

@@ -42,6 +42,7 @@ struct sampled_thread {
     struct thread_times times_before_stop; /* at the look before the one that asked for it */
     uint64_t displaced_time; /* from when the look may itself have kept the thread from its core */
     uint64_t pending_time;   /* when the thread was last seen not to have stopped */
+    uint32_t run_depth;      /* of the stack that was last sent for CPU time */
     uint32_t unfair_stops;
     int64_t unplaced_ns; /* the CPU time of those, which goes to the next fair one */
 };
@@ -204,7 +205,8 @@ static void charge_run(struct sampler *sampler, struct sampled_thread *thread, u
         struct event_sample sample = {
             .cause = CAUSE_TICK, .time = time, .walk_ns = (uint32_t)MIN(walk_ns, UINT32_MAX)};
         thread->uncharged_ns += thread->unplaced_ns;
-        charge(sampler, thread, sample, STACK_NEW, cpu_ns + thread->unplaced_ns);
+        if (charge(sampler, thread, sample, STACK_NEW, cpu_ns + thread->unplaced_ns))
+            thread->run_depth = (uint32_t)sampler->walker->stack.count;
         thread->unplaced_ns = thread->unfair_stops = 0;
     } else {
         thread->uncharged_ns -= cpu_ns;
@@ -283,6 +285,22 @@ static bool send_unsampled(struct sampler *sampler, struct sampled_thread *threa
     return encoder_send(&encoder, EVENT_UNSAMPLED, &event, sizeof event);
 }
 
+/* Once a thread has stopped running, its last sample is nearer to that time than its next will be.
+ */
+static void settle_unplaced(struct sampler *sampler, struct sampled_thread *thread)
+{
+    struct encoder encoder = encoder_of(sampler);
+    struct event_sample again = {.tid = thread->remote.tid,
+                                 .cause = CAUSE_TICK,
+                                 .time = thread->time,
+                                 .weight_ns = (uint64_t)thread->unplaced_ns,
+                                 .shared = thread->run_depth};
+    if (thread->unplaced_ns > 0 &&
+        (thread->run_depth > 0 ? encoder_send_sample(&encoder, &again, NULL)
+                               : send_unsampled(sampler, thread, again.weight_ns)))
+        thread->unplaced_ns = 0;
+}
+
 /* This process was suspended, or the thread could not be stopped for a while. */
 static void charge_gap(struct sampler *sampler, struct sampled_thread *thread, uint64_t run_ns)
 {
@@ -315,6 +333,7 @@ static void find_thread(struct sampler *sampler, struct sampled_thread *thread,
     if (sampler->gap_limit_ns != 0 && blocked_ns(thread) > (int64_t)sampler->gap_limit_ns) {
         charge_gap(sampler, thread, thread->times.run_ns - before->run_ns);
     } else if (state == THREAD_BLOCKED) {
+        settle_unplaced(sampler, thread);
         sample_blocked(sampler, thread, &registers, older_ns);
     } else if (state == THREAD_RUNNING && !has_agent(sampler)) {
         thread->times_before_stop = *before;
@@ -392,8 +411,7 @@ static void end_thread(struct sampler *sampler, struct sampled_thread *thread, u
         charge_wait(sampler, thread, CAUSE_WAIT, STACK_SAME, blocked_ns(thread));
     if (has_agent(sampler) || is_unseen)
         charge_unseen(sampler, thread, 0);
-    if (thread->unplaced_ns > 0)
-        send_unsampled(sampler, thread, (uint64_t)thread->unplaced_ns);
+    settle_unplaced(sampler, thread);
     thread->time = MAX(time, thread->time);
     send_thread(sampler, thread, EVENT_THREAD_END);
     remote_memory_deinit(&thread->remote.memory);

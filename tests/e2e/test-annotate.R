@@ -109,16 +109,3 @@ test_that("Rust has its names and lines", {
               UPDATE frame SET source = 0, line = 0")
   expect_match(annotate(run), "No lines.*CARGO_PROFILE_RELEASE_DEBUG.*install.packages")
 })
-
-test_that("debuginfod is asked only if the user has set it up", {
-  folder <- dirname(write_file("p.c", c("static __attribute__((noinline)) void hidden(void) {",
-                                        loop, "}", "int main(void) { hidden(); }")))
-  output_of(c("sh", "-c", "cc -g -O1 -Wl,--build-id=0x0123456789abcdef p.c &&
-    mkdir -p server/buildid/0123456789abcdef &&
-    objcopy --only-keep-debug a.out server/buildid/0123456789abcdef/debuginfo &&
-    strip a.out"), folder)
-  server <- c(DEBUGINFOD_URLS = paste0("file://", folder, "/server"),
-              DEBUGINFOD_CACHE_PATH = new_folder())
-  expect_match(annotate(record("--", "./a.out", wd = folder, env = server)), "hidden .* hot")
-  expect_false("hidden" %in% report(record("--", "./a.out", wd = folder))$rows$name)
-})

@@ -58,9 +58,10 @@ test_that("fixes on a busier machine are listed as gains, by their shares", {
   job <- function(name, seconds) {
     script <- write_file("job.R", c(
       sprintf("source('%s/helpers.R', keep.source = FALSE)", cases),
-      sprintf("%s <- function(s) spin(s)", names(seconds)), sprintf("%s(%s)", names(seconds), seconds)
+      "seconds <- as.numeric(commandArgs(TRUE))", sprintf("%s <- function(s) spin(s)", names(seconds)),
+      sprintf("%s(seconds[%d])", names(seconds), seq_along(seconds))
     ), folder)
-    output_of(c(mixprof_path, "run", "-q", "-o", name, script), wd = folder)
+    output_of(c(mixprof_path, "run", "-q", "-o", name, script, seconds), wd = folder)
   }
   unchanged <- c(one = 0.3, two = 0.3, three = 0.3, four = 0.3, five = 0.3)
   job("first.mixprof", c(unchanged, fixed = 1, helped = 1))

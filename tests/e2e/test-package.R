@@ -222,3 +222,17 @@ test_that("percent signs in an output's name mean what they do on the command li
   expected <- paste0("100%-%p-%", Sys.info()[["nodename"]], "-%x.mixprof")
   expect_equal(c(list.files(folders[1]), list.files(folders[2])), rep(expected, 2))
 })
+
+test_that("Ctrl-C ends mixprof()'s wait for a server, and the profile is kept", {
+  server <- start_server("trickling")
+  job <- start_job(env = c(server$env, DEBUGINFOD_MAXTIME = 600, with_package), write_file("s.R", c(
+    "source('helpers.R')",
+    "tryCatch({ mixprof::mixprof({ spin(0.3); cat('done\\n') }); Sys.sleep(60) },",
+    "         interrupt = function(e) print(mixprof::last_profile()))"
+  )))
+  Sys.sleep(1)
+  job$interrupt()
+  job$wait(50000)
+  expect_false(job$is_alive())
+  expect_match(unwrap(job$read_all_output()), "spin .*was interrupted")
+})

@@ -57,7 +57,7 @@ test_that("every reading command takes one", {
 test_that("anything else is refused, with the cause and the place", {
   refusal <- function(...) mixprof("report", write_file("bad.out", c(...)))
   header <- "sample.interval=20000"
-  expect_refusal(refusal(header, '"f" ', '"f" 1#2 g'), 1, "line 3, column 9: a name in quotes")
+  expect_refusal(refusal(header, '"f" ', '1#2 g'), 1, "line 3, column 5: a name in quotes")
   expect_refusal(refusal(header, '"f'), 1, "line 2, column 1: a name has no closing quote")
   expect_refusal(refusal("sample.interval=0"), 1, "line 1, .*interval")
   expect_refusal(refusal(header, strrep('"f" ', 5e6)), 1, "line 2, .*16 MB at most")
@@ -65,4 +65,38 @@ test_that("anything else is refused, with the cause and the place", {
   huge <- write_file("huge.out", header)
   output_of(c("truncate", "--size=3G", huge))
   expect_refusal(mixprof("report", huge), 1, "limit is 2 GB")
+})
+
+rprof_of <- function(...) {
+  path <- tempfile()
+  start <- sprintf("source('helpers.R'); Rprof('%s', interval = 0.01, line.profiling = TRUE)", path)
+  output_of(c("Rscript", write_file("job.R", c(start, ..., "Rprof(NULL)"))))
+  list(path = path)
+}
+
+test_that("a name may have quotes anywhere", {
+  names <- c('say "5', '12" 5x', 'a"', '"', 'x[["1 2"]]', 'b" 3')
+  run <- rprof_of(sprintf("`%1$s` <- function() spin(0.05); `%1$s`()", names))
+  expect_equal(setdiff(names, report(run)$rows$name), character())
+})
+
+test_that("a stack whose outer frames R has dropped has no false root", {
+  name <- strrep("f", 100)
+  run <- rprof_of(sprintf("%1$s <- function(n) if (n == 0) spin(0.2) else %1$s(n - 1)", name),
+                  sprintf("outermost <- function(n) %s(n)", name), "outermost(150); outermost(50)")
+  found <- stacks(run, "--focus", name)
+  is_deep <- lengths(found$frames) > 90
+  expect_setequal(vapply(found$frames[!is_deep], `[`, "", 1), "outermost")
+  # From 4.3, R leaves out the whole sample.
+  is_old <- any(nchar(readLines(run$path)) >= 10000)
+  expect_equal(sum(found$seconds[is_deep]) > 0.1, is_old)
+  expect_equal(report(run)$complete < 0.9, is_old)
+  cut <- stacks(run, "--focus", "<truncated>")
+  expect_false("outermost" %in% unlist(cut$frames))
+})
+
+test_that("the clock is said to be unknown", {
+  run <- file_named("plain.out")
+  expect_true("unknown-clock" %in% summary_of(run)$warnings$id)
+  expect_match(unwrap(mixprof("report", run$path)$stdout), 'after event = "elapsed"')
 })

@@ -25,7 +25,7 @@ TEST(a_mapped_file_that_is_cut_or_rewritten_is_noticed_and_harmless)
     int fd = copy_self();
     struct object *object = object_open(fd, OBJECT_MAP);
     uint64_t address = object->module.code_start + 1000;
-    struct binary *binary = binary_create(object, "self");
+    struct binary *binary = binary_create(object, NULL, "self");
     struct code_location location = {0};
     binary_locate(binary, address, &location);
     assert_true(binary_is_intact(binary));

@@ -82,11 +82,11 @@ TEST(a_scribbled_size_is_not_followed)
 TEST(settings_have_exactly_four_fields)
 {
     struct settings settings;
-    assert_true(settings_parse("1f:ffffffffffffffff:0:3", &settings));
+    assert_true(settings_parse("1f:ffffffffffffffff:0:3:f4240", &settings));
     assert_int_equal(settings.recorder, 31);
     assert_int_equal(settings.socket_id, UINT64_MAX);
     assert_false(settings_parse("1:2:3", &settings));
-    assert_false(settings_parse("1:2:3:4:5", &settings));
+    assert_false(settings_parse("1:2:3:4:5:6", &settings));
     assert_false(settings_parse("", &settings));
 }
 

@@ -63,15 +63,23 @@ static int hold_signals(sigset_t *original)
     return fd;
 }
 
+/* Takes the signals that have arrived. */
+static bool has_interrupted(void *state)
+{
+    struct session *session = state;
+    for (struct signalfd_siginfo info; read(session->signals, &info, sizeof info) > 0;) {
+        session->is_asked_to_pause |= info.ssi_signo == SIGTSTP;
+        session->is_asked_to_end |= info.ssi_signo != SIGTSTP && info.ssi_signo != SIGCHLD;
+    }
+    return session->is_asked_to_end;
+}
+
 /* Waits until `time` or a signal. */
 static void wait_until(struct session *session, uint64_t time)
 {
     struct timespec timeout = clock_timespec(time - MIN(time, clock_now()));
     ppoll(&(struct pollfd){session->signals, POLLIN}, 1, &timeout, NULL);
-    for (struct signalfd_siginfo info; read(session->signals, &info, sizeof info) > 0;) {
-        session->is_asked_to_pause |= info.ssi_signo == SIGTSTP;
-        session->is_asked_to_end |= info.ssi_signo != SIGTSTP && info.ssi_signo != SIGCHLD;
-    }
+    has_interrupted(session);
     sampler_poll_stops(&session->sampler);
 }
 
@@ -198,7 +206,7 @@ static const struct script *read_script(struct session *session)
     char *path = proc_script(session->found.process.pid);
     struct text text = {0};
     if (rights_assume(rights) && !rights->forbid_sources && path &&
-        file_read(path, SCRIPT_SIZE_LIMIT, &text))
+        file_read_in(session->found.process.root, path, SCRIPT_SIZE_LIMIT, &text))
         script_init(&session->script, path, text_string(&text), text.count);
     rights_resign(rights);
     text_deinit(&text);
@@ -215,7 +223,7 @@ static void begin_run(struct session *session)
     decode_thread_begin(
         decoding,
         (struct run){.asked_hz = plan->rate_hz,
-                     .tick_hz = rate_tick_hz(),
+                     .tick_hz = tick_hz(),
                      .origin = RUN_ATTACHED,
                      .period_ns = NS_PER_SECOND / (plan->rate_hz ?: ATTACH_DEFAULT_HZ)},
         read_script(session));
@@ -267,7 +275,9 @@ static void observe(struct session *session, enum sampler_mode mode)
     event_queue_put(&decoding->queue, ENTRY_PROCESS_END, THE_STREAM, &end, sizeof end);
     pages_destroy(workspace, sizeof *workspace);
     text_deinit(&events.record);
-    decode_thread_await(decoding, NULL);
+    session->is_asked_to_end = false;
+    decode_thread_await(decoding,
+                        (struct waiting_user){plan->on_finishing, has_interrupted, session});
     decoding->decoder.run.cpu_ns = session->cpu_ns - first_cpu_ns;
 }
 
@@ -282,14 +292,14 @@ static struct error *run(struct session *session, enum sampler_mode mode)
     free(session->found.problem);
     script_deinit(&session->script);
     rights_deinit(&session->found.rights);
+    roots_deinit(&session->found.roots);
     return error;
 }
 
-static struct error *release_signals(const struct session *session, struct error *error)
+static struct error *release_signals(struct session *session, struct error *error)
 {
     /* An impatient second Ctrl-C must not cost the summary. */
-    for (struct signalfd_siginfo info; read(session->signals, &info, sizeof info) > 0;)
-        continue;
+    has_interrupted(session);
     close(session->signals);
     sigprocmask(SIG_SETMASK, &session->original_mask, NULL);
     return error;

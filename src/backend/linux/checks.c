@@ -1,4 +1,5 @@
 /* What `mixprof doctor` finds out on Linux. */
+#include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -8,9 +9,13 @@
 #include "backend/linux/launch/rate.h"
 #include "backend/linux/process/access.h"
 #include "backend/linux/process/proc.h"
+#include "backend/linux/process/ptrace_stop.h"
+#include "backend/linux/wire/channel.h"
 #include "sampler/remote_memory.h"
 
 enum { ANSWER_LIMIT = 4096 };
+
+#define WITHIN_A_MINUTE "timeout --foreground 60 "
 
 struct exam {
     void (*report)(void *state, enum verdict verdict, const char *text);
@@ -55,7 +60,7 @@ static const char *ask_r(struct exam *exam, const char *command)
 
 static void check_compiler_flags(struct exam *exam)
 {
-    const char *flags = ask_r(exam, "R CMD config CXXFLAGS 2>/dev/null");
+    const char *flags = ask_r(exam, WITHIN_A_MINUTE "R CMD config CXXFLAGS 2>/dev/null");
     if (!flags[0])
         return;
     bool has_lines = false;
@@ -75,7 +80,7 @@ static void check_compiler_flags(struct exam *exam)
 
 static void check_r(struct exam *exam)
 {
-    const char *home = ask_r(exam, "R RHOME 2>/dev/null | tail -n 1");
+    const char *home = ask_r(exam, WITHIN_A_MINUTE "R RHOME 2>/dev/null | tail -n 1");
     if (!home[0]) {
         say(exam, VERDICT_BAD, "There is no R on PATH. Install R 4.0 or later.");
         return;
@@ -83,8 +88,9 @@ static void check_r(struct exam *exam)
     const char *library = arena_format(&exam->scratch, "%s/lib/libR.so", home);
     if (access(library, F_OK) != 0)
         library = arena_format(&exam->scratch, "%s/bin/exec/R", home);
-    struct library_cache cache = {0};
-    struct known_r r = library_cache_find_r(&cache, library, home, 0);
+    struct object *object = object_open_path(library);
+    struct known_r r = probe_r(
+        object, &(struct entry_process){.r_library = (char *)library, .r_home = (char *)home});
     const char *version = r.version ? r.version : "of unknown version";
     if (r.problem)
         say(exam, VERDICT_LIMITED, "%s Native functions are recorded.", r.problem);
@@ -96,8 +102,22 @@ static void check_r(struct exam *exam)
     else
         say(exam, VERDICT_GOOD, "R %s in %s: functions, builtins and lines are recorded.", version,
             home);
-    library_cache_deinit(&cache);
+    if (object)
+        object_close(object);
+    free(r.version);
+    free(r.problem);
     check_compiler_flags(exam);
+}
+
+static void check_timer(struct exam *exam)
+{
+    if (tick_measure_hz() != 0)
+        return;
+    if (errno == ETIME)
+        say(exam, VERDICT_BAD, "Nothing can be sampled: timers on CPU time do not fire here.");
+    else
+        say(exam, VERDICT_BAD, "Nothing can be sampled: the system refuses a timer (%s).%s",
+            strerror(errno), errno == EAGAIN ? " Raise `ulimit -i`." : "");
 }
 
 static void check_rate(struct exam *exam)
@@ -105,7 +125,7 @@ static void check_rate(struct exam *exam)
     struct rate_plan plan = rate_plan_create(RATE_LIMIT_HZ);
     if (!plan.limit)
         say(exam, VERDICT_GOOD, "Perf events work: up to %d Hz. The kernel's tick is %u Hz.",
-            RATE_LIMIT_HZ, rate_tick_hz());
+            RATE_LIMIT_HZ, tick_hz());
     else if (plan.perf == PERF_USED)
         say(exam, VERDICT_LIMITED, "Perf events work, but below %d Hz: %s.", RATE_LIMIT_HZ,
             plan.limit);
@@ -114,7 +134,7 @@ static void check_rate(struct exam *exam)
             "Sampling is at the kernel's tick, %u Hz, because %s. That is enough for a job of a "
             "second or more. For a higher rate, an administrator can run `sysctl "
             "kernel.perf_event_paranoid=2`; a container also needs `--cap-add PERFMON`.",
-            rate_tick_hz(), plan.limit);
+            tick_hz(), plan.limit);
     rate_plan_deinit(&plan);
 }
 
@@ -154,8 +174,50 @@ static void check_attaching(struct exam *exam)
             "`attach` and `dump` need the process's consent, because kernel.yama.ptrace_scope is "
             "1. "
             "Put `mixprof::allow_attach()` in your .Rprofile.");
+    else if (ptrace_stop_has_old_kernel())
+        say(exam, VERDICT_LIMITED,
+            "`attach` and `dump` work, but on a kernel before 4.7 the process may lose a signal if "
+            "mixprof is killed meanwhile.");
     else
         say(exam, VERDICT_GOOD, "`attach` and `dump` can look into your processes.");
+}
+
+static void check_debug_information(struct exam *exam)
+{
+    const char *problems[] = {debuginfo_check_server(), debuginfo_check_formats()};
+    for (size_t i = 0; i < COUNT_OF(problems); i++)
+        if (problems[i])
+            say(exam, VERDICT_LIMITED, "%s", problems[i]);
+}
+
+static void check_folder(struct exam *exam)
+{
+    char path[] = ".mixprof-doctor-XXXXXX";
+    int fd = mkstemp(path);
+    if (fd < 0) {
+        say(exam, VERDICT_LIMITED,
+            "No profile can be saved in this folder (%s): name another with -o.", strerror(errno));
+        return;
+    }
+    if (file_lacks_locks(path))
+        say(exam, VERDICT_LIMITED,
+            "This folder's file system has no locks. Profiles work, but reading one that is still "
+            "being recorded may need a second try.");
+    close(fd);
+    unlink(path);
+}
+
+static void check_containers(struct exam *exam)
+{
+    struct settings settings = {.socket_id = clock_now()};
+    int listener = channel_listen(&settings, CHANNEL_FILE);
+    if (listener >= 0)
+        channel_close(&settings, CHANNEL_FILE, listener);
+    else
+        say(exam, VERDICT_LIMITED,
+            "An R in a container with a network of its own cannot be recorded from outside: no "
+            "socket can be made in /tmp (%s).",
+            strerror(errno));
 }
 
 void backend_check(void (*report)(void *state, enum verdict verdict, const char *text), void *state)
@@ -163,8 +225,12 @@ void backend_check(void (*report)(void *state, enum verdict verdict, const char 
     struct exam exam = {report, state};
     check_agent(&exam);
     check_r(&exam);
+    check_timer(&exam);
     check_rate(&exam);
     check_waiting(&exam);
     check_attaching(&exam);
+    check_debug_information(&exam);
+    check_folder(&exam);
+    check_containers(&exam);
     arena_deinit(&exam.scratch);
 }

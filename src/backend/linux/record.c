@@ -59,7 +59,9 @@ static void check_limits(struct recorder *recorder)
 static bool collect(struct recorder *recorder)
 {
     struct collector *collector = &recorder->collector;
-    struct pollfd watched[] = {{recorder->child.signals, POLLIN}, {collector->listener, POLLIN}};
+    struct pollfd watched[] = {{recorder->child.signals, POLLIN},
+                               {collector->listeners[CHANNEL_ABSTRACT], POLLIN},
+                               {collector->listeners[CHANNEL_FILE], POLLIN}};
     for (uint64_t due = 0, looks = 0;;) {
         uint64_t now = clock_now();
         if (now >= due) {
@@ -80,13 +82,22 @@ static bool collect(struct recorder *recorder)
         struct timespec timeout = clock_timespec(due - now);
         if (ppoll(watched, COUNT_OF(watched), &timeout, NULL) <= 0)
             continue;
-        if (watched[1].revents)
+        if (watched[1].revents || watched[2].revents)
             collector_answer(collector);
         if (is_serving(recorder) && (watched[0].revents || collector->stop_request))
             return false;
         if (watched[0].revents && child_poll(&recorder->child))
             return true;
     }
+}
+
+static bool has_interrupted(void *state)
+{
+    struct recorder *recorder = state;
+    bool is_asked = collector_is_hurried(&recorder->collector);
+    for (struct signalfd_siginfo info; read(recorder->child.signals, &info, sizeof info) > 0;)
+        is_asked |= info.ssi_signo != SIGCHLD;
+    return is_asked;
 }
 
 static void note_ending(struct decoder *decoder, const struct child *child)
@@ -122,7 +133,8 @@ static struct error *follow_child(struct recorder *recorder, struct saved_profil
     uint64_t end_time = clock_now();
     collector_stop(&recorder->collector, has_ended);
     collector_close(&recorder->collector);
-    decode_thread_await(decoding, recorder->recording->on_finishing);
+    decode_thread_await(decoding, (struct waiting_user){recorder->recording->on_finishing,
+                                                        has_interrupted, recorder});
 
     note_ending(&decoding->decoder, &recorder->child);
     struct error *error = NULL;
@@ -142,7 +154,7 @@ static struct run describe_run(struct recorder *recorder)
     const struct recording *recording = recorder->recording;
     vector_each (pattern, &recorder->patterns)
         text_format(&recorder->counted, "%s%s", recorder->counted.count ? "\n" : "", pattern->text);
-    return (struct run){recording->title, .asked_hz = recording->rate_hz, .tick_hz = rate_tick_hz(),
+    return (struct run){recording->title, .asked_hz = recording->rate_hz, .tick_hz = tick_hz(),
                         .memory = recording->memory, .counted = recorder->counted.items};
 }
 
@@ -174,7 +186,9 @@ static struct error *start(struct recorder *recorder, const char *support)
                  (recording->script ? SETTINGS_SCRIPT_LINES : 0) |
                  (recording->memory != MEMORY_OFF ? SETTINGS_MEMORY : 0) |
                  (recording->memory == MEMORY_EXACT ? SETTINGS_EXACT_MEMORY : 0) |
-                 (recording->counted.count > 0 ? SETTINGS_COUNT : 0),
+                 (recording->counted.count > 0 ? SETTINGS_COUNT : 0) |
+                 (recording->arguments && !recording->script ? SETTINGS_MAY_ISOLATE : 0),
+        .tick_ns = NS_PER_SECOND / tick_hz(),
     };
     struct error *error =
         collector_init(&recorder->collector, settings, &recorder->patterns, &decoding->queue);

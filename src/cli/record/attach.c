@@ -79,9 +79,9 @@ static struct error *execute(const struct command *command, char **arguments)
     plan.on_start = is_quiet ? NULL : announce;
     plan.on_progress = is_quiet || !terminal_shows_progress() ? NULL : show_progress;
     plan.on_remark = recording_remark;
+    plan.on_finishing = recording_show_finishing;
     struct saved_profile saved = {.output.file = -1};
     error = backend_attach(&plan, &saved);
-    terminal_end_progress();
     struct error *unreadable = recording_summarise(&saved, is_quiet ? NULL : stdout);
     error_destroy(error ? unreadable : NULL);
     error = error ?: unreadable;

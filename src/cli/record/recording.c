@@ -14,6 +14,7 @@ struct error *recording_finish(struct recording *recording, const struct recordi
     struct error *error = option_choice("--memory", texts->memory, modes, COUNT_OF(modes), &mode);
     recording->on_slice = slice_save;
     recording->on_remark = recording_remark;
+    recording->on_finishing = recording_show_finishing;
     recording->memory = texts->wants_memory ? MEMORY_SAMPLED + mode : MEMORY_OFF;
     return error ?: option_integer("--rate", texts->rate, 1, RATE_LIMIT_HZ, &recording->rate_hz);
 }
@@ -21,6 +22,14 @@ struct error *recording_finish(struct recording *recording, const struct recordi
 void recording_remark(const char *sentence)
 {
     terminal_remark("%s", sentence);
+}
+
+void recording_show_finishing(const char *activity)
+{
+    if (activity)
+        terminal_progress("%s; Ctrl-C saves without it...", activity);
+    else
+        terminal_end_progress();
 }
 
 /* Each is one line, as the other remarks are. */

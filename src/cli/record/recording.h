@@ -25,6 +25,7 @@ MUST_CHECK struct error *recording_finish(struct recording *recording,
 
 /* Prints a sentence on standard error. */
 void recording_remark(const char *sentence);
+void recording_show_finishing(const char *activity);
 
 /* Shows the summary of a profile that was saved whole. With NULL for `stream`, it shows only what
  * was lost, on standard error. */

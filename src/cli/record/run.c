@@ -103,17 +103,11 @@ static struct error *prepare(struct launch *launch)
     return error;
 }
 
-static void show_progress(void)
-{
-    terminal_progress("Reading debug information for the names and lines...");
-}
-
 /* Once the program has run, its status is what the caller needs, whatever else went wrong. */
 static struct error *record(const struct recording *recording, bool is_quiet)
 {
     struct recording_result result;
     struct error *error = backend_record(recording, &result);
-    terminal_end_progress();
     if (!result.has_run)
         return error;
     struct error *errors[] = {recording_summarise(&result.saved, is_quiet ? NULL : stderr), error};
@@ -128,7 +122,7 @@ static struct error *record(const struct recording *recording, bool is_quiet)
 static struct error *execute(const struct command *command, char **arguments)
 {
     struct launch launch = {0};
-    struct recording recording = {PROFILE_DEFAULT_PATH, .on_finishing = show_progress};
+    struct recording recording = {PROFILE_DEFAULT_PATH};
     struct recording_texts texts = {0};
     bool drops_source = false;
     bool is_quiet = false;

@@ -2,21 +2,26 @@
  */
 #include "debuginfo/debuginfo.h"
 
+#include <elfutils/libdwelf.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/table.h"
+#include "debuginfo/libdw/debug_files.h"
+#include "debuginfo/libdw/debug_server.h"
 #include "debuginfo/libdw/dwarf_index.h"
 #include "debuginfo/libdw/symbol_table.h"
 #include "debuginfo/r_probe.h"
 #include "os/os.h"
 #include "profile/libraries.h"
 
-enum { SOURCE_SIZE_LIMIT = 16 << 20, CODE_SIZE_LIMIT = 1 << 20 };
+enum { SOURCE_SIZE_LIMIT = 16 << 20, CODE_SIZE_LIMIT = 1 << 20, FIRST_WITH_ZSTD = 189 };
 
 struct binary {
     struct object *object;
+    const char *root;
     const char *path;
+    const char *problem;
+    bool has_debug_file;
     Dwfl *session;
     Dwfl_Module *module;
     bool has_symbols;
@@ -37,51 +42,52 @@ static int lend_image(Dwfl_Module *module, void **user_data, const char *name, D
                       char **path, Elf **elf)
 {
     (void)module, (void)base;
-    const struct object *object = *user_data;
+    const struct object *object = ((const struct binary *)*user_data)->object;
     *path = heap_string(name);
     *elf = elf_memory(object->bytes, object->size);
     return -1;
 }
 
-static bool has_linked_file(const char *path, const char *link)
-{
-    static const char *const places[][2] = {{"", ""}, {"", "/.debug"}, {"/usr/lib/debug", ""}};
-    char *real = realpath(path, NULL);
-    char *folder = path_parent(real ? real : path, 1);
-    bool is_found = strchr(link, '/');
-    for (size_t i = 0; i < COUNT_OF(places) && !is_found; i++) {
-        char *candidate = heap_format("%s%s%s/%s", places[i][0], folder, places[i][1], link);
-        is_found = access(candidate, F_OK) == 0;
-        free(candidate);
-    }
-    free(folder);
-    free(real);
-    return is_found;
-}
-
-/* libdw's full search loads a web client and its dozen libraries, even if no server is set up. */
+/* libdw asks for the binary's debug file, and later for one that this shares with others, if dwz
+ * has made such a one. */
 static int find_debug_file(Dwfl_Module *module, void **user_data, const char *name, Dwarf_Addr base,
                            const char *path, const char *link, GElf_Word checksum, char **found)
 {
-    bool has_server = *(getenv("DEBUGINFOD_URLS") ?: "") && !library_is(name, LIBRARY_SYSTEM);
-    bool is_worth_it = has_server || (link && has_linked_file(name, link));
-    return (is_worth_it ? dwfl_standard_find_debuginfo : dwfl_build_id_find_debuginfo)(
-        module, user_data, name, base, path, link, checksum, found);
+    (void)name, (void)base, (void)path;
+    struct binary *binary = *user_data;
+    GElf_Addr address;
+    const char *own_link =
+        dwelf_elf_gnu_debuglink(dwfl_module_getelf(module, &address), &(GElf_Word){0});
+    bool is_shared = link && !(own_link && string_equals(link, own_link));
+    const void *shared_id = NULL;
+    const unsigned char *own_id = NULL;
+    ssize_t size = is_shared ? dwelf_dwarf_gnu_debugaltlink(dwfl_module_getdwarf(module, &address),
+                                                            &link, &shared_id)
+                             : dwfl_module_build_id(module, &own_id, &address);
+    struct debug_request request = {binary->root,
+                                    binary->path,
+                                    {is_shared ? shared_id : own_id, (size_t)MAX(size, 0)},
+                                    link,
+                                    checksum};
+    int fd = debug_file_open(&request, found, &binary->problem);
+    binary->has_debug_file |= fd >= 0;
+    return fd;
 }
 
-struct binary *binary_create(struct object *object, const char *path)
+struct binary *binary_create(struct object *object, const char *root, const char *path)
 {
     static const Dwfl_Callbacks callbacks = {.find_elf = lend_image,
                                              .find_debuginfo = find_debug_file};
     struct binary *binary = HEAP_NEW(struct binary);
     binary->object = object;
+    binary->root = root;
     binary->path = arena_string(&binary->arena, path);
     binary->session = dwfl_begin(&callbacks);
     binary->module = dwfl_report_module(binary->session, path, object->start, object->end);
     dwfl_report_end(binary->session, NULL, NULL);
     void **user_data;
     if (dwfl_module_info(binary->module, &user_data, NULL, NULL, NULL, NULL, NULL, NULL))
-        *user_data = object;
+        *user_data = binary;
     return binary;
 }
 
@@ -121,15 +127,57 @@ const char *binary_build_id(struct binary *binary)
     return id;
 }
 
+static bool reads_zstd(void)
+{
+    char *rest;
+    return strtol(dwfl_version(NULL), &rest, 10) > 0 ||
+           strtol(rest + 1, NULL, 10) >= FIRST_WITH_ZSTD;
+}
+
+const char *debuginfo_check_formats(void)
+{
+    return reads_zstd() ? NULL
+                        : "Debug information that is compressed with zstd (-gz=zstd) cannot be "
+                          "read: that takes elfutils 0.189.";
+}
+
+/* A binary that has line tables but yields no unit is in a form that the library does not know. */
+static void open_debug_info(struct binary *binary)
+{
+    Dwarf *dwarf = dwfl_module_getdwarf(binary->module, &binary->debug_bias);
+    binary->debug_info = dwarf ? debug_info_create(dwarf) : NULL;
+    struct unit_counts units =
+        dwarf ? debug_info_count_units(binary->debug_info) : (struct unit_counts){0};
+    if (units.all == 0 &&
+        (binary->has_debug_file || object_has_section(binary->object, ".debug_info")))
+        binary->problem = arena_format(
+            &binary->arena, "%s has no lines: elfutils %s cannot read its debug information.%s",
+            path_base(binary->path), dwfl_version(NULL),
+            reads_zstd() ? "" : " If it was built with -gz=zstd, use -gz=zlib.");
+    else if (units.without_split_part > 0)
+        binary->problem =
+            arena_format(&binary->arena,
+                         "%s lacks its inlined functions: it was built with -gsplit-dwarf, and its "
+                         ".dwo files are gone or cannot be read.",
+                         path_base(binary->path));
+}
+
 /* The C library's DWARF takes a tenth of a second to inflate, for lines that nobody can change. */
 static struct debug_info *debug_info_of(struct binary *binary)
 {
     if (!binary->has_tried_debug_info && !library_is(binary->path, LIBRARY_SYSTEM)) {
-        Dwarf *dwarf = dwfl_module_getdwarf(binary->module, &binary->debug_bias);
-        binary->debug_info = dwarf ? debug_info_create(dwarf) : NULL;
+        if (debug_server_interruption())
+            binary->problem = debug_server_interruption();
+        else
+            open_debug_info(binary);
     }
     binary->has_tried_debug_info = true;
     return binary->debug_info;
+}
+
+const char *binary_problem(const struct binary *binary)
+{
+    return binary->problem;
 }
 
 struct names binary_name_symbol(struct binary *binary, const struct symbol *symbol)
@@ -209,13 +257,17 @@ static bool read_unchanged(const struct binary *binary, const char *path, struct
 {
     struct timespec built = binary->object->modified;
     struct stat status;
-    return path[0] == '/' && stat(path, &status) == 0 &&
-           (status.st_mtim.tv_sec < built.tv_sec ||
-            (status.st_mtim.tv_sec == built.tv_sec && status.st_mtim.tv_nsec <= built.tv_nsec)) &&
-           file_read(path, SOURCE_SIZE_LIMIT, text);
+    char *own = path_in_root(binary->root, path);
+    bool is_read =
+        path[0] == '/' && stat(own, &status) == 0 &&
+        (status.st_mtim.tv_sec < built.tv_sec ||
+         (status.st_mtim.tv_sec == built.tv_sec && status.st_mtim.tv_nsec <= built.tv_nsec)) &&
+        file_read(own, SOURCE_SIZE_LIMIT, text);
+    free(own);
+    return is_read;
 }
 
-bool source_is_foreign(const char *path)
+bool source_is_foreign(const char *root, const char *path)
 {
     static const char *const marks[] = {"/usr/include/",    "/usr/local/include/", "/usr/share/R/",
                                         "/include/c++/",    "/lib/gcc/",           "/lib/clang/",
@@ -226,7 +278,7 @@ bool source_is_foreign(const char *path)
             return true;
     const char *include = strstr(path, "/include/");
     char *marker = heap_format("%.*s/Meta/package.rds", include ? (int)(include - path) : 0, path);
-    bool is_installed = include && access(marker, F_OK) == 0;
+    bool is_installed = include && path_exists_in(root, marker);
     free(marker);
     return is_installed;
 }
@@ -236,8 +288,8 @@ static void save_source(void *visitor, const char *path)
 {
     struct binary *binary = visitor;
     struct text text = {0};
-    if (!table_find(&binary->saved_paths, path, strlen(path)) && !source_is_foreign(path) &&
-        read_unchanged(binary, path, &text))
+    if (!table_find(&binary->saved_paths, path, strlen(path)) &&
+        !source_is_foreign(binary->root, path) && read_unchanged(binary, path, &text))
         *vector_at(&binary->saved_texts, table_intern_string(&binary->saved_paths, path, NULL)) =
             text;
     else

@@ -24,6 +24,7 @@ struct range_vector {
 struct debug_info {
     Dwarf *dwarf;
     struct range_vector units;
+    struct unit_counts counts;
     struct table indexed_units;
     VECTOR(struct range_vector *) indexes;
     struct table described;
@@ -66,10 +67,21 @@ struct debug_info *debug_info_create(Dwarf *dwarf)
     struct debug_info *info = HEAP_NEW(struct debug_info);
     info->dwarf = dwarf;
     Dwarf_Die unit;
-    for (Dwarf_CU *at = NULL; dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit, NULL) == 0;)
+    Dwarf_Die split;
+    uint8_t type;
+    /* Asking for a unit's split part opens its .dwo file, which may soon be deleted. */
+    for (Dwarf_CU *at = NULL; dwarf_get_units(dwarf, at, &at, NULL, &type, &unit, &split) == 0;) {
         add_ranges(&info->units, &unit);
+        info->counts.all++;
+        info->counts.without_split_part += type == DW_UT_skeleton && !split.addr;
+    }
     vector_sort(&info->units, compare_ranges);
     return info;
+}
+
+struct unit_counts debug_info_count_units(const struct debug_info *info)
+{
+    return info->counts;
 }
 
 void debug_info_destroy(struct debug_info *info)
@@ -115,7 +127,11 @@ static const struct range_vector *functions_of(struct debug_info *info, Dwarf_Di
     struct range_vector **index = vector_at(&info->indexes, number);
     if (!*index) {
         *index = HEAP_NEW(struct range_vector);
-        index_functions(*index, unit, 0);
+        /* Under -gsplit-dwarf the unit has only the lines, and its split part the functions. */
+        Dwarf_Die split = {0};
+        uint8_t type = 0;
+        dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
+        index_functions(*index, type == DW_UT_skeleton && split.addr ? &split : unit, 0);
         vector_sort(*index, compare_ranges);
     }
     return *index;
@@ -124,7 +140,7 @@ static const struct range_vector *functions_of(struct debug_info *info, Dwarf_Di
 static const char *full_path(struct debug_info *info, Dwarf_Die *unit, const char *path)
 {
     Dwarf_Attribute attribute;
-    const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+    const char *folder = dwarf_formstring(dwarf_attr_integrate(unit, DW_AT_comp_dir, &attribute));
     if (!path)
         return NULL;
     char *joined = path[0] == '/' || (folder && folder[0] == '/')

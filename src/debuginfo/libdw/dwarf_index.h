@@ -11,6 +11,13 @@ struct debug_info;
 struct debug_info *debug_info_create(Dwarf *dwarf);
 void debug_info_destroy(struct debug_info *info);
 
+struct unit_counts {
+    size_t all;
+    size_t without_split_part; /* built with -gsplit-dwarf, and their .dwo file could not be read */
+};
+
+struct unit_counts debug_info_count_units(const struct debug_info *info);
+
 /* Appends the function that holds `address`, then each call that is inlined there. With line tables
  * alone, as an assembler writes them, there is one level, which has no name. */
 void debug_info_find(struct debug_info *info, uint64_t address, debug_levels *levels);

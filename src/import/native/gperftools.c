@@ -112,7 +112,7 @@ static uint32_t library_number(struct converter *converter, struct library_file 
     if (string_equals(loaded.path, "[vdso]"))
         return 0;
     if (file->object) {
-        vector_push(&converter->binaries, binary_create(file->object, loaded.path));
+        vector_push(&converter->binaries, binary_create(file->object, NULL, loaded.path));
         symbolizer_offer(&converter->symbolizer,
                          &(struct entry_library){*vector_last(&converter->binaries), loaded.path,
                                                  loaded.fingerprint});

@@ -11,17 +11,37 @@
 
 const char os_name[] = "linux";
 
+/* A recorder writes its file every two seconds. */
+enum { IN_USE_SECONDS = 30 };
+
 /* The lock belongs to the open file, so SQLite's closing of its own descriptors does not drop it,
- * and it is on a byte that SQLite never locks. A file system without locks cannot refuse. */
+ * and it is on a byte that SQLite never locks. */
 int file_open_locked(const char *path)
 {
-    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0666);
+    const int flags = O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
+    int fd = open(path, flags | O_EXCL, 0666);
+    bool is_new = fd >= 0;
+    if (!is_new && errno == EEXIST)
+        fd = open(path, flags, 0666);
     struct flock first_byte = {.l_type = F_WRLCK, .l_len = 1};
-    if (fd < 0 || fcntl(fd, F_OFD_SETLK, &first_byte) == 0 || (errno != EAGAIN && errno != EACCES))
+    if (fd < 0 || fcntl(fd, F_OFD_SETLK, &first_byte) == 0 ||
+        (errno != EAGAIN && errno != EACCES && (is_new || file_age(path) > IN_USE_SECONDS)))
         return fd;
     close(fd);
     errno = EBUSY;
     return -1;
+}
+
+/* Lustre without its flock option says ENOSYS, and NFS without lockd ENOLCK. */
+bool file_lacks_locks(const char *path)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct flock second_byte = {.l_type = F_RDLCK, .l_start = 1, .l_len = 1};
+    bool lacks =
+        fd >= 0 && fcntl(fd, F_SETLK, &second_byte) != 0 && errno != EAGAIN && errno != EACCES;
+    if (fd >= 0)
+        close(fd);
+    return lacks;
 }
 
 int folder_open(const char *path)

@@ -1,13 +1,15 @@
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/heap.h"
 #include "os/os.h"
 
-enum { CHUNK_SIZE = 16 * 1024 };
+enum { CHUNK_SIZE = 16 * 1024, LINK_LIMIT = 40 };
 
 static bool read_to_end(int fd, size_t limit, struct text *contents)
 {
@@ -41,6 +43,59 @@ bool file_read(const char *path, size_t limit, struct text *contents)
     close(fd);
     errno = cause;
     return done;
+}
+
+/* The system would take a link's absolute target from this process's root. */
+char *path_in_root(const char *root, const char *path)
+{
+    if (!root)
+        return heap_string(path);
+    struct text found = {0};
+    text_append(&found, root);
+    char *pending = heap_string(path);
+    int links = 0;
+    for (char *rest = pending, *part; (part = strsep(&rest, "/"));) {
+        size_t folder_size = found.count;
+        char target[PATH_MAX] = "";
+        if (string_equals(part, "..") && found.count > strlen(root))
+            text_truncate(&found, (size_t)(strrchr(found.items, '/') - found.items));
+        else if (part[0] && !string_in_words(part, ". .."))
+            text_format(&found, "/%s", part);
+        if (found.count <= folder_size || readlink(found.items, target, sizeof target - 1) < 0)
+            continue;
+        if (++links > LINK_LIMIT) {
+            text_truncate(&found, 0);
+            break;
+        }
+        text_truncate(&found, target[0] == '/' ? strlen(root) : folder_size);
+        char *followed = heap_format("%s/%s", target, rest ? rest : "");
+        free(pending);
+        rest = pending = followed;
+    }
+    free(pending);
+    return text_release(&found);
+}
+
+bool path_exists_in(const char *root, const char *path)
+{
+    char *own = path_in_root(root, path);
+    bool exists = access(own, F_OK) == 0;
+    free(own);
+    return exists;
+}
+
+bool file_read_in(const char *root, const char *path, size_t limit, struct text *contents)
+{
+    char *own = path_in_root(root, path);
+    bool is_read = file_read(own, limit, contents);
+    free(own);
+    return is_read;
+}
+
+long file_age(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? MAX((long)(time(NULL) - status.st_mtime), 0) : -1;
 }
 
 bool file_read_number(const char *path, long *number)

@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,7 +12,13 @@
 #include "base/heap.h"
 #include "os/os.h"
 
-enum { NOTHING = -1, ANSWER_SECONDS = 5, ANSWER_LIMIT = 1 << 20, CHUNK_SIZE = 4096 };
+enum {
+    NOTHING = -1,
+    ANSWER_SECONDS = 5,
+    TRANSFORM_SECONDS = 300,
+    ANSWER_LIMIT = 1 << 20,
+    CHUNK_SIZE = 4096
+};
 
 /* `standard` are the descriptors for its input, output and errors. With a session of its own,
  * Ctrl-C does not reach it. Returns its id, or 0. */
@@ -41,6 +48,21 @@ bool program_start_detached(char *const *arguments)
     return start(arguments, (int[]){NOTHING, NOTHING, NOTHING}, true, environ) != 0;
 }
 
+static bool await_success(pid_t pid)
+{
+    int status = 0;
+    pid_t ended = 0;
+    uint64_t deadline = clock_now() + TRANSFORM_SECONDS * NS_PER_SECOND;
+    while ((ended = waitpid(pid, &status, WNOHANG)) == 0 && clock_now() < deadline)
+        clock_sleep(5 * NS_PER_MS);
+    if (ended == 0) {
+        kill(pid, SIGKILL);
+        waitpid(pid, NULL, 0);
+        errno = ETIMEDOUT;
+    }
+    return ended == pid && status == 0;
+}
+
 static bool transform(char *const *arguments, struct text *text, FILE *input, FILE *output)
 {
     if (fwrite(text_string(text), 1, text->count, input) != text->count ||
@@ -48,9 +70,7 @@ static bool transform(char *const *arguments, struct text *text, FILE *input, FI
         return false;
     pid_t pid =
         start(arguments, (int[]){fileno(input), fileno(output), STDERR_FILENO}, false, environ);
-    int status;
-    if (pid == 0 || waitpid(pid, &status, 0) != pid || status != 0 ||
-        fseek(output, 0, SEEK_SET) != 0)
+    if (pid == 0 || !await_success(pid) || fseek(output, 0, SEEK_SET) != 0)
         return false;
     text_truncate(text, 0);
     char chunk[CHUNK_SIZE];

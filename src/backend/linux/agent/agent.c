@@ -26,7 +26,6 @@
 #include "backend/linux/agent/signals.h"
 #include "backend/linux/agent/threads.h"
 #include "backend/linux/agent/waits.h"
-#include "backend/linux/wire/perf_clock.h"
 #include "base/macros.h"
 #include "os/posix/clock.h"
 
@@ -112,7 +111,10 @@ static void describe_process(const struct link_map *r_library)
     /* R raises its own limit a little; the kernel keeps far more than that free below a stack. */
     map->stack.low = map->stack.high - MIN(MAX(limit.rlim_cur, 64 << 20), LARGEST_STACK);
     if (r_library) {
-        map->r_bias = r_library->l_addr;
+        struct module module = {.bias = map->r_bias = r_library->l_addr};
+        module_read(&(struct memory){0}, r_library->l_name[0] ? module.bias : map->program_header,
+                    &module);
+        hello->fingerprint = module.fingerprint;
         copy_path(hello->r_library, r_library->l_name[0] ? r_library->l_name : hello->path);
         copy_path(hello->r_home, getenv("R_HOME"));
     }
@@ -143,7 +145,9 @@ static bool greet(enum channel_wait wait, uint64_t perf_period_ns)
         return false;
     }
     agent.ring.header->perf_period_ns = perf_period_ns;
+    agent.hello.pid = agent.pid;
     agent.hello.parent = getppid();
+    agent.hello.view = file_view_own();
     agent.hello.time = clock_now();
     bool greeted = channel_send(&agent.settings, &agent.hello, fd, wait);
     static const char excuse[] = "A process was not sampled: the recorder did not answer in time.";
@@ -241,7 +245,7 @@ static bool start_sampling(const struct link_map *r_library, uint32_t trimmed_fr
     if (!greet(r || agent.hello.is_late ? CHANNEL_WAIT : CHANNEL_NO_WAIT, 0))
         return false;
 
-    agent.tick_ns = clock_tick();
+    agent.tick_ns = agent.settings.tick_ns;
     signals_take_over();
     read_modules();
     agent.r_runtime.internals = agent.ring.header->r;

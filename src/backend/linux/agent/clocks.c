@@ -98,11 +98,13 @@ void clocks_start(struct clocks *clocks, pid_t tid)
                              .sigev_value.sival_ptr = &agent};
     event._sigev_un._tid = tid;
     struct timespec interval = clock_timespec(clocks->interval_ns);
-    if (syscall(SYS_timer_create, clock_of(clocks, CLOCK_EXACT), &event, &clocks->timer) == 0)
-        syscall(SYS_timer_settime, clocks->timer, 0, &(struct itimerspec){interval, interval},
-                NULL);
-    else
-        clocks->timer = -1;
+    clocks->timer = -1;
+    /* EINVAL means that the thread has just ended. */
+    if ((syscall(SYS_timer_create, clock_of(clocks, CLOCK_EXACT), &event, &clocks->timer) != 0 ||
+         syscall(SYS_timer_settime, clocks->timer, 0, &(struct itimerspec){interval, interval},
+                 NULL) != 0) &&
+        (tid == syscall(SYS_gettid) || (errno != EINVAL && errno != ESRCH)))
+        agent.ring.header->timer_error = errno;
 }
 
 uint64_t clocks_stop(struct clocks *clocks)

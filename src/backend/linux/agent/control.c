@@ -1,5 +1,6 @@
 #include "backend/linux/agent/control.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -24,6 +25,8 @@ static struct {
     _Atomic pid_t owner;
     struct stop_reply outcome;
     bool is_for_slices;
+    const volatile int
+        *is_interrupted; /* R's flag for a Ctrl-C that it has yet to act on, or NULL */
     /* The recorder's: why it cannot record, or "=" and the variables for this process's children,
      * each ended by a NUL. The environment points into it until the recording stops. */
     char reply[REPLY_LIMIT];
@@ -131,6 +134,11 @@ static void restore_variables(void)
     }
 }
 
+static bool ask_to_stop(enum message_type type)
+{
+    return channel_ask_to_stop(&agent.settings, type, session.is_interrupted, &session.outcome);
+}
+
 static bool is_started(void)
 {
     return session.owner == getpid() && !session.is_for_slices;
@@ -145,6 +153,8 @@ static const char *start(const struct control_request *request)
     if (agent_is_recorded())
         return "this process is already being profiled, by `mixprof run`, by the R that started it "
                "or through gperftools' interface";
+    session.is_interrupted = dlsym(RTLD_DEFAULT, "R_interrupts_pending");
+    dlerror();           /* the program must not see a failed lookup */
     restore_variables(); /* a fork's child has its parent's */
     int error = launch_recorder(request);
     if (error != 0)
@@ -160,7 +170,7 @@ static const char *start(const struct control_request *request)
     }
     error = errno;
     restore_variables();
-    channel_ask_to_stop(&agent.settings, MESSAGE_STOP, &session.outcome);
+    ask_to_stop(MESSAGE_STOP);
     return fail("cannot make a buffer for the samples", error);
 }
 
@@ -171,7 +181,7 @@ static const char *stop(void)
     session.owner = 0;
     agent_end();
     restore_variables();
-    if (channel_ask_to_stop(&agent.settings, MESSAGE_STOP, &session.outcome))
+    if (ask_to_stop(MESSAGE_STOP))
         return session.outcome.problem[0] ? session.outcome.problem : NULL;
     session.outcome.path[0] = '\0';
     return errno == ETIMEDOUT ? "the recorder does not answer" : "the recorder has gone";
@@ -182,7 +192,7 @@ void control_save_at_exit(void)
     pid_t self = getpid();
     if (agent.hello.is_late && !session.is_for_slices &&
         atomic_compare_exchange_strong(&session.owner, &self, 0))
-        channel_ask_to_stop(&agent.settings, MESSAGE_EXITING, &session.outcome);
+        ask_to_stop(MESSAGE_EXITING);
 }
 
 static const char *saved_path(void)

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/random.h>
 #include <sys/socket.h>
@@ -21,6 +22,7 @@ enum { COUNTER_REST_FACTOR = 50 };
 struct agent_process {
     pid_t pid;
     struct ring_source source;
+    const char *root;
     char *r_home;
     struct sampler sampler; /* it writes to the ring too, which keeps waits in order with samples */
     struct counter_reader reader;
@@ -36,16 +38,19 @@ struct error *collector_init(struct collector *collector, struct settings settin
     *collector =
         (struct collector){settings,
                            queue,
-                           .listener = channel_listen(&settings),
+                           .listeners = {channel_listen(&settings, CHANNEL_ABSTRACT), -1},
                            .cache.plans_memory_hook = settings.flags & SETTINGS_MEMORY,
                            .workspace = pages_create(sizeof *collector->workspace),
                            .slices.queue = queue,
                            .rings = {queue, (settings.flags & SETTINGS_EXACT_MEMORY ? 1 : 3) *
                                                 (uint64_t)WATCH_INTERVAL_NS},
                            .planner = {counted, settings.flags & SETTINGS_MEMORY}};
-    if (collector->listener < 0)
+    if (collector->listeners[CHANNEL_ABSTRACT] < 0)
         return error_failure("cannot make a socket for the program to report to: %s",
                              strerror(errno));
+    /* Without it, such a program's time is reported as not sampled. */
+    if (settings.flags & SETTINGS_MAY_ISOLATE)
+        collector->listeners[CHANNEL_FILE] = channel_listen(&settings, CHANNEL_FILE);
     return NULL;
 }
 
@@ -101,6 +106,11 @@ static void end_process(struct collector *collector, struct agent_process *proce
         event_queue_note(collector->queue,
                          "Memory was recorded for only part of the run, because the recorder "
                          "stood still: the peak and the leaks may be wrong.");
+    if (header->timer_error != 0)
+        event_queue_note(collector->queue,
+                         "Some threads were not sampled: the system refused them a timer (%s).%s",
+                         strerror(header->timer_error),
+                         header->timer_error == EAGAIN ? " Each takes one of `ulimit -i`." : "");
     struct entry_process_end end = {time, header->lost_samples, header->lost_ns,
                                     header->perf_error};
     event_queue_put(collector->queue, ENTRY_PROCESS_END, process->source.stream, &end, sizeof end);
@@ -115,13 +125,14 @@ static void end_process(struct collector *collector, struct agent_process *proce
 static void describe_r(struct collector *collector, const struct message *hello,
                        struct agent_process *process, struct entry_process *facts)
 {
-    struct known_r r =
-        library_cache_find_r(&collector->cache, hello->r_library, hello->r_home, hello->map.r_bias);
-    process->source.ring.header->r = r.internals;
-    process->source.ring.header->vector_allocator = r.vector_allocator;
     process->r_home = heap_string(hello->r_home);
     facts->r_library = heap_string(hello->r_library);
     facts->r_home = heap_string(hello->r_home);
+    struct known_r r = library_cache_find_r(
+        &collector->cache, facts,
+        (struct loaded_library){hello->r_library, hello->fingerprint, hello->map.r_bias});
+    process->source.ring.header->r = r.internals;
+    process->source.ring.header->vector_allocator = r.vector_allocator;
     facts->r_version = r.version ? heap_string(r.version) : NULL;
     if (r.problem)
         event_queue_note(collector->queue, "%s", r.problem);
@@ -142,9 +153,10 @@ static void add_process(struct collector *collector, pid_t pid, const struct mes
         return;
     }
     uint32_t stream = ++collector->last_stream;
+    const char *root = roots_find(&collector->roots, pid, hello->view);
     struct agent_process *process = HEAP_NEW(struct agent_process);
     *process = (struct agent_process){
-        pid, {ring, stream}, .reader = {&collector->planner, collector->queue, stream}};
+        pid, {ring, stream}, root, .reader = {&collector->planner, collector->queue, stream, root}};
     char *command = proc_command(pid);
     struct entry_process facts = {
         .pid = pid,
@@ -154,7 +166,12 @@ static void add_process(struct collector *collector, pid_t pid, const struct mes
         .time = hello->time,
         .command = command ? command : heap_string(hello->path),
         .executable = heap_string(hello->path),
+        .root = root,
+        .own_pid = hello->pid,
     };
+    struct proc_status status;
+    if (hello->pid != pid && proc_status(pid, &status))
+        facts.parent = status.parent;
     if (hello->r_library[0])
         describe_r(collector, hello, process, &facts);
     ring.header->perf_period_ns = collector->perf_period_ns;
@@ -174,7 +191,8 @@ static void take_library(struct collector *collector, pid_t pid, const char *pat
 {
     struct agent_process *process = find_process(collector, pid);
     struct entry_library library;
-    if (!process || !library_cache_add(&collector->cache, fd, path, process->r_home, &library))
+    if (!process ||
+        !library_cache_add(&collector->cache, fd, process->root, path, process->r_home, &library))
         return;
     sampler_forget_libraries(&process->sampler);
     /* The ring and the counters may speak of an earlier library at the same path. */
@@ -248,7 +266,9 @@ bool collector_answer(struct collector *collector)
     enum { MESSAGES_AT_ONCE = 64 };
     for (int i = 0; i < MESSAGES_AT_ONCE; i++) {
         pid_t pid;
-        int connection = channel_accept(collector->listener, &pid);
+        int connection = -1;
+        for (int j = 0; j < CHANNEL_ADDRESS_COUNT && connection < 0; j++)
+            connection = channel_accept(collector->listeners[j], &pid);
         if (connection < 0)
             return false;
         struct message message;
@@ -312,10 +332,25 @@ void collector_stop(struct collector *collector, bool has_command_ended)
                          "or set-user-ID does not load mixprof's library.");
 }
 
+static void stop_listening(struct collector *collector)
+{
+    for (enum channel_address address = 0; address < CHANNEL_ADDRESS_COUNT; address++) {
+        if (collector->listeners[address] >= 0)
+            channel_close(&collector->settings, address, collector->listeners[address]);
+        collector->listeners[address] = -1;
+    }
+}
+
 void collector_close(struct collector *collector)
 {
-    close(collector->listener);
+    stop_listening(collector);
     ring_reader_stop(&collector->rings);
+}
+
+bool collector_is_hurried(const struct collector *collector)
+{
+    return collector->stop_request &&
+           poll(&(struct pollfd){collector->stop_connection, POLLRDHUP}, 1, 0) == 1;
 }
 
 /* The process may have given up waiting, and then it looks for the file itself. */
@@ -329,8 +364,11 @@ void collector_reply(struct collector *collector, const struct stop_reply *reply
 
 void collector_deinit(struct collector *collector)
 {
+    if (collector->queue)
+        stop_listening(collector);
     pages_destroy(collector->workspace, sizeof *collector->workspace);
     library_cache_deinit(&collector->cache);
     planner_deinit(&collector->planner);
+    roots_deinit(&collector->roots);
     vector_deinit(&collector->processes);
 }

@@ -6,6 +6,7 @@
 #include "backend/linux/collect/planner.h"
 #include "backend/linux/collect/ring_reader.h"
 #include "backend/linux/collect/time_slices.h"
+#include "backend/linux/process/roots.h"
 #include "backend/linux/wire/channel.h"
 #include "backend/linux/wire/ring.h"
 #include "base/error.h"
@@ -16,7 +17,8 @@ struct collector {
     pid_t command_pid;
     _Atomic uint64_t perf_period_ns; /* passed on to every ring */
 
-    int listener;
+    int listeners[CHANNEL_ADDRESS_COUNT]; /* -1 where there is none */
+    struct roots roots;
     struct library_cache cache;
     struct planner planner;
     struct time_slices slices;
@@ -38,7 +40,7 @@ struct collector {
 MUST_CHECK struct error *collector_init(struct collector *collector, struct settings settings,
                                         patterns *counted, struct event_queue *queue);
 
-/* Deals with the messages that are waiting at `listener`, and says whether there may be more. */
+/* Deals with the messages that are waiting at `listeners`, and says whether there may be more. */
 bool collector_answer(struct collector *collector);
 
 /* Looks whether each process is waiting. */
@@ -53,6 +55,9 @@ void collector_stop(struct collector *collector, bool has_command_ended);
 
 /* Stops listening, so that nobody waits for an answer, and stops reading rings. */
 void collector_close(struct collector *collector);
+
+/* Whether the process that has asked to stop has since been interrupted. */
+bool collector_is_hurried(const struct collector *collector);
 
 /* Answers a stop request, if there was one. */
 void collector_reply(struct collector *collector, const struct stop_reply *reply);

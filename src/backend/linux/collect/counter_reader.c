@@ -91,7 +91,8 @@ void counter_reader_poll(struct counter_reader *reader)
 
 static void give_plan(struct counter_reader *reader, const struct message *message, int fd)
 {
-    uint32_t number = planner_plan(reader->planner, fd, message->path, message->fingerprint);
+    uint32_t number =
+        planner_plan(reader->planner, fd, reader->root, message->path, message->fingerprint);
     struct planned_library *library = &reader->planner->libraries.items[number];
     reader->counters->plan.library = number;
     reader->counters->plan.first_function = library->first_function;

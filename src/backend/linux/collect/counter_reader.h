@@ -6,11 +6,12 @@
 #include "backend/linux/wire/channel.h"
 #include "backend/linux/wire/counters.h"
 
-/* Set the first three fields in a zeroed one. */
+/* Set the first four fields in a zeroed one. */
 struct counter_reader {
     struct planner *planner;
     struct event_queue *queue;
     uint32_t stream;
+    const char *root;          /* the process's: see os/os.h */
     struct counters *counters; /* NULL until the process has handed them over */
     VECTOR(uint64_t) queued;   /* of each counter */
 };

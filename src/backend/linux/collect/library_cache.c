@@ -1,9 +1,8 @@
 #include "backend/linux/collect/library_cache.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
+#include "backend/linux/process/library_files.h"
 #include "debuginfo/r_probe.h"
 #include "os/os.h"
 #include "profile/packages.h"
@@ -19,11 +18,11 @@ uint32_t intern_file(struct table *keys, int fd, const char *path, bool *is_new)
     return number;
 }
 
-struct known_r probe_r(struct object *object, const char *library, const char *home)
+struct known_r probe_r(struct object *object, const struct entry_process *process)
 {
-    struct known_r r = {r_probe_version(home)};
+    struct known_r r = {r_probe_version(process->root, process->r_home)};
     struct error *error = object ? r_probe_internals(object, r.version, &r.internals)
-                                 : error_failure("cannot read %s", library);
+                                 : error_failure("cannot read %s", process->r_library);
     if (error)
         r.problem = heap_format("R functions are missing: %s.", error->message);
     error_destroy(error);
@@ -38,42 +37,42 @@ struct r_internals place_internals(struct r_internals internals, uintptr_t bias)
     return internals;
 }
 
-struct known_r library_cache_find_r(struct library_cache *cache, const char *library,
-                                    const char *home, uintptr_t bias)
+struct known_r library_cache_find_r(struct library_cache *cache,
+                                    const struct entry_process *process,
+                                    struct loaded_library library)
 {
-    int fd = open(library, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    char *key = heap_format("%lx:%s:%s", library.fingerprint, process->root ?: "", process->r_home);
     bool is_new;
     struct known_r *known =
-        vector_at(&cache->rs, intern_file(&cache->r_keys, fd, library, &is_new));
-    struct object *object = is_new ? object_open(fd, OBJECT_MAP) : NULL;
+        vector_at(&cache->rs, table_intern_string(&cache->r_keys, key, &is_new));
+    free(key);
+    struct object *object = is_new ? library_file_open(process, library) : NULL;
     if (is_new)
-        *known = probe_r(object, library, home);
-    if (object && cache->plans_memory_hook)
+        *known = probe_r(object, process);
+    if (object && object->load_bias == 0 && cache->plans_memory_hook)
         r_probe_vector_allocator(object, &known->vector_allocator);
     if (object)
         object_close(object);
-    if (fd >= 0)
-        close(fd);
 
     struct known_r r = *known;
-    r.internals = place_internals(r.internals, bias);
+    r.internals = place_internals(r.internals, library.bias);
     return r;
 }
 
-bool library_cache_add(struct library_cache *cache, int fd, const char *path, const char *r_home,
-                       struct entry_library *library)
+bool library_cache_add(struct library_cache *cache, int fd, const char *root, const char *path,
+                       const char *r_home, struct entry_library *library)
 {
     bool is_new;
     uint32_t number = intern_file(&cache->library_keys, fd, path, &is_new);
     struct entry_library *known = vector_at(&cache->libraries, number);
     if (is_new) {
         /* Installing replaces a file, which leaves its mapping whole, and never rewrites it. */
-        char *folder = installed_folder_of(path);
+        char *folder = installed_folder_of(root, path);
         bool is_installed = folder || path_is_inside(path, r_home);
         free(folder);
         struct object *object = object_open(fd, is_installed ? OBJECT_MAP : OBJECT_COPY);
         if (object)
-            *known = (struct entry_library){binary_create(object, path),
+            *known = (struct entry_library){binary_create(object, root, path),
                                             arena_string(&cache->library_keys.arena, path),
                                             object->module.fingerprint};
         if (object && !is_installed)

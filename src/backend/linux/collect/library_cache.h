@@ -4,8 +4,7 @@
 
 #include "arch/arch.h"
 #include "base/table.h"
-#include "debuginfo/debuginfo.h"
-#include "events/event_queue.h"
+#include "decode/symbolizer.h"
 #include "rstack/r_layout.h"
 
 /* A zeroed cache is ready. */
@@ -24,19 +23,20 @@ struct known_r {
     char *problem; /* why this R cannot be walked, or NULL */
 };
 
-/* The R whose code is `object`, which may be NULL. The caller frees the strings. */
-struct known_r probe_r(struct object *object, const char *library, const char *home);
+/* The R of `process`, whose code is `object`, which may be NULL. The caller frees the strings. */
+struct known_r probe_r(struct object *object, const struct entry_process *process);
 
 /* With the addresses of a process that has R's code at `bias`. */
 struct r_internals place_internals(struct r_internals internals, uintptr_t bias);
 
-/* The R whose code is in `library`, with its variables at `bias`. The cache owns the strings. */
-struct known_r library_cache_find_r(struct library_cache *cache, const char *library,
-                                    const char *home, uintptr_t bias);
+/* Likewise, if the process has loaded it as `library`. The cache owns the strings. */
+struct known_r library_cache_find_r(struct library_cache *cache,
+                                    const struct entry_process *process,
+                                    struct loaded_library library);
 
-/* Secures the library that is open as `fd`. Fails if it is not one. */
-bool library_cache_add(struct library_cache *cache, int fd, const char *path, const char *r_home,
-                       struct entry_library *library);
+/* Secures the library that is open as `fd`, and is at `path` in `root`. Fails if it is not one. */
+bool library_cache_add(struct library_cache *cache, int fd, const char *root, const char *path,
+                       const char *r_home, struct entry_library *library);
 
 void library_cache_deinit(struct library_cache *cache);
 

@@ -82,7 +82,7 @@ static void add_export(void *visitor, struct exported symbol)
 static void plan_patches(struct planner *planner, uint32_t number, const bool *applies)
 {
     struct planned_library *library = &planner->libraries.items[number];
-    library->binary = binary_create(library->object, library->names.path);
+    library->binary = binary_create(library->object, library->root, library->names.path);
     library->first_function = (uint32_t)MAX(planner->functions.count, 1);
     object_each_export(library->object, add_export, library);
     uint64_t hooked =
@@ -135,7 +135,8 @@ static void consider(struct planner *planner, uint32_t number)
     free(applies);
 }
 
-uint32_t planner_plan(struct planner *planner, int fd, const char *path, uint64_t fingerprint)
+uint32_t planner_plan(struct planner *planner, int fd, const char *root, const char *path,
+                      uint64_t fingerprint)
 {
     bool is_new;
     uint32_t number = intern_file(&planner->keys, fd, path, &is_new);
@@ -143,7 +144,7 @@ uint32_t planner_plan(struct planner *planner, int fd, const char *path, uint64_
     if (!is_new)
         return library->fingerprint == fingerprint ? number : 0;
     char *direct = path_join("", path);
-    char *package = package_of(direct);
+    char *package = package_of(root, direct);
     bool is_lasting = package || string_starts_with(path_base(path), "lib");
     struct object *object = object_open(fd, is_lasting ? OBJECT_MAP : OBJECT_COPY);
     if (object && object->module.fingerprint != fingerprint) {
@@ -155,7 +156,8 @@ uint32_t planner_plan(struct planner *planner, int fd, const char *path, uint64_
          package ? arena_string(&planner->arena, package) : NULL,
          library_is(path, LIBRARY_BLAS) || (object && object_export(object, "dgemm_"))},
         fingerprint,
-        object};
+        object,
+        .root = root};
     free(package);
     free(direct);
     consider(planner, number);

@@ -20,6 +20,7 @@ struct planned_library {
     VECTOR(struct patch) patches;
     VECTOR(struct entry_uncounted) uncounted;
     const char *refusal; /* why a pattern that matches it has no effect, or NULL */
+    const char *root;
     struct table export_names;
     VECTOR(uint64_t) exports; /* for each name; 0 if it can mean several functions */
 };
@@ -41,7 +42,8 @@ struct planner {
 };
 
 /* The number of the library that a process has mapped. `fd` may be -1. */
-uint32_t planner_plan(struct planner *planner, int fd, const char *path, uint64_t fingerprint);
+uint32_t planner_plan(struct planner *planner, int fd, const char *root, const char *path,
+                      uint64_t fingerprint);
 
 static inline struct code_place planner_place(const struct planned_library *library,
                                               uint64_t address)

@@ -72,8 +72,8 @@ void environment_export(const char *folder, const struct settings *settings, boo
     char *prefix = strchr(folder, ' ') ? heap_string("") : heap_format("%s/", folder);
     preload(prefix, settings->flags & SETTINGS_MEMORY);
     free(prefix);
-    set(SETTINGS_VARIABLE, "%lx:%lx:%lx:%lx", settings->recorder, settings->socket_id,
-        settings->rate, settings->flags);
+    set(SETTINGS_VARIABLE, "%lx:%lx:%lx:%lx:%lx", settings->recorder, settings->socket_id,
+        settings->rate, settings->flags, settings->tick_ns);
     if (keeps_source && getenv("R_TESTS"))
         set("MIXPROF_R_TESTS", "%s", getenv("R_TESTS"));
     if (keeps_source)

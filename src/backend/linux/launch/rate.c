@@ -11,12 +11,6 @@
 /* A period that divides the tick would stay in step with it, and with any loop that does. */
 enum { DETUNE_DIVISOR = 331, PARANOID_ALLOWED = 2 };
 
-uint32_t rate_tick_hz(void)
-{
-    uint64_t tick_ns = MAX(clock_tick(), 1);
-    return (uint32_t)((NS_PER_SECOND + tick_ns / 2) / tick_ns);
-}
-
 /* Why perf_event_open failed with `error`. The caller frees it. */
 static char *explain_refusal(int error)
 {
@@ -35,7 +29,7 @@ struct rate_plan rate_plan_create(uint32_t asked_hz)
 {
     struct rate_plan plan = {PERF_UNUSED, .probe = -1};
     long hz = asked_hz ? asked_hz : RATE_DEFAULT_HZ;
-    if (hz <= rate_tick_hz())
+    if (hz <= tick_hz())
         return plan;
     plan.probe = perf_clock_open(NS_PER_SECOND);
     if (plan.probe < 0)
@@ -48,7 +42,7 @@ struct rate_plan rate_plan_create(uint32_t asked_hz)
         hz = ceiling * 3 / 4;
         plan.limit = heap_format("kernel.perf_event_max_sample_rate is %ld", ceiling);
     }
-    plan.perf = hz > rate_tick_hz() ? PERF_USED : PERF_REFUSED;
+    plan.perf = hz > tick_hz() ? PERF_USED : PERF_REFUSED;
     if (plan.perf == PERF_USED) {
         plan.perf_period_ns = NS_PER_SECOND / (uint64_t)hz;
         plan.perf_period_ns -= plan.perf_period_ns / DETUNE_DIVISOR;

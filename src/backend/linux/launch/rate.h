@@ -3,6 +3,7 @@
 
 #include <stdint.h>
 
+#include "backend/linux/launch/tick.h"
 #include "base/rates.h"
 #include "profile/model.h"
 
@@ -12,8 +13,6 @@ struct rate_plan {
     char *limit;             /* why the rate will be below the one asked for, or NULL */
     int probe;
 };
-
-uint32_t rate_tick_hz(void);
 
 /* The machine's first perf event can take tens of milliseconds to open, so the plan holds one
  * open, and the program's threads do not wait. `asked_hz` is 0 for the default. */

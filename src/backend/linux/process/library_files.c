@@ -4,6 +4,7 @@
 #include <sys/auxv.h>
 
 #include "backend/linux/process/proc.h"
+#include "os/os.h"
 #include "sampler/remote_memory.h"
 
 static struct object *if_same(struct object *object, uint64_t fingerprint)
@@ -37,13 +38,13 @@ struct object *library_file_open(const struct entry_process *process, struct loa
     if (string_starts_with(path, "linux-vdso"))
         return if_same(open_vdso(), library.fingerprint);
 
-    struct object *object = open_file(heap_string(path), library.fingerprint);
-    if (!object && library.path[0])
-        object =
-            open_file(heap_format("/proc/%d/%s/%s", pid, path[0] == '/' ? "root" : "cwd", path),
-                      library.fingerprint);
-    else if (!object)
+    struct object *object = open_file(path_in_root(process->root, path), library.fingerprint);
+    if (!object && !library.path[0])
         object = open_file(heap_format("/proc/%d/exe", pid), library.fingerprint);
+    if (!object && path[0] != '/')
+        object = open_file(heap_format("/proc/%d/cwd/%s", pid, path), library.fingerprint);
+    if (!object && process->root)
+        object = open_file(heap_string(path), library.fingerprint);
     if (object || library.bias == 0)
         return object;
 

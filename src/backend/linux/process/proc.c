@@ -200,9 +200,9 @@ char *proc_script(pid_t pid)
         if (!string_starts_with(at, "--file="))
             continue;
         char *link = heap_format("/proc/%d/cwd", pid);
-        char *folder = realpath(link, NULL);
-        char *path = decode_spaces(path_join(folder ?: "", at + strlen("--file=")));
-        free(folder);
+        char folder[PATH_MAX] = "";
+        (void)!readlink(link, folder, sizeof folder - 1);
+        char *path = decode_spaces(path_join(folder, at + strlen("--file=")));
         free(link);
         return path;
     }

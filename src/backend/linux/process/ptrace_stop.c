@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "backend/linux/machine.h"
 
@@ -32,15 +33,32 @@ bool ptrace_stop_request(struct thread_stop *stop, pid_t tid)
     return true;
 }
 
+/* Before Linux 4.7, waitid cannot wait for a thread. waitpid can, but only by taking the news. */
+static bool read_news_on_old_kernel(pid_t tid, siginfo_t *news)
+{
+    int status = 0;
+    news->si_pid = waitpid(tid, &status, WNOHANG | __WALL);
+    news->si_code = WIFSTOPPED(status) ? CLD_TRAPPED : CLD_EXITED;
+    news->si_status = status >> EVENT_SHIFT;
+    return news->si_pid >= 0;
+}
+
+bool ptrace_stop_has_old_kernel(void)
+{
+    return waitid(P_PID, (id_t)getpid(), &(siginfo_t){0}, WEXITED | WNOHANG | __WALL) != 0 &&
+           errno == EINVAL;
+}
+
 bool ptrace_stop_check(struct thread_stop *stop, struct registers *registers)
 {
     /* Taking the news of a stop would take its signal too, which this process's death would lose.
      */
     const int options = WEXITED | WSTOPPED | WNOHANG | __WALL;
     siginfo_t news = {0};
-    if (waitid(P_PID, (id_t)stop->tid, &news, options | WNOWAIT) != 0)
+    if (waitid(P_PID, (id_t)stop->tid, &news, options | WNOWAIT) != 0 &&
+        (errno != EINVAL || !read_news_on_old_kernel(stop->tid, &news)))
         stop->state = STOP_NONE;
-    if (news.si_pid == 0)
+    if (news.si_pid <= 0)
         return false;
 
     /* Its parent learns of its end only once its tracer has. */

@@ -12,6 +12,9 @@
 /* The errno of tracing `tid`, or 0 if that is allowed. The thread is not stopped. */
 int ptrace_stop_probe(pid_t tid);
 
+/* On one before 4.7, a signal that comes during a stop is lost if this process is killed then. */
+bool ptrace_stop_has_old_kernel(void);
+
 /* See struct target_operations. */
 bool ptrace_stop_request(struct thread_stop *stop, pid_t tid);
 bool ptrace_stop_check(struct thread_stop *stop, struct registers *registers);

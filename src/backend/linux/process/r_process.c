@@ -49,12 +49,14 @@ static uintptr_t find_debug_list(const struct memory *memory, uintptr_t headers,
 }
 
 /* A program that embeds R may set the variable only once it has started. */
-static char *find_home(pid_t pid, const char *library)
+static char *find_home(const struct entry_process *process)
 {
-    char *home = proc_variable(pid, "R_HOME");
-    char *real = realpath(library, NULL);
+    const char *library = process->r_library;
+    char *home = proc_variable(process->pid, "R_HOME");
+    char *real = process->root ? path_in_root(process->root, library) : realpath(library, NULL);
+    const char *inside = real && real[0] ? real + strlen(process->root ?: "") : library;
     if (!home)
-        home = path_parent(real ?: library, string_ends_with(library, "/exec/R") ? 3 : 2);
+        home = path_parent(inside, string_ends_with(library, "/exec/R") ? 3 : 2);
     free(real);
     return home;
 }
@@ -71,8 +73,8 @@ static void search_library(struct r_process *found, struct loaded_library loaded
     }
     if (exports[R_EXPORT_EVAL] != 0) {
         process->r_library = heap_string(loaded.path[0] ? loaded.path : process->executable);
-        process->r_home = find_home(process->pid, process->r_library);
-        struct known_r r = probe_r(object, process->r_library, process->r_home);
+        process->r_home = find_home(process);
+        struct known_r r = probe_r(object, process);
         process->r_version = r.version;
         found->problem = r.problem;
         found->internals = place_internals(r.internals, loaded.bias);
@@ -120,6 +122,7 @@ struct error *r_process_init(struct r_process *found, pid_t pid)
     found->map.program_header = headers & -auxiliary_value(&vector, AT_PAGESZ);
     found->map.stack = find_main_stack(pid, status.stack_start);
     found->process.executable = proc_executable(pid) ?: heap_string(status.name);
+    found->process.root = roots_find(&found->roots, pid, file_view_of(pid));
     found->rights = rights_of_process(pid);
     rights_assume(&found->rights);
     find_r(found, &memory);

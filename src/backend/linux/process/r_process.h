@@ -4,11 +4,13 @@
 
 #include "backend/linux/collect/library_cache.h"
 #include "backend/linux/process/rights.h"
+#include "backend/linux/process/roots.h"
 #include "base/error.h"
 #include "sampler/target.h"
 
 struct r_process {
     struct entry_process process; /* its strings are for the decoder to free */
+    struct roots roots;
     struct rights rights;
     struct process_map map;
     struct r_internals internals;

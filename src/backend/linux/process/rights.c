@@ -1,11 +1,11 @@
 #include "backend/linux/process/rights.h"
 
 #include <sys/fsuid.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "backend/linux/process/proc.h"
+#include "backend/linux/process/roots.h"
 
 /* The numbers on one line of /proc/PID/status. */
 static void read_ids(const struct text *status, const char *label, id_vector *ids)
@@ -19,16 +19,12 @@ static void read_ids(const struct text *status, const char *label, id_vector *id
     }
 }
 
-/* A process in a container or a chroot means other files by the same paths. */
+/* A container's administrator could swap a link as it is followed, and lead outside. */
 static bool has_same_root(pid_t pid)
 {
-    char *path = heap_format("/proc/%d/root", pid);
-    struct stat theirs;
-    struct stat own;
-    bool is_same = stat(path, &theirs) == 0 && stat("/", &own) == 0 &&
-                   theirs.st_dev == own.st_dev && theirs.st_ino == own.st_ino;
-    free(path);
-    return is_same;
+    struct file_view theirs = file_view_of(pid);
+    struct file_view own = file_view_own();
+    return theirs.root_device == own.root_device && theirs.root_inode == own.root_inode;
 }
 
 struct rights rights_of_process(pid_t pid)

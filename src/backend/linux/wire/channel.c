@@ -27,7 +27,7 @@ union descriptor_control {
 bool settings_parse(const char *text, struct settings *settings)
 {
     uint64_t *fields[] = {&settings->recorder, &settings->socket_id, &settings->rate,
-                          &settings->flags};
+                          &settings->flags, &settings->tick_ns};
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
         *fields[i] = 0;
         for (const char *digit; *text && (digit = strchr(hex_digits, *text)); text++)
@@ -38,9 +38,13 @@ bool settings_parse(const char *text, struct settings *settings)
     return true;
 }
 
-static socklen_t make_address(const struct settings *settings, struct sockaddr_un *address)
+static socklen_t make_address(const struct settings *settings, enum channel_address kind,
+                              struct sockaddr_un *address)
 {
-    *address = (struct sockaddr_un){.sun_family = AF_UNIX, .sun_path = "\0mixprof-"};
+    static const struct sockaddr_un starts[] = {
+        [CHANNEL_ABSTRACT] = {AF_UNIX, "\0mixprof-"},
+        [CHANNEL_FILE] = {AF_UNIX, "/tmp/.mixprof-socket-"}};
+    *address = starts[kind];
     size_t size = 1 + strlen(address->sun_path + 1);
     for (int shift = 60; shift >= 0; shift -= 4)
         address->sun_path[size++] = hex_digits[settings->socket_id >> shift & 15];
@@ -89,13 +93,25 @@ static void close_socket(int fd)
     errno = cause;
 }
 
+static bool connect_to(int connection, const struct settings *settings, enum channel_address kind)
+{
+    struct sockaddr_un address;
+    socklen_t size = make_address(settings, kind, &address);
+    return connect(connection, (struct sockaddr *)&address, size) == 0;
+}
+
+static bool connect_to_either(int connection, const struct settings *settings)
+{
+    return connect_to(connection, settings, CHANNEL_ABSTRACT) ||
+           (errno == ECONNREFUSED && (settings->flags & SETTINGS_MAY_ISOLATE) &&
+            connect_to(connection, settings, CHANNEL_FILE));
+}
+
 /* It has to wait only if thousands of connections are waiting already. */
 static bool connect_patiently(int connection, const struct settings *settings)
 {
-    struct sockaddr_un address;
-    socklen_t size = make_address(settings, &address);
     struct patience patience = {(pid_t)settings->recorder, CHANNEL_WAIT * NS_PER_SECOND};
-    while (connect(connection, (struct sockaddr *)&address, size) != 0) {
+    while (!connect_to_either(connection, settings)) {
         if ((errno != EAGAIN && errno != EINTR) || process_is_stopped(patience.recorder) ||
             !patience_remains(&patience))
             return false;
@@ -104,19 +120,24 @@ static bool connect_patiently(int connection, const struct settings *settings)
     return true;
 }
 
-static bool await_answer(int connection, pid_t recorder, enum channel_wait wait)
+static bool await_answer(int connection, pid_t recorder, enum channel_wait wait,
+                         const volatile int *is_interrupted)
 {
     struct patience patience = {recorder, wait * NS_PER_SECOND};
-    while (patience_remains(&patience))
+    while (patience_remains(&patience)) {
         if (await_input(connection, PATIENCE_PAUSE_MS))
             return true;
+        if (is_interrupted && *is_interrupted)
+            shutdown(connection, SHUT_WR);
+    }
     errno = ETIMEDOUT;
     return false;
 }
 
-/* `reply` may be NULL. */
+/* The last two may be NULL. */
 static bool exchange(const struct settings *settings, const struct message *message, int fd,
-                     enum channel_wait wait, struct stop_reply *reply)
+                     enum channel_wait wait, const volatile int *is_interrupted,
+                     struct stop_reply *reply)
 {
     int connection = new_socket();
     if (connection < 0)
@@ -125,9 +146,10 @@ static bool exchange(const struct settings *settings, const struct message *mess
     bool is_done = connect_patiently(connection, settings) && is_same_user(connection, &recorder);
     if (is_done && message->type == MESSAGE_HELLO)
         prctl(PR_SET_PTRACER, (unsigned long)recorder);
-    is_done = is_done && send_message(connection, message, fd) &&
-              (wait == CHANNEL_NO_WAIT || await_answer(connection, recorder, wait)) &&
-              (!reply || recv(connection, reply, sizeof *reply, 0) == sizeof *reply);
+    is_done =
+        is_done && send_message(connection, message, fd) &&
+        (wait == CHANNEL_NO_WAIT || await_answer(connection, recorder, wait, is_interrupted)) &&
+        (!reply || recv(connection, reply, sizeof *reply, 0) == sizeof *reply);
     close_socket(connection);
     return is_done;
 }
@@ -135,40 +157,51 @@ static bool exchange(const struct settings *settings, const struct message *mess
 bool channel_send(const struct settings *settings, const struct message *message, int fd,
                   enum channel_wait wait)
 {
-    return exchange(settings, message, fd, wait, NULL);
+    return exchange(settings, message, fd, wait, NULL, NULL);
 }
 
 /* The message is too large for a signal handler's stack. */
 bool channel_ask_to_stop(const struct settings *settings, enum message_type type,
-                         struct stop_reply *reply)
+                         const volatile int *is_interrupted, struct stop_reply *reply)
 {
     static struct message message;
     message.type = type;
-    return exchange(settings, &message, -1, CHANNEL_WAIT_TO_SAVE, reply);
+    return exchange(settings, &message, -1, CHANNEL_WAIT_TO_SAVE, is_interrupted, reply);
 }
 
-/* Its address can be taken only once it has let go of it. */
+/* Its abstract address can be taken only once it has let go of it, or from another namespace. */
 bool channel_is_abandoned(const struct settings *settings)
 {
     struct sockaddr_un address;
-    socklen_t size = make_address(settings, &address);
+    socklen_t size = make_address(settings, CHANNEL_ABSTRACT, &address);
     int probe = new_socket();
-    bool is_free = probe >= 0 && bind(probe, (struct sockaddr *)&address, size) == 0;
+    bool is_free = probe >= 0 && bind(probe, (struct sockaddr *)&address, size) == 0 &&
+                   !connect_to(probe, settings, CHANNEL_FILE) && errno != EAGAIN;
     close_socket(probe);
     return is_free;
 }
 
-int channel_listen(const struct settings *settings)
+int channel_listen(const struct settings *settings, enum channel_address kind)
 {
     int listener = new_socket();
     struct sockaddr_un address;
-    socklen_t size = make_address(settings, &address);
+    socklen_t size = make_address(settings, kind, &address);
+    fchmod(listener, S_IRUSR | S_IWUSR); /* its file gets this mode */
     if (listener >= 0 && (bind(listener, (struct sockaddr *)&address, size) != 0 ||
                           listen(listener, BACKLOG) != 0)) {
-        close(listener);
+        close_socket(listener);
         return -1;
     }
     return listener;
+}
+
+void channel_close(const struct settings *settings, enum channel_address kind, int listener)
+{
+    struct sockaddr_un address;
+    make_address(settings, kind, &address);
+    if (kind == CHANNEL_FILE)
+        unlink(address.sun_path);
+    close(listener);
 }
 
 int channel_accept(int listener, pid_t *sender)

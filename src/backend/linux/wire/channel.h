@@ -1,14 +1,17 @@
 /* How an agent reaches the recorder. Signal-safe.
  *
- * The recorder listens on an abstract Unix socket, which leaves nothing behind however it ends, and
- * each side checks that the other belongs to the same user. A connection carries one message and
- * lives only as long as that takes, so a program that closes descriptors loses nothing. */
+ * The recorder listens on an abstract Unix socket, which leaves nothing behind however it ends. No
+ * other network namespace can reach that, so for a command that may start a container it has one in
+ * /tmp too. Each side checks that the other belongs to the same user. A connection carries one
+ * message and lives only as long as that takes, so a program that closes descriptors loses nothing.
+ */
 #pragma once
 
 #include <limits.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "backend/linux/wire/file_view.h"
 #include "rstack/walker.h"
 
 /* In one folder. */
@@ -16,7 +19,7 @@
 #define MEMORY_PLUGIN_FILE "libmixprof-memory.so"
 #define COUNT_PLUGIN_FILE "libmixprof-count.so"
 
-/* Holds "RECORDER_PID:SOCKET_ID:RATE:FLAGS", in hexadecimal. */
+/* Holds "RECORDER_PID:SOCKET_ID:RATE:FLAGS:TICK", in hexadecimal. */
 #define SETTINGS_VARIABLE "MIXPROF_SESSION"
 
 enum settings_flag {
@@ -25,6 +28,7 @@ enum settings_flag {
     SETTINGS_MEMORY = 4,
     SETTINGS_EXACT_MEMORY = 8, /* with the one before */
     SETTINGS_COUNT = 16,
+    SETTINGS_MAY_ISOLATE = 32, /* the recorder listens at CHANNEL_FILE too */
 };
 
 struct settings {
@@ -32,7 +36,10 @@ struct settings {
     uint64_t socket_id;
     uint64_t rate; /* 0 for the default */
     uint64_t flags;
+    uint64_t tick_ns;
 };
+
+enum channel_address { CHANNEL_ABSTRACT, CHANNEL_FILE, CHANNEL_ADDRESS_COUNT };
 
 enum message_type {
     MESSAGE_HELLO = 1, /* a process starts to record; carries its ring */
@@ -53,15 +60,17 @@ enum message_type {
 
 struct message {
     uint32_t type;
+    int32_t pid; /* as the process knows it */
     int32_t parent;
     int32_t error;
     bool reads_script; /* SOURCE_SCRIPT and the console are the recorder's script */
     bool is_late;      /* the process had been running before the recording began */
     uint64_t time;
     uint64_t cpu_ns;
-    uint64_t fingerprint;
-    uint64_t period_ns; /* what a sample in a slice's file stands for */
-    bool counts_waits;  /* likewise */
+    uint64_t fingerprint; /* in a greeting: of R's library */
+    uint64_t period_ns;   /* what a sample in a slice's file stands for */
+    bool counts_waits;    /* likewise */
+    struct file_view view;
     struct process_map map;
     char path[PATH_MAX]; /* in a greeting: the executable */
     char r_library[PATH_MAX];
@@ -92,15 +101,17 @@ enum channel_wait {
 bool channel_send(const struct settings *settings, const struct message *message, int fd,
                   enum channel_wait wait);
 
-/* Sends MESSAGE_STOP or MESSAGE_EXITING, and fails unless a reply comes. */
+/* Sends MESSAGE_STOP or MESSAGE_EXITING, and fails unless a reply comes. Once `*is_interrupted` is
+ * not 0, it asks the recorder to hurry; that may be NULL. */
 bool channel_ask_to_stop(const struct settings *settings, enum message_type type,
-                         struct stop_reply *reply);
+                         const volatile int *is_interrupted, struct stop_reply *reply);
 
 /* Whether the recorder has gone. Its process id would not tell, since another may have that now. */
 bool channel_is_abandoned(const struct settings *settings);
 
 /* The recorder's listening socket, which does not block; or -1. */
-int channel_listen(const struct settings *settings);
+int channel_listen(const struct settings *settings, enum channel_address kind);
+void channel_close(const struct settings *settings, enum channel_address kind, int listener);
 
 /* The next connection from a process of this user, or -1. */
 int channel_accept(int listener, pid_t *sender);

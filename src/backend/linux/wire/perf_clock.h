@@ -1,19 +1,10 @@
-/* The kernel's tick, and its software task clock, which can interrupt faster. Signal-safe. */
+/* The kernel's software task clock, which can interrupt faster than its tick. Signal-safe. */
 #pragma once
 
 #include <linux/perf_event.h>
 #include <stdint.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
-
-/* The kernel's tick: the coarse clocks advance once a tick. */
-static inline uint64_t clock_tick(void)
-{
-    struct timespec resolution = {0};
-    clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
-    return (uint64_t)resolution.tv_nsec;
-}
 
 /* A disabled event on the calling thread that overflows after each `period_ns` of its time, if
  * that finds it in user code: all that perf_event_paranoid 2 allows. Returns -1 with errno. */

@@ -30,6 +30,7 @@ struct ring_header {
     _Atomic uint64_t lost_ns;
     _Atomic uint64_t sampled_ns;
     atomic_int perf_error;          /* the errno of a thread that could not have the perf clock */
+    atomic_int timer_error;         /* likewise for the timer */
     atomic_bool has_dropped_memory; /* the ring stayed full, so memory is recorded no more */
 
     /* Written by the recorder. */

@@ -1,0 +1,84 @@
+# Systems that lack what a desktop's Linux has, each simulated inside the test's own processes.
+
+job <- c("-e", "source('helpers.R'); spin(0.5)")
+doctor_under <- function(prefix, ...) {
+  result <- execute(c(prefix, mixprof_path, "doctor"), wd = new_folder(), ...)
+  list(status = result$status, text = unwrap(result$stdout))
+}
+
+for (system in c("lustre", "nfs")) {
+  test_that(paste("profiles are recorded, read and merged without locks, as on", system), {
+    lockless <- forbidding(paste0("locks_as_", system))
+    run <- record(job, prefix = lockless)
+    expect_seconds(time_in(stacks(run), "spin"), 0.5)
+    expect_match(output_of(c(lockless, mixprof_path, "report", run$path)), "spin")
+    other <- record("-e", "1", prefix = lockless)
+    merged <- list(path = tempfile())
+    output_of(c(lockless, mixprof_path, "merge", run$path, other$path, "-o", merged$path))
+    expect_seconds(time_in(stacks(merged), "spin"), 0.5)
+    expect_match(doctor_under(lockless)$text, "limited This folder's file system has no locks")
+  })
+}
+
+test_that("without locks, a running job is safe from a reader and from a second run", {
+  lockless <- forbidding("locks_as_lustre")
+  started <- start_patient("spin(0.05)", "-q", prefix = lockless)
+  await_commit(started)
+  second <- execute(c(lockless, mixprof_path, "run", "-o", started$path, "-e", "1"))
+  expect_refusal(second, 125, "another mixprof is writing")
+  for (i in 1:100) execute(c(lockless, mixprof_path, "report", partial_of(started)$path))
+  release(started)
+  run <- finish_recording(started)
+  expect_whole(run)
+
+  journal <- write_file("profile.mixprof-journal", "a commit", dirname(run$path))
+  expect_refusal(execute(c(lockless, mixprof_path, "report", run$path)), 1, "is being written")
+  Sys.setFileTime(journal, Sys.time() - 100)
+  expect_match(output_of(c(lockless, mixprof_path, "report", run$path)), "spin")
+})
+
+test_that("where every clock claims a nanosecond, as under gVisor, the tick is measured", {
+  source <- write_file("fine.c", c(
+    "#include <time.h>",
+    "int clock_getres(clockid_t c, struct timespec *t) { if (t) *t = (struct timespec){0, 1}; }"
+  ))
+  output_of(c("cc", "-shared", "-fPIC", "-o", "fine.so", source), dirname(source))
+  env <- c(LD_PRELOAD = file.path(dirname(source), "fine.so"))
+  run <- record(job, env = env, prefix = forbidding("perf_event_open"))
+  expect_equal(query(run, "SELECT tick_hz FROM run")$tick_hz, kernel_rates()$tick_hz)
+  expect_seconds(time_in(stacks(run), "spin"), 0.5)
+  expect_match(doctor_under(NULL, env = env)$text, paste(kernel_rates()$tick_hz, "Hz"))
+})
+
+test_that("each way of getting no samples names its cause", {
+  no_timers <- c("prlimit", "--sigpending=0")
+  said <- unwrap(record(job, prefix = no_timers)$stderr)
+  expect_match(said, "refused them a timer .*ulimit -i")
+  expect_no_match(said, "idle|Too few")
+  doctor <- doctor_under(no_timers)
+  expect_equal(doctor$status, 1)
+  expect_match(doctor$text, "problem Nothing can be sampled: .*ulimit -i")
+
+  deaf <- write_file("deaf.c", c(
+    "#include <sys/syscall.h>", "#include <time.h>", "#include <unistd.h>",
+    "int main(void) { long all = -1; syscall(SYS_rt_sigprocmask, 0, &all, 0, sizeof all);",
+    "  while (clock() < CLOCKS_PER_SEC / 2) for (volatile int i = 0; i < 1e5;) i++; }"
+  ))
+  causes <- c("-O1" = "has no stack: the program blocks", "-static" = "statically linked")
+  for (flag in names(causes)) {
+    output_of(c("cc", flag, deaf), dirname(deaf))
+    said <- unwrap(record("--", "./a.out", wd = dirname(deaf))$stderr)
+    expect_match(said, causes[[flag]])
+    expect_no_match(said, "Too few")
+  }
+})
+
+test_that("attach works where waitid cannot wait for threads, as before Linux 4.7", {
+  old <- forbidding("waiting_for_threads")
+  pid <- start_job("-e", "cat('ready\\n'); churn <- function() repeat sqrt(2); churn()")$get_pid()
+  run <- list(path = tempfile())
+  output_of(c(old, mixprof_path, "attach", pid, "-d", "1", "-o", run$path))
+  expect_gt(report(run, "--focus", "churn")$samples, 10)
+  await_work(pid)
+  expect_match(doctor_under(old)$text, "limited `attach` and `dump` work, but on a kernel before")
+})
