@@ -57,7 +57,10 @@ test_that("a linked file is used only if it is the binary's own, with or without
 })
 
 test_that("what dwz has moved to a shared file is found", {
-  expect_lines(run_in(build("cc -g -O1 p.c; cp a.out b.out", "dwz -m shared.debug a.out b.out")))
+  expect_lines(run_in(build(
+    "cc -g -O1 -include stdio.h -fno-eliminate-unused-debug-types p.c",
+    "cp a.out b.out; dwz -m shared.debug a.out b.out"
+  )))
 })
 
 test_that("debuginfod is asked only if the user has set it up", {
