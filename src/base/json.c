@@ -33,7 +33,7 @@ void json_string(struct text *out, const char *key, const char *string)
 void json_printable(struct text *out, const char *key, const char *string)
 {
     struct text printable = {0};
-    text_append_printable(&printable, string ?: "");
+    text_append_printable(&printable, FIRST_OF(string, ""));
     json_string(out, key, string ? text_string(&printable) : NULL);
     text_deinit(&printable);
 }

@@ -13,6 +13,16 @@
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
+/* The first of two to five values that is not NULL or 0, or else the last. Those after it are not
+ * evaluated, so FIRST_OF(open(), read()) stops at the first error. */
+#define FIRST_OF(...)                                                                              \
+    (__extension__(PICK_SIXTH(__VA_ARGS__, OR_5, OR_4, OR_3, OR_2, 0, 0)(__VA_ARGS__)))
+#define PICK_SIXTH(a, b, c, d, e, sixth, ...) sixth
+#define OR_2(a, b) (a) ?: (b)
+#define OR_3(a, b, c) (a) ?: OR_2(b, c)
+#define OR_4(a, b, c, d) (a) ?: OR_3(b, c, d)
+#define OR_5(a, b, c, d, e) (a) ?: OR_4(b, c, d, e)
+
 /* Rounds up to a multiple of `unit`, which is a power of two. */
 static inline size_t round_up(size_t size, size_t unit)
 {

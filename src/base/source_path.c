@@ -39,7 +39,7 @@ static bool has_code_name(const char *path)
 static bool passes_by_both_names(const char *path, bool (*has_name)(const char *path))
 {
     char *real = has_name(path) ? realpath(path, NULL) : NULL;
-    bool passes = has_name(real ?: path);
+    bool passes = has_name(FIRST_OF(real, path));
     free(real);
     return passes;
 }

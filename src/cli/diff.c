@@ -64,7 +64,7 @@ static struct error *parse(const struct command *command, char **arguments,
         error = option_percent("--fail-over", request->fail_over, LARGEST_PERCENT,
                                &request->allowed_growth);
     if (!error && request->page_path &&
-        strcasecmp(strrchr(request->page_path, '.') ?: "", ".html") != 0)
+        strcasecmp(FIRST_OF(strrchr(request->page_path, '.'), ""), ".html") != 0)
         error =
             error_usage("-o writes a page, and must end in .html; %s does not", request->page_path);
     request->parts = grouping == BY_LINE ? DIFF_LINES : DIFF_FUNCTIONS;

@@ -66,8 +66,9 @@ static struct error *execute(const struct command *command, char **arguments)
     if (!error)
         error = find_format(name, &format);
     if (!error)
-        error = prepare(format, path, &reading.selection) ?: reading_open(&reading, format->detail)
-            ?: sample_totals_check_metric(reading.profile, reading.selection.first_metric);
+        error = FIRST_OF(
+            prepare(format, path, &reading.selection), reading_open(&reading, format->detail),
+            sample_totals_check_metric(reading.profile, reading.selection.first_metric));
     struct destination destination;
     if (!error)
         error = destination_open(&destination, path);

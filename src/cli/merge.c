@@ -12,8 +12,8 @@ static struct error *write_merged(struct writer *writer, const struct operands *
     for (size_t i = 0; i < files->count && !error && !writer_failure(writer); i++) {
         terminal_progress("Merging %zu of %zu profiles", i + 1, files->count);
         struct profile *profile = NULL;
-        error =
-            import_open(files->items[i], &profile) ?: merger_add(&merger, profile, files->items[i]);
+        error = FIRST_OF(import_open(files->items[i], &profile),
+                         merger_add(&merger, profile, files->items[i]));
         if (profile)
             profile_close(profile);
     }

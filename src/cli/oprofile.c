@@ -23,10 +23,11 @@ static struct error *operf(const struct command *command, char **arguments)
                                         {"lazy-conversion", 'l', &is_always_so},
                                         {0}};
     struct operands operands;
-    struct error *error = old_flags_refuse(command, arguments, refused)
-                              ?: options_parse(command, arguments, rules, NULL, &operands);
+    struct error *error = FIRST_OF(old_flags_refuse(command, arguments, refused),
+                                   options_parse(command, arguments, rules, NULL, &operands));
     if (error || operands.count == 0)
-        return error ?: error_usage("operf needs a command, as in mixprof operf Rscript x.R");
+        return FIRST_OF(error,
+                        error_usage("operf needs a command, as in mixprof operf Rscript x.R"));
 
     string_vector words = {0};
     vector_push(&words, "run");
@@ -62,8 +63,8 @@ static struct error *parse_images(const struct command *command, char **argument
                                   const struct option_rule *rules, struct reading *reading)
 {
     struct operands images;
-    struct error *error = old_flags_refuse(command, arguments, refused_in_reading)
-                              ?: options_parse(command, arguments, rules, NULL, &images);
+    struct error *error = FIRST_OF(old_flags_refuse(command, arguments, refused_in_reading),
+                                   options_parse(command, arguments, rules, NULL, &images));
     for (size_t i = 0; !error && i < images.count; i++) {
         const char *image = images.items[i];
         image += string_starts_with(image, "image:") ? strlen("image:") : 0;
@@ -86,8 +87,8 @@ static struct error *opreport(const struct command *command, char **arguments)
     struct text out = {0};
     bool by_symbol = false;
     const struct option_rule rules[] = {{"symbols", 'l', &by_symbol}, {0}};
-    struct error *error =
-        parse_images(command, arguments, rules, &reading) ?: reading_open(&reading, TREE_FUNCTIONS);
+    struct error *error = FIRST_OF(parse_images(command, arguments, rules, &reading),
+                                   reading_open(&reading, TREE_FUNCTIONS));
     if (!error)
         old_opreport(&out, reading.tree, by_symbol);
     return finish(&reading, &out, error);
@@ -98,8 +99,8 @@ static struct error *opannotate(const struct command *command, char **arguments)
     struct reading reading = {PROFILE_DEFAULT_PATH};
     struct text out = {0};
     const struct option_rule rules[] = {{"source", 's', &(bool){false}}, {0}};
-    struct error *error =
-        parse_images(command, arguments, rules, &reading) ?: reading_open(&reading, TREE_LINES);
+    struct error *error = FIRST_OF(parse_images(command, arguments, rules, &reading),
+                                   reading_open(&reading, TREE_LINES));
     if (!error)
         old_opannotate(&out, reading.tree);
     if (!error && out.count == 0)

@@ -17,7 +17,7 @@ static const struct picture pictures[] = {
 const struct picture *picture_find(const char *path)
 {
     for (size_t i = 0; i < COUNT_OF(pictures); i++)
-        if (strcasecmp(strrchr(path, '.') ?: "", pictures[i].extension) == 0)
+        if (strcasecmp(FIRST_OF(strrchr(path, '.'), ""), pictures[i].extension) == 0)
             return &pictures[i];
     return string_equals(path, "-") ? pictures : NULL;
 }

@@ -93,9 +93,10 @@ static struct error *parse(const struct command *command, char **arguments, stru
                                         {"nodecount", .text = &node_count},
                                         {0}};
     struct operands files;
-    struct error *error = old_flags_refuse(command, arguments, refused)
-        ?: options_parse(command, arguments, rules, NULL, &files)
-        ?: option_integer("--nodecount", node_count, 0, INT32_MAX, &request->node_count);
+    struct error *error =
+        FIRST_OF(old_flags_refuse(command, arguments, refused),
+                 options_parse(command, arguments, rules, NULL, &files),
+                 option_integer("--nodecount", node_count, 0, INT32_MAX, &request->node_count));
     if (error)
         return error;
     if (files.count == 0 || files.count > 2)
@@ -128,7 +129,9 @@ static struct error *execute(const struct command *command, char **arguments)
         reading.selection.metric = counts_waits ? METRIC_WALL : METRIC_CPU;
     }
     bool needs_lines = request.by_line || request.mode == LIST || request.mode == CALLGRIND;
-    error = error ?: reading_open(&reading, needs_lines ? TREE_LINES : TREE_FUNCTIONS) ?: print(reading.tree, &request);
+    error =
+        FIRST_OF(error, FIRST_OF(reading_open(&reading, needs_lines ? TREE_LINES : TREE_FUNCTIONS),
+                                 print(reading.tree, &request)));
     reading_close(&reading);
     free(companion);
     return error;

@@ -13,8 +13,8 @@ static struct error *execute(const struct command *command, char **arguments)
                                         {"format", .text = &format_name},
                                         {"in-r", .flag = &is_in_r},
                                         {0}};
-    struct error *error =
-        reading_parse(&reading, command, arguments, rules) ?: option_format(format_name, &format);
+    struct error *error = FIRST_OF(reading_parse(&reading, command, arguments, rules),
+                                   option_format(format_name, &format));
     if (!error)
         error = reading_open(&reading, TREE_FUNCTIONS);
     if (!error) {

@@ -8,16 +8,16 @@ enum { NARROWEST_PAGE = 40, WIDEST_PAGE = 1000 };
 
 static bool is_capable(FILE *stream)
 {
-    return isatty(fileno(stream)) && !string_equals(getenv("TERM") ?: "dumb", "dumb");
+    return isatty(fileno(stream)) && !string_equals(FIRST_OF(getenv("TERM"), "dumb"), "dumb");
 }
 
 struct terminal_text terminal_screen(FILE *stream, size_t width)
 {
     size_t height = 0;
-    long columns = strtol(getenv("COLUMNS") ?: "", NULL, 10);
+    long columns = strtol(FIRST_OF(getenv("COLUMNS"), ""), NULL, 10);
     if (!terminal_size(fileno(stream), &width, &height) && columns > 0)
         width = (size_t)columns;
-    bool has_colour = is_capable(stream) && !*(getenv("NO_COLOR") ?: "");
+    bool has_colour = is_capable(stream) && !*FIRST_OF(getenv("NO_COLOR"), "");
     return (struct terminal_text){MIN(MAX(width, NARROWEST_PAGE), WIDEST_PAGE), has_colour, height};
 }
 

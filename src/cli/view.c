@@ -85,7 +85,7 @@ static struct error *execute(const struct command *command, char **arguments)
     if (path)
         error = check_replaceable(path);
     if (!error)
-        error = write_page(&reading, request, output ?: path);
+        error = write_page(&reading, request, FIRST_OF(output, path));
     if (!error && path)
         show(path);
     free(path);

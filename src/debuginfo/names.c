@@ -137,7 +137,7 @@ static bool demangle(struct arena *arena, const char *mangled, struct names *nam
     if (!cxx && !rust)
         return false;
     names->language = rust ? LANGUAGE_RUST : LANGUAGE_CXX;
-    names->full_name = arena_string(arena, rust ?: cxx);
+    names->full_name = arena_string(arena, FIRST_OF(rust, cxx));
     struct text text = {0};
     (rust ? rust_name_shorten : names_shorten)(&text, names->full_name);
     names->name = text.count > 0 ? arena_string(arena, text_string(&text)) : names->full_name;

@@ -26,7 +26,8 @@ static uint32_t function_of(struct decoder *decoder, const struct live_process *
     uint32_t function =
         symbolizer_function(&decoder->symbolizer, library_of(decoder, process, place),
                             place.address, &has_inlined_copies);
-    struct uncounted row = {decoder->symbolizer.run, function, obstacle ?: OBSTACLE_INLINED};
+    struct uncounted row = {decoder->symbolizer.run, function,
+                            FIRST_OF(obstacle, OBSTACLE_INLINED)};
     if (obstacle != OBSTACLE_NONE || has_inlined_copies)
         writer_intern(decoder->writer, TABLE_UNCOUNTED, &row);
     return function;

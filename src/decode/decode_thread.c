@@ -24,7 +24,7 @@ struct error *decode_thread_open(struct decode_thread *decoding, const char *pat
         path ? output_claim(&decoding->output, path) : writer_create(NULL, &decoding->writer);
     if (error)
         return error;
-    decoding->writer = decoding->writer ?: decoding->output.writer;
+    decoding->writer = FIRST_OF(decoding->writer, decoding->output.writer);
     decoding->queue.lock = lock_create();
     writer_commit_only_on_request(decoding->writer);
     if (decoding->output.remark)
@@ -65,7 +65,7 @@ static void commit(struct decode_thread *decoding, bool is_urgent)
         decoder_note(decoder,
                      "Samples were dropped while the profile could not be written (%s) and over %d "
                      "MB were waiting.",
-                     output->failure ?: writer_failure(decoding->writer), UNSAVED_LIMIT_MB);
+                     FIRST_OF(output->failure, writer_failure(decoding->writer)), UNSAVED_LIMIT_MB);
 }
 
 static void save_slice(struct decode_thread *decoding, struct cursor *body)

@@ -169,7 +169,7 @@ void decoder_add_sample(struct decoder *decoder, struct live_process *process,
 /* Between two signals of a thread's timer. */
 static uint64_t timer_period_ns(const struct decoder *decoder)
 {
-    return NS_PER_SECOND / MIN(decoder->run.tick_hz, decoder->run.asked_hz ?: UINT32_MAX);
+    return NS_PER_SECOND / MIN(decoder->run.tick_hz, FIRST_OF(decoder->run.asked_hz, UINT32_MAX));
 }
 
 static void end_thread(struct decoder *decoder, struct live_thread *live, uint64_t time)

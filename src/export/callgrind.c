@@ -43,7 +43,7 @@ static void add_sites(struct costs *all)
             continue;
         struct cost *cost = find_cost(all, site->caller, site->callee);
         cost->calls += site->count;
-        uint32_t key[] = {site->origin ?: site->caller.function, site->callee};
+        uint32_t key[] = {FIRST_OF(site->origin, site->caller.function), site->callee};
         *vector_at(&all->pair_costs, table_intern(&all->pairs, key, sizeof key, NULL)) =
             (uint32_t)(cost - all->list.items);
     }
@@ -87,9 +87,9 @@ static int compare_costs(const void *first, const void *second)
 {
     const struct cost *a = first;
     const struct cost *b = second;
-    return COMPARE(a->place.function, b->place.function)
-               ?: COMPARE(a->place.source, b->place.source)
-               ?: COMPARE(a->place.line, b->place.line) ?: COMPARE(a->callee, b->callee);
+    return FIRST_OF(COMPARE(a->place.function, b->place.function),
+                    COMPARE(a->place.source, b->place.source),
+                    COMPARE(a->place.line, b->place.line), COMPARE(a->callee, b->callee));
 }
 
 /* Objects, files and functions are each named once, and then go by a number. */
@@ -115,9 +115,9 @@ static void write_function(struct names *names, const struct call_tree *tree, ui
 {
     const struct named_function *function = &tree->index->functions.items[number];
     write_name(names->out, &names->objects, is_callee ? "cob" : "ob",
-               function->library ?: function->package ?: "???");
+               FIRST_OF(function->library, function->package, "???"));
     write_name(names->out, &names->files, is_callee ? "cfi" : "fl",
-               tree->profile->sources[function->source].path ?: "???");
+               FIRST_OF(tree->profile->sources[function->source].path, "???"));
     write_name(names->out, &names->functions, is_callee ? "cfn" : "fn", function->distinct_name);
 }
 
@@ -159,7 +159,7 @@ void callgrind_write(FILE *out, const struct call_tree *tree)
     vector_sort(&all.list, compare_costs);
 
     struct text command = {0};
-    text_append_replacing(&command, tree->profile->runs[1].command ?: "", '_');
+    text_append_replacing(&command, FIRST_OF(tree->profile->runs[1].command, ""), '_');
     const char *event = events[metrics[tree->metric].unit];
     fprintf(out,
             "# callgrind format\nversion: 1\ncreator: mixprof " MIXPROF_VERSION "\ncmd: %s\n"

@@ -35,7 +35,7 @@ static int compare_candidates(const void *first, const void *second)
 {
     const struct candidate *a = first;
     const struct candidate *b = second;
-    return COMPARE(b->worth, a->worth) ?: COMPARE(a->function, b->function);
+    return FIRST_OF(COMPARE(b->worth, a->worth), COMPARE(a->function, b->function));
 }
 
 /* A function earns its place by its own time, or by being the user's, or by being where the user's
@@ -146,7 +146,7 @@ void dot_write(struct text *out, const struct call_tree *tree, double least_shar
     uint64_t least_amount = (uint64_t)(least_share * (double)tree->total.amount);
     bool *is_kept = choose(&rows, least_amount, limit);
     text_append(out, "digraph profile {\n  label=\"");
-    append_quoted(out, tree->profile->runs[1].command ?: "", TITLE_WIDTH);
+    append_quoted(out, FIRST_OF(tree->profile->runs[1].command, ""), TITLE_WIDTH);
     text_format(out,
                 ": %s\\nR is blue and native code is orange. A dashed arrow skips "
                 "functions.\";\n",

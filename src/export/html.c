@@ -93,5 +93,5 @@ void html_describe_calls(struct text *json, struct terminal_text *screen,
 {
     json_integer(json, "count", (int64_t)calls.count);
     json_string(json, "text", counted_calls(screen, calls));
-    json_string(json, "caveat", counted_explain(calls.obstacle) ?: "");
+    json_string(json, "caveat", FIRST_OF(counted_explain(calls.obstacle), ""));
 }

@@ -190,7 +190,7 @@ static void write_groups(struct text *json, const struct profile *profile)
     json_open(json, "regions", '[');
     for (uint32_t i = 0; i <= profile->counts[TABLE_REGION]; i++) {
         json_open(json, NULL, '{');
-        json_printable(json, "name", profile->regions[i].name ?: "");
+        json_printable(json, "name", FIRST_OF(profile->regions[i].name, ""));
         json_integer(json, "parent", profile->regions[i].parent);
         json_close(json, '}');
     }

@@ -32,7 +32,7 @@ static int compare_entries(const void *first, const void *second)
 {
     const struct entry *a = first;
     const struct entry *b = second;
-    return COMPARE(a->track, b->track) ?: COMPARE(a->sample.time_ns, b->sample.time_ns);
+    return FIRST_OF(COMPARE(a->track, b->track), COMPARE(a->sample.time_ns, b->sample.time_ns));
 }
 
 static uint32_t *find_tracks(struct timeline *timeline)
@@ -82,8 +82,8 @@ static void write_tracks(struct text *json, const struct timeline *timeline)
         json_integer(json, "run", process->run);
         json_integer(json, "pid", process->pid);
         json_integer(json, "tid", thread->tid);
-        json_printable(json, "command", process->command ?: "");
-        json_printable(json, "name", thread->name ?: "");
+        json_printable(json, "command", FIRST_OF(process->command, ""));
+        json_printable(json, "name", FIRST_OF(thread->name, ""));
         json_flag(json, "isMain", thread->is_main);
         json_integer(json, "end", (int64_t)thread->end_ns);
         json_integer(json, "count", (int64_t)track->count);

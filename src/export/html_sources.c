@@ -51,7 +51,7 @@ static void write_files(struct text *json, const struct sample_totals *totals,
         if (file->lines.count > 0)
             quoted_files_add(quoted, file->path, profile->sources[i].is_foreign);
         json_open(json, NULL, '{');
-        json_printable(json, "path", profile->sources[i].path ?: "");
+        json_printable(json, "path", FIRST_OF(profile->sources[i].path, ""));
         json_printable(json, "mismatch", file->mismatch);
         json_flag(json, "isForeign", profile->sources[i].is_foreign);
         write_text(json, &file->lines, &sampled[i], profile->sources[i].is_foreign);

@@ -10,7 +10,7 @@ enum { LINES_AFTER = 5, OPROFILE_NAME_WIDTH = 24 };
 static uint64_t samples_in(const struct call_tree *tree, uint64_t amount)
 {
     uint64_t period = metric_is_memory(tree->metric) ? 1 : tree->profile->runs[1].period_ns;
-    period = period ?: MAX(tree->total.amount / MAX(tree->total.samples, 1), 1);
+    period = FIRST_OF(period, MAX(tree->total.amount / MAX(tree->total.samples, 1), 1));
     return (amount + period / 2) / period;
 }
 
@@ -54,7 +54,7 @@ void old_pprof_text(struct text *out, const struct call_tree *tree, bool by_line
         text_append_printable(out, function_of(tree, row)->distinct_name);
         if (by_line) {
             text_append(out, " ");
-            text_append_printable(out, tree->profile->sources[row->source].path ?: "??");
+            text_append_printable(out, FIRST_OF(tree->profile->sources[row->source].path, "??"));
             text_format(out, ":%u", row->line);
         }
         text_append(out, "\n");
@@ -66,7 +66,7 @@ static int compare_places(const void *first, const void *second)
 {
     const struct row *a = first;
     const struct row *b = second;
-    return COMPARE(a->source, b->source) ?: COMPARE(a->line, b->line);
+    return FIRST_OF(COMPARE(a->source, b->source), COMPARE(a->line, b->line));
 }
 
 static void append_count(struct text *out, uint64_t count)
@@ -95,13 +95,13 @@ static void list_routine(struct text *out, struct source_lines *sources, const s
     text_append(out, "ROUTINE ====================== ");
     text_append_printable(out, function_of(tree, routine)->distinct_name);
     text_append(out, " in ");
-    append_line(out, tree->profile->sources[source].path ?: "??");
+    append_line(out, FIRST_OF(tree->profile->sources[source].path, "??"));
     text_format(out, "%6lu %6lu Total samples (flat / cumulative)\n",
                 samples_in(tree, own.count ? flat : routine->self.amount),
                 samples_in(tree, routine->total.amount));
 
     const string_vector *text = &source_file(sources, source)->lines;
-    uint64_t line = own.count ? MIN(own.items[0]->line, routine->line ?: UINT32_MAX) : 0;
+    uint64_t line = own.count ? MIN(own.items[0]->line, FIRST_OF(routine->line, UINT32_MAX)) : 0;
     uint64_t last =
         own.count ? MIN((uint64_t)(*vector_last(&own))->line + LINES_AFTER, text->count) : 0;
     for (size_t next = 0; next < own.count || (own.count && line <= last); line++) {
@@ -166,7 +166,7 @@ static void append_image(struct text *out, const struct call_tree *tree,
                          const struct named_function *function)
 {
     size_t start = out->count;
-    text_append_printable(out, function->library ?: tree->index->r_library ?: "R");
+    text_append_printable(out, FIRST_OF(function->library, tree->index->r_library, "R"));
     text_repeat(out, ' ',
                 1 + OPROFILE_NAME_WIDTH - MIN(text_width(out->items + start), OPROFILE_NAME_WIDTH));
 }
@@ -210,7 +210,7 @@ static void annotate_file(struct text *out, struct source_lines *sources, const 
     if (samples_in(tree, sum) == 0)
         return;
     text_append(out, "/*\n * Total samples for file : \"");
-    text_append_printable(out, tree->profile->sources[first->source].path ?: "");
+    text_append_printable(out, FIRST_OF(tree->profile->sources[first->source].path, ""));
     text_format(out, "\"\n *\n * %6lu %7.4f\n */\n\n", samples_in(tree, sum), percent(sum, whole));
     bool is_shown = !tree->profile->sources[first->source].is_foreign;
     for (size_t line = 1; is_shown && line <= text->count; line++) {

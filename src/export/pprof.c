@@ -64,10 +64,10 @@ static void put_string(struct exporter *exporter, struct text *out, unsigned fie
                        const char *string)
 {
     bool is_new;
-    uint32_t number = table_intern_string(&exporter->strings, string ?: "", &is_new);
+    uint32_t number = table_intern_string(&exporter->strings, FIRST_OF(string, ""), &is_new);
     if (is_new) {
         struct text shown = {0};
-        text_append_printable(&shown, string ?: "");
+        text_append_printable(&shown, FIRST_OF(string, ""));
         put_bytes(&exporter->out, PROFILE_STRING, &shown);
     }
     put_number(out, field, number - 1);
@@ -78,7 +78,7 @@ static uint32_t function_id(struct exporter *exporter, const struct folded_frame
 {
     const struct named_function *function =
         &exporter->tree->index->functions.items[frame->function];
-    uint32_t key[] = {frame->function, frame->source ?: function->source};
+    uint32_t key[] = {frame->function, FIRST_OF(frame->source, function->source)};
     bool is_new;
     uint32_t id = table_intern(&exporter->functions, key, sizeof key, &is_new);
     if (is_new) {

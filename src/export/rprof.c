@@ -50,7 +50,7 @@ static void list_frames(struct exporter *exporter, uint32_t leaf, struct text *a
         uint32_t *file = vector_at(&exporter->files, frame->line ? frame->source : 0);
         if (frame->line != 0 && frame->source != 0 && *file == 0)
             rprof_format_file(announcements, *file = ++exporter->file_count,
-                              tree->profile->sources[frame->source].path ?: "");
+                              FIRST_OF(tree->profile->sources[frame->source].path, ""));
         bool is_nameless = frame->function == RUNTIME_TOP_LEVEL && exporter->path.count > 1;
         vector_push(&exporter->frames,
                     (struct rprof_frame){is_nameless ? NULL : name_of(exporter, frame->function),

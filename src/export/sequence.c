@@ -4,8 +4,8 @@ static int compare_steps(const void *first, const void *second)
 {
     const struct step *a = first;
     const struct step *b = second;
-    return COMPARE(a->leaf->tally->key.thread, b->leaf->tally->key.thread)
-               ?: COMPARE(a->sample->time_ns, b->sample->time_ns) ?: COMPARE(a->sample, b->sample);
+    return FIRST_OF(COMPARE(a->leaf->tally->key.thread, b->leaf->tally->key.thread),
+                    COMPARE(a->sample->time_ns, b->sample->time_ns), COMPARE(a->sample, b->sample));
 }
 
 step_vector sequence_of(const struct call_tree *tree, bool is_by_thread)

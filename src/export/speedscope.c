@@ -44,7 +44,7 @@ static void write_heading(struct text *json, const struct call_tree *tree, uint3
     static const char *const units[] = {
         [UNIT_SECONDS] = "nanoseconds", [UNIT_BYTES] = "bytes", [UNIT_COUNT] = "none"};
     const struct thread *thread = &tree->profile->threads[row];
-    char *name = heap_format("%s, thread %u of process %u", thread->name ?: "", thread->tid,
+    char *name = heap_format("%s, thread %u of process %u", FIRST_OF(thread->name, ""), thread->tid,
                              tree->profile->processes[thread->process].pid);
     json_string(json, "type", "sampled");
     json_string(json, "name", name);
@@ -97,7 +97,7 @@ void speedscope_write(FILE *out, const struct call_tree *tree)
     json_open(&json, NULL, '{');
     json_string(&json, "$schema", "https://www.speedscope.app/file-format-schema.json");
     json_string(&json, "exporter", "mixprof@" MIXPROF_VERSION);
-    json_string(&json, "name", tree->profile->runs[1].command ?: "");
+    json_string(&json, "name", FIRST_OF(tree->profile->runs[1].command, ""));
     write_frames(&json, tree, &indexes);
 
     step_vector steps = sequence_of(tree, true);

@@ -43,7 +43,7 @@ static int compare_boxes(const void *first, const void *second)
 {
     const struct box *a = first;
     const struct box *b = second;
-    return COMPARE(b->amount, a->amount) ?: COMPARE(a->node, b->node);
+    return FIRST_OF(COMPARE(b->amount, a->amount), COMPARE(a->node, b->node));
 }
 
 /* Row by row from the root, with the widest callee first. Fails if it had to stop short. */

@@ -128,7 +128,7 @@ struct error *gperftools_parse(struct cursor *input, const void *file, const cha
 {
     *run = (struct gperftools_run){0};
     struct error *error =
-        parse_header(input, file, name, run) ?: parse_records(input, file, name, run);
+        FIRST_OF(parse_header(input, file, name, run), parse_records(input, file, name, run));
     if (!error)
         parse_text(input, run);
     return error;

@@ -58,6 +58,6 @@ bool import_is_older(const struct import *import, const char *path)
 {
     struct stat status;
     return stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-           (COMPARE(status.st_mtim.tv_sec, import->modified.tv_sec)
-                ?: COMPARE(status.st_mtim.tv_nsec, import->modified.tv_nsec)) <= 0;
+           FIRST_OF(COMPARE(status.st_mtim.tv_sec, import->modified.tv_sec),
+                    COMPARE(status.st_mtim.tv_nsec, import->modified.tv_nsec)) <= 0;
 }

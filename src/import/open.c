@@ -73,12 +73,14 @@ static struct error *convert(const struct converter *converter, struct import *i
         return error;
     }
     import->bytes = cursor_over(text_string(&bytes), bytes.count);
-    struct error *error = writer_create(NULL, &import->writer) ?: converter->convert(import);
+    struct error *error =
+        FIRST_OF(writer_create(NULL, &import->writer), converter->convert(import));
     import_end_run(import);
     text_deinit(&bytes);
     if (error && import->writer)
         writer_destroy(import->writer);
-    return error ?: writer_read_back(import->writer, import->path, profile) ?: keep_only_code(profile);
+    return FIRST_OF(error, writer_read_back(import->writer, import->path, profile),
+                    keep_only_code(profile));
 }
 
 struct error *import_open(const char *path, struct profile **profile)

@@ -31,7 +31,7 @@ static void begin_run(void *state, uint64_t interval_ns, bool has_memory)
 static uint32_t save_source(struct import *import, const char *path)
 {
     char *real = realpath(import->path, NULL);
-    char *folder = path_parent(real ?: "", 1);
+    char *folder = path_parent(FIRST_OF(real, ""), 1);
     char *whole = path_join(folder, path);
     struct text text = {0};
     bool is_unchanged = import_is_older(import, whole);
@@ -57,7 +57,7 @@ static void add_file(void *state, uint32_t number, const char *path)
     struct converter *converter = state;
     uint32_t *row =
         vector_at(&converter->path_sources, table_intern_string(&converter->paths, path, NULL));
-    *row = *row ?: save_source(converter->import, path);
+    *row = FIRST_OF(*row, save_source(converter->import, path));
     *vector_at(&converter->sources, number) = *row;
 }
 
@@ -98,7 +98,7 @@ static struct frame frame_of(struct converter *converter, const struct rprof_fra
     if (read->name) {
         uint32_t *row = vector_at(&converter->functions,
                                   table_intern_string(&converter->names, read->name, NULL));
-        frame.function = *row = *row ?: add_function(converter->import->writer, read->name);
+        frame.function = *row = FIRST_OF(*row, add_function(converter->import->writer, read->name));
     }
     frame.source = read->file < converter->sources.count ? converter->sources.items[read->file] : 0;
     frame.line = frame.source ? read->line : 0;

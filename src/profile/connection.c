@@ -19,7 +19,9 @@ int connection_open(const char *path, int flags, sqlite3 **connection)
  * refuses those, since an SQLite before 3.30 cannot switch them off. */
 int connection_distrust(sqlite3 *connection)
 {
-    return sqlite3_db_config(connection, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL)
-        ?: sqlite3_db_config(connection, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL)
-        ?: sqlite3_exec(connection, "PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON", NULL, NULL, NULL);
+    return FIRST_OF(sqlite3_db_config(connection, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL),
+                    sqlite3_db_config(connection, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL),
+                    sqlite3_exec(connection,
+                                 "PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON", NULL,
+                                 NULL, NULL));
 }

@@ -81,9 +81,9 @@ void counts_init(struct counts *counts, const struct profile *profile,
         .functions = heap_array(index->functions.count, sizeof *counts->functions),
     };
     for (uint32_t i = 1; i <= profile->counts[TABLE_RUN]; i++) {
-        const char *patterns = profile->runs[i].counted ?: "";
+        const char *patterns = FIRST_OF(profile->runs[i].counted, "");
         counts->were_asked_for |= patterns[0] != '\0';
-        counts->cover_all_runs &= string_equals(patterns, profile->runs[1].counted ?: "");
+        counts->cover_all_runs &= string_equals(patterns, FIRST_OF(profile->runs[1].counted, ""));
     }
     add_arcs(counts, profile, index, is_raw);
     add_obstacles(counts, profile, index);

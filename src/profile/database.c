@@ -174,10 +174,10 @@ static void save_attachments(struct database *database, enum attachment kind,
         struct packed packed = attachment->packed;
         if (attachment->kind != kind || database->status != SQLITE_OK)
             continue;
-        check(database,
-              sqlite3_bind_int64(statement, 1, attachment->id)
-                  ?: sqlite3_bind_int64(statement, 2, (sqlite3_int64)packed.whole_size)
-                  ?: sqlite3_bind_blob64(statement, 3, packed.bytes, packed.size, SQLITE_STATIC));
+        check(database, FIRST_OF(sqlite3_bind_int64(statement, 1, attachment->id),
+                                 sqlite3_bind_int64(statement, 2, (sqlite3_int64)packed.whole_size),
+                                 sqlite3_bind_blob64(statement, 3, packed.bytes, packed.size,
+                                                     SQLITE_STATIC)));
         run_statement(database, statement);
     }
     sqlite3_finalize(statement);

@@ -31,7 +31,7 @@ static bool fit_life(const struct excerpt *excerpt, uint64_t *start_ns, uint64_t
 {
     bool overlaps = *start_ns <= excerpt->to_ns && (*end_ns == 0 || *end_ns > excerpt->from_ns);
     *start_ns = shift(excerpt, *start_ns);
-    *end_ns = shift(excerpt, *end_ns ?: UINT64_MAX);
+    *end_ns = shift(excerpt, FIRST_OF(*end_ns, UINT64_MAX));
     return overlaps;
 }
 

@@ -36,7 +36,7 @@ static struct fold_step step_of(const struct folder *folder, const struct frame 
         [FRAME_STARTUP] = RUNTIME_STARTUP,     [FRAME_PREEMPTED] = RUNTIME_PREEMPTED,
         [FRAME_OVERHEAD] = RUNTIME_OVERHEAD,
     };
-    struct fold_step step = runtime_step(markers[frame->kind] ?: RUNTIME_TRUNCATED);
+    struct fold_step step = runtime_step(FIRST_OF(markers[frame->kind], RUNTIME_TRUNCATED));
     if (frame->function != 0)
         step = (struct fold_step){{folder->index->numbers[frame->function]},
                                   folder->profile->functions[frame->function].kind,

@@ -127,7 +127,7 @@ void function_index_init(struct function_index *index, const struct profile *pro
     for (uint32_t i = 1; i <= count; i++) {
         struct function function = profile->functions[i];
         if (selection->omits_code && function.kind != FUNCTION_NATIVE &&
-            name_is_code(function.name ?: ""))
+            name_is_code(FIRST_OF(function.name, "")))
             function.name = function.full_name = NULL;
         struct named_function named =
             name_function(index, profile, &function, selection->uses_full_names);

@@ -154,7 +154,8 @@ static bool is_in_scope(const struct known_library *known, enum scope scope,
 {
     if (scope == R_CLOSURE || scope == R_BUILTIN)
         return function->kind == (scope == R_CLOSURE ? FUNCTION_R : FUNCTION_BUILTIN) &&
-               (!known->packages || string_in_words(function->package ?: "", known->packages));
+               (!known->packages ||
+                string_in_words(FIRST_OF(function->package, ""), known->packages));
     return function->kind == FUNCTION_NATIVE &&
            (scope != IN_RUST || function->language == LANGUAGE_RUST) &&
            (scope != IN_RUNTIME || (traits & (TRAIT_PLUMBING | TRAIT_BLAS)));
@@ -162,7 +163,7 @@ static bool is_in_scope(const struct known_library *known, enum scope scope,
 
 uint32_t library_add_function_traits(const struct function *function, uint32_t traits)
 {
-    char *name = heap_string(function->name ?: "");
+    char *name = heap_string(FIRST_OF(function->name, ""));
     for (char *space = name; (space = strchr(space, ' '));)
         *space = '_';
     for (const struct known_library *known = known_libraries; known < KNOWN_END; known++)

@@ -126,7 +126,8 @@ static int compare_suggestions(const void *first, const void *second)
 {
     const struct suggestion *a = first;
     const struct suggestion *b = second;
-    return COMPARE(a->distance, b->distance) ?: COMPARE(strlen(a->name), strlen(b->name)) ?: strcmp(a->name, b->name);
+    return FIRST_OF(COMPARE(a->distance, b->distance), COMPARE(strlen(a->name), strlen(b->name)),
+                    strcmp(a->name, b->name));
 }
 
 static void append_suggestions(struct text *text, const candidate_vector *candidates,

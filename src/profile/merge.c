@@ -14,7 +14,8 @@ static struct error *check_runs(struct merger *merger, const struct profile *pro
 {
     for (uint32_t i = 1; i <= profile->counts[TABLE_RUN]; i++) {
         const struct run *run = &profile->runs[i];
-        char *key = heap_format("%s/%s/%lu", run->host ?: "", run->started ?: "", run->elapsed_ns);
+        char *key = heap_format("%s/%s/%lu", FIRST_OF(run->host, ""), FIRST_OF(run->started, ""),
+                                run->elapsed_ns);
         const char **first =
             vector_at(&merger->run_paths, table_intern_string(&merger->runs, key, NULL));
         free(key);
@@ -91,7 +92,7 @@ struct error *profile_copy(const struct profile *profile, const struct excerpt *
 
 struct error *merger_add(struct merger *merger, const struct profile *profile, const char *path)
 {
-    return check_runs(merger, profile, path) ?: profile_copy(profile, NULL, merger->writer);
+    return FIRST_OF(check_runs(merger, profile, path), profile_copy(profile, NULL, merger->writer));
 }
 
 void merger_deinit(struct merger *merger)

@@ -76,7 +76,7 @@ static bool fail(struct output *output, const char *cause)
 static void remove_partial(const struct output *output)
 {
     char *folder = path_of_descriptor(output->folder);
-    char *path = path_in(output, folder ?: output->given_folder, PARTIAL_SUFFIX);
+    char *path = path_in(output, FIRST_OF(folder, output->given_folder), PARTIAL_SUFFIX);
     if (folder && file_has_path(output->file, path)) {
         remove_journal(path);
         unlink(path);
@@ -169,7 +169,7 @@ static bool commit_in(struct output *output, const char *folder, bool is_urgent)
 static char *find_folder(const struct output *output)
 {
     char *moved = path_is_folder(output->given_folder) ? NULL : path_of_descriptor(output->folder);
-    return moved ?: heap_string(output->given_folder);
+    return FIRST_OF(moved, heap_string(output->given_folder));
 }
 
 bool output_commit(struct output *output, bool is_urgent)
@@ -247,7 +247,7 @@ struct error *output_publish(struct output *output, struct output_result *result
     if (result->is_whole) {
         struct error *refusal = rename_partial(output, &result->path);
         error_destroy(error ? refusal : NULL);
-        error = error ?: refusal;
+        error = FIRST_OF(error, refusal);
         if (!error && !string_equals(result->path, output->given_path))
             error = error_failure("the folder of %s was moved", output->given_path);
     } else if (output->has_committed) {
@@ -273,7 +273,7 @@ struct error *output_finish(struct output *output, struct error *error)
     char *path = NULL;
     if (!error && !output_commit(output, true))
         error = error_failure("cannot write %s: %s", output->given_path, output->failure);
-    error = error ?: rename_partial(output, &path);
+    error = FIRST_OF(error, rename_partial(output, &path));
     free(path);
     output_discard(output);
     return error;

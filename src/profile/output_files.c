@@ -66,8 +66,8 @@ static struct error *check_replaceable(const char *path)
 struct error *output_check_replaceable(const char *path)
 {
     char *old_path = output_old_path(path);
-    struct error *error =
-        check_replaceable(path) ?: (access(path, F_OK) == 0 ? check_replaceable(old_path) : NULL);
+    struct error *error = FIRST_OF(check_replaceable(path),
+                                   (access(path, F_OK) == 0 ? check_replaceable(old_path) : NULL));
     free(old_path);
     return error;
 }

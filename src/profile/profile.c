@@ -90,7 +90,7 @@ static bool is_plain_journal(const char *path)
 static char *journal_path(const char *path)
 {
     char *real = realpath(path, NULL);
-    char *journal = heap_format("%s-journal", real ?: path);
+    char *journal = heap_format("%s-journal", FIRST_OF(real, path));
     free(real);
     return journal;
 }
@@ -221,15 +221,15 @@ static struct error *choose_access(const char *path, int *flags)
 struct error *profile_open(const char *path, struct profile **result)
 {
     int flags = 0;
-    struct error *error = check_header(path) ?: choose_access(path, &flags);
+    struct error *error = FIRST_OF(check_header(path), choose_access(path, &flags));
     if (error)
         return error;
     sqlite3 *database;
-    int status = connection_open(path, flags, &database) ?: connection_distrust(database);
+    int status = FIRST_OF(connection_open(path, flags, &database), connection_distrust(database));
     struct profile *profile = create(database, path);
     profile->owns_database = true;
-    error =
-        status == SQLITE_OK ? load(profile) ?: attachments_check(profile) : scan_explain(profile);
+    error = status == SQLITE_OK ? FIRST_OF(load(profile), attachments_check(profile))
+                                : scan_explain(profile);
     return hand_over(profile, error, result);
 }
 
@@ -255,7 +255,7 @@ enum memory_mode profile_memory_mode(const struct profile *profile)
 {
     enum memory_mode mode = MEMORY_OFF;
     for (uint32_t i = 1; i <= profile->counts[TABLE_RUN] && mode != MEMORY_SAMPLED; i++)
-        mode = profile->runs[i].memory ?: mode;
+        mode = FIRST_OF(profile->runs[i].memory, mode);
     return mode;
 }
 
@@ -269,7 +269,7 @@ const char *profile_architecture(const struct profile *profile)
     const char *common = NULL;
     for (uint32_t i = 1; i <= profile->counts[TABLE_RUN]; i++) {
         const char *own = profile->runs[i].architecture;
-        common = own && common && !string_equals(own, common) ? "" : common ?: own;
+        common = own && common && !string_equals(own, common) ? "" : FIRST_OF(common, own);
     }
-    return common ?: "";
+    return FIRST_OF(common, "");
 }

@@ -12,7 +12,7 @@ static const char *name_run(struct arena *arena, const struct profile *profile,
 {
     if (run->origin > RUN_ATTACHED)
         return run->origin == RUN_RPROF ? "Rprof profile" : "gperftools profile";
-    const char *word = path_base(first_word(arena, run->command) ?: "");
+    const char *word = path_base(FIRST_OF(first_word(arena, run->command), ""));
     for (uint32_t i = 1; i <= profile->counts[TABLE_SOURCE]; i++)
         if (profile->sources[i].path[0] == '/' &&
             string_equals(path_base(profile->sources[i].path), word))

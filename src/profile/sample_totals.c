@@ -17,7 +17,7 @@ struct counter {
 /* A wait is cut to the selected time. Fails if none of the sample is in it. */
 static bool clip(const struct selection *selection, struct sample *sample)
 {
-    uint64_t to_ns = selection->to_ns ?: UINT64_MAX;
+    uint64_t to_ns = FIRST_OF(selection->to_ns, UINT64_MAX);
     if (sample->clock != SAMPLE_WALL)
         return sample->time_ns >= selection->from_ns && sample->time_ns < to_ns;
     uint64_t end_ns = MIN(sample->time_ns + sample->weight_ns, to_ns);
@@ -163,8 +163,9 @@ struct error *sample_totals_init(struct sample_totals *totals, const struct prof
         totals->profile = profile_redact(profile, &totals->arena);
     function_index_init(&totals->index, profile, selection);
     counts_init(&totals->counts, profile, &totals->index, selection->is_raw);
-    struct error *error = sample_totals_check_metric(profile, selection->metric)
-                              ?: matches_init(&totals->matches, profile, &totals->index, selection);
+    struct error *error =
+        FIRST_OF(sample_totals_check_metric(profile, selection->metric),
+                 matches_init(&totals->matches, profile, &totals->index, selection));
     if (error)
         return error;
     struct counter counter = {

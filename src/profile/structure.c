@@ -10,7 +10,7 @@ enum { INFO_NAME = 1, INFO_TYPE = 2, INFO_DEFAULT = 4, INFO_KEY = 5, INFO_HIDDEN
 
 static const char *text_at(sqlite3_stmt *statement, int column)
 {
-    return (const char *)sqlite3_column_text(statement, column) ?: "";
+    return FIRST_OF((const char *)sqlite3_column_text(statement, column), "");
 }
 
 /* A view and a virtual table have no pages. */
@@ -20,8 +20,8 @@ static struct error *check_is_stored(const struct profile *profile, const char *
                             "AND type IN ('table', 'view')",
                             table);
     sqlite3_stmt *select = NULL;
-    int status =
-        sqlite3_prepare_v2(profile->database, sql, -1, &select, NULL) ?: sqlite3_step(select);
+    int status = FIRST_OF(sqlite3_prepare_v2(profile->database, sql, -1, &select, NULL),
+                          sqlite3_step(select));
     struct error *error = NULL;
     *exists = status == SQLITE_ROW;
     if (!*exists && status != SQLITE_DONE)

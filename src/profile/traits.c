@@ -16,10 +16,10 @@ static bool is_generated_wrapper(const char *name, const char *package)
 
 static uint32_t traits_of(const struct function *function, uint32_t traits)
 {
-    const char *name = function->name ?: "";
+    const char *name = FIRST_OF(function->name, "");
     traits = library_add_function_traits(function, traits);
     if (function->kind == FUNCTION_NATIVE && !(traits & TRAIT_SUPPORT) &&
-        is_generated_wrapper(name, function->package ?: ""))
+        is_generated_wrapper(name, FIRST_OF(function->package, "")))
         traits |= TRAIT_GLUE;
     if (function->role == ROLE_DUPLICATOR && (traits & TRAIT_EVALUATOR))
         traits |= TRAIT_COPIES;

@@ -32,8 +32,8 @@ struct error *writer_create(const char *path, struct writer **result)
         *result = writer;
         return NULL;
     }
-    struct error *error =
-        error_failure("cannot write %s: %s", path ?: "a temporary file", writer_failure(writer));
+    struct error *error = error_failure("cannot write %s: %s", FIRST_OF(path, "a temporary file"),
+                                        writer_failure(writer));
     writer_destroy(writer);
     return error;
 }

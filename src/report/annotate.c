@@ -90,7 +90,7 @@ static int compare_choices(const void *first, const void *second)
 {
     const struct choice *a = first;
     const struct choice *b = second;
-    return COMPARE(b->score, a->score) ?: COMPARE(a->row, b->row);
+    return FIRST_OF(COMPARE(b->score, a->score), COMPARE(a->row, b->row));
 }
 
 /* A pattern for a C++ function matches the generated functions that lead to it too. */
@@ -169,7 +169,7 @@ static void explain_no_lines(struct terminal_text *screen, const struct call_tre
         print_paragraph(screen,
                         "No lines: %s has no debug information. Build it with -g, or install its "
                         "debug package.",
-                        function->library ?: "its code");
+                        FIRST_OF(function->library, "its code"));
     else if (function->kind == FUNCTION_R && !function->package)
         print_paragraph(
             screen, "No lines: R kept no source for it. Record with `mixprof run SCRIPT`, or set "

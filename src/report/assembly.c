@@ -51,7 +51,7 @@ static int compare_spots(const void *first, const void *second)
 {
     const struct spot *a = first;
     const struct spot *b = second;
-    return COMPARE(a->body, b->body) ?: COMPARE(a->address, b->address);
+    return FIRST_OF(COMPARE(a->body, b->body), COMPARE(a->address, b->address));
 }
 
 /* For each instruction, the spots inside it as one: a caller's address is the call's last byte. */
@@ -80,7 +80,7 @@ static void add_instruction(struct terminal_text *screen, struct source_lines *s
              arena_format(&screen->scratch, "%lx", instruction->address),
              sum->place.line ? arena_format(&screen->scratch, "%u", sum->place.line) : "",
              arena_format(&screen->scratch, "%s%s%s", instruction->text, callee ? "  # " : "",
-                          callee ?: ""));
+                          FIRST_OF(callee, "")));
 }
 
 static void write_body(struct terminal_text *screen, struct source_lines *sources,

@@ -42,9 +42,10 @@ static void write_line(struct sheet *sheet, struct sheet_line line)
     static const char *const marks[] = {"", " (tail call)", " (or by a tail call)"};
     struct terminal_text *screen = sheet->screen;
     int indent = line.lead ? 0 : CONTEXT_INDENT;
-    const char *figures = arena_format(
-        &screen->scratch, "%-14s %9s %9s%*s  %*s", line.lead ?: "", figure_of(sheet, line.self),
-        figure_of(sheet, line.total - line.self), sheet->called_width, line.called, indent, "");
+    const char *figures =
+        arena_format(&screen->scratch, "%-14s %9s %9s%*s  %*s", FIRST_OF(line.lead, ""),
+                     figure_of(sheet, line.self), figure_of(sheet, line.total - line.self),
+                     sheet->called_width, line.called, indent, "");
     const char *tag =
         arena_format(&screen->scratch, "%s%s",
                      line.position ? arena_format(&screen->scratch, " [%u]", line.position) : "",

@@ -15,7 +15,8 @@ static int compare_edges(const void *first, const void *second)
 {
     const struct edge *a = first;
     const struct edge *b = second;
-    return COMPARE(b->total, a->total) ?: COMPARE(b->calls, a->calls) ?: COMPARE(a->caller, b->caller) ?: COMPARE(a->callee, b->callee);
+    return FIRST_OF(COMPARE(b->total, a->total), COMPARE(b->calls, a->calls),
+                    COMPARE(a->caller, b->caller), COMPARE(a->callee, b->callee));
 }
 
 /* For each function, the builtin that samples show calling it: 0 if there is none, and UINT32_MAX

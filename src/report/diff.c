@@ -20,8 +20,8 @@ struct matcher {
 static const char *build_id_of(const struct profile *profile, const char *library)
 {
     for (uint32_t i = 1; library && i <= profile->counts[TABLE_LIBRARY]; i++)
-        if (string_equals(path_base(profile->libraries[i].path ?: ""), library))
-            return profile->libraries[i].build_id ?: "";
+        if (string_equals(path_base(FIRST_OF(profile->libraries[i].path, "")), library))
+            return FIRST_OF(profile->libraries[i].build_id, "");
     return "";
 }
 
@@ -42,7 +42,7 @@ static bool is_comparable(const struct matcher *matcher, int side,
 static void make_function_key(struct matcher *matcher, int side,
                               const struct named_function *function)
 {
-    const char *owner = function->package ?: function->library;
+    const char *owner = FIRST_OF(function->package, function->library);
     if (!owner || (!function->package && !string_starts_with(owner, "lib")))
         owner = "";
     const char *definition = place_text(
@@ -78,7 +78,7 @@ static void append_line_key(struct matcher *matcher, int side, const struct row 
     }
     size_t earlier = 0;
     for (place.line = first; first != 0 && place.line < row->line; place.line++)
-        earlier += string_equals(place_text(sources, &place) ?: "", text);
+        earlier += string_equals(FIRST_OF(place_text(sources, &place), ""), text);
     text_format(&matcher->key, "\n%zu:", earlier);
     append_unspaced(&matcher->key, text);
 }
@@ -133,9 +133,8 @@ static int compare_rows(const void *first, const void *second)
 {
     const struct diff_row *a = first;
     const struct diff_row *b = second;
-    return COMPARE(diff_row_has_changed(b), diff_row_has_changed(a))
-               ?: COMPARE(b->size, a->size)
-               ?: strcmp(a->function->name, b->function->name);
+    return FIRST_OF(COMPARE(diff_row_has_changed(b), diff_row_has_changed(a)),
+                    COMPARE(b->size, a->size), strcmp(a->function->name, b->function->name));
 }
 
 static void judge_rows(const struct change_judge *judge, diff_rows *list)

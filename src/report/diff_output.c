@@ -85,7 +85,7 @@ static void add_row(struct terminal_text *screen, struct grid *grid, const struc
     const char *before = format_amount(screen, metric, change->at[BEFORE].amount);
     const char *after = format_amount(screen, metric, change->at[AFTER].amount);
     const char *of = change == &row->self ? "self" : "total";
-    const char *name = row->place ?: row->function->name;
+    const char *name = FIRST_OF(row->place, row->function->name);
     const char *detail = part == DIFF_LINES ? row->text : function_language(row->function);
     if (change_judge_has_large_drift(&diff->judge))
         GRID_ROW(
@@ -162,7 +162,7 @@ static int compare_calls(const void *first, const void *second)
 {
     const struct diff_row *a = first;
     const struct diff_row *b = second;
-    return COMPARE(calls_moved(b), calls_moved(a)) ?: COMPARE(a->number, b->number);
+    return FIRST_OF(COMPARE(calls_moved(b), calls_moved(a)), COMPARE(a->number, b->number));
 }
 
 /* Counts are exact, so any difference is a change. */

@@ -32,7 +32,7 @@ static const struct ancestry *ancestry_of(const struct evidence *evidence)
 /* The node to blame if `applies`, or else 0. */
 static uint32_t blame(const struct evidence *evidence, bool applies)
 {
-    return applies ? ancestry_of(evidence)->mine ?: evidence->leaf->node : 0;
+    return applies ? FIRST_OF(ancestry_of(evidence)->mine, evidence->leaf->node) : 0;
 }
 
 static const struct named_function *native_of(const struct evidence *evidence)
@@ -74,11 +74,11 @@ static uint32_t find_bounds_checks(struct evidence *evidence)
 {
     const struct call_tree_node *node = &evidence->tree->nodes.items[ancestry_of(evidence)->native];
     const struct named_function *function = native_of(evidence);
-    return blame(evidence,
-                 (function->traits & TRAIT_MAY_CHECK_BOUNDS) &&
-                     ((function->traits & TRAIT_CHECKS_BOUNDS) ||
-                      library_checks_bounds(function->name) ||
-                      library_checks_bounds(place_text(&evidence->sources, &node->frame) ?: "")));
+    return blame(
+        evidence,
+        (function->traits & TRAIT_MAY_CHECK_BOUNDS) &&
+            ((function->traits & TRAIT_CHECKS_BOUNDS) || library_checks_bounds(function->name) ||
+             library_checks_bounds(FIRST_OF(place_text(&evidence->sources, &node->frame), ""))));
 }
 
 static uint32_t find_churn(struct evidence *evidence)
@@ -266,13 +266,14 @@ static void apply(struct terminal_text *screen, struct evidence *evidence, const
             place_amount.items[hottest] > sum.amount / 4 * 3
                 ? "mostly"
                 : format_percent(screen, place_amount.items[hottest], tree->total.amount, 0),
-            function->name, line ? " at " : "", line ?: "");
+            function->name, line ? " at " : "", FIRST_OF(line, ""));
         const char *text = arena_format(&screen->scratch, "%s is %s%s%s.",
                                         format_percent(screen, sum.amount, tree->total.amount, 0),
-                                        rule->where, place, rule->consequence ?: "");
-        vector_push(found, (struct finding){rule->id, text,
-                                            rule->remedy ?: rule->advise(screen, tree, function),
-                                            tree->metric, sum.amount, tree->total.amount, *frame});
+                                        rule->where, place, FIRST_OF(rule->consequence, ""));
+        vector_push(found,
+                    (struct finding){rule->id, text,
+                                     FIRST_OF(rule->remedy, rule->advise(screen, tree, function)),
+                                     tree->metric, sum.amount, tree->total.amount, *frame});
     }
     table_deinit(&places);
     vector_deinit(&place_amount);
@@ -286,7 +287,7 @@ void findings_find_preparation(struct terminal_text *screen, const struct call_t
     uint64_t compiler_ns = 0;
     for (uint32_t i = 1;
          i <= profile->counts[TABLE_PROCESS] && !selection_is_narrow(tree->selection); i++)
-        if (string_in_words(profile->processes[i].command ?: "",
+        if (string_in_words(FIRST_OF(profile->processes[i].command, ""),
                             "cc1* f951 clang* flang* rustc as ld* lto1*"))
             compiler_ns += tree->metric == METRIC_CPU ? profile->processes[i].cpu_ns : 0;
     uint64_t amount = compiler_ns;

@@ -28,7 +28,7 @@ uint32_t *hot_lines_charge(const struct call_tree *tree, enum line_rule rule, ho
     uint32_t *numbers = heap_array(tree->leaves.count, sizeof *numbers);
     struct table places = {0};
     vector_each (leaf, &tree->leaves) {
-        uint32_t node = owners[leaf->node] ?: rule == LINES_MINE_OR_ANY ? leaf->node : 0;
+        uint32_t node = FIRST_OF(owners[leaf->node], rule == LINES_MINE_OR_ANY ? leaf->node : 0);
         const struct folded_frame *place = &tree->nodes.items[node].frame;
         if (!category_is_work(leaf->category) ||
             !(frame_has_place(place) || rule == LINES_MINE_OR_ANY) ||

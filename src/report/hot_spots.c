@@ -65,7 +65,7 @@ static void find_authored(struct search *search, uint64_t work)
     for (uint32_t i = 1; i < tree->nodes.count; i++) {
         const struct call_tree_node *node = &tree->nodes.items[i];
         uint32_t home = search->is_in_builtin[i] ? 0 : home_of[node->frame.function];
-        owners[i] = home ?: call_tree_is_callback(tree, i) ? 0 : owners[node->parent];
+        owners[i] = FIRST_OF(home, call_tree_is_callback(tree, i) ? 0 : owners[node->parent]);
         amounts[owners[i]] += search->own[i];
     }
     for (uint32_t i = 1; i < index->functions.count; i++)
@@ -103,7 +103,8 @@ static void score_functions(const struct search *search, struct hot_spots *spots
             charged[i].callee = number;
         }
         spots->scores[charged[i].author] += search->own[i];
-        spots->scores[charged[i].callee ?: charged[i].author ? 0 : number] += search->own[i];
+        spots->scores[FIRST_OF(charged[i].callee, charged[i].author ? 0 : number)] +=
+            search->own[i];
     }
     free(charged);
 }
@@ -125,7 +126,7 @@ static void merge_paths(const struct search *search, calls *merged)
         if (function == RUNTIME_WORKER || search->is_in_builtin[i])
             numbers[i] = key[0];
         else
-            numbers[i] = same ?: table_intern(&keys, key, sizeof key, &is_new);
+            numbers[i] = FIRST_OF(same, table_intern(&keys, key, sizeof key, &is_new));
         if (is_new)
             vector_push(merged, (struct call){key[0], function});
         merged->items[numbers[i]].self += search->own[i];

@@ -99,10 +99,10 @@ struct line_name listing_name_line(struct terminal_text *screen, struct source_l
     const char *name = place_name(&screen->scratch, sources, place);
     if (!text && !name && !callee)
         return (struct line_name){function, ""};
-    return (struct line_name){name ?: function,
+    return (struct line_name){FIRST_OF(name, function),
                               text ? arena_string(&screen->scratch, text)
                                    : arena_format(&screen->scratch, "(%s%s%s)", function,
-                                                  callee ? " > " : "", callee ?: "")};
+                                                  callee ? " > " : "", FIRST_OF(callee, ""))};
 }
 
 static const char *share_of(const struct listing *listing, uint64_t amount)
@@ -134,8 +134,8 @@ const char *listing_reinstall_command(struct terminal_text *screen, const struct
 {
     bool has_rust = false;
     vector_each (function, &tree->index->functions)
-        has_rust |=
-            function->language == LANGUAGE_RUST && string_equals(function->package ?: "", package);
+        has_rust |= function->language == LANGUAGE_RUST &&
+                    string_equals(FIRST_OF(function->package, ""), package);
     return arena_format(&screen->scratch,
                         "%sinstall.packages(\"%s\"," NO_BREAK_SPACE "type" NO_BREAK_SPACE
                         "=" NO_BREAK_SPACE "\"source\")",
@@ -148,7 +148,7 @@ const char *listing_reinstall_command(struct terminal_text *screen, const struct
 static bool is_news(struct listing *listing, const char *topic)
 {
     bool is_new;
-    table_intern_string(&listing->explained, topic ?: "", &is_new);
+    table_intern_string(&listing->explained, FIRST_OF(topic, ""), &is_new);
     return is_new;
 }
 
@@ -189,7 +189,7 @@ static struct grid start_grid(const struct listing *listing, const char *line, c
 static void add_line(const struct listing *listing, struct grid *grid, const struct row *row,
                      uint32_t line, const char *text)
 {
-    row = row ?: &(struct row){0};
+    row = FIRST_OF(row, &(struct row){0});
     const uint64_t *bytes = row->beside;
     GRID_ROW(grid, share_of(listing, row->self.amount), share_of(listing, row->total.amount),
              bytes[METRIC_ALLOC] ? format_bytes(listing->screen, bytes[METRIC_ALLOC]) : "",
@@ -300,7 +300,7 @@ static int compare_places(const void *first, const void *second)
 {
     const struct row *a = *(const struct row *const *)first;
     const struct row *b = *(const struct row *const *)second;
-    return COMPARE(a->source, b->source) ?: COMPARE(a->line, b->line) ?: COMPARE(a, b);
+    return FIRST_OF(COMPARE(a->source, b->source), COMPARE(a->line, b->line), COMPARE(a, b));
 }
 
 void listing_write_hot(struct listing *listing, row_pointers *rows)

@@ -153,7 +153,7 @@ bool memory_find(struct terminal_text *screen, const struct sample_totals *total
             const char *text = arena_format(
                 &screen->scratch, "%s%s%s %s (%s%s).",
                 tree->index->functions.items[line->place.function].name, place ? " at " : "",
-                place ?: "", finding->what,
+                FIRST_OF(place, ""), finding->what,
                 finding->metric == METRIC_BRIEF && tree->total.variance > 0 ? "about " : "",
                 format_amount(screen, finding->metric, line->amount));
             uint64_t whole =

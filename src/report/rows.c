@@ -139,7 +139,7 @@ static uint32_t row_of_leaf(struct adder *adder, const struct call_tree_leaf *le
 static struct row *row_of_region(struct adder *adder, uint32_t region)
 {
     const char *name =
-        region ? adder->rows->tree->profile->regions[region].name ?: "" : "<no region>";
+        region ? FIRST_OF(adder->rows->tree->profile->regions[region].name, "") : "<no region>";
     return row_at(adder, find_row(adder, name, strlen(name) + (region == 0), (struct row){name}));
 }
 

@@ -15,7 +15,7 @@ static struct fields fields_of(const struct rows *rows, const struct row *row)
         field_amount("self", rows->tree->metric, row->self.amount),
         field_amount("total", rows->tree->metric, row->total.amount),
         {"samples", FIELD_COUNT, row->total.samples},
-        {"calls", FIELD_NUMBER, row->calls.count ?: row->exact.count},
+        {"calls", FIELD_NUMBER, FIRST_OF(row->calls.count, row->exact.count)},
         {"path", .text = path},
         {"pid", FIELD_NUMBER, row->pid},
         {"tid", FIELD_NUMBER, row->tid},

@@ -156,7 +156,7 @@ static const char *cell_of(struct terminal_text *screen, struct source_lines *so
     case ERROR: return format_amount(screen, tree->metric, weight_error(row->total));
     case LANGUAGE: return function_language(function);
     case HOME: return function_home(tree->profile, function);
-    case PLACE: return place_name(&screen->scratch, sources, &place) ?: "-";
+    case PLACE: return FIRST_OF(place_name(&screen->scratch, sources, &place), "-");
     case SOURCE: return place_text(sources, &place);
     case PID: return arena_format(&screen->scratch, "%u", row->pid);
     case TID: return arena_format(&screen->scratch, "%u", row->tid);
@@ -183,13 +183,13 @@ static void write_grid(struct terminal_text *screen, const struct rows *rows, si
             continue;
         layout[width] = column->layout;
         kinds[width++] = column->kind;
-        vector_push(&grid.cells, column->heading ?: metrics[rows->tree->metric].heading);
+        vector_push(&grid.cells, FIRST_OF(column->heading, metrics[rows->tree->metric].heading));
     }
     struct source_lines sources = {rows->tree};
     for (size_t i = 0; i < count * width; i++)
-        vector_push(&grid.cells,
-                    cell_of(screen, &sources, &rows->list.items[i / width], kinds[i % width])
-                        ?: "");
+        vector_push(&grid.cells, FIRST_OF(cell_of(screen, &sources, &rows->list.items[i / width],
+                                                  kinds[i % width]),
+                                          ""));
     print_grid(screen, &grid);
     source_lines_deinit(&sources);
 }

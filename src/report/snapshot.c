@@ -92,7 +92,7 @@ static bool are_alike(const struct reader *reader, uint32_t a, uint32_t b)
 {
     const struct thread *threads = reader->profile->threads;
     return reader->sightings[a].stack == reader->sightings[b].stack &&
-           string_equals(threads[a].name ?: "", threads[b].name ?: "");
+           string_equals(FIRST_OF(threads[a].name, ""), FIRST_OF(threads[b].name, ""));
 }
 
 static void write_thread_heading(struct terminal_text *screen, struct reader *reader,
@@ -112,10 +112,10 @@ static void write_thread_heading(struct terminal_text *screen, struct reader *re
     print_blank_line(screen);
     print_bold_paragraph(
         screen, arena_format(&screen->scratch, "Thread%s %s (%s%s): %s%s%s", count > 1 ? "s" : "",
-                             text_string(&ids), threads[first].name ?: "",
+                             text_string(&ids), FIRST_OF(threads[first].name, ""),
                              threads[first].is_main ? ", main" : "",
                              string_equals(state, "idle") ? "idle at R's prompt" : state,
-                             call ? " in " : "", call ?: ""));
+                             call ? " in " : "", FIRST_OF(call, "")));
     text_deinit(&ids);
 }
 

@@ -58,7 +58,7 @@ static void search(struct source_lines *cache, uint32_t source, struct source_fi
             file->path = *path;
             break;
         }
-        file->mismatch = file->mismatch ?: mismatch;
+        file->mismatch = FIRST_OF(file->mismatch, mismatch);
         file->lines.count = 0;
     }
     vector_deinit(&paths);
@@ -134,7 +134,8 @@ void frame_add_row(struct terminal_text *screen, struct grid *grid, struct sourc
     const struct call_tree *tree = cache->tree;
     const struct named_function *function = &tree->index->functions.items[frame->function];
     GRID_ROW(grid, function->name, function_language(function),
-             place_name(&screen->scratch, cache, frame) ?: function_home(tree->profile, function),
+             FIRST_OF(place_name(&screen->scratch, cache, frame),
+                      function_home(tree->profile, function)),
              place_quote(screen, cache, frame));
 }
 

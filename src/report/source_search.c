@@ -71,7 +71,7 @@ static char *version_around(const char *path)
  * function may have none, and then a line says nothing. */
 static bool is_misplaced(const struct function *function, const string_vector *lines)
 {
-    const char *name = function->name ?: "";
+    const char *name = FIRST_OF(function->name, "");
     for (const char *scope; (scope = strstr(name, "::"));)
         name = scope + strlen("::");
     if (function->kind != FUNCTION_NATIVE || function->line == 0 || !name[0] ||

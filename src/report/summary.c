@@ -75,7 +75,7 @@ void summary_functions(const struct summary *summary, size_t limit, struct rows 
 const char *summary_subject(struct terminal_text *screen, const struct profile *profile)
 {
     uint32_t count = profile->counts[TABLE_RUN];
-    const char *command = profile->runs[1].command ?: "";
+    const char *command = FIRST_OF(profile->runs[1].command, "");
     return count > 1 ? arena_format(&screen->scratch, "%s of %s",
                                     format_count(screen, count, "run"), command)
                      : command;

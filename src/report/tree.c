@@ -75,7 +75,7 @@ static int compare_pending(const void *first, const void *second)
 {
     const struct tree_node *a = &((const struct pending *)first)->node;
     const struct tree_node *b = &((const struct pending *)second)->node;
-    return COMPARE(a->total, b->total) ?: COMPARE(b->function, a->function);
+    return FIRST_OF(COMPARE(a->total, b->total), COMPARE(b->function, a->function));
 }
 
 static void expand(struct lister *lister, enum tree_direction direction, uint32_t first,

@@ -54,7 +54,7 @@ static void write_entry(struct terminal_text *screen, const char *figures, const
                         const char *below, char *lines)
 {
     for (char *line; (line = strsep(&lines, "\n")) && lines; figures = NULL)
-        text_format(&screen->text, "%-*s%s%s\n", FIGURES_WIDTH, figures ?: "",
+        text_format(&screen->text, "%-*s%s%s\n", FIGURES_WIDTH, FIRST_OF(figures, ""),
                     figures ? branch : below, line + (figures ? LIST_INDENT : 0));
 }
 

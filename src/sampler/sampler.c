@@ -87,7 +87,7 @@ static bool charge(struct sampler *sampler, struct sampled_thread *thread,
         choice == STACK_NEW ? sampler->walker->stack : (struct item_buffer){0};
     sample.tid = thread->remote.tid;
     sample.time =
-        sample.time ?: thread->time - (uint64_t)(thread->uncharged_ns - thread->earlier_ns);
+        FIRST_OF(sample.time, thread->time - (uint64_t)(thread->uncharged_ns - thread->earlier_ns));
     sample.weight_ns = (uint64_t)ns;
     sample.shared = choice == STACK_SAME ? thread->wait_depth : 0;
     sample.count = (uint32_t)stack.count;

@@ -43,7 +43,7 @@ static inline struct frame sketch_frame(struct sketch *sketch, char *word)
     if (word[0] == '^')
         return (struct frame){FRAME_PROMISE, .distance = (uint32_t)(word[1] - '0')};
     struct function function = {FUNCTION_R, word};
-    char *mark = strchr(word, '!') ?: strstr(word, "::");
+    char *mark = FIRST_OF(strchr(word, '!'), strstr(word, "::"));
     if (word[0] == '+') {
         function = (struct function){FUNCTION_BUILTIN, word + 1, .package = "base"};
     } else if (mark && *mark == ':') {
@@ -106,7 +106,7 @@ static inline void sketch_expect(struct sketch *sketch, const char *expected)
     char *text;
     size_t size;
     FILE *out = open_memstream(&text, &size);
-    folded_write(out, sketch->tree ?: sketch_view(sketch, TREE_FUNCTIONS));
+    folded_write(out, FIRST_OF(sketch->tree, sketch_view(sketch, TREE_FUNCTIONS)));
     fclose(out);
     assert_string_equal(text, expected);
     free(text);

@@ -153,8 +153,8 @@ TEST(a_damaged_file_is_refused_or_read_consistently)
         fclose(out);
         struct profile *profile = NULL;
         struct sample_totals totals = {0};
-        struct error *error =
-            profile_open(path, &profile) ?: sample_totals_init(&totals, profile, &sketch.selection);
+        struct error *error = FIRST_OF(profile_open(path, &profile),
+                                       sample_totals_init(&totals, profile, &sketch.selection));
         refusals += error != NULL;
         if (!error) {
             struct call_tree *tree = call_tree_create(&totals, TREE_FUNCTIONS);

@@ -82,7 +82,7 @@ static void note_file(void *log, uint32_t number, const char *path)
 static void note_sample(void *log, const rprof_frames *frames, bool is_cut)
 {
     vector_each (frame, frames)
-        text_format(log, "<%s|%u|%u>", frame->name ?: "(top)", frame->file, frame->line);
+        text_format(log, "<%s|%u|%u>", FIRST_OF(frame->name, "(top)"), frame->file, frame->line);
     text_format(log, " %d\n", is_cut);
 }
 

@@ -23,8 +23,8 @@ static bool define(struct receiver *receiver, uint32_t number, struct span packa
         return false;
     receiver->count++;
     *vector_at(&receiver->names, number) =
-        arena_format(&receiver->arena, "%.*s%s%.*s", (int)package.size, package.bytes ?: "",
-                     package.size ? "::" : "", (int)name.size, name.bytes ?: "");
+        arena_format(&receiver->arena, "%.*s%s%.*s", (int)package.size, FIRST_OF(package.bytes, ""),
+                     package.size ? "::" : "", (int)name.size, FIRST_OF(name.bytes, ""));
     return true;
 }
 
@@ -63,7 +63,8 @@ static void expect_stack(const struct recording *recording, const struct receive
         if (item->kind != ITEM_NATIVE && item->line != 0)
             text_format(&text, " %s:%u", receiver->names.items[item->where], (unsigned)item->line);
     }
-    assert_string_equal(strstr(text_string(&text), "outer_most") ?: text_string(&text), EXPECTED);
+    assert_string_equal(FIRST_OF(strstr(text_string(&text), "outer_most"), text_string(&text)),
+                        EXPECTED);
     text_deinit(&text);
 }
 

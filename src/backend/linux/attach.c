@@ -147,7 +147,7 @@ static void sample(void *state)
         uint64_t start_ns = clock_thread_cpu();
         sampler_look(sampler);
         event_queue_flush(&session->decoding.queue);
-        session->cpu_ns = proc_cpu_ns(session->found.process.pid) ?: session->cpu_ns;
+        session->cpu_ns = FIRST_OF(proc_cpu_ns(session->found.process.pid), session->cpu_ns);
         busy_ns = (busy_ns * 7 + clock_thread_cpu() - start_ns) / 8;
     }
     session->end_time = clock_now();
@@ -225,7 +225,7 @@ static void begin_run(struct session *session)
         (struct run){.asked_hz = plan->rate_hz,
                      .tick_hz = tick_hz(),
                      .origin = RUN_ATTACHED,
-                     .period_ns = NS_PER_SECOND / (plan->rate_hz ?: ATTACH_DEFAULT_HZ)},
+                     .period_ns = NS_PER_SECOND / FIRST_OF(plan->rate_hz, ATTACH_DEFAULT_HZ)},
         read_script(session));
     decoding->decoder.run.command = arena_string(&decoding->decoder.arena, found->process.command);
     decoding->decoder.symbolizer.open_library = library_file_open;
@@ -285,8 +285,8 @@ static struct error *run(struct session *session, enum sampler_mode mode)
 {
     const struct attachment_plan *plan = session->plan;
     struct error *error =
-        r_process_init(&session->found, plan->pid)
-            ?: decode_thread_open(&session->decoding, plan->output, plan->on_remark);
+        FIRST_OF(r_process_init(&session->found, plan->pid),
+                 decode_thread_open(&session->decoding, plan->output, plan->on_remark));
     if (!error)
         observe(session, mode);
     free(session->found.problem);
@@ -308,15 +308,16 @@ static struct error *release_signals(struct session *session, struct error *erro
 struct error *backend_attach(const struct attachment_plan *plan, struct saved_profile *saved)
 {
     struct session session = {plan};
-    return run(&session, SAMPLER_ALL)
-               ?: release_signals(
-                      &session, decode_thread_publish(&session.decoding, session.end_time, saved));
+    return FIRST_OF(run(&session, SAMPLER_ALL),
+                    release_signals(&session, decode_thread_publish(&session.decoding,
+                                                                    session.end_time, saved)));
 }
 
 struct error *backend_snapshot(pid_t pid, struct profile **profile)
 {
     struct session session = {&(struct attachment_plan){pid}};
-    return run(&session, SAMPLER_SNAPSHOT)
-               ?: release_signals(&session, decode_thread_read(&session.decoding, session.end_time,
-                                                               "the snapshot", profile));
+    return FIRST_OF(
+        run(&session, SAMPLER_SNAPSHOT),
+        release_signals(&session, decode_thread_read(&session.decoding, session.end_time,
+                                                     "the snapshot", profile)));
 }

@@ -117,7 +117,7 @@ static void answer_owner(struct recorder *recorder, const struct saved_profile *
     if (recorder->recording->output && recorder->collector.stop_request != MESSAGE_STOP)
         recorder->recording->on_orphaned(saved, error);
     struct stop_reply reply = {0};
-    snprintf(reply.path, sizeof reply.path, "%s", saved->output.path ?: "");
+    snprintf(reply.path, sizeof reply.path, "%s", FIRST_OF(saved->output.path, ""));
     snprintf(reply.problem, sizeof reply.problem, "%s", error ? error->message : "");
     collector_reply(&recorder->collector, &reply);
 }
@@ -216,9 +216,9 @@ struct error *backend_record(const struct recording *recording, struct recording
     *result = (struct recording_result){0};
     struct recorder recorder = {recording};
     char *support = NULL;
-    struct error *error = patterns_parse(&recorder.patterns, &recording->counted)
-                              ?: environment_find_support(&support)
-                              ?: decode_thread_open(&recorder.decoding, recording->output, recording->on_remark);
+    struct error *error = FIRST_OF(
+        patterns_parse(&recorder.patterns, &recording->counted), environment_find_support(&support),
+        decode_thread_open(&recorder.decoding, recording->output, recording->on_remark));
     if (!error && (error = start(&recorder, support)))
         decode_thread_discard(&recorder.decoding);
     if (!error) {

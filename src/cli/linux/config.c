@@ -40,7 +40,7 @@ static struct error *execute(const struct command *command, char **arguments)
 
     char *support = NULL;
     struct terminal_text screen = {0};
-    error = error ?: environment_find_support(&support);
+    error = FIRST_OF(error, environment_find_support(&support));
     for (int part = 0; part < PART_COUNT && !error; part++)
         if (wants[part])
             error =

@@ -102,15 +102,16 @@ static struct error *execute(const struct command *command, char **arguments)
                                         {"tell-where", .flag = &tells_where},
                                         {0}};
     struct recording_result result = {0};
-    struct error *error = options_parse(command, arguments, rules, NULL, &(struct operands){0})
-                              ?: recording_finish(&recording, &texts);
+    struct error *error =
+        FIRST_OF(options_parse(command, arguments, rules, NULL, &(struct operands){0}),
+                 recording_finish(&recording, &texts));
     struct text title = {0};
-    recording_append_code(&title, recording.title ?: "");
+    recording_append_code(&title, FIRST_OF(recording.title, ""));
     recording.title = recording.title ? text_string(&title) : NULL;
     recording.output = is_for_slices ? NULL : recording.output;
     recording.on_orphaned = tells_where ? tell_where : tell_of_failure;
     close_inherited();
-    error = error ?: leave_parent() ?: backend_record(&recording, &result);
+    error = FIRST_OF(error, leave_parent(), backend_record(&recording, &result));
     if (error && !result.has_run)
         fputs(error->message, stdout);
     error_destroy(error);

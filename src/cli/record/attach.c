@@ -66,9 +66,10 @@ static struct error *execute(const struct command *command, char **arguments)
     };
     struct attachment_plan plan = {.rate_hz = ATTACH_DEFAULT_HZ};
     struct operands operands;
-    struct error *error = options_parse(command, arguments, rules, NULL, &operands)
-        ?: option_integer("--rate", rate, 1, ATTACH_LIMIT_HZ, &plan.rate_hz)
-        ?: option_seconds("--duration", duration, &plan.duration_ns);
+    struct error *error =
+        FIRST_OF(options_parse(command, arguments, rules, NULL, &operands),
+                 option_integer("--rate", rate, 1, ATTACH_LIMIT_HZ, &plan.rate_hz),
+                 option_seconds("--duration", duration, &plan.duration_ns));
     if (!error && duration && plan.duration_ns == 0)
         return error_usage("--duration must be more than 0");
     if (error || (error = picker_choose(command, &operands, &plan.pid)))
@@ -84,7 +85,7 @@ static struct error *execute(const struct command *command, char **arguments)
     error = backend_attach(&plan, &saved);
     struct error *unreadable = recording_summarise(&saved, is_quiet ? NULL : stdout);
     error_destroy(error ? unreadable : NULL);
-    error = error ?: unreadable;
+    error = FIRST_OF(error, unreadable);
     close(saved.output.file);
     free(saved.output.path);
     free(path);

@@ -9,8 +9,8 @@ static struct error *dump(struct reading *reading, pid_t pid, bool as_json)
     struct process_description process = backend_describe_process(pid);
     free(process.command);
     struct error *error =
-        backend_snapshot(pid, &reading->profile)
-            ?: sample_totals_init(&reading->totals, reading->profile, &reading->selection);
+        FIRST_OF(backend_snapshot(pid, &reading->profile),
+                 sample_totals_init(&reading->totals, reading->profile, &reading->selection));
     if (error)
         return error;
     if (reading->profile->counts[TABLE_THREAD] == 0)
@@ -41,10 +41,10 @@ static struct error *execute(const struct command *command, char **arguments)
     struct operands operands;
     unsigned choice = 0;
     pid_t pid = 0;
-    struct error *error = options_parse(command, arguments, rules, NULL, &operands)
-        ?: option_choice("--format", format, formats, COUNT_OF(formats), &choice)
-        ?: picker_choose(command, &operands, &pid)
-        ?: dump(&reading, pid, choice == 1);
+    struct error *error =
+        FIRST_OF(options_parse(command, arguments, rules, NULL, &operands),
+                 option_choice("--format", format, formats, COUNT_OF(formats), &choice),
+                 picker_choose(command, &operands, &pid), dump(&reading, pid, choice == 1));
     reading_close(&reading);
     return error;
 }

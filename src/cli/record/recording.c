@@ -16,7 +16,8 @@ struct error *recording_finish(struct recording *recording, const struct recordi
     recording->on_remark = recording_remark;
     recording->on_finishing = recording_show_finishing;
     recording->memory = texts->wants_memory ? MEMORY_SAMPLED + mode : MEMORY_OFF;
-    return error ?: option_integer("--rate", texts->rate, 1, RATE_LIMIT_HZ, &recording->rate_hz);
+    return FIRST_OF(error,
+                    option_integer("--rate", texts->rate, 1, RATE_LIMIT_HZ, &recording->rate_hz));
 }
 
 void recording_remark(const char *sentence)

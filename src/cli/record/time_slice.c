@@ -17,11 +17,11 @@ static struct error *cut_out(struct writer *whole, const struct entry_slice *sli
     if (error)
         return error;
     struct excerpt excerpt = {(uint32_t)slice->pid, slice->from, slice->to, slice->period_ns};
-    error = writer_create(NULL, &writer) ?: profile_copy(profile, &excerpt, writer);
+    error = FIRST_OF(writer_create(NULL, &writer), profile_copy(profile, &excerpt, writer));
     profile_close(profile);
     if (error && writer)
         writer_destroy(writer);
-    return error ?: writer_read_back(writer, slice->path, part);
+    return FIRST_OF(error, writer_read_back(writer, slice->path, part));
 }
 
 static void tell(const struct entry_slice *slice, const char *label, const char *sentence)
@@ -54,7 +54,7 @@ static struct error *save(const struct profile *part, const struct entry_slice *
                                  .counts_waits = slice->counts_waits};
     struct error *error = gperftools_export(part, (uint32_t)slice->pid, &run);
     gperftools_format(&screen.text, &run);
-    error = error ?: destination_write(slice->path, &screen.text);
+    error = FIRST_OF(error, destination_write(slice->path, &screen.text));
     if (!error && slice->is_last)
         tell(slice, "PROFILE",
              arena_format(&screen.scratch, "interrupts/evictions/bytes = %lu/%zu/%zu", run.total,
@@ -68,13 +68,13 @@ static struct error *save(const struct profile *part, const struct entry_slice *
     terminal_text_deinit(&screen);
     if (error)
         error_destroy(failure);
-    return error ?: failure;
+    return FIRST_OF(error, failure);
 }
 
 void slice_save(struct writer *writer, const struct entry_slice *slice)
 {
     struct profile *part = NULL;
-    struct error *error = cut_out(writer, slice, &part) ?: save(part, slice);
+    struct error *error = FIRST_OF(cut_out(writer, slice, &part), save(part, slice));
     if (error)
         tell(slice, "mixprof", error->message);
     error_destroy(error);

@@ -75,7 +75,7 @@ static void look_up(void *state)
 /* The library's own limit for one file stands for all, if the user has set it. */
 static uint64_t budget_ns(void)
 {
-    long seconds = strtol(getenv("DEBUGINFOD_MAXTIME") ?: "", NULL, 10);
+    long seconds = strtol(FIRST_OF(getenv("DEBUGINFOD_MAXTIME"), ""), NULL, 10);
     return (uint64_t)(seconds > 0 ? MIN(seconds, INT32_MAX) : BUDGET_SECONDS) * NS_PER_SECOND;
 }
 
@@ -114,7 +114,8 @@ static int await_lookup(struct lookup *lookup)
 
 int debug_server_fetch(struct span build_id, const char **problem)
 {
-    if (!*(getenv("DEBUGINFOD_URLS") ?: "") || build_id.size == 0 || build_id.size > BUILD_ID_LIMIT)
+    if (!*FIRST_OF(getenv("DEBUGINFOD_URLS"), "") || build_id.size == 0 ||
+        build_id.size > BUILD_ID_LIMIT)
         return -1;
     int fd = -1;
     if (!failure && !is_interrupted) {

@@ -21,10 +21,11 @@ struct exporter {
 static void choose_processes(struct exporter *exporter, uint32_t pid)
 {
     const struct profile *profile = exporter->profile;
-    const char *command = profile->runs[1].command ?: "";
+    const char *command = FIRST_OF(profile->runs[1].command, "");
     for (uint32_t i = 1; i <= profile->counts[TABLE_PROCESS]; i++)
-        exporter->processes[i] = profile->processes[i].pid == pid ||
-                                 string_equals(profile->processes[i].command ?: "", command);
+        exporter->processes[i] =
+            profile->processes[i].pid == pid ||
+            string_equals(FIRST_OF(profile->processes[i].command, ""), command);
 }
 
 /* A sample is counted whenever the time adds up to another period. */
@@ -47,7 +48,7 @@ static uint64_t place_library(struct gperftools_run *run, const char *path)
     struct object *object = object_open_path(path);
     uint64_t base = FIRST_BASE + (run->mappings.count << LIBRARY_SHIFT);
     struct gperftools_mapping mapping = {base, base + INT32_MAX + 1, 0,
-                                         arena_string(&run->paths, real ?: path)};
+                                         arena_string(&run->paths, FIRST_OF(real, path))};
     if (object) {
         base = object->segments.items[0].address == 0 ? base : 0;
         vector_each (segment, &object->segments)
@@ -78,7 +79,7 @@ static void add_record(struct exporter *exporter, uint32_t stack)
             continue;
         if (!placed->is_placed)
             *placed = (struct placed_library){
-                true, place_library(run, profile->libraries[library].path ?: "")};
+                true, place_library(run, FIRST_OF(profile->libraries[library].path, ""))};
         vector_push(&run->addresses, placed->base + frame->address + (record.depth++ > 0));
     }
     if (record.depth > 0) {

@@ -123,5 +123,5 @@ struct output_stream *output_stream_open(const char *path, FILE **stream)
 bool output_stream_close(struct output_stream *output)
 {
     bool is_flushed = fclose(output->stream) == 0;
-    return finish(output, output->cause ?: is_flushed ? 0 : EIO);
+    return finish(output, FIRST_OF(output->cause, is_flushed ? 0 : EIO));
 }

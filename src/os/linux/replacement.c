@@ -68,7 +68,7 @@ static int create_beside(struct replacement *replacement, mode_t mode)
 
 static int create_elsewhere(struct replacement *replacement)
 {
-    char *name = heap_format("%s/mixprof-XXXXXX", getenv("TMPDIR") ?: P_tmpdir);
+    char *name = heap_format("%s/mixprof-XXXXXX", FIRST_OF(getenv("TMPDIR"), P_tmpdir));
     replacement->fd = mkostemp(name, O_CLOEXEC);
     int cause = replacement->fd >= 0 && unlink(name) == 0 ? 0 : errno;
     free(name);
@@ -155,10 +155,11 @@ static int put_in_place(struct replacement *replacement)
 
 int replacement_commit(struct replacement *replacement)
 {
-    int cause = copy_permissions(replacement->path, replacement->fd) ?: sync_file(replacement->fd);
+    int cause =
+        FIRST_OF(copy_permissions(replacement->path, replacement->fd), sync_file(replacement->fd));
     sigset_t saved;
     hold_ending_signals(&saved);
-    cause = cause ?: put_in_place(replacement);
+    cause = FIRST_OF(cause, put_in_place(replacement));
     replacement_cancel(replacement);
     pthread_sigmask(SIG_SETMASK, &saved, NULL);
     return cause;

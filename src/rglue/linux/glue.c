@@ -69,7 +69,7 @@ static SEXP is_recording(void)
 
 static SEXP has_other_recorder(void)
 {
-    const struct control *found = control ?: dlsym(RTLD_DEFAULT, CONTROL_SYMBOL);
+    const struct control *found = FIRST_OF(control, dlsym(RTLD_DEFAULT, CONTROL_SYMBOL));
     return Rf_ScalarLogical(found && !found->is_started() && found->find_recorder(NULL));
 }
 

@@ -37,7 +37,7 @@ static void find_jumper(struct entry_arc *arc, const struct planned_library *cal
         called.symbol ? table_find(&owner->export_names, called.symbol, strlen(called.symbol)) : 0;
     if (export != 0) {
         home = owner;
-        called.address = owner->exports.items[export] ?: callee->start;
+        called.address = FIRST_OF(owner->exports.items[export], callee->start);
     }
     if (called.address == 0) {
         arc->kind = called.symbol || callee->jumper != 0 ? ARC_EITHER : ARC_CALL;

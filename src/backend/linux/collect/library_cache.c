@@ -41,7 +41,8 @@ struct known_r library_cache_find_r(struct library_cache *cache,
                                     const struct entry_process *process,
                                     struct loaded_library library)
 {
-    char *key = heap_format("%lx:%s:%s", library.fingerprint, process->root ?: "", process->r_home);
+    char *key =
+        heap_format("%lx:%s:%s", library.fingerprint, FIRST_OF(process->root, ""), process->r_home);
     bool is_new;
     struct known_r *known =
         vector_at(&cache->rs, table_intern_string(&cache->r_keys, key, &is_new));

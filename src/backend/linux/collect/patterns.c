@@ -68,11 +68,11 @@ bool pattern_matches_library(const struct pattern *pattern, const struct library
     if (string_equals(name, "sourceCpp"))
         return is_from_source_cpp(library);
     if (!strchr(name, '/'))
-        return string_equals(name, library->package ?: "") || is_stem(name, file) ||
+        return string_equals(name, FIRST_OF(library->package, "")) || is_stem(name, file) ||
                (string_starts_with(file, "lib") && is_stem(name, file + strlen("lib")));
     char *real = realpath(library->path, NULL);
     char *wanted = pattern->path ? NULL : realpath(name, NULL); /* it may have been built since */
-    bool is_same = real && string_equals(real, pattern->path ?: wanted ?: "");
+    bool is_same = real && string_equals(real, FIRST_OF(pattern->path, wanted, ""));
     free(real);
     free(wanted);
     return is_same;
@@ -92,7 +92,7 @@ void pattern_append_for(struct text *text, const struct library_names *library)
     const char *file = path_base(library->path);
     const char *suffix = strstr(file, ".so");
     if (library->package || is_from_source_cpp(library))
-        text_append(text, library->package ?: "sourceCpp");
+        text_append(text, FIRST_OF(library->package, "sourceCpp"));
     else
         text_append_bytes(text, file, suffix ? (size_t)(suffix - file) : strlen(file));
 }

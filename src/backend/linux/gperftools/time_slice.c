@@ -32,14 +32,14 @@ static const char *load_agent(void)
     snprintf(path, sizeof path, "%.*s" AGENT_FILE, (int)(path_base(own) - own), own);
     void *agent = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     control = agent ? dlsym(agent, CONTROL_SYMBOL) : NULL;
-    return control ? NULL : dlerror() ?: "the agent has no interface";
+    return control ? NULL : FIRST_OF(dlerror(), "the agent has no interface");
 }
 
 /* 0 unless the variable is a positive number. */
 static long asked_frequency(void)
 {
     char *end;
-    long hz = strtol(getenv("CPUPROFILE_FREQUENCY") ?: "", &end, 10);
+    long hz = strtol(FIRST_OF(getenv("CPUPROFILE_FREQUENCY"), ""), &end, 10);
     return *end || hz < 0 ? 0 : MIN(hz, HIGHEST_HZ);
 }
 
@@ -57,7 +57,7 @@ static const char *start_recorder(long hz)
 bool slices_prepare(void)
 {
     long hz = asked_frequency();
-    period_ns = NS_PER_SECOND / NS_PER_US / (uint64_t)(hz ?: DEFAULT_HZ) * NS_PER_US;
+    period_ns = NS_PER_SECOND / NS_PER_US / (uint64_t)(FIRST_OF(hz, DEFAULT_HZ)) * NS_PER_US;
     counts_waits = getenv("CPUPROFILE_REALTIME");
     const char *failure = load_agent();
     if (!failure && !control->find_recorder(&recorder))

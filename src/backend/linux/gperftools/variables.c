@@ -50,8 +50,8 @@ static bool is_meant(void)
     bool is_launcher = string_in_words(program_invocation_short_name,
                                        "sh bash dash zsh ksh Rscript env nice nohup time timeout "
                                        "setsid stdbuf taskset xargs make mixprof");
-    return has_r || !(is_launcher ||
-                      (strstr(getenv("LD_PRELOAD") ?: "", "libprofiler") && is_helper_of_r()));
+    return has_r || !(is_launcher || (strstr(FIRST_OF(getenv("LD_PRELOAD"), ""), "libprofiler") &&
+                                      is_helper_of_r()));
 }
 
 /* As with gperftools, a descendant's file has its process id after the name. */
@@ -60,7 +60,7 @@ static bool name_file(const char *name)
     char pid[DIGITS_LIMIT];
     snprintf(pid, sizeof pid, "_%d", getpid());
     setenv(FIRST_VARIABLE, pid + 1, false);
-    bool is_first = string_equals(getenv(FIRST_VARIABLE) ?: "", pid + 1);
+    bool is_first = string_equals(FIRST_OF(getenv(FIRST_VARIABLE), ""), pid + 1);
     return absolute_path(variables_slice.message.path, name, is_first ? "" : pid);
 }
 

@@ -45,7 +45,7 @@ PRINTF_LIKE(2) static void set(const char *name, const char *format, ...)
 static void preload(const char *folder, bool wants_memory)
 {
     struct text list = {0};
-    char *existing = heap_string(getenv("LD_PRELOAD") ?: "");
+    char *existing = heap_string(FIRST_OF(getenv("LD_PRELOAD"), ""));
     char *rest = existing;
     for (const char *library; (library = strsep(&rest, ": "));) {
         if (!library[0] || library_is(library, LIBRARY_AGENT))
@@ -66,7 +66,7 @@ static void preload(const char *folder, bool wants_memory)
 void environment_export(const char *folder, const struct settings *settings, bool keeps_source)
 {
     /* LD_PRELOAD splits at spaces, but the search path does not. */
-    const char *search_path = getenv("LD_LIBRARY_PATH") ?: "";
+    const char *search_path = FIRST_OF(getenv("LD_LIBRARY_PATH"), "");
     if (strchr(folder, ' '))
         set("LD_LIBRARY_PATH", "%s%s%s", folder, search_path[0] ? ":" : "", search_path);
     char *prefix = strchr(folder, ' ') ? heap_string("") : heap_format("%s/", folder);

@@ -81,6 +81,6 @@ uint32_t tick_hz(void)
         (uint64_t)resolution.tv_nsec >= NS_PER_SECOND / FASTEST_HZ)
         hz = (uint32_t)lround(1 / clock_seconds((uint64_t)resolution.tv_nsec));
     if (hz == 0)
-        hz = tick_measure_hz() ?: SLOWEST_HZ;
+        hz = FIRST_OF(tick_measure_hz(), SLOWEST_HZ);
     return hz;
 }

@@ -85,9 +85,9 @@ static struct error *explain_choice(const struct proc_status *status, const pid_
     bool is_open = proc_read(status->process, "maps", &maps) && maps.count > 0;
     text_deinit(&maps);
     if (below->count == 0)
-        return (is_open ? NULL : access_check(status->process))
-                   ?: error_failure("there is no R in process %d (%s), or below it",
-                                    status->process, status->name);
+        return FIRST_OF((is_open ? NULL : access_check(status->process)),
+                        error_failure("there is no R in process %d (%s), or below it",
+                                      status->process, status->name));
 
     struct text list = {0};
     for (size_t i = 0; i < MIN(below->count, CHOICES_NAMED); i++)
@@ -121,6 +121,6 @@ struct process_description backend_describe_process(pid_t pid)
 {
     struct proc_status status;
     proc_status(pid, &status);
-    return (struct process_description){proc_command(pid) ?: heap_string(status.name),
+    return (struct process_description){FIRST_OF(proc_command(pid), heap_string(status.name)),
                                         status.age_ns, proc_cpu_ns(pid), status.state == 'T'};
 }

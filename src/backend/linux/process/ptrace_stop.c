@@ -21,7 +21,7 @@ int ptrace_stop_probe(pid_t tid)
     pthread_t thread;
     void *result;
     int cause = pthread_create(&thread, NULL, seize, (void *)(intptr_t)tid);
-    return cause ?: pthread_join(thread, &result) ?: (int)(intptr_t)result;
+    return FIRST_OF(cause, pthread_join(thread, &result), (int)(intptr_t)result);
 }
 
 bool ptrace_stop_request(struct thread_stop *stop, pid_t tid)

@@ -54,7 +54,7 @@ static char *find_home(const struct entry_process *process)
     const char *library = process->r_library;
     char *home = proc_variable(process->pid, "R_HOME");
     char *real = process->root ? path_in_root(process->root, library) : realpath(library, NULL);
-    const char *inside = real && real[0] ? real + strlen(process->root ?: "") : library;
+    const char *inside = real && real[0] ? real + strlen(FIRST_OF(process->root, "")) : library;
     if (!home)
         home = path_parent(inside, string_ends_with(library, "/exec/R") ? 3 : 2);
     free(real);
@@ -121,7 +121,7 @@ struct error *r_process_init(struct r_process *found, pid_t pid)
     found->map.debug_list = find_debug_list(&memory, headers, auxiliary_value(&vector, AT_PHNUM));
     found->map.program_header = headers & -auxiliary_value(&vector, AT_PAGESZ);
     found->map.stack = find_main_stack(pid, status.stack_start);
-    found->process.executable = proc_executable(pid) ?: heap_string(status.name);
+    found->process.executable = FIRST_OF(proc_executable(pid), heap_string(status.name));
     found->process.root = roots_find(&found->roots, pid, file_view_of(pid));
     found->rights = rights_of_process(pid);
     rights_assume(&found->rights);
@@ -131,7 +131,7 @@ struct error *r_process_init(struct r_process *found, pid_t pid)
     text_deinit(&vector);
 
     if (found->process.r_library) {
-        found->process.command = proc_command(pid) ?: heap_string(status.name);
+        found->process.command = FIRST_OF(proc_command(pid), heap_string(status.name));
         return NULL;
     }
     free(found->process.executable);

@@ -37,7 +37,7 @@ bool process_is_stopped(pid_t pid)
 bool patience_remains(struct patience *patience)
 {
     uint64_t now = clock_now();
-    patience->check_time = patience->check_time ?: now;
+    patience->check_time = FIRST_OF(patience->check_time, now);
     /* A longer step means that this process was suspended too, as by Ctrl-Z. */
     uint64_t step_ns = MIN(now - patience->check_time, LONGEST_STEP_NS);
     if (step_ns < SHORTEST_STEP_NS)
