@@ -14,7 +14,7 @@
 SRC := src
 OUT := out
 PREFIX ?= /usr/local
-WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
 	-Wno-missing-field-initializers
 
 .DEFAULT_GOAL := all
@@ -41,7 +41,7 @@ ifneq ($(BACKEND),none)
 $(CORE_OBJECTS) $(CLI_OBJECTS) $(GUEST_OBJECTS): | libraries
 endif
 libraries:
-	@tools/dependencies --check build
+	@CC="$(CC)" tools/dependencies --check build
 
 reader:
 	+@$(REMAKE) -s all BACKEND=none OUT=$(OUT)/reader

@@ -68,13 +68,15 @@ parse_table <- function(lines) {
 #' Makes a link to the executable that comes with the package, so that `mixprof run script.R` works
 #' in a shell. The link follows updates of the package, as long as it stays in the same library.
 #'
-#' @param dir The folder for the link.
+#' @param dir The folder for the link. By default it is `~/.local/bin` if you agree to that when
+#'   asked, or if a link is there already; and otherwise `bin` in [tools::R_user_dir()].
 #' @param overwrite Whether to replace a `mixprof` there that is not a link.
 #' @return The link's path, invisibly.
 #' @examples
 #' install_cli(tempdir())
 #' @export
-install_cli <- function(dir = "~/.local/bin", overwrite = FALSE) {
+install_cli <- function(dir = NULL, overwrite = FALSE) {
+  if (is.null(dir)) dir <- choose_cli_folder()
   check_string(dir, "dir")
   dir.create(dir, recursive = TRUE, showWarnings = FALSE)
   link <- file.path(normalizePath(dir, mustWork = FALSE), "mixprof")
@@ -91,4 +93,11 @@ install_cli <- function(dir = "~/.local/bin", overwrite = FALSE) {
     paste0(" Add this to your shell's profile:\n  export PATH=", shQuote(dirname(link)), ":$PATH")
   })
   invisible(link)
+}
+
+# CRAN lets a package write in the home folder only with consent, or in a folder of its own.
+choose_cli_folder <- function(usual = "~/.local/bin") {
+  has_consent <- file.exists(file.path(usual, "mixprof")) ||
+    (interactive() && isTRUE(utils::askYesNo(paste0("Link mixprof into ", usual, "?"))))
+  if (has_consent) usual else file.path(tools::R_user_dir("mixprof", "data"), "bin")
 }

@@ -4,10 +4,11 @@
 \alias{install_cli}
 \title{Put the \code{mixprof} command on your PATH}
 \usage{
-install_cli(dir = "~/.local/bin", overwrite = FALSE)
+install_cli(dir = NULL, overwrite = FALSE)
 }
 \arguments{
-\item{dir}{The folder for the link.}
+\item{dir}{The folder for the link. By default it is \verb{~/.local/bin} if you agree to that when
+asked, or if a link is there already; and otherwise \code{bin} in \code{\link[tools:userdir]{tools::R_user_dir()}}.}
 
 \item{overwrite}{Whether to replace a \code{mixprof} there that is not a link.}
 }

@@ -6,6 +6,3 @@ stopifnot(
   file.copy(own, libs, overwrite = TRUE),
   file.copy(file.path("built", c("bin", "lib")), R_PACKAGE_DIR, recursive = TRUE)
 )
-if (nzchar(Sys.which("strip"))) {
-  system2("strip", c("--strip-debug", shQuote(file.path(R_PACKAGE_DIR, "bin", "mixprof"))))
-}

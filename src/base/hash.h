@@ -5,10 +5,11 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "base/macros.h"
+
 static inline uint64_t hash_word(uint64_t seed, uint64_t word)
 {
-    unsigned __int128 product =
-        (unsigned __int128)(seed ^ word ^ 0x243f6a8885a308d3U) * 0x9e3779b97f4a7c15U;
+    uint128 product = (uint128)(seed ^ word ^ 0x243f6a8885a308d3U) * 0x9e3779b97f4a7c15U;
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 

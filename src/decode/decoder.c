@@ -312,8 +312,8 @@ static void end_process(struct decoder *decoder, struct live_process *process, s
     }
     decoder->perf_error = end.perf_error ? end.perf_error : decoder->perf_error;
     /* The collector notices an end a little late; a process that exits says when it did. */
-    const struct thread *main = &process_thread(process, process->facts.pid)->thread;
-    process->record.end_ns = main->end_ns ? main->end_ns : decoder_time(decoder, end.time);
+    const struct thread *first = &process_thread(process, process->facts.pid)->thread;
+    process->record.end_ns = FIRST_OF(first->end_ns, decoder_time(decoder, end.time));
     if (process->row != 0)
         writer_replace(decoder->writer, TABLE_PROCESS, process->row, &process->record);
     vector_each (live, &process->threads) {

@@ -34,7 +34,7 @@ static void write_scaled(struct writer *writer, const struct sample *samples, si
     uint64_t weight_left = total_weight(samples, count);
     for (size_t i = 0; i < count && total_ns > 0; i++) {
         struct sample sample = samples[i];
-        sample.weight_ns = (uint64_t)((unsigned __int128)total_ns * sample.weight_ns / weight_left);
+        sample.weight_ns = (uint64_t)((uint128)total_ns * sample.weight_ns / weight_left);
         weight_left -= samples[i].weight_ns;
         total_ns -= sample.weight_ns;
         if (sample.weight_ns > 0)

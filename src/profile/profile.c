@@ -71,7 +71,7 @@ bool profile_has_signature(const char *path)
  * undone the commit. One of mixprof's never does. */
 static bool is_plain_journal(const char *path)
 {
-    static const char mark[8] = "\xd9\xd5\x05\xf9\x20\xa1\x63\xd7";
+    static const unsigned char mark[] = {0xd9, 0xd5, 0x05, 0xf9, 0x20, 0xa1, 0x63, 0xd7};
     char end[sizeof mark];
     struct stat status;
     if (stat(path, &status) != 0)

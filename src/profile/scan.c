@@ -132,10 +132,9 @@ static struct error *run(struct scan scan)
         heap_format("SELECT take_row(%s) FROM %s NOT INDEXED", values.items, scan.schema->name);
     scan.checker.table = (enum profile_table)(scan.schema - profile_schema);
     scan.row = heap_array(1, scan.schema->row_size);
-    int status =
-        FIRST_OF(sqlite3_create_function(database, "take_row", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY,
-                                         &scan, NULL, take_row, sqlite3_result_null),
-                 sqlite3_exec(database, sql, NULL, NULL, NULL));
+    int status = FIRST_OF(sqlite3_create_function(database, "take_row", -1, SQLITE_UTF8, &scan,
+                                                  NULL, take_row, sqlite3_result_null),
+                          sqlite3_exec(database, sql, NULL, NULL, NULL));
     free(scan.row);
     row_checker_deinit(&scan.checker);
     text_deinit(&values);

@@ -1,5 +1,4 @@
 package <- normalizePath("../../package")
-tarball <- Sys.glob(file.path(package, "mixprof_*.tar.gz"))
 quick <- c(MAKEFLAGS = "-j2", R_MAKEVARS_USER = write_file("Makevars", "CFLAGS = -O0"))
 
 # A checkout, which is deleted once it has been installed from.
@@ -14,19 +13,6 @@ expect_lines <- function(command) {
   run <- execute(c(command, "run", "-o", tempfile(), "neighbours.R", "3000"), wd = workloads)
   testthat::expect_match(run$stderr, "neighbours.cpp:8 +for \\(int d")
 }
-
-test_that("R CMD check --as-cran has no error and no warning", {
-  folder <- new_folder()
-  dir.create(file.path(folder, "src/contrib"), recursive = TRUE)
-  write_file("src/contrib/PACKAGES", character(), folder)
-  repository <- sprintf("options(repos = c(CRAN = 'file://%s'))", folder)
-  offline <- c(R_PROFILE_USER = write_file("Rprofile", repository), quick,
-               "_R_CHECK_CRAN_INCOMING_REMOTE_" = "false", "_R_CHECK_SYSTEM_CLOCK_" = "false")
-  check <- execute(c("R", "CMD", "check", "--as-cran", "--no-manual", tarball), folder, offline)
-  expect_match(check$stdout, "checking tests [.]+[^*]*OK")
-  expect_match(check$stdout, "\nStatus: (OK|\\d NOTEs?)\n")
-  cat("\n", grep("NOTE|WARNING|ERROR|^Status", lines_of(check$stdout), value = TRUE), sep = "\n")
-})
 
 test_that("remotes::install_git installs it", {
   library <- new_folder()

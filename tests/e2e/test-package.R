@@ -236,3 +236,32 @@ test_that("Ctrl-C ends mixprof()'s wait for a server, and the profile is kept", 
   expect_false(job$is_alive())
   expect_match(unwrap(job$read_all_output()), "spin .*was interrupted")
 })
+
+test_that("install_cli() leaves ~/.local/bin alone, until a link is asked for there", {
+  env <- c(HOME = new_folder(), with_package)
+  install <- function(dir) {
+    output_of(c("Rscript", "-e", sprintf("cat(mixprof::install_cli(%s))", dir)), env = env)
+  }
+  own <- install("")
+  expect_match(own, "/R/mixprof/bin/mixprof$")
+  expect_match(output_of(c(own, "--version")), "mixprof")
+  expect_false(dir.exists(file.path(env[["HOME"]], ".local", "bin")))
+  asked <- install("'~/.local/bin'")
+  expect_equal(install(""), asked)
+  installed <- file.path(library_path, "mixprof", "bin", "mixprof")
+  expect_equal(grepl(".debug_info", output_of(c("readelf", "-S", installed)), fixed = TRUE),
+               grepl("-g\\b", output_of(c("R", "CMD", "config", "CFLAGS"))))
+})
+
+test_that("configure refuses a library, a compiler or a C library that is too old", {
+  refusal <- function(...) {
+    result <- execute(c("sh", "tools/dependencies", "--check", "build"), "../..", c(...))
+    expect_equal(result$status, 1)
+    result$stderr
+  }
+  old <- write_file("sqlite3.pc", c("Name: SQLite", "Description: old", "Version: 3.7.17"))
+  expect_match(refusal(PKG_CONFIG_PATH = dirname(old)), "needs sqlite3 3.26 or later.* 3.7.17")
+  expect_match(refusal(CC = "gcc -w -D__GNUC__=7"), "needs gcc 8")
+  libc <- write_file("features.h", c("#define __GLIBC__ 2", "#define __GLIBC_MINOR__ 17"))
+  expect_match(refusal(CC = paste0("gcc -I", dirname(libc))), "needs glibc 2.28")
+})

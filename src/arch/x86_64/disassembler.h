@@ -1,7 +1,7 @@
 /* What the files that read x86-64 code share. */
 #pragma once
 
-#include <capstone/capstone.h>
+#include <capstone.h>
 
 #include "arch/arch.h"
 

@@ -5,9 +5,19 @@ LINUX := backend/linux
 PKG_CONFIG ?= pkg-config
 PACKAGES := libdw libelf capstone sqlite3 zlib
 
-BASE_FLAGS += -I$(SRC)/arch/$(ARCH)
-HOST_FLAGS = $(BASE_FLAGS) $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))
-HOST_LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -l:libstdc++.so.6 -lpthread -ldl -lm
+# tools/dependencies tells of what is missing. Until it has installed that, the answers are empty.
+ask_for = $(shell $(PKG_CONFIG) $(1) 2>/dev/null)
+
+# Capstone's releases disagree on whether its own subfolder is on the search path.
+INCLUDES := $(patsubst -I%,-isystem %,$(call ask_for,--cflags $(PACKAGES))) \
+	$(patsubst %,-isystem %,$(wildcard $(call ask_for,--variable=includedir capstone)/capstone))
+LIBRARIES := $(call ask_for,--libs $(PACKAGES))
+
+BASE_FLAGS += -I$(SRC)/arch/$(ARCH) $(INCLUDES)
+HOST_FLAGS = $(BASE_FLAGS)
+# A library in a prefix of its own must be found when mixprof runs, too.
+HOST_LIBS = $(LIBRARIES) $(patsubst -L%,-Xlinker -rpath=%,$(filter -L%,$(LIBRARIES))) \
+	-l:libstdc++.so.6 -lpthread -ldl -lm
 
 CORE_SOURCES += $(call sources_in,object/elf arch/$(ARCH) unwind unwind/eh_frame rstack events \
 	debuginfo debuginfo/libdw sampler decode */native \

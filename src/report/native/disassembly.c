@@ -1,6 +1,6 @@
 #include "report/disassembly.h"
 
-#include <capstone/capstone.h>
+#include <capstone.h>
 
 const char *disassemble(const char *architecture, const void *code, size_t size, uint64_t address,
                         struct arena *arena, instructions *decoded)

@@ -28,7 +28,7 @@ static void *find_next(const char *name)
 
 static void resolve(void *(*find)(const char *name))
 {
-#define RESOLVE(name) next.name = (__typeof__(next.name))find(#name);
+#define RESOLVE(name) next.name = (__typeof__(next.name))(uintptr_t)find(#name);
     FAMILY(RESOLVE)
 }
 
@@ -56,7 +56,7 @@ void malloc_hooks_resolve(void)
 
 void *malloc_hooks_allocator(void)
 {
-    return is_ready() ? (void *)next.malloc : NULL;
+    return is_ready() ? (void *)(uintptr_t)next.malloc : NULL;
 }
 
 static inline void *count(void *block, size_t size, uintptr_t caller)

@@ -88,9 +88,9 @@ static void *find_next(const char *name)
 
 static void resolve(void *(*find)(const char *name))
 {
-    next.mmap = (__typeof__(next.mmap))find("mmap");
-    next.munmap = (__typeof__(next.munmap))find("munmap");
-    next.mremap = (__typeof__(next.mremap))find("mremap");
+    next.mmap = (__typeof__(next.mmap))(uintptr_t)find("mmap");
+    next.munmap = (__typeof__(next.munmap))(uintptr_t)find("munmap");
+    next.mremap = (__typeof__(next.mremap))(uintptr_t)find("mremap");
 }
 
 __attribute__((constructor)) static void resolve_early(void)

@@ -73,7 +73,7 @@ void operator_hooks_resolve(struct code_range allocator)
     for (size_t i = 0; i < OPERATOR_COUNT; i++) {
         void *function = meter.host->imports_resolve(all[i].name);
         if (range_holds(allocator, (uintptr_t)function)) {
-            next[i] = (operator_function *)function;
+            next[i] = (operator_function *)(uintptr_t)function;
             chosen[operator_hooks.count++] = all[i];
         }
     }
