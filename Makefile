@@ -183,7 +183,7 @@ survey:
 C_FILES := $(shell find $(SRC) -name "*.[ch]") $(wildcard inst/include/*.h tests/*/*.[ch] bench/*.[ch])
 SHELL_FILES := $(wildcard .ci/*) configure cleanup tools/dependencies tools/man-page \
 	tools/check-layers tests/run-as-user tests/as-root tests/recorded/make $(SRC)/viewer/bundle
-JS_FILES := $(wildcard $(SRC)/viewer/*.js tests/viewer/*.mjs tools/*.mjs bench/*.mjs) eslint.config.js
+JS_FILES := $(wildcard $(SRC)/viewer/*.js tests/*/*.mjs tools/*.mjs bench/*.mjs) eslint.config.js
 
 lint:
 	@tools/dependencies build test lint

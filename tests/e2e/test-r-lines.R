@@ -121,3 +121,9 @@ test_that("a top-level loop's allocations are on their own line", {
                                                    "  x <- numeric(1e5)", "}")))
   expect_equal(summary_of(run, "--metric", "alloc")$lines$line[1], 3)
 })
+
+test_that("compiling a top-level loop is R's compiler's time, and not work", {
+  run <- record(write_file("long.R", c("for (i in 1) {", rep("  x <- sqrt(i) + 1", 500), "}")))
+  expect_gt(time_in(stacks(run), "<JIT>"), 2 * tick)
+  expect_false(any(c("tryCompile", "original") %in% report(run)$rows$name))
+})

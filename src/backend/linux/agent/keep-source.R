@@ -15,10 +15,14 @@ setHook(packageEvent("compiler", "onLoad"), function(...) {
   }
   compiler <- asNamespace("compiler")
   original <- compiler$tryCompile
-  unlockBinding("tryCompile", compiler)
-  compiler$tryCompile <- function(e, env, options, srcref) {
+  wrapper <- function(e, env, options, srcref) {
     original(e, env, options, if (is.null(srcref)) first_brace(e) else srcref)
   }
+  # As a function of that package, it counts as the compiler's time.
+  environment(wrapper) <- list2env(list(original = original, first_brace = first_brace),
+                                   parent = compiler)
+  unlockBinding("tryCompile", compiler)
+  compiler$tryCompile <- wrapper
   lockBinding("tryCompile", compiler)
 })
 
