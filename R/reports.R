@@ -7,8 +7,8 @@
 #' @param ... Options of the matching `mixprof` command, with `_` for `-`. All take a selection:
 #'   `focus`, `ignore` and `hide` (patterns for functions); `package`, `library`, `region`, `thread`
 #'   and `process`; `from` and `to` (seconds); `metric` (`"cpu"`, `"wall"`, or one of memory: see
-#'   [mixprof()]); `mine` (`TRUE`, a package or a file); `source_path`; and the switches `no_native`,
-#'   `work`, `raw` and `full_names`.
+#'   [mixprof()]); `mine` (`TRUE`, a package or a file); `source_path`; and the switches
+#'   `no_native`, `work`, `raw` and `full_names`.
 #' @return `print()` returns `x`, invisibly, and `summary()` the lines of text.
 #' @examples
 #' profile <- mixprof({

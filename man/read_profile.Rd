@@ -23,8 +23,8 @@ export_profile(profile, path, format = "folded", ...)
 \item{...}{Options of the matching \code{mixprof} command, with \verb{_} for \code{-}. All take a selection:
 \code{focus}, \code{ignore} and \code{hide} (patterns for functions); \code{package}, \code{library}, \code{region}, \code{thread}
 and \code{process}; \code{from} and \code{to} (seconds); \code{metric} (\code{"cpu"}, \code{"wall"}, or one of memory: see
-\code{\link[=mixprof]{mixprof()}}); \code{mine} (\code{TRUE}, a package or a file); \code{source_path}; and the switches \code{no_native},
-\code{work}, \code{raw} and \code{full_names}.}
+\code{\link[=mixprof]{mixprof()}}); \code{mine} (\code{TRUE}, a package or a file); \code{source_path}; and the switches
+\code{no_native}, \code{work}, \code{raw} and \code{full_names}.}
 }
 \value{
 \code{read_profile()} returns a profile. The others return \code{path}, invisibly.

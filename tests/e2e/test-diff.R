@@ -58,7 +58,8 @@ test_that("fixes on a busier machine are listed as gains, by their shares", {
   job <- function(name, seconds) {
     script <- write_file("job.R", c(
       sprintf("source('%s/helpers.R', keep.source = FALSE)", cases),
-      "seconds <- as.numeric(commandArgs(TRUE))", sprintf("%s <- function(s) spin(s)", names(seconds)),
+      "seconds <- as.numeric(commandArgs(TRUE))",
+      sprintf("%s <- function(s) spin(s)", names(seconds)),
       sprintf("%s(seconds[%d])", names(seconds), seq_along(seconds))
     ), folder)
     output_of(c(mixprof_path, "run", "-q", "-o", name, script, seconds), wd = folder)
@@ -66,7 +67,8 @@ test_that("fixes on a busier machine are listed as gains, by their shares", {
   unchanged <- c(one = 0.3, two = 0.3, three = 0.3, four = 0.3, five = 0.3)
   job("first.mixprof", c(unchanged, fixed = 1, helped = 1))
   job("busy.mixprof", c(unchanged, fixed = 0.1, helped = 0.5))
-  query(list(path = file.path(folder, "busy.mixprof")), "UPDATE sample SET weight_ns = weight_ns * 2")
+  query(list(path = file.path(folder, "busy.mixprof")),
+        "UPDATE sample SET weight_ns = weight_ns * 2")
   options <- c("first.mixprof", "busy.mixprof", "--hide", "^(spin|cpu)$", "--mine")
   expect_setequal(intersect(changes(options)$name, c(names(unchanged), "fixed", "helped")),
                   c("fixed", "helped"))

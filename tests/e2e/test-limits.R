@@ -21,7 +21,8 @@ test_that("128 live workers are all recorded within 2 GB of address space", {
 test_that("with less room, the processes that fit are recorded, and the rest are owned up to", {
   signal <- tempfile()
   crowd <- "x <- parallel::mclapply(1:40, function(i) Sys.sleep(1), mc.cores = 40)"
-  started <- start_patient(sprintf("if (file.exists('%s')) %s else spin(0.05)", signal, crowd), "-q")
+  step <- sprintf("if (file.exists('%s')) %s else spin(0.05)", signal, crowd)
+  started <- start_patient(step, "-q")
   await_commit(started)
   size <- scan(sprintf("/proc/%d/statm", started$process$get_pid()), quiet = TRUE)[1] * 4096
   limit_recorder(started, sprintf("--as=%.0f", size + 100e6))

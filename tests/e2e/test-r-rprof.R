@@ -57,7 +57,7 @@ test_that("every reading command takes one", {
 test_that("anything else is refused, with the cause and the place", {
   refusal <- function(...) mixprof("report", write_file("bad.out", c(...)))
   header <- "sample.interval=20000"
-  expect_refusal(refusal(header, '"f" ', '1#2 g'), 1, "line 3, column 5: a name in quotes")
+  expect_refusal(refusal(header, '"f" ', "1#2 g"), 1, "line 3, column 5: a name in quotes")
   expect_refusal(refusal(header, '"f'), 1, "line 2, column 1: a name has no closing quote")
   expect_refusal(refusal("sample.interval=0"), 1, "line 1, .*interval")
   expect_refusal(refusal(header, strrep('"f" ', 5e6)), 1, "line 2, .*16 MB at most")

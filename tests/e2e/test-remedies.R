@@ -1,6 +1,6 @@
 # Each finding's remedy is carried out, and the finding must then be gone. What can be run is taken
-# from the remedy's own text. test-findings.R has those that need a change to the code, test-memory.R
-# those of memory, and test-r-names.R another BLAS.
+# from the remedy's own text. test-findings.R has those that need a change to the code,
+# test-memory.R those of memory, and test-r-names.R another BLAS.
 
 remedy_for <- function(id, run, ...) {
   findings <- summary_of(run, ...)$findings
@@ -84,6 +84,7 @@ test_that("bounds checks, and a compiler that runs each time", {
 
 test_that("spinning threads", {
   job <- function(env) record("openmp.R", env = env)
-  remedy <- remedy_for("spinning-threads", job(c(OMP_WAIT_POLICY = "active")), "--focus", "lopsided")
+  before <- job(c(OMP_WAIT_POLICY = "active"))
+  remedy <- remedy_for("spinning-threads", before, "--focus", "lopsided")
   expect_cured("spinning-threads", job(settings_in(remedy)), "--focus", "lopsided")
 })

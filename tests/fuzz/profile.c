@@ -142,9 +142,9 @@ static void ignore_row(void *visitor, const void *row)
 static bool is_accepted(void)
 {
     struct profile *profile = NULL;
-    struct error *error = profile_open(CHANGED, &profile)
-        ?: profile_each_row(profile, TABLE_SAMPLE, ignore_row, NULL)
-        ?: profile_each_row(profile, TABLE_ALLOCATION, ignore_row, NULL);
+    struct error *error = FIRST_OF(profile_open(CHANGED, &profile),
+                                   profile_each_row(profile, TABLE_SAMPLE, ignore_row, NULL),
+                                   profile_each_row(profile, TABLE_ALLOCATION, ignore_row, NULL));
     bool is_sound = !error;
     if (profile)
         profile_close(profile);
@@ -211,8 +211,8 @@ int LLVMFuzzerInitialize(int *count, char ***arguments)
     (void)count;
     (void)arguments;
     text_use_utf8();
-    require(file_read(getenv("MIXPROF_FUZZ_PROFILE") ?: "", SIZE_MAX, &real) &&
-                chdir(getenv("MIXPROF_FUZZ_FOLDER") ?: "") == 0 &&
+    require(file_read(FIRST_OF(getenv("MIXPROF_FUZZ_PROFILE"), ""), SIZE_MAX, &real) &&
+                chdir(FIRST_OF(getenv("MIXPROF_FUZZ_FOLDER"), "")) == 0 &&
                 freopen("/dev/null", "w", stdout),
             "set MIXPROF_FUZZ_PROFILE and MIXPROF_FUZZ_FOLDER");
     write_file(REAL, &real);

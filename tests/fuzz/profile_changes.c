@@ -285,11 +285,11 @@ void profile_change(const char *path, uint64_t seed, FILE *log)
     struct text sql = {0};
     change(&sql);
     sqlite3 *database;
-    int status = sqlite3_open(path, &database)
-        ?: sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL)
-        ?: sqlite3_limit(database, SQLITE_LIMIT_LENGTH, 1 << 20) < 0
-        ?: sqlite3_exec(database, "PRAGMA synchronous = OFF", NULL, NULL, NULL)
-        ?: sqlite3_exec(database, text_string(&sql), NULL, NULL, NULL);
+    int status = FIRST_OF(sqlite3_open(path, &database),
+                          sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL),
+                          sqlite3_limit(database, SQLITE_LIMIT_LENGTH, 1 << 20) < 0,
+                          sqlite3_exec(database, "PRAGMA synchronous = OFF", NULL, NULL, NULL),
+                          sqlite3_exec(database, text_string(&sql), NULL, NULL, NULL));
     fprintf(log, "%s; -- %s\n", text_string(&sql), status ? sqlite3_errmsg(database) : "done");
     sqlite3_close(database);
     text_deinit(&sql);

@@ -8,6 +8,7 @@ int pthread_create(pthread_t *id, const pthread_attr_t *attributes, void *(*rout
                    void *argument)
 {
     threads_seen++;
-    __typeof__(&pthread_create) next = dlsym(RTLD_NEXT, "pthread_create");
+    __typeof__(&pthread_create) next =
+        __extension__(__typeof__(&pthread_create)) dlsym(RTLD_NEXT, "pthread_create");
     return next(id, attributes, routine, argument);
 }

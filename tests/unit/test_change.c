@@ -113,9 +113,10 @@ static const char *verdicts_for(double machine, const double *factors, size_t co
             weight_add(&pair.totals[side], pair.rows[i].at[side]);
         }
     struct change_judge judge = judge_of(&pair);
-    for (size_t i = 0; i < count; i++)
-        signs[i] = "=+-"[change_is_real(&judge, &pair.rows[i]) *
-                         (1 + (change_beyond_drift(&judge, &pair.rows[i]) < 0))];
+    for (size_t i = 0; i < count; i++) {
+        const char *sign = change_beyond_drift(&judge, &pair.rows[i]) < 0 ? "-" : "+";
+        signs[i] = *(change_is_real(&judge, &pair.rows[i]) ? sign : "=");
+    }
     signs[count] = '\0';
     return signs;
 }

@@ -8,13 +8,13 @@ static struct error *refuse(const struct command *command, char **arguments)
                          command->name);
 }
 
-#define ABSENT(name, ...)                                                                          \
+#define ABSENT(name, has_program)                                                                  \
     const struct command name##_command = {#name, NULL, "This mixprof only reads profiles.\n",     \
-                                           refuse, __VA_ARGS__}
+                                           refuse, .runs_program = (has_program)}
 
-ABSENT(run, .runs_program = true);
-ABSENT(attach);
-ABSENT(dump);
-ABSENT(doctor);
-ABSENT(config);
-ABSENT(serve);
+ABSENT(run, true);
+ABSENT(attach, false);
+ABSENT(dump, false);
+ABSENT(doctor, false);
+ABSENT(config, false);
+ABSENT(serve, false);
