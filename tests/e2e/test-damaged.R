@@ -65,8 +65,9 @@ test_that("tables that are not the plain ones are refused before anything in the
     (SELECT 1 UNION ALL SELECT 1 FROM n) SELECT old.* FROM n, old", "note is a view")
   expect_damage("DROP TABLE note; CREATE VIRTUAL TABLE note USING fts4(id, run, text)",
                 "note is a view or a virtual table")
+  # An SQLite before 3.31 knows no computed columns.
   expect_damage("ALTER TABLE source RENAME path TO old; ALTER TABLE source ADD path AS (old)",
-                "source.path is computed")
+                "(source.path is computed|malformed database schema)")
   expect_damage("ALTER TABLE source RENAME TO old; CREATE TABLE source AS SELECT * FROM old",
                 "the key of table source is not its id")
 })

@@ -2,7 +2,7 @@
 library_path <- file.path(new_folder(), "my library")
 dir.create(library_path)
 # conda-forge's R compiles without -g, so there a user needs these, as doctor says.
-flags <- paste0(c("CXX", "CXX11", "CXX14", "CXX17", "CXX20"), "FLAGS += -g")
+flags <- paste0(c("C", "CXX", "CXX11", "CXX14", "CXX17", "CXX20"), "FLAGS += -g")
 with_package <- c(R_LIBS = library_path, MAKEFLAGS = "-j2",
                   R_MAKEVARS_USER = write_file("Makevars", flags))
 tarball <- Sys.glob(file.path(normalizePath("../../package"), "mixprof_*.tar.gz"))
@@ -226,15 +226,15 @@ test_that("percent signs in an output's name mean what they do on the command li
 test_that("Ctrl-C ends mixprof()'s wait for a server, and the profile is kept", {
   server <- start_server("trickling")
   job <- start_job(env = c(server$env, DEBUGINFOD_MAXTIME = 600, with_package), write_file("s.R", c(
-    "source('helpers.R')",
-    "tryCatch({ mixprof::mixprof({ spin(0.3); cat('done\\n') }); Sys.sleep(60) },",
+    "source('helpers.R'); load_c(burner('bare'), '-s -Wl,--build-id')",
+    "tryCatch({ mixprof::mixprof({ .Call('bare'); cat('done\\n') }); Sys.sleep(60) },",
     "         interrupt = function(e) print(mixprof::last_profile()))"
   )))
   Sys.sleep(1)
   job$interrupt()
   job$wait(50000)
   expect_false(job$is_alive())
-  expect_match(unwrap(job$read_all_output()), "spin .*was interrupted")
+  expect_match(unwrap(job$read_all_output()), "bare .*was interrupted")
 })
 
 test_that("install_cli() leaves ~/.local/bin alone, until a link is asked for there", {
@@ -249,8 +249,7 @@ test_that("install_cli() leaves ~/.local/bin alone, until a link is asked for th
   asked <- install("'~/.local/bin'")
   expect_equal(install(""), asked)
   installed <- file.path(library_path, "mixprof", "bin", "mixprof")
-  expect_equal(grepl(".debug_info", output_of(c("readelf", "-S", installed)), fixed = TRUE),
-               grepl("-g\\b", output_of(c("R", "CMD", "config", "CFLAGS"))))
+  expect_match(output_of(c("readelf", "-S", installed)), ".debug_info", fixed = TRUE)
 })
 
 test_that("configure refuses a library, a compiler or a C library that is too old", {
