@@ -40,8 +40,8 @@ int file_open_locked(const char *path);
 /* Whether the file system of an existing file lacks locks, as Lustre and NFS may. */
 bool file_lacks_locks(const char *path);
 
-/* The seconds since a file was written; or -1 if there is none. */
-long file_age(const char *path);
+/* The path of a new folder in the temporary one, which no other user can read; or NULL. */
+char *folder_make_temporary(void);
 
 bool file_has_path(int fd, const char *path);
 

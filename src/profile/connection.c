@@ -1,9 +1,13 @@
 #include "profile/connection.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/heap.h"
 #include "os/os.h"
+
+#define COMMIT_WAIT_NS NS_PER_SECOND
 
 int connection_open(const char *path, int flags, sqlite3 **connection)
 {
@@ -17,11 +21,77 @@ int connection_open(const char *path, int flags, sqlite3 **connection)
 
 /* See "Defense Against The Dark Arts". A view or a virtual table could run for ever: structure.c
  * refuses those, since an SQLite before 3.30 cannot switch them off. */
-int connection_distrust(sqlite3 *connection)
+static int distrust(sqlite3 *connection)
 {
     return FIRST_OF(sqlite3_db_config(connection, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL),
                     sqlite3_db_config(connection, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL),
                     sqlite3_exec(connection,
                                  "PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON", NULL,
                                  NULL, NULL));
+}
+
+char *connection_journal_path(const char *path)
+{
+    char *real = realpath(path, NULL);
+    char *journal = heap_format("%s-journal", FIRST_OF(real, path));
+    free(real);
+    return journal;
+}
+
+static bool copy_file(const char *from, const char *to)
+{
+    FILE *input = fopen(from, "re");
+    FILE *output = input ? fopen(to, "we") : NULL;
+    char chunk[BUFSIZ];
+    for (size_t size; output && (size = fread(chunk, 1, sizeof chunk, input)) > 0;)
+        fwrite(chunk, 1, size, output);
+    bool is_copied = output && !ferror(input) && !ferror(output);
+    if (output)
+        is_copied &= fclose(output) == 0;
+    if (input)
+        fclose(input);
+    return is_copied;
+}
+
+/* The journal is copied last, so that it covers every page that had changed. The first query undoes
+ * the commit in the copy. */
+static int open_copy(const char *path, const char *journal, sqlite3 **connection)
+{
+    char *folder = folder_make_temporary();
+    if (!folder)
+        return SQLITE_CANTOPEN;
+    char *copy = heap_format("%s/copy", folder);
+    char *copy_journal = heap_format("%s-journal", copy);
+    int status = SQLITE_CANTOPEN;
+    if (copy_file(path, copy) && copy_file(journal, copy_journal))
+        status = FIRST_OF(connection_open(copy, SQLITE_OPEN_READWRITE, connection),
+                          distrust(*connection),
+                          sqlite3_exec(*connection, "PRAGMA user_version", NULL, NULL, NULL));
+    int cause = errno;
+    unlink(copy_journal);
+    unlink(copy);
+    rmdir(folder);
+    free(copy_journal);
+    free(copy);
+    free(folder);
+    errno = cause;
+    return status;
+}
+
+/* Write access, where there is any, lets SQLite undo a commit that was interrupted. Without locks
+ * it would undo one that is under way too, so there that is done in a copy. */
+int connection_open_to_read(const char *path, sqlite3 **connection)
+{
+    bool lacks_locks = file_lacks_locks(path);
+    char *journal = connection_journal_path(path);
+    uint64_t deadline = clock_now() + COMMIT_WAIT_NS;
+    bool is_in_commit;
+    while ((is_in_commit = lacks_locks && access(journal, F_OK) == 0) && clock_now() < deadline)
+        clock_sleep(10 * NS_PER_MS);
+    int flags = lacks_locks ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;
+    int status = is_in_commit
+                     ? open_copy(path, journal, connection)
+                     : FIRST_OF(connection_open(path, flags, connection), distrust(*connection));
+    free(journal);
+    return status;
 }

@@ -7,5 +7,9 @@
  */
 int connection_open(const char *path, int flags, sqlite3 **connection);
 
-/* Follows SQLite's advice for a file from anyone. Returns SQLite's status. */
-int connection_distrust(sqlite3 *connection);
+/* Opens a file from anyone, which may be in the middle of a commit. `*connection` stays NULL, with
+ * errno, if a copy was needed and could not be made. */
+int connection_open_to_read(const char *path, sqlite3 **connection);
+
+/* Where SQLite looks for the file's journal. The caller frees it. */
+char *connection_journal_path(const char *path);

@@ -194,13 +194,11 @@ static bool commit_patiently(struct output *output)
  * code. */
 static bool commit_elsewhere(struct output *output)
 {
-    const char *temporary = getenv("TMPDIR");
-    char *folder = heap_format("%s/mixprof-XXXXXX",
-                               temporary && path_is_folder(temporary) ? temporary : "/tmp");
     struct output original = *output;
     original.file = fcntl(output->file, F_DUPFD_CLOEXEC, 0);
     bool is_saved = false;
-    if (original.file >= 0 && mkdtemp(folder)) {
+    char *folder = original.file >= 0 ? folder_make_temporary() : NULL;
+    if (folder) {
         output->folder = -1;
         is_saved = commit_in(output, folder, true);
         remove_partial(is_saved ? &original : output);

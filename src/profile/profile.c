@@ -7,13 +7,12 @@
 
 #include "base/rates.h"
 #include "base/vector.h"
-#include "os/os.h"
 #include "profile/attachments.h"
 #include "profile/connection.h"
 #include "profile/scan.h"
 #include "profile/structure.h"
 
-enum { BUSY_WAIT_MS = 5000, STALE_JOURNAL_SECONDS = 60 };
+enum { BUSY_WAIT_MS = 5000 };
 
 /* From "The Database Header" in SQLite's file format. Numbers are big-endian. */
 struct header {
@@ -86,19 +85,10 @@ static bool is_plain_journal(const char *path)
     return S_ISREG(status.st_mode) && !names_another;
 }
 
-/* SQLite looks for it behind any symbolic links. The caller frees it. */
-static char *journal_path(const char *path)
-{
-    char *real = realpath(path, NULL);
-    char *journal = heap_format("%s-journal", FIRST_OF(real, path));
-    free(real);
-    return journal;
-}
-
 /* A journal means that a commit was interrupted, which SQLite will undo. */
 static struct error *check_journal(const char *path, bool *has_journal)
 {
-    char *journal = journal_path(path);
+    char *journal = connection_journal_path(path);
     *has_journal = access(journal, F_OK) == 0;
     struct error *error =
         is_plain_journal(journal)
@@ -197,35 +187,17 @@ struct error *profile_borrow(sqlite3 *database, const char *name, struct profile
     return hand_over(profile, load(profile), result);
 }
 
-/* Write access, where there is any, lets SQLite undo a commit that was interrupted. Without locks
- * it would undo one that is under way too, so there the journal must be old. */
-static struct error *choose_access(const char *path, int *flags)
-{
-    *flags = SQLITE_OPEN_READWRITE;
-    if (!file_lacks_locks(path))
-        return NULL;
-    char *journal = journal_path(path);
-    uint64_t deadline = clock_now() + BUSY_WAIT_MS * NS_PER_MS;
-    long age;
-    while ((age = file_age(journal)) >= 0 && age < STALE_JOURNAL_SECONDS && clock_now() < deadline)
-        clock_sleep(10 * NS_PER_MS);
-    free(journal);
-    *flags = age < 0 ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;
-    return age < 0 || age >= STALE_JOURNAL_SECONDS
-               ? NULL
-               : error_failure(
-                     "%s is being written, on a file system without locks; try again in a minute",
-                     path);
-}
-
 struct error *profile_open(const char *path, struct profile **result)
 {
-    int flags = 0;
-    struct error *error = FIRST_OF(check_header(path), choose_access(path, &flags));
+    struct error *error = check_header(path);
     if (error)
         return error;
-    sqlite3 *database;
-    int status = FIRST_OF(connection_open(path, flags, &database), connection_distrust(database));
+    sqlite3 *database = NULL;
+    int status = connection_open_to_read(path, &database);
+    if (!database)
+        return error_failure(
+            "cannot read %s: it is in the middle of a write, and no copy could be made (%s)", path,
+            strerror(errno));
     struct profile *profile = create(database, path);
     profile->owns_database = true;
     error = status == SQLITE_OK ? FIRST_OF(load(profile), attachments_check(profile))

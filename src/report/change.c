@@ -11,6 +11,8 @@
 #define USUAL_DRIFT 1.4
 /* Ratios agree if they are within this factor of their median. */
 #define AGREEMENT 1.15
+/* Start-up must show this much of a large drift, on a logarithmic scale. */
+#define STARTUP_PART 0.5
 
 #define LEAST_CHANGE 0.01
 
@@ -63,9 +65,11 @@ static double median_ratio(const change_vector *parts)
 }
 
 /* A busier machine slows everything alike, while edits give all sorts of ratios. So most parts must
- * agree on the ratio, and no two may have stayed as they were. */
-static bool is_machines_doing(const change_vector *parts, double ratio)
+ * agree on the ratio, and R's start-up must have gone a good way with them. Where the profiles lack
+ * that, no part may have stayed as it was. */
+static bool is_machines_doing(const struct drift_evidence *evidence, double ratio)
 {
+    const change_vector *parts = &evidence->own_parts;
     size_t telling = 0;
     size_t agreeing = 0;
     size_t unmoved = 0;
@@ -74,18 +78,22 @@ static bool is_machines_doing(const change_vector *parts, double ratio)
         agreeing += is_telling(part) && is_within(ratio_of(part), ratio, AGREEMENT);
         unmoved += is_telling(part) && is_within(ratio_of(part), 1, AGREEMENT);
     }
-    return agreeing >= TELLING_ROWS && 2 * agreeing > telling && unmoved < 2;
+    return agreeing >= TELLING_ROWS && 2 * agreeing > telling &&
+           (is_telling(&evidence->startup)
+                ? log(ratio_of(&evidence->startup)) / log(ratio) > STARTUP_PART
+                : unmoved == 0);
 }
 
-struct change_judge change_judge_create(const struct weight totals[2], const change_vector *parts,
-                                        const change_vector *own_parts, size_t test_count)
+struct change_judge change_judge_create(const struct weight totals[2],
+                                        const struct drift_evidence *evidence, size_t test_count)
 {
+    const change_vector *parts = &evidence->parts;
     struct change_judge judge = {{totals[BEFORE], totals[AFTER]},
                                  .factor = median_ratio(parts),
                                  .threshold =
                                      normal_threshold(FALSE_ALARMS / (double)MAX(test_count, 1))};
-    double own_ratio = median_ratio(own_parts);
-    if (!is_within(own_ratio, 1, USUAL_DRIFT) && is_machines_doing(own_parts, own_ratio))
+    double own_ratio = median_ratio(&evidence->own_parts);
+    if (!is_within(own_ratio, 1, USUAL_DRIFT) && is_machines_doing(evidence, own_ratio))
         judge.drift = judge.factor = own_ratio;
     else
         judge.drift = is_within(judge.factor, 1, USUAL_DRIFT) ? judge.factor : 1;

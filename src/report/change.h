@@ -26,10 +26,16 @@ struct change_judge {
     bool is_repeatable;      /* memory is: runs differ only by sampling error */
 };
 
-/* `parts` are times that do not overlap. So are `own_parts`, but there is one for each piece of the
- * user's code, with all that it runs. `test_count` is how many changes will be judged. */
-struct change_judge change_judge_create(const struct weight totals[2], const change_vector *parts,
-                                        const change_vector *own_parts, size_t test_count);
+/* What tells of the common factor. The times in each list do not overlap. */
+struct drift_evidence {
+    change_vector parts;
+    change_vector own_parts; /* one for each piece of the user's code, with all that it runs */
+    struct change startup;   /* R's, which does the same work in every run */
+};
+
+/* `test_count` is how many changes will be judged. */
+struct change_judge change_judge_create(const struct weight totals[2],
+                                        const struct drift_evidence *evidence, size_t test_count);
 
 /* Whether the drift is so large that plain times would mislead. */
 bool change_judge_has_large_drift(const struct change_judge *judge);

@@ -173,8 +173,8 @@ static void match_all(struct diff *diff, const struct call_tree *before,
     }
 }
 
-/* Each of the user's functions and top-level lines, and R's start-up, with all that it runs. */
-static void find_own_parts(const struct diff *diff, change_vector *parts)
+/* The parts are the user's functions and top-level lines. */
+static void find_own_parts(const struct diff *diff, struct drift_evidence *evidence)
 {
     struct call_tree *trees[2];
     for (int side = BEFORE; side <= AFTER; side++)
@@ -184,12 +184,14 @@ static void find_own_parts(const struct diff *diff, change_vector *parts)
     match_all(&own, trees[BEFORE], trees[AFTER]);
     const struct named_function *functions = trees[AFTER]->index->functions.items;
     vector_each (row, &own.functions)
-        if (row->function != &functions[RUNTIME_TOP_LEVEL] &&
-            ((row->function->traits & TRAIT_MINE) || row->function == &functions[RUNTIME_STARTUP]))
-            vector_push(parts, row->self);
+        if (row->function == &functions[RUNTIME_STARTUP])
+            evidence->startup = row->self;
+        else if (row->function != &functions[RUNTIME_TOP_LEVEL] &&
+                 (row->function->traits & TRAIT_MINE))
+            vector_push(&evidence->own_parts, row->self);
     vector_each (row, &own.lines)
         if (row->function == &functions[RUNTIME_TOP_LEVEL])
-            vector_push(parts, row->self);
+            vector_push(&evidence->own_parts, row->self);
     diff_deinit(&own);
     call_tree_destroy(trees[BEFORE]);
     call_tree_destroy(trees[AFTER]);
@@ -199,20 +201,19 @@ void diff_init(struct diff *diff, const struct call_tree *before, const struct c
 {
     match_all(diff, before, after);
     bool is_memory = metric_is_memory(after->metric);
-    change_vector parts = {0};
-    change_vector own_parts = {0};
+    struct drift_evidence evidence = {0};
     if (!is_memory) {
         vector_each (row, &diff->functions)
-            vector_push(&parts, row->self);
-        find_own_parts(diff, &own_parts);
+            vector_push(&evidence.parts, row->self);
+        find_own_parts(diff, &evidence);
     }
-    diff->judge = change_judge_create(diff->whole.at, &parts, &own_parts,
+    diff->judge = change_judge_create(diff->whole.at, &evidence,
                                       count_tests(&diff->functions) + count_tests(&diff->lines));
     diff->judge.is_repeatable = is_memory;
     judge_rows(&diff->judge, &diff->functions);
     judge_rows(&diff->judge, &diff->lines);
-    vector_deinit(&parts);
-    vector_deinit(&own_parts);
+    vector_deinit(&evidence.parts);
+    vector_deinit(&evidence.own_parts);
 }
 
 void diff_deinit(struct diff *diff)

@@ -38,16 +38,12 @@ expect_own_files <- function(run) {
   testthat::expect_equal(nrow(query(run, "SELECT * FROM note")), 0)
 }
 
-sockets <- function() Sys.glob("/tmp/.mixprof-socket-*")
-
 test_that("an R with its own mounts, network and process ids is read by its own files", {
-  before <- sockets()
   for (flags in list(NULL, "--net", c("--net", "--pid", "--fork", "--mount-proc"))) {
     run <- record("--", contained(flags))
     expect_own_files(run)
     expect_seconds(time_in(stacks(run, "--thread", "main"), "users_own > spin"), 0.3)
   }
-  expect_equal(setdiff(sockets(), before), character())
 })
 
 test_that("so is one that is attached to", {
@@ -64,4 +60,24 @@ test_that("one that cannot reach the recorder is said to be in a container, not 
                  done; exec Rscript -e \"$0\"", work)
   expect_match(unwrap(run$stderr), "Not sampled: .*Run mixprof inside the container")
   expect_no_match(run$stderr, "Too few samples")
+})
+
+test_that("a script's own containers are recorded, however many there are", {
+  script <- write_file("many.R", c(
+    "for (i in 1:100) system('unshare --map-root-user --mount sleep 0.01')",
+    "system2('unshare', c('-rn', 'Rscript -e', shQuote('source(\"helpers.R\"); spin(0.3)')))"
+  ))
+  run <- record("-q", "--all-processes", script, prefix = c("prlimit", "--nofile=128"))
+  expect_no_match(run$stderr, "Too many open files")
+  expect_seconds(time_in(stacks(run), "spin"), 0.3)
+})
+
+test_that("the socket in /tmp goes with the recorder, even if that is killed", {
+  for (signal in c(tools::SIGTERM, tools::SIGKILL)) {
+    started <- start_recording("-q", "--", "sh", "-c", "sleep 0.5; echo $MIXPROF_SESSION; sleep 2")
+    socket <- Sys.glob(paste0("/tmp/.mixprof-socket-*", strsplit(started$line, ":")[[1]][2]))
+    expect_length(socket, 1)
+    tools::pskill(started$process$get_pid(), signal)
+    expect_true(await(function() !file.exists(socket)))
+  }
 })

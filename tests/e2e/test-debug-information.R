@@ -73,6 +73,19 @@ test_that("debuginfod is asked only if the user has set it up", {
   expect_lines(run_in(folder, env = server))
   expect_false("hidden" %in% report(run_in(folder))$rows$name)
   expect_no_match(mixprof("doctor", env = server)$stdout, "debuginfod")
+  silent <- start_server("silent")
+  expect_lines(run_in(folder, env = c(silent$env[1], server)))
+  for (cache in c("/usr/cache", "/nowhere/cache")) {
+    run <- run_in(folder, env = c(DEBUGINFOD_CACHE_PATH = cache, server))
+    expect_match(notes_of(run), "cache cannot be written")
+  }
+})
+
+test_that("a debug file that has only symbols gives its names, and no complaint", {
+  run <- run_in(build("cc -O1 p.c; objcopy --only-keep-debug a.out a.debug",
+                      "objcopy --strip-all --add-gnu-debuglink=a.debug a.out"))
+  expect_equal(report(run)$rows$name[1], "hidden")
+  expect_equal(notes_of(run), character())
 })
 
 # R, and its stats package, have no debug information here.

@@ -30,11 +30,25 @@ test_that("without locks, a running job is safe from a reader and from a second 
   release(started)
   run <- finish_recording(started)
   expect_whole(run)
+})
 
-  journal <- write_file("profile.mixprof-journal", "a commit", dirname(run$path))
-  expect_refusal(execute(c(lockless, mixprof_path, "report", run$path)), 1, "is being written")
-  Sys.setFileTime(journal, Sys.time() - 100)
-  expect_match(output_of(c(lockless, mixprof_path, "report", run$path)), "spin")
+test_that("without locks, a commit that is under way or was cut off is undone only in a copy", {
+  run <- record(job)
+  total <- report(run)$total
+  # With no room to cache them, the changed pages are written before the commit.
+  execute(c("sqlite3", run$path, "PRAGMA cache_size = 1", "BEGIN",
+            "UPDATE sample SET weight_ns = 1",
+            "INSERT INTO note VALUES (NULL, 1, zeroblob(1e6))", ".system kill -9 $PPID"))
+  files <- paste0(run$path, c("", "-journal"))
+  Sys.setFileTime(files[2], Sys.time() - 1000)
+  before <- tools::md5sum(files)
+  expect_false(anyNA(before))
+  env <- c(TMPDIR = new_folder())
+  lockless <- forbidding("locks_as_nfs")
+  json <- output_of(c(lockless, mixprof_path, "report", run$path, "--format=json"), env = env)
+  expect_equal(jsonlite::fromJSON(json)$total, total)
+  expect_equal(tools::md5sum(files), before)
+  expect_equal(list.files(env), character())
 })
 
 test_that("where every clock claims a nanosecond, as under gVisor, the tick is measured", {

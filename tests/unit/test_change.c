@@ -33,6 +33,7 @@ struct pair {
     size_t count;
     struct change rows[ROW_LIMIT];
     struct weight totals[2];
+    struct change startup;
 };
 
 /* Two runs of a job whose rows' times fall off as 1/rank. The machine's speed differs by up to 30%,
@@ -64,7 +65,8 @@ struct verdicts {
 static struct change_judge judge_of(struct pair *pair)
 {
     change_vector rows = {.items = pair->rows, .count = pair->count};
-    return change_judge_create(pair->totals, &rows, &rows, pair->count);
+    return change_judge_create(pair->totals, &(struct drift_evidence){rows, rows, pair->startup},
+                               pair->count);
 }
 
 static struct verdicts judge_many(size_t rank, double planted, double fewest_samples)
@@ -101,15 +103,22 @@ TEST(a_twofold_change_is_found_and_does_not_drag_others_along)
     }
 }
 
-/* Each row has a second before, and `machine` times its factor after. Returns a sign for each. */
+static struct weight milliseconds(double length)
+{
+    uint64_t ms = (uint64_t)length;
+    return (struct weight){ms * NS_PER_MS, ms, (double)ms * 1e12};
+}
+
+/* Each row has a second before, and `machine` times its factor after; with 0 for that, there is no
+ * start-up to tell of the machine. Returns a sign for each. */
 static const char *verdicts_for(double machine, const double *factors, size_t count)
 {
     static char signs[ROW_LIMIT];
-    struct pair pair = {count};
+    struct pair pair = {count, .startup = {{milliseconds(150), milliseconds(150 * machine)}}};
     for (size_t i = 0; i < count; i++)
         for (int side = BEFORE; side <= AFTER; side++) {
-            uint64_t ms = (uint64_t)(side == AFTER ? 1000 * machine * factors[i] : 1000);
-            pair.rows[i].at[side] = (struct weight){ms * NS_PER_MS, ms, (double)ms * 1e12};
+            pair.rows[i].at[side] = milliseconds(
+                side == AFTER ? 1000 * (machine > 0 ? machine : 1) * factors[i] : 1000);
             weight_add(&pair.totals[side], pair.rows[i].at[side]);
         }
     struct change_judge judge = judge_of(&pair);
@@ -134,13 +143,16 @@ TEST(a_gain_is_found_beside_greater_ones_that_raise_its_share)
     assert_string_equal(verdicts_for(1, (const double[]){0.02, 0.05, 0.1, 0.5, 1}, 5), "----=");
 }
 
-TEST(a_slowdown_of_most_rows_is_not_the_machine_if_others_stay)
+TEST(a_change_in_most_rows_is_not_the_machine_if_another_stays)
 {
-    assert_string_equal(verdicts_for(1, (const double[]){2, 2, 2, 2, 1, 1}, 6), "++++==");
+    for (int machine = 0; machine <= 1; machine++) {
+        assert_string_equal(verdicts_for(machine, (const double[]){2, 2, 2, 1}, 4), "+++=");
+        assert_string_equal(verdicts_for(machine, (const double[]){0.5, 0.5, 0.5, 1}, 4), "---=");
+    }
 }
 
 RUN_TESTS(CASE(fixes_are_found_on_a_busier_machine_and_nothing_else_is),
           CASE(a_gain_is_found_beside_greater_ones_that_raise_its_share),
-          CASE(a_slowdown_of_most_rows_is_not_the_machine_if_others_stay),
+          CASE(a_change_in_most_rows_is_not_the_machine_if_another_stays),
           CASE(equal_runs_seldom_raise_an_alarm),
           CASE(a_twofold_change_is_found_and_does_not_drag_others_along))

@@ -187,7 +187,7 @@ static struct error *start(struct recorder *recorder, const char *support)
                  (recording->memory != MEMORY_OFF ? SETTINGS_MEMORY : 0) |
                  (recording->memory == MEMORY_EXACT ? SETTINGS_EXACT_MEMORY : 0) |
                  (recording->counted.count > 0 ? SETTINGS_COUNT : 0) |
-                 (recording->arguments && !recording->script ? SETTINGS_MAY_ISOLATE : 0),
+                 (recording->arguments ? SETTINGS_MAY_ISOLATE : 0),
         .tick_ns = NS_PER_SECOND / tick_hz(),
     };
     struct error *error =
@@ -205,7 +205,8 @@ static struct error *start(struct recorder *recorder, const char *support)
     }
     decoding->on_start = plan_rate;
     decoding->owner = recorder;
-    error = child_start(&recorder->child, recording->arguments);
+    error = child_start(&recorder->child, recording->arguments,
+                        channel_file_address(&recorder->collector.settings).sun_path);
     if (!error)
         failsafe_arm(recorder->child.pid, decoding->output.file);
     return error;

@@ -21,7 +21,7 @@ struct binary {
     const char *root;
     const char *path;
     const char *problem;
-    bool has_debug_file;
+    bool has_separate_dwarf;
     Dwfl *session;
     Dwfl_Module *module;
     bool has_symbols;
@@ -70,7 +70,7 @@ static int find_debug_file(Dwfl_Module *module, void **user_data, const char *na
                                     link,
                                     checksum};
     int fd = debug_file_open(&request, found, &binary->problem);
-    binary->has_debug_file |= fd >= 0;
+    binary->has_separate_dwarf |= fd >= 0 && debug_file_has_dwarf(fd);
     return fd;
 }
 
@@ -149,7 +149,7 @@ static void open_debug_info(struct binary *binary)
     struct unit_counts units =
         dwarf ? debug_info_count_units(binary->debug_info) : (struct unit_counts){0};
     if (units.all == 0 &&
-        (binary->has_debug_file || object_has_section(binary->object, ".debug_info")))
+        (binary->has_separate_dwarf || object_has_section(binary->object, ".debug_info")))
         binary->problem = arena_format(
             &binary->arena, "%s has no lines: elfutils %s cannot read its debug information.%s",
             path_base(binary->path), dwfl_version(NULL),

@@ -3,6 +3,7 @@
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
+#include <gelf.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -39,16 +40,21 @@ static void add_candidate(path_vector *candidates, const char *root, char *path)
     free(path);
 }
 
+/* What a server has given before is used even after it has failed. */
 static void list_by_build_id(const struct debug_request *request, path_vector *candidates)
 {
-    struct text path = {0};
-    text_append(&path, DEBUG_FOLDER "/.build-id/");
+    struct text id = {0};
     for (size_t i = 0; i < request->build_id.size; i++)
-        text_format(&path, "%02x%s", (unsigned char)request->build_id.bytes[i], i == 0 ? "/" : "");
-    text_append(&path, ".debug");
+        text_format(&id, "%02x", (unsigned char)request->build_id.bytes[i]);
+    char *path = heap_format(DEBUG_FOLDER "/.build-id/%.2s/%s.debug", id.items, id.items + 2);
     if (request->root)
-        vector_push(candidates, path_in_root(request->root, text_string(&path)));
-    vector_push(candidates, text_release(&path));
+        vector_push(candidates, path_in_root(request->root, path));
+    vector_push(candidates, path);
+    char *cache = debug_server_cache();
+    if (cache)
+        vector_push(candidates, heap_format("%s/%s/debuginfo", cache, id.items));
+    free(cache);
+    text_deinit(&id);
 }
 
 static void list_by_link(const struct debug_request *request, path_vector *candidates)
@@ -93,4 +99,19 @@ int debug_file_open(const struct debug_request *request, char **found, const cha
     if (fd < 0 && !library_is(request->path, LIBRARY_SYSTEM))
         fd = debug_server_fetch(request->build_id, problem);
     return fd;
+}
+
+bool debug_file_has_dwarf(int fd)
+{
+    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    size_t names = 0;
+    bool has_dwarf = false;
+    elf_getshdrstrndx(elf, &names);
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL;
+         (section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header);)
+        has_dwarf |=
+            string_equals(FIRST_OF(elf_strptr(elf, names, header.sh_name), ""), ".debug_info");
+    elf_end(elf);
+    return has_dwarf;
 }

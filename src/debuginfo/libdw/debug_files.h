@@ -14,3 +14,6 @@ struct debug_request {
 /* Looks by build id, then by the link, and then asks any server. Returns the open file, or -1. The
  * caller frees `found`, its path, which may be NULL. See debug_server_fetch for `problem`. */
 int debug_file_open(const struct debug_request *request, char **found, const char **problem);
+
+/* One that was split from a binary built without -g has only symbols. */
+bool debug_file_has_dwarf(int fd);

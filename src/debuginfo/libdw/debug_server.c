@@ -91,6 +91,37 @@ static const char *reason_to_leave(const struct lookup *lookup)
     return debug_server_interruption();
 }
 
+/* As debuginfod-client-config(7) has it. */
+char *debug_server_cache(void)
+{
+    if (!*FIRST_OF(getenv("DEBUGINFOD_URLS"), ""))
+        return NULL;
+    if (getenv("DEBUGINFOD_CACHE_PATH"))
+        return heap_string(getenv("DEBUGINFOD_CACHE_PATH"));
+    const char *home = FIRST_OF(getenv("HOME"), "");
+    const char *caches = getenv("XDG_CACHE_HOME");
+    char *old = heap_format("%s/.debuginfod_client_cache", home);
+    if (path_is_folder(old))
+        return old;
+    free(old);
+    return caches && caches[0] ? heap_format("%s/debuginfod_client", caches)
+                               : heap_format("%s/.cache/debuginfod_client", home);
+}
+
+/* Why no more lookups are worth making after one that failed with `error`, or NULL. ENOENT means
+ * that the servers lack the file, unless it is the cache that is missing. */
+static const char *explain_failure(int error)
+{
+    char *cache = debug_server_cache();
+    bool lacks_cache = access(cache, W_OK) != 0 || error == ENOSPC || error == EDQUOT;
+    free(cache);
+    if (error == ELIBACC || (error == ENOENT && !lacks_cache))
+        return NULL;
+    return lacks_cache ? MISSING
+               "debuginfod's cache cannot be written. Name another folder in DEBUGINFOD_CACHE_PATH."
+                       : MISSING SET_UP " could not be reached. Unset that to do without it.";
+}
+
 /* A lookup that is left behind keeps its memory. */
 static int await_lookup(struct lookup *lookup)
 {
@@ -107,8 +138,9 @@ static int await_lookup(struct lookup *lookup)
     }
     int result = thread ? lookup->result : -EAGAIN;
     free(lookup);
-    if (result < 0 && result != -ENOENT && result != -ELIBACC)
-        failure = MISSING SET_UP " could not be reached. Unset that to do without it.";
+    const char *reason = result < 0 ? explain_failure(-result) : NULL;
+    if (reason)
+        failure = reason;
     return result;
 }
 

@@ -4,6 +4,10 @@
 
 #include "base/memory.h"
 
+/* The folder in which the client keeps what it has fetched, or NULL if no server is set up. The
+ * caller frees it. */
+char *debug_server_cache(void);
+
 /* The open file, or -1. If the servers were given up on, `problem` gets a sentence on why. */
 int debug_server_fetch(struct span build_id, const char **problem);
 

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/heap.h"
@@ -13,6 +14,12 @@ const char os_name[] = "linux";
 
 /* A recorder writes its file every two seconds. */
 enum { IN_USE_SECONDS = 30 };
+
+static bool is_in_use(int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) != 0 || time(NULL) - status.st_mtime <= IN_USE_SECONDS;
+}
 
 /* The lock belongs to the open file, so SQLite's closing of its own descriptors does not drop it,
  * and it is on a byte that SQLite never locks. */
@@ -25,7 +32,7 @@ int file_open_locked(const char *path)
         fd = open(path, flags, 0666);
     struct flock first_byte = {.l_type = F_WRLCK, .l_len = 1};
     if (fd < 0 || fcntl(fd, F_OFD_SETLK, &first_byte) == 0 ||
-        (errno != EAGAIN && errno != EACCES && (is_new || file_age(path) > IN_USE_SECONDS)))
+        (errno != EAGAIN && errno != EACCES && (is_new || !is_in_use(fd))))
         return fd;
     close(fd);
     errno = EBUSY;

@@ -3,7 +3,6 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/heap.h"
@@ -92,10 +91,15 @@ bool file_read_in(const char *root, const char *path, size_t limit, struct text 
     return is_read;
 }
 
-long file_age(const char *path)
+char *folder_make_temporary(void)
 {
-    struct stat status;
-    return stat(path, &status) == 0 ? MAX((long)(time(NULL) - status.st_mtime), 0) : -1;
+    const char *temporary = getenv("TMPDIR");
+    char *folder = heap_format("%s/mixprof-XXXXXX",
+                               temporary && path_is_folder(temporary) ? temporary : "/tmp");
+    if (mkdtemp(folder))
+        return folder;
+    free(folder);
+    return NULL;
 }
 
 bool file_read_number(const char *path, long *number)

@@ -26,7 +26,7 @@ enum { WITNESS_WAIT_MS = 20, ANSWER_WAIT_MS = 2000, SHELL_SIGNAL_BASE = 128 };
 static const int passed_signals[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1,
                                      SIGUSR2, SIGALRM, SIGXCPU, SIGXFSZ};
 
-__attribute__((noreturn)) static void be_witness(int connection)
+__attribute__((noreturn)) static void be_witness(int connection, const char *leftover)
 {
     prctl(PR_SET_NAME, "signal-witness");
     /* It must not hold the recorder's files, or a pipe that someone is reading, open. */
@@ -42,17 +42,19 @@ __attribute__((noreturn)) static void be_witness(int connection)
         if (write(0, &has_seen, 1) != 1)
             break;
     }
+    if (leftover)
+        unlink(leftover);
     _Exit(0);
 }
 
-static void start_witness(struct child *child)
+static void start_witness(struct child *child, const char *leftover)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return;
     child->witness = fork();
     if (child->witness == 0)
-        be_witness(ends[1]);
+        be_witness(ends[1], leftover);
     close(ends[1]);
     child->witness_socket = ends[0];
 }
@@ -93,7 +95,7 @@ static void watch_signals(struct child *child, sigset_t *original_mask)
                             .witness_socket = -1};
 }
 
-struct error *child_start(struct child *child, char *const *arguments)
+struct error *child_start(struct child *child, char *const *arguments, const char *leftover)
 {
     sigset_t original_mask;
     watch_signals(child, &original_mask);
@@ -116,7 +118,7 @@ struct error *child_start(struct child *child, char *const *arguments)
         waitpid(child->pid, NULL, 0);
         return explain_exec(arguments[0], cause);
     }
-    start_witness(child);
+    start_witness(child, leftover);
     return NULL;
 }
 
@@ -167,7 +169,7 @@ void child_await(pid_t pid)
     struct child child;
     watch_signals(&child, NULL);
     child.pid = pid;
-    start_witness(&child);
+    start_witness(&child, NULL);
     while (!child_poll(&child))
         poll(&(struct pollfd){child.signals, POLLIN}, 1, CHECK_INTERVAL_MS);
     child_deinit(&child);

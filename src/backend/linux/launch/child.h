@@ -19,8 +19,10 @@ struct child {
     int witness_socket;
 };
 
-/* Call it before starting any thread. From here on, signals no longer end this process. */
-MUST_CHECK struct error *child_start(struct child *child, char *const *arguments);
+/* Call it before starting any thread. From here on, signals no longer end this process. If it is
+ * killed all the same, the file at `leftover` is deleted. */
+MUST_CHECK struct error *child_start(struct child *child, char *const *arguments,
+                                     const char *leftover);
 
 /* Passes on the signals that have arrived, and says whether the child has ended. */
 bool child_poll(struct child *child);

@@ -5,8 +5,11 @@
 
 #define EMPTY_ROOT "/dev/null"
 
+/* Each takes two descriptors. */
+enum { HELD_LIMIT = 32 };
+
 struct open_root {
-    char *path; /* NULL until it has been opened */
+    const char *path;
     int folder;
     int mount_namespace; /* without it, the mounts would go with the container's last process */
 };
@@ -34,10 +37,11 @@ const char *roots_find(struct roots *roots, pid_t pid, struct file_view view)
     struct file_view own = file_view_own();
     if (memcmp(&view, &own, sizeof view) == 0)
         return NULL;
-    struct open_root *root =
-        vector_at(&roots->all, table_intern(&roots->views, &view, sizeof view, NULL));
-    if (root->path)
-        return root->path;
+    uint32_t number = table_find(&roots->views, &view, sizeof view);
+    if (number != 0)
+        return roots->all.items[number - 1].path;
+    if (roots->all.count == HELD_LIMIT)
+        return arena_format(&roots->paths, "/proc/%d/root", pid);
     int folder = open_entry(pid, "root", O_PATH);
     struct stat status;
     if (fstat(folder, &status) != 0 || status.st_dev != view.root_device ||
@@ -45,19 +49,20 @@ const char *roots_find(struct roots *roots, pid_t pid, struct file_view view)
         close(folder);
         return EMPTY_ROOT;
     }
-    *root = (struct open_root){heap_format("/proc/self/fd/%d", folder), folder,
-                               open_entry(pid, "ns/mnt", O_RDONLY)};
-    return root->path;
+    table_intern(&roots->views, &view, sizeof view, NULL);
+    vector_push(&roots->all,
+                (struct open_root){arena_format(&roots->paths, "/proc/self/fd/%d", folder), folder,
+                                   open_entry(pid, "ns/mnt", O_RDONLY)});
+    return vector_last(&roots->all)->path;
 }
 
 void roots_deinit(struct roots *roots)
 {
-    vector_each (root, &roots->all)
-        if (root->path) {
-            free(root->path);
-            close(root->folder);
-            close(root->mount_namespace);
-        }
+    vector_each (root, &roots->all) {
+        close(root->folder);
+        close(root->mount_namespace);
+    }
     vector_deinit(&roots->all);
     table_deinit(&roots->views);
+    arena_deinit(&roots->paths);
 }

@@ -1,5 +1,5 @@
-/* The roots (see os/os.h) of processes in containers. Each stays usable after its process has gone.
- */
+/* The roots (see os/os.h) of processes in containers. The first few are held open, and so stay
+ * usable after their processes have gone. */
 #pragma once
 
 #include <sys/types.h>
@@ -10,6 +10,7 @@
 
 /* A zeroed one is empty. */
 struct roots {
+    struct arena paths;
     struct table views;
     VECTOR(struct open_root) all;
 };

@@ -195,12 +195,17 @@ int channel_listen(const struct settings *settings, enum channel_address kind)
     return listener;
 }
 
-void channel_close(const struct settings *settings, enum channel_address kind, int listener)
+struct sockaddr_un channel_file_address(const struct settings *settings)
 {
     struct sockaddr_un address;
-    make_address(settings, kind, &address);
+    make_address(settings, CHANNEL_FILE, &address);
+    return address;
+}
+
+void channel_close(const struct settings *settings, enum channel_address kind, int listener)
+{
     if (kind == CHANNEL_FILE)
-        unlink(address.sun_path);
+        unlink(channel_file_address(settings).sun_path);
     close(listener);
 }
 

@@ -1,7 +1,7 @@
 /* How an agent reaches the recorder. Signal-safe.
  *
  * The recorder listens on an abstract Unix socket, which leaves nothing behind however it ends. No
- * other network namespace can reach that, so for a command that may start a container it has one in
+ * other network namespace can reach that, so a recorder that runs a command has one in
  * /tmp too. Each side checks that the other belongs to the same user. A connection carries one
  * message and lives only as long as that takes, so a program that closes descriptors loses nothing.
  */
@@ -10,6 +10,7 @@
 #include <limits.h>
 #include <stdbool.h>
 #include <sys/types.h>
+#include <sys/un.h>
 
 #include "backend/linux/wire/file_view.h"
 #include "rstack/walker.h"
@@ -112,6 +113,8 @@ bool channel_is_abandoned(const struct settings *settings);
 /* The recorder's listening socket, which does not block; or -1. */
 int channel_listen(const struct settings *settings, enum channel_address kind);
 void channel_close(const struct settings *settings, enum channel_address kind, int listener);
+
+struct sockaddr_un channel_file_address(const struct settings *settings);
 
 /* The next connection from a process of this user, or -1. */
 int channel_accept(int listener, pid_t *sender);
