@@ -64,10 +64,10 @@ test_that("one that cannot reach the recorder is said to be in a container, not 
 
 test_that("a script's own containers are recorded, however many there are", {
   script <- write_file("many.R", c(
-    "for (i in 1:100) system('unshare --map-root-user --mount sleep 0.01')",
+    "for (i in 1:140) system('unshare --map-root-user --mount sleep 0.01')",
     "system2('unshare', c('-rn', 'Rscript -e', shQuote('source(\"helpers.R\"); spin(0.3)')))"
   ))
-  run <- record("-q", "--all-processes", script, prefix = c("prlimit", "--nofile=128"))
+  run <- record("-q", "--all-processes", script, prefix = c("prlimit", "--nofile=256"))
   expect_no_match(run$stderr, "Too many open files")
   expect_seconds(time_in(stacks(run), "spin"), 0.3)
 })
