@@ -225,6 +225,11 @@ test_that("percent signs in an output's name mean what they do on the command li
 
 test_that("Ctrl-C ends mixprof()'s wait for a server, and the profile is kept", {
   server <- start_server("trickling")
+  command <- file.path(library_path, "mixprof", "bin", "mixprof")
+  if (any(grepl("conda", output_of(c("R", "CMD", "config", "CC"))))) {
+    doctor <- execute(c(command, "doctor"), env = server$env)
+    return(expect_match(unwrap(doctor$stdout), "libdebuginfod is missing, or is a stub"))
+  }
   job <- start_job(env = c(server$env, DEBUGINFOD_MAXTIME = 600, with_package), write_file("s.R", c(
     "source('helpers.R'); load_c(burner('bare'), '-s -Wl,--build-id')",
     "tryCatch({ mixprof::mixprof({ .Call('bare'); cat('done\\n') }); Sys.sleep(60) },",

@@ -24,6 +24,7 @@ enum {
 
 static const char *_Atomic failure;
 static atomic_bool is_interrupted;
+static atomic_bool lacks_client;
 static atomic_int lookups_under_way;
 static _Atomic uint64_t spent_ns;
 
@@ -138,6 +139,7 @@ static int await_lookup(struct lookup *lookup)
     }
     int result = thread ? lookup->result : -EAGAIN;
     free(lookup);
+    lacks_client = result == -ELIBACC;
     const char *reason = result < 0 ? explain_failure(-result) : NULL;
     if (reason)
         failure = reason;
@@ -188,5 +190,7 @@ const char *debuginfo_check_server(void)
     int fd = debug_server_fetch((struct span){(const char *)id, sizeof id}, &problem);
     if (fd >= 0)
         close(fd);
-    return problem;
+    return lacks_client ? "DEBUGINFOD_URLS has no effect: libdebuginfod is missing, or is a stub, "
+                          "as conda-forge's is."
+                        : problem;
 }
