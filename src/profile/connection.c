@@ -78,20 +78,33 @@ static int open_copy(const char *path, const char *journal, sqlite3 **connection
     return status;
 }
 
-/* Write access, where there is any, lets SQLite undo a commit that was interrupted. Without locks
- * it would undo one that is under way too, so there that is done in a copy. */
+/* SQLite takes a journal whose writer shows no lock for that of a commit that was cut off. */
+static bool has_unlocked_journal(sqlite3 *connection)
+{
+    return sqlite3_exec(connection, "PRAGMA user_version", NULL, NULL, NULL) != SQLITE_OK &&
+           sqlite3_extended_errcode(connection) == SQLITE_READONLY_ROLLBACK;
+}
+
+/* The commit may still be under way: the writer may lack locks, or hold them on another node only.
+ * So a reader never undoes one in the file itself. It waits a little, and then does so in a copy.
+ */
 int connection_open_to_read(const char *path, sqlite3 **connection)
 {
     bool lacks_locks = file_lacks_locks(path);
     char *journal = connection_journal_path(path);
+    int status =
+        FIRST_OF(connection_open(path, SQLITE_OPEN_READONLY, connection), distrust(*connection));
     uint64_t deadline = clock_now() + COMMIT_WAIT_NS;
-    bool is_in_commit;
-    while ((is_in_commit = lacks_locks && access(journal, F_OK) == 0) && clock_now() < deadline)
+    while (status == SQLITE_OK &&
+           (lacks_locks ? access(journal, F_OK) == 0 : has_unlocked_journal(*connection))) {
+        if (clock_now() >= deadline) {
+            sqlite3_close(*connection);
+            *connection = NULL;
+            status = open_copy(path, journal, connection);
+            break;
+        }
         clock_sleep(10 * NS_PER_MS);
-    int flags = lacks_locks ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;
-    int status = is_in_commit
-                     ? open_copy(path, journal, connection)
-                     : FIRST_OF(connection_open(path, flags, connection), distrust(*connection));
+    }
     free(journal);
     return status;
 }

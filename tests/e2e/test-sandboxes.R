@@ -23,16 +23,19 @@ for (system in c("lustre", "nfs")) {
 test_that("without locks, a running job is safe from a reader and from a second run", {
   lockless <- forbidding("locks_as_lustre")
   started <- start_patient("spin(0.05)", "-q", prefix = lockless)
-  await_commit(started)
+  await(function() isTRUE(file.size(partial_of(started)$path) > 0))
   second <- execute(c(lockless, mixprof_path, "run", "-o", started$path, "-e", "1"))
   expect_refusal(second, 125, "another mixprof is writing")
-  for (i in 1:100) execute(c(lockless, mixprof_path, "report", partial_of(started)$path))
+  # A reader on another node may have locks.
+  for (prefix in rep(list(lockless, NULL), 50)) {
+    execute(c(prefix, mixprof_path, "report", partial_of(started)$path))
+  }
   release(started)
   run <- finish_recording(started)
   expect_whole(run)
 })
 
-test_that("without locks, a commit that is under way or was cut off is undone only in a copy", {
+test_that("a commit that is under way or was cut off is undone only in a copy", {
   run <- record(job)
   total <- report(run)$total
   # With no room to cache them, the changed pages are written before the commit.
@@ -44,10 +47,11 @@ test_that("without locks, a commit that is under way or was cut off is undone on
   before <- tools::md5sum(files)
   expect_false(anyNA(before))
   env <- c(TMPDIR = new_folder())
-  lockless <- forbidding("locks_as_nfs")
-  json <- output_of(c(lockless, mixprof_path, "report", run$path, "--format=json"), env = env)
-  expect_equal(jsonlite::fromJSON(json)$total, total)
-  expect_equal(tools::md5sum(files), before)
+  for (prefix in list(forbidding("locks_as_nfs"), NULL)) {
+    json <- output_of(c(prefix, mixprof_path, "report", run$path, "--format=json"), env = env)
+    expect_equal(jsonlite::fromJSON(json)$total, total)
+    expect_equal(tools::md5sum(files), before)
+  }
   expect_equal(list.files(env), character())
 })
 
