@@ -1,26 +1,33 @@
 # How the C code is built. The including makefile sets SRC (this folder), OUT and any WARNINGS.
 #
 # A folder that varies by platform has one subfolder for each variant, and this file picks them.
-# With BACKEND=none, the result is a mixprof that only reads profiles.
+# With BACKEND=none, the result is a mixprof that only reads profiles. SYSTEM, which is then
+# linux or windows, is what it runs on.
 
 CFLAGS ?= -O2 -g
 BACKEND ?= linux
+# A variable of this name in the environment is not meant for this file.
+SYSTEM := $(if $(filter windows,$(BACKEND)),windows,linux)
 
 sources_in = $(patsubst $(SRC)/%,%,$(wildcard $(patsubst %,$(SRC)/%/*.c,$(1))))
 objects_of = $(patsubst %.c,$(OUT)/obj/$(1)/%.o,$(2))
 
 BASE_FLAGS = -std=gnu17 -D_GNU_SOURCE -I$(SRC) $(WARNINGS)
-MIXPROF := $(OUT)/bin/mixprof
+HOST_FLAGS = $(BASE_FLAGS)
+EXE :=
+RESOURCES :=
 SUPPORT := $(OUT)/lib/mixprof/viewer.html
-CORE_SOURCES := $(call sources_in,base os/posix os/linux profile report import export)
+CORE_SOURCES := $(call sources_in,base os profile report import export)
 CLI_SOURCES := $(call sources_in,cli)
 
+include $(SRC)/os/$(SYSTEM)/build.mk
 include $(SRC)/backend/$(BACKEND)/build.mk
 
+MIXPROF := $(OUT)/bin/mixprof$(EXE)
 CORE_OBJECTS := $(call objects_of,host,$(CORE_SOURCES))
 CLI_OBJECTS := $(call objects_of,host,$(CLI_SOURCES))
 
-$(MIXPROF): $(CORE_OBJECTS) $(CLI_OBJECTS)
+$(MIXPROF): $(CORE_OBJECTS) $(CLI_OBJECTS) $(RESOURCES)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(HOST_LIBS)
 

@@ -4,7 +4,7 @@
 
 #include "base/heap.h"
 
-enum { GZIP_WINDOW = MAX_WBITS + 16, LEVEL = 5, CHUNK_SIZE = 1 << 16 };
+enum { GZIP_WINDOW = MAX_WBITS + 16, LEVEL = 5, UNIX = 3, CHUNK_SIZE = 1 << 16 };
 
 static void *allocate(void *state, unsigned count, unsigned size)
 {
@@ -17,6 +17,9 @@ void gzip_append(struct text *out, const struct text *bytes)
 {
     z_stream stream = {.next_in = (Bytef *)bytes->items, .zalloc = allocate};
     deflateInit2(&stream, LEVEL, Z_DEFLATED, GZIP_WINDOW, MAX_MEM_LEVEL, Z_DEFAULT_STRATEGY);
+    /* The header names a system. With a fixed one, the bytes are the same on all. */
+    gz_header header = {.os = UNIX};
+    deflateSetHeader(&stream, &header);
     Bytef chunk[CHUNK_SIZE];
     for (int status = Z_OK; status == Z_OK;) {
         size_t left = bytes->count - stream.total_in;

@@ -51,7 +51,9 @@ void *heap_array(size_t count, size_t item_size)
 
 void *heap_resize(void *block, size_t count, size_t item_size)
 {
-    return UNTIL_ALLOCATED(reallocarray(block, MAX(count, 1), item_size));
+    size_t size;
+    bool overflows = __builtin_mul_overflow(MAX(count, 1), item_size, &size);
+    return UNTIL_ALLOCATED(overflows ? NULL : realloc(block, size));
 }
 
 char *heap_string(const char *string)

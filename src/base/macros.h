@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "base/printf_like.h"
+
 __extension__ typedef unsigned __int128 uint128;
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
@@ -13,7 +15,6 @@ __extension__ typedef unsigned __int128 uint128;
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 /* -1, 0 or 1, for qsort. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 /* The first of two to five values that is not NULL or 0, or else the last. Those after it are not
  * evaluated, so FIRST_OF(open(), read()) stops at the first error. */
@@ -46,6 +47,17 @@ static inline bool string_ends_with(const char *string, const char *suffix)
     size_t length = strlen(string);
     size_t suffix_length = strlen(suffix);
     return length >= suffix_length && string_equals(string + length - suffix_length, suffix);
+}
+
+/* Cuts `*rest` at the first of the `separators`, and returns the piece before. After the last piece
+ * `*rest` is NULL, and so is the next result. */
+static inline char *string_split(char **rest, const char *separators)
+{
+    char *piece = *rest;
+    *rest = piece ? strpbrk(piece, separators) : NULL;
+    if (*rest)
+        *(*rest)++ = '\0';
+    return piece;
 }
 
 /* Whether `word` is one of the space-separated `words`. A word that ends in `*` is a prefix. */

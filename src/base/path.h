@@ -1,7 +1,21 @@
-/* Paths as text. These functions do not look at the file system. */
+/* Paths as text. These functions do not look at the file system.
+ *
+ * The separator is "/" on every system, in memory and in a profile: C:/Users/ann/a.R. */
 #pragma once
 
 #include "base/macros.h"
+
+static inline bool path_has_drive(const char *path)
+{
+    char letter = (char)(path[0] | ' ');
+    return letter >= 'a' && letter <= 'z' && path[1] == ':' && path[2] == '/';
+}
+
+/* On any system, since a profile may be from another. */
+static inline bool path_is_absolute(const char *path)
+{
+    return path[0] == '/' || path_has_drive(path);
+}
 
 /* `path` without its last `levels` components. The caller frees it. */
 char *path_parent(const char *path, int levels);

@@ -1,20 +1,14 @@
 #include "base/text.h"
 
 #include <inttypes.h>
-#include <locale.h>
 #include <stdio.h>
-#include <wchar.h>
 
+#include "base/system.h"
 #include "base/vector.h"
 
 enum { NOT_A_CHARACTER = -1, LAST_CHARACTER = 0x10ffff };
 
 static const char ellipsis[] = "...";
-
-void text_use_utf8(void)
-{
-    setlocale(LC_CTYPE, "C.UTF-8");
-}
 
 /* Adds `size` bytes for the caller to fill. */
 static char *extend(struct text *text, size_t size)
@@ -86,17 +80,28 @@ void text_deinit(struct text *text)
 }
 
 /* Decodes the character at `string`, and returns its length. A bad byte has length 1. */
-static size_t decode(const char *string, wchar_t *character)
+static size_t decode(const char *string, int32_t *character)
 {
-    mbstate_t state = {0};
-    size_t length = mbrtowc(character, string, MB_CUR_MAX, &state);
-    if (length <= MB_CUR_MAX && *character <= LAST_CHARACTER)
-        return length;
-    *character = NOT_A_CHARACTER;
-    return 1;
+    static const int32_t least_of_length[] = {0, 0, 0x80, 0x800, 0x10000};
+    const unsigned char *bytes = (const unsigned char *)string;
+    *character = bytes[0] < 0x80 ? bytes[0] : NOT_A_CHARACTER;
+    if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
+        return 1;
+    size_t length = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
+    int32_t c = bytes[0] & (0x7f >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 1;
+        c = c << 6 | (bytes[i] & 0x3f);
+    }
+    bool is_surrogate = c >= 0xd800 && c <= 0xdfff;
+    if (c < least_of_length[length] || c > LAST_CHARACTER || is_surrogate)
+        return 1;
+    *character = c;
+    return length;
 }
 
-static bool is_control(wchar_t c)
+static bool is_control(int32_t c)
 {
     bool reorders = (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
     return c < ' ' || (c >= 0x7f && c < 0xa0) || reorders;
@@ -105,7 +110,7 @@ static bool is_control(wchar_t c)
 void text_append_printable(struct text *text, const char *string)
 {
     while (*string) {
-        wchar_t c;
+        int32_t c;
         size_t length = decode(string, &c);
         if (!is_control(c))
             text_append_bytes(text, string, length);
@@ -120,7 +125,7 @@ void text_append_printable(struct text *text, const char *string)
 void text_append_replacing(struct text *text, const char *string, char substitute)
 {
     while (*string) {
-        wchar_t c;
+        int32_t c;
         size_t length = decode(string, &c);
         text_append_bytes(text, is_control(c) ? &substitute : string, is_control(c) ? 1 : length);
         string += length;
@@ -131,7 +136,7 @@ void text_append_json(struct text *text, const char *string)
 {
     text_append(text, "\"");
     while (*string) {
-        wchar_t c;
+        int32_t c;
         size_t length = decode(string, &c);
         if (c == '"' || c == '\\')
             text_format(text, "\\%c", *string);
@@ -147,10 +152,9 @@ void text_append_json(struct text *text, const char *string)
 /* Passes over one character and returns its columns. */
 static size_t step(const char **string)
 {
-    wchar_t c;
+    int32_t c;
     *string += decode(*string, &c);
-    int width = wcwidth(c);
-    return width < 0 ? 1 : (size_t)width;
+    return c == NOT_A_CHARACTER ? 1 : character_width((uint32_t)c);
 }
 
 size_t text_width(const char *string)

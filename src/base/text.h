@@ -1,6 +1,6 @@
 /* A growable string, and what it takes to show untrusted text. A zeroed text is empty.
  *
- * Text is UTF-8, and the functions on characters need a UTF-8 LC_CTYPE: see text_use_utf8. */
+ * Text is UTF-8. Call text_use_utf8 once, before the functions on widths. */
 #pragma once
 
 #include <stdarg.h>
@@ -19,8 +19,7 @@ void text_append_bytes(struct text *text, const void *bytes, size_t size);
 void text_append(struct text *text, const char *string);
 void text_repeat(struct text *text, char character, size_t count);
 PRINTF_LIKE(2) void text_format(struct text *text, const char *format, ...);
-__attribute__((format(printf, 2, 0))) void text_vformat(struct text *text, const char *format,
-                                                        va_list arguments);
+VPRINTF_LIKE(2) void text_vformat(struct text *text, const char *format, va_list arguments);
 void text_truncate(struct text *text, size_t count);
 
 /* Never NULL. Valid until the text changes. */

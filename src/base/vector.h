@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/heap.h"
+#include "base/sort.h"
 
 #define VECTOR(type)                                                                               \
     struct {                                                                                       \
@@ -52,8 +53,7 @@ static inline void *vector_grow(void *items, size_t *capacity, size_t wanted, si
          (item) && (item) < (vector)->items + (vector)->count; (item)++)
 
 #define vector_sort(vector, compare)                                                               \
-    ((vector)->count ? qsort((vector)->items, (vector)->count, sizeof *(vector)->items, compare)   \
-                     : (void)0)
+    sort_items((vector)->items, (vector)->count, sizeof *(vector)->items, compare)
 
 #define vector_deinit(vector) (free((vector)->items), memset(vector, 0, sizeof *(vector)))
 

@@ -1,23 +1,23 @@
 #include "cli/destination.h"
 
 #include <errno.h>
-#include <sys/stat.h>
 
 #include "os/os.h"
 #include "profile/profile.h"
 
 static struct error *explain(const struct destination *destination)
 {
-    return error_failure("cannot write %s: %s", destination->path, strerror(errno));
+    return error_failure("cannot write %s: %s", destination->path, os_explain(errno));
 }
 
 struct error *destination_open(struct destination *destination, const char *path)
 {
-    struct stat status;
+    struct file_status status;
+    path = path_from_user(path);
     *destination = (struct destination){stdout, path};
     if (string_equals(path, "-"))
         return NULL;
-    if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && profile_has_signature(path))
+    if (file_status(path, &status) && status.kind == FILE_REGULAR && profile_has_signature(path))
         return error_failure("will not replace %s: it is a profile", path);
     destination->file = output_stream_open(path, &destination->stream);
     return destination->file ? NULL : explain(destination);

@@ -1,12 +1,13 @@
 #include "report/diff.h"
 
-#include <unistd.h>
+#include <strings.h>
 
 #include "cli/destination.h"
 #include "cli/reading.h"
 #include "cli/terminal.h"
 #include "cli/viewer.h"
 #include "export/html.h"
+#include "os/os.h"
 #include "profile/output_files.h"
 
 enum { DEFAULT_LIMIT = 12, LARGEST_PERCENT = 100000 };
@@ -29,9 +30,11 @@ static struct error *find_files(struct request *request, const struct operands *
     if (files->count != 0 && files->count != 2)
         return error_usage(
             "diff takes two profiles, the earlier one first, or none to compare the last two runs");
-    request->paths[BEFORE] = files->count ? files->items[BEFORE] : request->old_path;
-    request->paths[AFTER] = files->count ? files->items[AFTER] : PROFILE_DEFAULT_PATH;
-    if (files->count == 0 && access(request->old_path, F_OK) != 0)
+    request->paths[BEFORE] =
+        files->count ? path_from_user(files->items[BEFORE]) : request->old_path;
+    request->paths[AFTER] =
+        files->count ? path_from_user(files->items[AFTER]) : PROFILE_DEFAULT_PATH;
+    if (files->count == 0 && !path_exists(request->old_path))
         return error_failure("there is no %s here; it takes two runs, or the names of two profiles",
                              request->old_path);
     return NULL;

@@ -9,6 +9,7 @@
 #include "export/samples.h"
 #include "export/speedscope.h"
 #include "export/svg.h"
+#include "os/os.h"
 
 static const struct format {
     const char *name;
@@ -46,7 +47,7 @@ static struct error *prepare(const struct format *format, const char *path,
 {
     if (format->is_for_time && metric_is_memory(selection->metric))
         return error_usage("--format %s is for time, and not for memory", format->name);
-    if (format->is_binary && string_equals(path, "-") && isatty(STDOUT_FILENO))
+    if (format->is_binary && string_equals(path, "-") && terminal_is_at(STDOUT_FILENO))
         return error_usage("--format %s is not text; name a file with -o", format->name);
     selection->lists_samples = format->lists_samples;
     if (format->prepare)

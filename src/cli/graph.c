@@ -41,7 +41,7 @@ static struct error *execute(const struct command *command, char **arguments)
     double least_share = GRAPH_DEFAULT_PERCENT / 100.0;
     uint32_t count = GRAPH_DEFAULT_LIMIT;
     struct error *error = reading_parse(&reading, command, arguments, rules);
-    const char *path = FIRST_OF(output, isatty(STDOUT_FILENO) ? "profile.svg" : "-");
+    const char *path = FIRST_OF(output, terminal_is_at(STDOUT_FILENO) ? "profile.svg" : "-");
     if (!error && !picture_find(path))
         error = error_usage("-o must end in .svg, .pdf, .png or .dot, and %s does not", path);
     if (!error)
@@ -53,7 +53,7 @@ static struct error *execute(const struct command *command, char **arguments)
     if (!error) {
         struct text graph = {0};
         dot_write(&graph, reading.tree, least_share, count);
-        error = save(path, &graph, !output && isatty(STDOUT_FILENO));
+        error = save(path, &graph, !output && terminal_is_at(STDOUT_FILENO));
         text_deinit(&graph);
     }
     reading_close(&reading);

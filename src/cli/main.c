@@ -1,11 +1,9 @@
 #include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
-#include <unistd.h>
 
 #include "base/version.h"
 #include "cli/options.h"
 #include "cli/terminal.h"
+#include "os/os.h"
 
 static const struct command *const commands[] = {
     &run_command,      &attach_command, &dump_command,     &summary_command,    &report_command,
@@ -31,15 +29,6 @@ static const struct command *find_command(const char *name)
         if (string_equals(commands[i]->name, name))
             return commands[i];
     return NULL;
-}
-
-/* If a standard descriptor is closed, no file that is opened later may take its place. */
-static void hold_standard_descriptors(void)
-{
-    int fd;
-    while ((fd = open("/dev/null", O_RDONLY | O_CLOEXEC)) >= 0 && fd <= STDERR_FILENO)
-        continue;
-    close(fd);
 }
 
 static struct error *dispatch(char **arguments)
@@ -79,24 +68,25 @@ static int exit_status_of(const struct error *error, const struct command *comma
 static struct error *close_output(void)
 {
     bool has_failed = ferror(stdout);
-    if ((fclose(stdout) == 0 && !has_failed) || errno == EPIPE)
+    if ((fclose(stdout) == 0 && !has_failed) || pipe_was_closed())
         return NULL;
-    return error_failure("cannot write the output: %s", strerror(errno));
+    return error_failure("cannot write the output: %s", os_explain(errno));
 }
 
 int main(int count, char **arguments)
 {
-    hold_standard_descriptors();
+    (void)count;
+    arguments = process_begin(arguments);
     text_use_utf8();
-    if (count < 2) {
+    if (!arguments[0] || !arguments[1]) {
         print_overview(stderr);
         return EXIT_USAGE;
     }
     const struct command *command = find_command(arguments[1]);
-    /* A write past `ulimit -f` then fails as any other does. A program that is to be profiled must
-     * get the signal as the user had it. */
+    /* A program that is to be profiled must get the signal for a file that is too large as the user
+     * had it. */
     if (command && !command->runs_program)
-        signal(SIGXFSZ, SIG_IGN);
+        process_survive_size_limit();
     struct error *error = dispatch(arguments + 1);
     struct error *loss = !error || error->kind == ERROR_REGRESSION ? close_output() : NULL;
     if (loss) {

@@ -3,22 +3,29 @@
 #include "cli/options.h"
 #include "cli/terminal.h"
 #include "import/open.h"
+#include "os/os.h"
 #include "profile/output.h"
 
-static struct error *write_merged(struct writer *writer, const struct operands *files)
+static struct error *write_merged(struct writer *writer, const struct operands *given)
 {
+    struct arena arena = {0};
+    string_vector files = {0};
+    for (size_t i = 0; i < given->count; i++)
+        path_expand(path_from_user(given->items[i]), &arena, &files);
     struct merger merger = {writer};
     struct error *error = NULL;
-    for (size_t i = 0; i < files->count && !error && !writer_failure(writer); i++) {
-        terminal_progress("Merging %zu of %zu profiles", i + 1, files->count);
+    for (size_t i = 0; i < files.count && !error && !writer_failure(writer); i++) {
+        terminal_progress("Merging %zu of %zu profiles", i + 1, files.count);
         struct profile *profile = NULL;
-        error = FIRST_OF(import_open(files->items[i], &profile),
-                         merger_add(&merger, profile, files->items[i]));
+        error = FIRST_OF(import_open(files.items[i], &profile),
+                         merger_add(&merger, profile, files.items[i]));
         if (profile)
             profile_close(profile);
     }
     terminal_end_progress();
     merger_deinit(&merger);
+    vector_deinit(&files);
+    arena_deinit(&arena);
     return error;
 }
 

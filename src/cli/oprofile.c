@@ -4,6 +4,7 @@
 #include "cli/old_flags.h"
 #include "cli/reading.h"
 #include "export/legacy_reports.h"
+#include "os/os.h"
 
 static struct error *operf(const struct command *command, char **arguments)
 {
@@ -68,7 +69,7 @@ static struct error *parse_images(const struct command *command, char **argument
     for (size_t i = 0; !error && i < images.count; i++) {
         const char *image = images.items[i];
         image += string_starts_with(image, "image:") ? strlen("image:") : 0;
-        vector_push(&reading->selection.filters[FILTER_LIBRARY], path_base(image));
+        vector_push(&reading->selection.filters[FILTER_LIBRARY], path_base(path_from_user(image)));
     }
     return error;
 }

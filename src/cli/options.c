@@ -140,6 +140,10 @@ static struct error *finish_selection(struct selection *selection,
         error = option_seconds("--from", texts->from, &selection->from_ns);
     if (!error)
         error = option_seconds("--to", texts->to, &selection->to_ns);
+    vector_each (name, &selection->my_packages)
+        *name = path_from_user(*name);
+    vector_each (folder, &selection->source_paths)
+        *folder = path_from_user(*folder);
     vector_each (folder, &selection->source_paths)
         if (!error && !path_is_folder(*folder))
             error = error_usage("--source-path takes a folder, and %s is not one%s", *folder,
@@ -164,7 +168,8 @@ static struct error *explain_option(const struct command *command, int code, con
     char letter[] = {'-', (char)optopt, '\0'};
     if (optopt > 0 && optopt < FIRST_LONG_CODE)
         word = letter;
-    if (code == ':')
+    /* MinGW's getopt_long gives this code for a value that is not wanted, too. */
+    if (code == ':' && !strchr(word, '='))
         return error_usage("%s needs a value", word);
     if (optopt >= FIRST_LONG_CODE)
         return error_usage("%.*s takes no value", (int)strcspn(word, "="), word);

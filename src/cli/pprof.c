@@ -102,7 +102,7 @@ static struct error *parse(const struct command *command, char **arguments, stru
     if (files.count == 0 || files.count > 2)
         return error_usage("pprof takes one profile, after a program that it does not need; "
                            "mixprof merge joins several");
-    reading->path = files.items[files.count - 1];
+    reading->path = path_from_user(files.items[files.count - 1]);
 
     int given = 0;
     modes[LIST] = filters[FILTER_FUNCTION].count > 0;

@@ -1,9 +1,8 @@
 #include "cli/reading.h"
 
-#include <unistd.h>
-
 #include "cli/terminal.h"
 #include "import/open.h"
+#include "os/os.h"
 
 struct error *reading_parse(struct reading *reading, const struct command *command,
                             char **arguments, const struct option_rule *rules)
@@ -13,7 +12,7 @@ struct error *reading_parse(struct reading *reading, const struct command *comma
     if (!error && files.count > 1)
         return error_usage("%s reads one profile, but was given %s and %s", command->name,
                            files.items[0], files.items[1]);
-    reading->path = files.count > 0 ? files.items[0] : PROFILE_DEFAULT_PATH;
+    reading->path = files.count > 0 ? path_from_user(files.items[0]) : PROFILE_DEFAULT_PATH;
     return error;
 }
 
@@ -21,7 +20,7 @@ static struct error *explain_absence(const char *path)
 {
     char *partial = heap_format("%s.partial", path);
     struct error *error = NULL;
-    if (access(partial, F_OK) == 0)
+    if (path_exists(partial))
         error =
             error_failure("there is no %s yet, but you can read the unfinished %s", path, partial);
     else if (string_equals(path, PROFILE_DEFAULT_PATH))
@@ -37,7 +36,7 @@ static void show_progress(uint64_t samples_read)
 
 struct error *reading_count(struct reading *reading)
 {
-    struct error *error = access(reading->path, F_OK) == 0 ? NULL : explain_absence(reading->path);
+    struct error *error = path_exists(reading->path) ? NULL : explain_absence(reading->path);
     if (!error)
         error = import_open(reading->path, &reading->profile);
     if (error)

@@ -1,14 +1,12 @@
 #include "cli/terminal.h"
 
-#include <unistd.h>
-
 #include "os/os.h"
 
 enum { NARROWEST_PAGE = 40, WIDEST_PAGE = 1000 };
 
 static bool is_capable(FILE *stream)
 {
-    return isatty(fileno(stream)) && !string_equals(FIRST_OF(getenv("TERM"), "dumb"), "dumb");
+    return terminal_takes_escapes(fileno(stream));
 }
 
 struct terminal_text terminal_screen(FILE *stream, size_t width)
@@ -37,7 +35,10 @@ void terminal_remark(const char *format, ...)
     text_vformat(&remark, format, arguments);
     va_end(arguments);
     text_append_printable(&shown, text_string(&remark));
-    fprintf(stderr, "mixprof: %s\n", text_string(&shown));
+    /* In one piece, since a console of Windows' garbles a character that comes byte by byte. */
+    text_truncate(&remark, 0);
+    text_format(&remark, "mixprof: %s\n", text_string(&shown));
+    fputs(text_string(&remark), stderr);
     text_deinit(&remark);
     text_deinit(&shown);
 }

@@ -1,10 +1,10 @@
-#include <sys/stat.h>
 
 #include "cli/destination.h"
 #include "cli/reading.h"
 #include "cli/terminal.h"
 #include "cli/viewer.h"
 #include "export/html.h"
+#include "os/os.h"
 
 /* The page of a.mixprof is a.html, in the working folder. */
 static char *default_path(const char *profile_path)
@@ -18,14 +18,11 @@ static char *default_path(const char *profile_path)
 static struct error *check_replaceable(const char *path)
 {
     char head[256] = {0};
-    struct stat status;
-    if (stat(path, &status) != 0 || status.st_size == 0)
+    struct file_status status;
+    if (!file_status(path, &status) || status.size == 0)
         return NULL;
-    FILE *file = fopen(path, "re");
-    bool is_page = file && fread(head, 1, sizeof head - 1, file) > 0 &&
+    bool is_page = file_read_part(path, 0, head, sizeof head - 1) > 0 &&
                    strstr(head, "<meta name=\"generator\" content=\"mixprof\">");
-    if (file)
-        fclose(file);
     return is_page ? NULL
                    : error_failure(
                          "will not replace %s, which mixprof did not write; name the page with -o",
@@ -63,7 +60,7 @@ static struct error *write_page(struct reading *reading, struct html_request req
 
 static void show(const char *path)
 {
-    char *whole = realpath(path, NULL);
+    char *whole = path_real(path);
     if (whole && viewer_open(whole))
         terminal_remark("opening %s", whole);
     else if (whole)

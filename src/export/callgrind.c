@@ -1,5 +1,7 @@
 #include "export/callgrind.h"
 
+#include <inttypes.h>
+
 #include "base/text.h"
 #include "base/version.h"
 
@@ -136,12 +138,12 @@ static void write_costs(FILE *out, const struct costs *all)
         }
         if (cost->callee != 0) {
             write_function(&names, tree, cost->callee, true);
-            fprintf(out, "calls=%lu %u\n", MAX(cost->calls, 1),
+            fprintf(out, "calls=%" PRIu64 " %u\n", MAX(cost->calls, 1),
                     tree->index->functions.items[cost->callee].line);
         }
         /* Readers would make two functions of one that has lines in two files. */
-        fprintf(out, "%u %lu\n", cost->place.source == function->source ? cost->place.line : 0,
-                cost->amount);
+        fprintf(out, "%u %" PRIu64 "\n",
+                cost->place.source == function->source ? cost->place.line : 0, cost->amount);
     }
     table_deinit(&names.objects);
     table_deinit(&names.files);
@@ -164,7 +166,7 @@ void callgrind_write(FILE *out, const struct call_tree *tree)
     fprintf(out,
             "# callgrind format\nversion: 1\ncreator: mixprof " MIXPROF_VERSION "\ncmd: %s\n"
             "desc: Calls: one that was not counted is shown as made once\n"
-            "positions: line\nevent: %s : %s\nevents: %s\nsummary: %lu\n",
+            "positions: line\nevent: %s : %s\nevents: %s\nsummary: %" PRIu64 "\n",
             text_string(&command), event, metrics[tree->metric].title, event, tree->total.amount);
     write_costs(out, &all);
 

@@ -1,5 +1,7 @@
 #include "export/folded.h"
 
+#include <inttypes.h>
+
 #include "base/clock.h"
 
 struct line {
@@ -32,7 +34,7 @@ void folded_write(FILE *out, const struct call_tree *tree)
         uint64_t unit = metric_is_memory(tree->metric) ? 1 : NS_PER_US;
         uint64_t amount = (tree->nodes.items[node].self.amount + unit / 2) / unit;
         if (amount > 0)
-            fprintf(out, "%s %lu\n", text_string(&line.text), amount);
+            fprintf(out, "%s %" PRIu64 "\n", text_string(&line.text), amount);
     }
     text_deinit(&line.text);
     vector_deinit(&line.ends);

@@ -1,5 +1,7 @@
 #include "export/gprof.h"
 
+#include <inttypes.h>
+
 #include "base/clock.h"
 
 static const struct call_unit {
@@ -32,10 +34,10 @@ static void write_calls(struct text *out, const struct call_tree *tree, const st
     if (outer_calls(row) == 0 || row->calls.obstacle > OBSTACLE_INLINED)
         text_format(out, " %8s %8s %8s", "", "", "");
     else if (row->total.amount > 0 && row_ns_per_call(tree, row) == 0)
-        text_format(out, " %8lu %8s %8s", outer_calls(row), "", "");
+        text_format(out, " %8" PRIu64 " %8s %8s", outer_calls(row), "", "");
     else
-        text_format(out, " %8lu %8.2f %8.2f", outer_calls(row), (double)row->self.amount / divisor,
-                    (double)row->total.amount / divisor);
+        text_format(out, " %8" PRIu64 " %8.2f %8.2f", outer_calls(row),
+                    (double)row->self.amount / divisor, (double)row->total.amount / divisor);
 }
 
 void gprof_write_flat(struct text *out, const struct rows *rows)

@@ -62,7 +62,7 @@ struct terminal_text html_page(const struct html_request *request)
 void html_write_lines(struct text *json, const char *key, struct terminal_text *screen)
 {
     json_open(json, key, '[');
-    for (char *rest = screen->text.items, *line; (line = strsep(&rest, "\n"));)
+    for (char *rest = screen->text.items, *line; (line = string_split(&rest, "\n"));)
         if (line[0])
             json_string(json, NULL, line);
     json_close(json, ']');

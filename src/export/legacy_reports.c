@@ -1,5 +1,7 @@
 #include "export/legacy_reports.h"
 
+#include <inttypes.h>
+
 #include "export/folded.h"
 #include "export/sequence.h"
 #include "report/rows.h"
@@ -27,7 +29,7 @@ static void append_line(struct text *out, const char *text)
 
 static void append_total(struct text *out, const struct call_tree *tree)
 {
-    text_format(out, "Total: %lu samples\n", samples_in(tree, tree->total.amount));
+    text_format(out, "Total: %" PRIu64 " samples\n", samples_in(tree, tree->total.amount));
 }
 
 static const struct named_function *function_of(const struct call_tree *tree, const struct row *row)
@@ -48,9 +50,10 @@ void old_pprof_text(struct text *out, const struct call_tree *tree, bool by_line
         running += row->self.amount;
         if (samples_in(tree, row->total.amount) == 0)
             continue;
-        text_format(out, "%8lu %5.1f%% %5.1f%% %8lu %5.1f%% ", samples_in(tree, row->self.amount),
-                    percent(row->self.amount, whole), percent(running, whole),
-                    samples_in(tree, row->total.amount), percent(row->total.amount, whole));
+        text_format(out, "%8" PRIu64 " %5.1f%% %5.1f%% %8" PRIu64 " %5.1f%% ",
+                    samples_in(tree, row->self.amount), percent(row->self.amount, whole),
+                    percent(running, whole), samples_in(tree, row->total.amount),
+                    percent(row->total.amount, whole));
         text_append_printable(out, function_of(tree, row)->distinct_name);
         if (by_line) {
             text_append(out, " ");
@@ -72,7 +75,7 @@ static int compare_places(const void *first, const void *second)
 static void append_count(struct text *out, uint64_t count)
 {
     if (count > 0)
-        text_format(out, "%6lu ", count);
+        text_format(out, "%6" PRIu64 " ", count);
     else
         text_format(out, "%6s ", ".");
 }
@@ -96,7 +99,7 @@ static void list_routine(struct text *out, struct source_lines *sources, const s
     text_append_printable(out, function_of(tree, routine)->distinct_name);
     text_append(out, " in ");
     append_line(out, FIRST_OF(tree->profile->sources[source].path, "??"));
-    text_format(out, "%6lu %6lu Total samples (flat / cumulative)\n",
+    text_format(out, "%6" PRIu64 " %6" PRIu64 " Total samples (flat / cumulative)\n",
                 samples_in(tree, own.count ? flat : routine->self.amount),
                 samples_in(tree, routine->total.amount));
 
@@ -111,7 +114,7 @@ static void list_routine(struct text *out, struct source_lines *sources, const s
                                     : &(struct row){0};
         append_count(out, samples_in(tree, row->self.amount));
         append_count(out, samples_in(tree, row->total.amount));
-        text_format(out, "%4lu: ", line);
+        text_format(out, "%4" PRIu64 ": ", line);
         append_line(out, line <= text->count ? text->items[line - 1] : "");
     }
     vector_deinit(&own);
@@ -148,7 +151,7 @@ void old_pprof_collapsed(struct text *out, const struct call_tree *tree)
         text_truncate(&stack, 0);
         for (sequence_path(tree, node, &path); path.count > 0;)
             folded_append(&stack, call_tree_function(tree, path.items[--path.count]));
-        text_format(out, "%s %lu\n", text_string(&stack), count);
+        text_format(out, "%s %" PRIu64 "\n", text_string(&stack), count);
     }
     vector_deinit(&path);
     text_deinit(&stack);
@@ -188,9 +191,9 @@ void old_opreport(struct text *out, const struct call_tree *tree, bool by_symbol
         if (count == 0)
             continue;
         if (by_symbol)
-            text_format(out, "%-8lu %8.4f ", count, percent(row->self.amount, whole));
+            text_format(out, "%-8" PRIu64 " %8.4f ", count, percent(row->self.amount, whole));
         else
-            text_format(out, "%9lu %7.4f ", count, percent(row->self.amount, whole));
+            text_format(out, "%9" PRIu64 " %7.4f ", count, percent(row->self.amount, whole));
         if (by_symbol && shows_image)
             append_image(out, tree, function_of(tree, row));
         append_line(out, by_symbol ? function_of(tree, row)->distinct_name : row->name);
@@ -211,14 +214,16 @@ static void annotate_file(struct text *out, struct source_lines *sources, const 
         return;
     text_append(out, "/*\n * Total samples for file : \"");
     text_append_printable(out, FIRST_OF(tree->profile->sources[first->source].path, ""));
-    text_format(out, "\"\n *\n * %6lu %7.4f\n */\n\n", samples_in(tree, sum), percent(sum, whole));
+    text_format(out, "\"\n *\n * %6" PRIu64 " %7.4f\n */\n\n", samples_in(tree, sum),
+                percent(sum, whole));
     bool is_shown = !tree->profile->sources[first->source].is_foreign;
     for (size_t line = 1; is_shown && line <= text->count; line++) {
         uint64_t amount = 0;
         for (; first < end && first->line <= line; first++)
             amount += first->line == line ? first->self.amount : 0;
         if (samples_in(tree, amount) > 0)
-            text_format(out, "%6lu %7.4f :", samples_in(tree, amount), percent(amount, whole));
+            text_format(out, "%6" PRIu64 " %7.4f :", samples_in(tree, amount),
+                        percent(amount, whole));
         else
             text_format(out, "%14s :", "");
         append_line(out, text->items[line - 1]);

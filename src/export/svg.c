@@ -61,7 +61,7 @@ static bool lay_out(const struct call_tree *tree, double scale, boxes *all)
                 return false;
             vector_push(all, (struct box){i, parent.depth + 1, 0, nodes[i].total.amount});
         }
-        qsort(all->items + first, all->count - first, sizeof parent, compare_boxes);
+        sort_items(all->items + first, all->count - first, sizeof parent, compare_boxes);
         for (size_t i = first; i < all->count; parent.start += all->items[i++].amount)
             all->items[i].start = parent.start;
     }

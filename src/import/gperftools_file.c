@@ -1,5 +1,6 @@
 #include "import/gperftools_file.h"
 
+#include <inttypes.h>
 #include <limits.h>
 
 #include "base/clock.h"
@@ -71,7 +72,8 @@ static struct error *parse_records(struct cursor *input, const void *file, const
             return NULL;
         if (record.count == 0 || record.depth == 0 ||
             record.count > LONGEST_RUN_NS / run->period_ns - run->total)
-            return error_failure("%s is damaged at byte %zu: a stack of %zu frames has %lu samples",
+            return error_failure("%s is damaged at byte %zu: a stack of %zu frames has %" PRIu64
+                                 " samples",
                                  name, start, record.depth, record.count);
         while (cursor_left(&addresses) > 0)
             vector_push(&run->addresses, cursor_unsigned(&addresses, WORD));
@@ -113,7 +115,7 @@ static void parse_text(struct cursor *input, struct gperftools_run *run)
     size_t size = strnlen((const char *)input->at, cursor_left(input));
     char *rest = arena_copy(&run->paths, cursor_take(input, size), size);
     const char *build = NULL;
-    for (char *line; (line = strsep(&rest, "\r\n"));) {
+    for (char *line; (line = string_split(&rest, "\r\n"));) {
         line += strspn(line, " \t");
         if (string_starts_with(line, "build=") && strlen(line) < PATH_MAX)
             build = line + strlen("build=");
@@ -147,8 +149,8 @@ void gperftools_format(struct text *out, const struct gperftools_run *run)
     text_append_bytes(out, trailer, sizeof trailer);
     vector_each (mapping, &run->mappings)
         if (!strpbrk(mapping->path, "\r\n"))
-            text_format(out, "%08lx-%08lx r-xp %08lx 00:00 0 %s\n", mapping->start, mapping->end,
-                        mapping->offset, mapping->path);
+            text_format(out, "%08" PRIx64 "-%08" PRIx64 " r-xp %08" PRIx64 " 00:00 0 %s\n",
+                        mapping->start, mapping->end, mapping->offset, mapping->path);
     if (run->has_companion)
         text_format(out, COMPANION "%s\n", run->counts_waits ? "wall" : "cpu");
 }

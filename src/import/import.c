@@ -1,10 +1,11 @@
 #include "import/import.h"
 
+#include <inttypes.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
 #include "base/hash.h"
 #include "base/version.h"
+#include "os/os.h"
 
 /* The file names no host, so its digest stands for one: merging tells runs apart by that. */
 void import_begin_run(struct import *import, enum run_origin origin, uint64_t period_ns)
@@ -13,10 +14,9 @@ void import_begin_run(struct import *import, enum run_origin origin, uint64_t pe
     uint64_t digest = import->run_row
                           ? hash_bytes(0, import->identity, sizeof import->identity)
                           : hash_bytes(0, import->bytes.at, cursor_left(&import->bytes));
-    snprintf(import->identity, sizeof import->identity, "%016lx", digest);
-    struct tm time = {0};
-    gmtime_r(&import->modified.tv_sec, &time);
-    if (!strftime(import->started, sizeof import->started, "%FT%TZ", &time))
+    snprintf(import->identity, sizeof import->identity, "%016" PRIx64, digest);
+    const struct tm *time = gmtime(&import->modified.tv_sec);
+    if (!time || !strftime(import->started, sizeof import->started, "%Y-%m-%dT%H:%M:%SZ", time))
         import->started[0] = '\0';
 
     import->run = (struct run){path_base(import->path), import->identity,    import->started,
@@ -56,8 +56,8 @@ uint32_t import_push(struct import *import, uint32_t parent, struct frame frame)
 
 bool import_is_older(const struct import *import, const char *path)
 {
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-           FIRST_OF(COMPARE(status.st_mtim.tv_sec, import->modified.tv_sec),
-                    COMPARE(status.st_mtim.tv_nsec, import->modified.tv_nsec)) <= 0;
+    struct file_status status;
+    return file_status(path, &status) && status.kind == FILE_REGULAR &&
+           FIRST_OF(COMPARE(status.modified.tv_sec, import->modified.tv_sec),
+                    COMPARE(status.modified.tv_nsec, import->modified.tv_nsec)) <= 0;
 }

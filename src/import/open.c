@@ -1,15 +1,12 @@
 #include "import/open.h"
 
 #include <errno.h>
-#include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "base/source_path.h"
 #include "import/gperftools.h"
 #include "import/rprof.h"
 #include "import/rprof_file.h"
 #include "os/os.h"
+#include "profile/source_path.h"
 
 enum { HEAD_SIZE = 256, SIZE_LIMIT_GB = 2 };
 
@@ -35,14 +32,12 @@ static const struct other_format {
     {"\177ELF", "is a program, and not a profile"},
 };
 
-static size_t read_head(const char *path, char head[HEAD_SIZE], struct stat *status)
+static size_t read_head(const char *path, char head[HEAD_SIZE], struct file_status *status)
 {
     memset(head, 0, HEAD_SIZE);
-    FILE *file = stat(path, status) == 0 && S_ISREG(status->st_mode) ? fopen(path, "re") : NULL;
-    size_t size = file ? fread(head, 1, HEAD_SIZE - 1, file) : 0;
-    if (file)
-        fclose(file);
-    return size;
+    bool is_regular = file_status(path, status) && status->kind == FILE_REGULAR;
+    ptrdiff_t size = is_regular ? file_read_part(path, 0, head, HEAD_SIZE - 1) : 0;
+    return (size_t)MAX(size, 0);
 }
 
 /* A gperftools file names libraries, which may have come with it, and their debug information can
@@ -68,7 +63,7 @@ static struct error *convert(const struct converter *converter, struct import *i
         struct error *error =
             errno == EFBIG
                 ? error_failure("%s is too large: the limit is %d GB", import->path, SIZE_LIMIT_GB)
-                : error_failure("cannot read %s: %s", import->path, strerror(errno));
+                : error_failure("cannot read %s: %s", import->path, os_explain(errno));
         text_deinit(&bytes);
         return error;
     }
@@ -86,14 +81,14 @@ static struct error *convert(const struct converter *converter, struct import *i
 struct error *import_open(const char *path, struct profile **profile)
 {
     char head[HEAD_SIZE];
-    struct stat status;
+    struct file_status status;
     size_t size = read_head(path, head, &status);
     if (size == 0 || strncmp(head, "SQLite", MIN(size, strlen("SQLite"))) == 0)
         return profile_open(path, profile);
 
     for (size_t i = 0; i < COUNT_OF(converters); i++)
         if (converters[i].recognises(cursor_over(head, size)))
-            return convert(&converters[i], &(struct import){path, .modified = status.st_mtim},
+            return convert(&converters[i], &(struct import){path, .modified = status.modified},
                            profile);
     for (size_t i = 0; i < COUNT_OF(other_formats); i++)
         if (string_starts_with(head, other_formats[i].start))

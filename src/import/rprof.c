@@ -1,9 +1,9 @@
 #include "import/rprof.h"
 
-#include "base/source_path.h"
 #include "base/table.h"
 #include "import/rprof_file.h"
 #include "os/os.h"
+#include "profile/source_path.h"
 
 enum { SOURCE_SIZE_LIMIT = 16 << 20 };
 
@@ -27,10 +27,20 @@ static void begin_run(void *state, uint64_t interval_ns, bool has_memory)
                     "and not what each line allocated. See run --memory.");
 }
 
-/* R gives a path as the script did, and most often the profile was left in the working folder. */
-static uint32_t save_source(struct import *import, const char *path)
+/* The file does not name its system, but only on Windows does a path have backslashes as a rule. */
+static char *with_slashes(const char *given)
 {
-    char *real = realpath(import->path, NULL);
+    char *path = heap_string(given);
+    for (char *at = path; given[0] != '/' && (at = strchr(at, '\\'));)
+        *at = '/';
+    return path;
+}
+
+/* R gives a path as the script did, and most often the profile was left in the working folder. */
+static uint32_t save_source(struct import *import, const char *given)
+{
+    char *path = with_slashes(given);
+    char *real = path_real(import->path);
     char *folder = path_parent(FIRST_OF(real, ""), 1);
     char *whole = path_join(folder, path);
     struct text text = {0};
@@ -49,6 +59,7 @@ static uint32_t save_source(struct import *import, const char *path)
     free(whole);
     free(folder);
     free(real);
+    free(path);
     return row;
 }
 

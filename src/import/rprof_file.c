@@ -1,6 +1,7 @@
 #include "import/rprof_file.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 
 #include "base/clock.h"
 
@@ -240,7 +241,8 @@ struct error *rprof_parse(struct cursor input, const char *name,
 
 void rprof_format_header(struct text *out, uint64_t interval_ns)
 {
-    text_format(out, "%s%s" INTERVAL "%lu\n", options[1], options[2], interval_ns / NS_PER_US);
+    text_format(out, "%s%s" INTERVAL "%" PRIu64 "\n", options[1], options[2],
+                interval_ns / NS_PER_US);
 }
 
 void rprof_format_file(struct text *out, uint32_t number, const char *path)

@@ -3,10 +3,32 @@
 #pragma once
 
 #include <stdio.h>
+#include <time.h>
 
+#include "base/arena.h"
 #include "base/clock.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "base/vector.h"
+
+/* This process. */
+
+/* The first call of main(): readies the standard streams, and returns the arguments in UTF-8. */
+char **process_begin(char **arguments);
+
+/* Has a write past `ulimit -f` fail as any other does, and not end the process. */
+void process_survive_size_limit(void);
+
+/* Failures. */
+
+/* As strerror, for any errno that these functions set. Valid until the thread's next call. */
+const char *os_explain(int cause);
+
+/* The errno for a code of the system's own, such as SQLite reports. */
+int os_errno_of(int code);
+
+/* Whether the write that has just failed was to a pipe that nobody reads any more. */
+bool pipe_was_closed(void);
 
 /* Clocks, in nanoseconds. Signal-safe. */
 
@@ -16,6 +38,61 @@ uint64_t clock_thread_cpu(void);
 void clock_sleep(uint64_t ns);
 
 /* Files. The caller frees each path that is returned. */
+
+/* A path that the user or another program gave, in the form of base/path.h. Nobody frees it. */
+const char *path_from_user(const char *path);
+
+/* Adds the files that `path` stands for, if it has wildcards and this system's shells leave those
+ * to the program. Otherwise, or if none match, it adds `path`. */
+void path_expand(const char *path, struct arena *arena, string_vector *paths);
+
+/* The absolute path of an existing file, behind any symbolic links; or NULL. */
+char *path_real(const char *path);
+
+bool path_exists(const char *path);
+
+/* Likewise, but a symbolic link that leads nowhere counts too. */
+bool path_is_taken(const char *path);
+
+struct file_status {
+    enum { FILE_REGULAR, FILE_FOLDER, FILE_OTHER } kind;
+    uint64_t size;
+    struct timespec modified;
+};
+
+/* After a failure, the kind is FILE_OTHER. */
+bool file_status(const char *path, struct file_status *status);
+bool file_is_writable(const char *path);
+
+/* These two work on files that mixprof has open. Renaming replaces a file at `to`. Where another
+ * program's use of a file stands in the way, they wait two seconds, and then fail with ETXTBSY. */
+bool file_rename(const char *from, const char *to);
+bool file_remove(const char *path);
+
+/* It must be empty. */
+bool folder_remove(const char *path);
+
+/* Adds, in order, the paths in `folder` that may be folders, except those that start with a dot. */
+void folder_list_folders(const char *folder, struct arena *arena, string_vector *paths);
+
+/* A descriptor, or -1. It never blocks on a pipe or a device. No other program inherits it, nor any
+ * other descriptor that is made here. */
+int file_open_to_read(const char *path);
+
+bool descriptor_status(int fd, struct file_status *status);
+
+/* These two return how many bytes they have read, or -1; with ESPIPE for a pipe. */
+ptrdiff_t descriptor_read_at(int fd, uint64_t offset, void *bytes, size_t size);
+ptrdiff_t file_read_part(const char *path, uint64_t offset, void *bytes, size_t size);
+
+/* Cuts the file to nothing. */
+bool descriptor_empty(int fd);
+
+/* Another descriptor for the same open file, or -1. */
+int descriptor_copy(int fd);
+
+/* Makes the open descriptor `fd` a copy of `source`. */
+void descriptor_replace(int fd, int source);
 
 /* Replaces `contents` with a regular file of at most `limit` bytes. Fails on anything else, and
  * never blocks on a pipe or a device. */
@@ -51,7 +128,7 @@ int folder_open(const char *path);
 /* The path that an open file has now, or NULL if it has none. */
 char *path_of_descriptor(int fd);
 
-/* The path that exec would find for `program`, or NULL. */
+/* The path of `program`, from PATH unless it has a folder; or NULL. On Windows, .exe is implied. */
 char *path_find_program(const char *program);
 
 /* The folder of the files that come with mixprof: lib/mixprof, beside this program's; or NULL. */
@@ -101,18 +178,33 @@ void lock_destroy(struct lock *lock);
 
 /* The machine and its terminal. */
 
-/* As a profile names it: "linux". */
+/* As a profile names it: "linux" or "windows". */
 extern const char os_name[];
 
 char *os_host_name(void);
 
+bool terminal_is_at(int fd);
+
+/* Whether `fd` is a terminal that understands the escape sequences for colour and erasing. */
+bool terminal_takes_escapes(int fd);
+
 /* Fails unless `fd` is a terminal that knows its size. */
 bool terminal_size(int fd, size_t *columns, size_t *rows);
+
+/* POSIX's extended regular expressions. */
+
+/* NULL if `text` is not valid, with the reason in `cause`. */
+struct regex *regex_create(const char *text, char *cause, size_t cause_size);
+bool regex_matches(struct regex *regex, const char *string);
+void regex_destroy(struct regex *regex);
 
 /* Other programs. `arguments` end with NULL, and the first is looked for on PATH. */
 
 /* Starts one that outlives this process, with nothing for input and output. */
 bool program_start_detached(char *const *arguments);
+
+/* Opens a document with the program that the user's desktop has for it. Fails if there is none. */
+bool desktop_open(const char *path);
 
 /* Runs one with `text` for its input, and replaces that with its output. Fails unless it does well,
  * and with ETIMEDOUT if it takes over five minutes. */

@@ -1,5 +1,6 @@
 #include "profile/attachments.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <zlib.h>
 
@@ -75,19 +76,19 @@ static struct error *check_row(const struct profile *profile, enum attachment ki
     const struct attachment_schema *schema = &attachment_schema[kind];
     int64_t id = sqlite3_column_int64(select, SELECTED_ID);
     if (id <= seen->last_id || id > profile->counts[schema->owner])
-        return scan_refuse(profile, "%s %ld belongs to no %s", schema->name, id,
+        return scan_refuse(profile, "%s %" PRId64 " belongs to no %s", schema->name, id,
                            profile_schema[schema->owner].name);
     bool has_size = sqlite3_column_type(select, SELECTED_SIZE) == SQLITE_INTEGER;
     struct packed packed = read_packed(select);
     if (!has_size || !is_possible(kind, packed))
-        return scan_refuse(profile, "%s %ld has a size that is not from 0 to %d MB", schema->name,
-                           id, size_limits_mb[kind]);
+        return scan_refuse(profile, "%s %" PRId64 " has a size that is not from 0 to %d MB",
+                           schema->name, id, size_limits_mb[kind]);
     *seen = (struct totals){id, seen->packed + packed.size, seen->whole + packed.whole_size};
     if (seen->whole > ALLOWANCE + PACKING_LIMIT * seen->packed)
         return scan_refuse(profile, "table %s unpacks to over %d times its size", schema->name,
                            PACKING_LIMIT);
     if (!unpack(packed, NULL))
-        return scan_refuse(profile, "%s %ld does not unpack to its size", schema->name, id);
+        return scan_refuse(profile, "%s %" PRId64 " does not unpack to its size", schema->name, id);
     return NULL;
 }
 

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/heap.h"
 #include "os/os.h"
@@ -12,7 +11,8 @@
 int connection_open(const char *path, int flags, sqlite3 **connection)
 {
     /* Some builds of SQLite would take a name that starts with "file:" for a URI. */
-    char *plain = path ? heap_format("%s%s", path[0] == '/' ? "" : "./", path) : heap_string("");
+    char *plain =
+        path ? heap_format("%s%s", path_is_absolute(path) ? "" : "./", path) : heap_string("");
     int status = sqlite3_open_v2(plain, connection, flags | SQLITE_OPEN_NOMUTEX,
                                  path && file_lacks_locks(path) ? "unix-none" : NULL);
     free(plain);
@@ -32,7 +32,7 @@ static int distrust(sqlite3 *connection)
 
 char *connection_journal_path(const char *path)
 {
-    char *real = realpath(path, NULL);
+    char *real = path_real(path);
     char *journal = heap_format("%s-journal", FIRST_OF(real, path));
     free(real);
     return journal;
@@ -40,8 +40,8 @@ char *connection_journal_path(const char *path)
 
 static bool copy_file(const char *from, const char *to)
 {
-    FILE *input = fopen(from, "re");
-    FILE *output = input ? fopen(to, "we") : NULL;
+    FILE *input = fopen(from, "rb");
+    FILE *output = input ? fopen(to, "wb") : NULL;
     char chunk[BUFSIZ];
     for (size_t size; output && (size = fread(chunk, 1, sizeof chunk, input)) > 0;)
         fwrite(chunk, 1, size, output);
@@ -68,9 +68,9 @@ static int open_copy(const char *path, const char *journal, sqlite3 **connection
                           distrust(*connection),
                           sqlite3_exec(*connection, "PRAGMA user_version", NULL, NULL, NULL));
     int cause = errno;
-    unlink(copy_journal);
-    unlink(copy);
-    rmdir(folder);
+    file_remove(copy_journal);
+    file_remove(copy);
+    folder_remove(folder);
     free(copy_journal);
     free(copy);
     free(folder);
@@ -96,7 +96,7 @@ int connection_open_to_read(const char *path, sqlite3 **connection)
         FIRST_OF(connection_open(path, SQLITE_OPEN_READONLY, connection), distrust(*connection));
     uint64_t deadline = clock_now() + COMMIT_WAIT_NS;
     while (status == SQLITE_OK &&
-           (lacks_locks ? access(journal, F_OK) == 0 : has_unlocked_journal(*connection))) {
+           (lacks_locks ? path_exists(journal) : has_unlocked_journal(*connection))) {
         if (clock_now() >= deadline) {
             sqlite3_close(*connection);
             *connection = NULL;

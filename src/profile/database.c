@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "os/os.h"
 #include "profile/connection.h"
 
 enum {
@@ -19,10 +20,12 @@ static bool check(struct database *database, int status)
     database->status = status;
     database->cause = status == SQLITE_FULL ? ENOSPC : 0;
     if (status == SQLITE_IOERR || status == SQLITE_CANTOPEN)
-        database->cause = sqlite3_system_errno(database->connection);
-    if (status == SQLITE_IOERR && database->cause == 0)
-        sqlite3_file_control(database->connection, "main", SQLITE_FCNTL_LAST_ERRNO,
-                             &database->cause);
+        database->cause = os_errno_of(sqlite3_system_errno(database->connection));
+    int code = 0;
+    if (status == SQLITE_IOERR && database->cause == 0 &&
+        sqlite3_file_control(database->connection, "main", SQLITE_FCNTL_LAST_ERRNO, &code) ==
+            SQLITE_OK)
+        database->cause = os_errno_of(code);
     return false;
 }
 
@@ -218,7 +221,7 @@ bool database_copy(struct database *database, const char *path)
 
 const char *database_failure(const struct database *database)
 {
-    return database->cause != 0 ? strerror(database->cause) : sqlite3_errstr(database->status);
+    return database->cause != 0 ? os_explain(database->cause) : sqlite3_errstr(database->status);
 }
 
 /* Nothing is written here, so nothing can be lost. */

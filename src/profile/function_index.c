@@ -1,5 +1,7 @@
 #include "profile/function_index.h"
 
+#include <inttypes.h>
+
 #include "profile/redaction.h"
 
 static const char *const runtime_names[RUNTIME_END] = {
@@ -30,7 +32,7 @@ static const char *invent_name(struct function_index *index, const struct profil
         return "<unknown code>";
     if (function->address == 0)
         return arena_format(&index->arena, "%s+<unknown>", library);
-    return arena_format(&index->arena, "%s+0x%lx", library, function->address);
+    return arena_format(&index->arena, "%s+0x%" PRIx64, library, function->address);
 }
 
 static struct named_function name_function(struct function_index *index,

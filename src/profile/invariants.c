@@ -1,5 +1,7 @@
 #include "profile/invariants.h"
 
+#include <inttypes.h>
+
 #define FIELD(row, field) #field, offsetof(struct row, field)
 
 struct field {
@@ -110,7 +112,7 @@ static uint64_t amount_in(const void *row, const struct field *field)
 static const char *refuse_amount(struct row_checker *checker, const struct field *field,
                                  uint64_t amount)
 {
-    text_format(&checker->fault, "has an impossible %s of %ld", field->name, (int64_t)amount);
+    text_format(&checker->fault, "has an impossible %s of %" PRId64, field->name, (int64_t)amount);
     return text_string(&checker->fault);
 }
 

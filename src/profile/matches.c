@@ -1,7 +1,8 @@
 #include "profile/matches.h"
 
 #include <ctype.h>
-#include <regex.h>
+
+#include "os/os.h"
 
 enum { SPELLING_LIMIT = 3, SUGGESTIONS = 3, SUGGESTED_LENGTH = 64, PATTERN_LIMIT = 4096 };
 
@@ -62,14 +63,14 @@ static bool is_named(const char *spelling, const char *text)
 
 /* Marks the candidates that match `expression`, or without one equal `text`, and counts them. */
 static size_t mark(const candidate_vector *candidates, enum filter filter, const char *text,
-                   const regex_t *expression)
+                   struct regex *expression)
 {
     size_t count = 0;
     vector_each (candidate, candidates)
         for (size_t i = 0; i < SPELLING_LIMIT - (expression != NULL); i++) {
             const char *spelling = candidate->spellings[i];
-            if (spelling && (expression ? regexec(expression, spelling, 0, NULL, 0) == 0
-                                        : is_named(spelling, text))) {
+            if (spelling &&
+                (expression ? regex_matches(expression, spelling) : is_named(spelling, text))) {
                 *candidate->found |= FILTER_BIT(filter);
                 count++;
             }
@@ -83,16 +84,13 @@ static struct error *mark_matches(const candidate_vector *candidates, enum filte
     if (strlen(pattern) > PATTERN_LIMIT)
         return error_usage("--%s: a pattern can have at most %d bytes", filter_names[filter],
                            PATTERN_LIMIT);
-    regex_t expression;
-    int status = regcomp(&expression, pattern, REG_EXTENDED | REG_NOSUB);
-    if (status != 0) {
-        char cause[128];
-        regerror(status, &expression, cause, sizeof cause);
+    char cause[128];
+    struct regex *expression = regex_create(pattern, cause, sizeof cause);
+    if (!expression)
         return error_usage("--%s '%s' is neither a name in this profile nor a valid pattern: %s",
                            filter_names[filter], pattern, cause);
-    }
-    *count = mark(candidates, filter, pattern, &expression);
-    regfree(&expression);
+    *count = mark(candidates, filter, pattern, expression);
+    regex_destroy(expression);
     return NULL;
 }
 

@@ -1,5 +1,7 @@
 #include "profile/merge.h"
 
+#include <inttypes.h>
+
 struct copy {
     const struct profile *profile;
     const struct excerpt *excerpt;
@@ -14,8 +16,8 @@ static struct error *check_runs(struct merger *merger, const struct profile *pro
 {
     for (uint32_t i = 1; i <= profile->counts[TABLE_RUN]; i++) {
         const struct run *run = &profile->runs[i];
-        char *key = heap_format("%s/%s/%lu", FIRST_OF(run->host, ""), FIRST_OF(run->started, ""),
-                                run->elapsed_ns);
+        char *key = heap_format("%s/%s/%" PRIu64, FIRST_OF(run->host, ""),
+                                FIRST_OF(run->started, ""), run->elapsed_ns);
         const char **first =
             vector_at(&merger->run_paths, table_intern_string(&merger->runs, key, NULL));
         free(key);

@@ -46,8 +46,8 @@ struct run {
     enum memory_mode memory;
     const char *counted; /* the patterns for counting calls, one a line */
     enum run_origin origin;
-    uint64_t period_ns; /* what a sample stands for, in a run that has one rate; else 0 */
-    const char *system; /* "linux"; NULL, as is the next, if another profiler's file does not say */
+    uint64_t period_ns;       /* what a sample stands for, in a run that has one rate; else 0 */
+    const char *system;       /* "linux" or "windows"; NULL, as is the next, in an imported file */
     const char *architecture; /* "x86_64" */
 };
 

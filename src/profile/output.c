@@ -1,8 +1,6 @@
 #include "profile/output.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -18,10 +16,16 @@ enum {
     COPY_REST_FACTOR = 10,
 };
 
-static void release(struct output *output)
+/* Windows may not rename or delete a file while SQLite has it open. */
+static void close_writer(struct output *output)
 {
     if (output->writer)
         writer_destroy(output->writer);
+    output->writer = NULL;
+}
+
+static void release(struct output *output)
+{
     close(output->file);
     close(output->folder);
     char *strings[] = {output->remark, output->given_path, output->given_folder,
@@ -33,7 +37,8 @@ static void release(struct output *output)
 
 static char *path_in(const struct output *output, const char *folder, const char *suffix)
 {
-    return heap_format("%s/%s%s", folder, path_base(output->given_path), suffix);
+    return heap_format("%s%s%s%s", folder, string_ends_with(folder, "/") ? "" : "/",
+                       path_base(output->given_path), suffix);
 }
 
 static struct error *explain_claim(const char *path, int cause)
@@ -41,17 +46,18 @@ static struct error *explain_claim(const char *path, int cause)
     if (cause == EBUSY)
         return error_failure("another mixprof is writing %s; choose another name with -o", path);
     return error_failure("cannot write %s: %s", path,
-                         cause == ENOENT ? "there is no such folder" : strerror(cause));
+                         cause == ENOENT ? "there is no such folder" : os_explain(cause));
 }
 
 struct error *output_claim(struct output *output, const char *path)
 {
+    path = path_from_user(path);
     *output = (struct output){.given_path = heap_string(path), .folder = -1, .file = -1};
     struct error *error =
         path[0] ? output_check_replaceable(path) : error_usage("-o needs a file name");
     char *folder = heap_format("%.*s.", (int)(path_base(path) - path), path);
     if (!error && ((output->folder = folder_open(folder)) < 0 ||
-                   !(output->given_folder = realpath(folder, NULL)) ||
+                   !(output->given_folder = path_real(folder)) ||
                    (output->file = claim_partial(path, &output->remark)) < 0))
         error = explain_claim(path, errno);
     free(folder);
@@ -79,7 +85,7 @@ static void remove_partial(const struct output *output)
     char *path = path_in(output, FIRST_OF(folder, output->given_folder), PARTIAL_SUFFIX);
     if (folder && file_has_path(output->file, path)) {
         remove_journal(path);
-        unlink(path);
+        file_remove(path);
     }
     free(path);
     free(folder);
@@ -92,7 +98,7 @@ static bool switch_to(struct output *output, const char *folder, const char *par
         return fail(output, writer_failure(output->writer));
     if (!file_has_path(output->file, partial_path)) {
         remove_partial(output);
-        dup3(fd, output->file, O_CLOEXEC);
+        descriptor_replace(output->file, fd);
     }
     close(output->folder);
     output->folder = folder_open(folder);
@@ -106,14 +112,14 @@ static bool replace_with_copy(struct output *output, const char *folder, const c
 {
     char *copy_path = heap_format("%s-copy", partial_path);
     int copy = file_open_locked(copy_path);
-    bool is_done = (copy >= 0 && ftruncate(copy, 0) == 0) || fail(output, strerror(errno));
+    bool is_done = (copy >= 0 && descriptor_empty(copy)) || fail(output, os_explain(errno));
     is_done = is_done && (writer_copy(output->writer, copy_path) ||
                           fail(output, writer_failure(output->writer)));
     if (is_done)
         remove_journal(partial_path);
-    is_done = is_done && (rename(copy_path, partial_path) == 0 || fail(output, strerror(errno)));
+    is_done = is_done && (file_rename(copy_path, partial_path) || fail(output, os_explain(errno)));
     if (!is_done && copy >= 0)
-        unlink(copy_path);
+        file_remove(copy_path);
     is_done = is_done && switch_to(output, folder, partial_path, copy);
     close(copy);
     free(copy_path);
@@ -133,9 +139,9 @@ static bool settle_in(struct output *output, const char *folder)
         int claim = claim_partial(path, &output->remark);
         is_done = claim >= 0
                       ? replace_with_copy(output, folder, partial_path)
-                      : fail(output, errno == ENOENT ? "its folder is gone" : strerror(errno));
+                      : fail(output, errno == ENOENT ? "its folder is gone" : os_explain(errno));
         if (!is_done && file_has_path(claim, partial_path))
-            unlink(partial_path);
+            file_remove(partial_path);
         close(claim);
     }
     free(partial_path);
@@ -183,7 +189,7 @@ bool output_commit(struct output *output, bool is_urgent)
 static bool commit_patiently(struct output *output)
 {
     for (int i = 1; !output_commit(output, true); i++) {
-        if (i == LAST_COMMIT_TRIES || string_equals(output->failure, strerror(EFBIG)))
+        if (i == LAST_COMMIT_TRIES || string_equals(output->failure, os_explain(EFBIG)))
             return false;
         clock_sleep(RETRY_INTERVAL_NS);
     }
@@ -195,7 +201,7 @@ static bool commit_patiently(struct output *output)
 static bool commit_elsewhere(struct output *output)
 {
     struct output original = *output;
-    original.file = fcntl(output->file, F_DUPFD_CLOEXEC, 0);
+    original.file = descriptor_copy(output->file);
     bool is_saved = false;
     char *folder = original.file >= 0 ? folder_make_temporary() : NULL;
     if (folder) {
@@ -205,8 +211,8 @@ static bool commit_elsewhere(struct output *output)
         close(is_saved ? original.folder : output->folder);
         if (!is_saved) {
             output->folder = original.folder;
-            dup3(original.file, output->file, O_CLOEXEC);
-            rmdir(folder);
+            descriptor_replace(output->file, original.file);
+            folder_remove(folder);
         }
     }
     close(original.file);
@@ -223,9 +229,9 @@ static struct error *rename_partial(const struct output *output, char **saved_pa
     char *old_path = output_old_path(path);
     /* The program may have made a file of that name meanwhile. */
     struct error *error = output_check_replaceable(path);
-    if (!error && ((profile_has_signature(path) && rename(path, old_path) != 0) ||
-                   rename(partial_path, path) != 0))
-        error = error_failure("cannot replace %s: %s", output->given_path, strerror(errno));
+    if (!error && ((profile_has_signature(path) && !file_rename(path, old_path)) ||
+                   !file_rename(partial_path, path)))
+        error = error_failure("cannot replace %s: %s", output->given_path, os_explain(errno));
     *saved_path = heap_string(error                                             ? partial_path
                               : file_has_path(output->file, output->given_path) ? output->given_path
                                                                                 : path);
@@ -242,6 +248,7 @@ struct error *output_publish(struct output *output, struct output_result *result
         error = error_failure("cannot write %s: %s", output->given_path, output->failure);
         result->is_whole = commit_elsewhere(output);
     }
+    close_writer(output);
     if (result->is_whole) {
         struct error *refusal = rename_partial(output, &result->path);
         error_destroy(error ? refusal : NULL);
@@ -261,6 +268,7 @@ struct error *output_publish(struct output *output, struct output_result *result
 
 void output_discard(struct output *output)
 {
+    close_writer(output);
     if (output->file >= 0)
         remove_partial(output);
     release(output);
@@ -271,6 +279,7 @@ struct error *output_finish(struct output *output, struct error *error)
     char *path = NULL;
     if (!error && !output_commit(output, true))
         error = error_failure("cannot write %s: %s", output->given_path, output->failure);
+    close_writer(output);
     error = FIRST_OF(error, rename_partial(output, &path));
     free(path);
     output_discard(output);

@@ -1,9 +1,7 @@
 #include "profile/output_files.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/heap.h"
@@ -49,25 +47,27 @@ char *output_expand(const char *pattern)
 /* A slip such as `-o analysis.R` must not cost anyone a file. */
 static struct error *check_replaceable(const char *path)
 {
-    struct stat status;
-    if (stat(path, &status) != 0)
+    struct file_status status;
+    if (!file_status(path, &status))
         return NULL;
-    if (S_ISDIR(status.st_mode))
+    if (status.kind == FILE_FOLDER)
         return error_failure("cannot write %s: it is a folder", path);
-    if (!S_ISREG(status.st_mode))
+    if (status.kind != FILE_REGULAR)
         return error_failure("cannot write %s: it is not a regular file", path);
-    if (status.st_size > 0 && !profile_has_signature(path))
-        return error_failure("will not replace %s: it is not a mixprof profile", path);
-    if (access(path, W_OK) != 0)
-        return error_failure("cannot write %s: %s", path, strerror(errno));
+    errno = 0;
+    if (status.size > 0 && !profile_has_signature(path))
+        return error_failure("will not replace %s: %s", path,
+                             errno == ETXTBSY ? os_explain(errno) : "it is not a mixprof profile");
+    if (!file_is_writable(path))
+        return error_failure("cannot write %s: %s", path, os_explain(errno));
     return NULL;
 }
 
 struct error *output_check_replaceable(const char *path)
 {
     char *old_path = output_old_path(path);
-    struct error *error = FIRST_OF(check_replaceable(path),
-                                   (access(path, F_OK) == 0 ? check_replaceable(old_path) : NULL));
+    struct error *error =
+        FIRST_OF(check_replaceable(path), (path_exists(path) ? check_replaceable(old_path) : NULL));
     free(old_path);
     return error;
 }
@@ -75,7 +75,7 @@ struct error *output_check_replaceable(const char *path)
 void remove_journal(const char *path)
 {
     char *journal = heap_format("%s" JOURNAL_SUFFIX, path);
-    unlink(journal);
+    file_remove(journal);
     free(journal);
 }
 
@@ -86,7 +86,7 @@ static char *find_unfinished_path(const char *path)
         char *word = number > 1 ? heap_format("unfinished-%d", number) : heap_string("unfinished");
         char *candidate = path_with_word(path, word);
         free(word);
-        if (lstat(candidate, &(struct stat){0}) != 0)
+        if (!path_is_taken(candidate))
             return candidate;
         free(candidate);
     }
@@ -104,7 +104,7 @@ static bool set_aside(const char *path, const char *partial_path, char **remark)
     char *journal = heap_format("%s" JOURNAL_SUFFIX, partial_path);
     char *kept_journal = heap_format("%s" JOURNAL_SUFFIX, kept);
     bool is_kept =
-        (rename(journal, kept_journal) == 0 || errno == ENOENT) && rename(partial_path, kept) == 0;
+        (file_rename(journal, kept_journal) || errno == ENOENT) && file_rename(partial_path, kept);
     if (is_kept && !*remark)
         *remark = heap_format("%s was left by a run that did not finish; it is now %s",
                               partial_path, kept);
@@ -120,9 +120,9 @@ int claim_partial(const char *path, char **remark)
     int fd = -1;
     for (int i = 0; i < CLAIM_TRIES && (fd = file_open_locked(partial_path)) >= 0; i++) {
         /* The run that held the lock may have renamed the file just before letting go. */
-        struct stat status;
-        bool is_named = file_has_path(fd, partial_path) && fstat(fd, &status) == 0;
-        if (is_named && status.st_size == 0) {
+        struct file_status status;
+        bool is_named = file_has_path(fd, partial_path) && descriptor_status(fd, &status);
+        if (is_named && status.size == 0) {
             remove_journal(partial_path);
             break;
         }

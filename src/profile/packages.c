@@ -73,10 +73,10 @@ char *package_of(const char *root, const char *path)
     char *package = installed ? heap_string(path_base(installed)) : NULL;
     free(installed);
     char *folder = path_parent(path, 1);
+    const char *name = path_base(path);
     if (!package && string_starts_with(path_base(folder), "pkgload") &&
-        string_ends_with(path, ".so"))
-        package =
-            heap_format("%.*s", (int)(strlen(path_base(path)) - strlen(".so")), path_base(path));
+        (string_ends_with(name, ".so") || string_ends_with(name, ".dll")))
+        package = heap_format("%.*s", (int)(strrchr(name, '.') - name), name);
     free(folder);
     return package;
 }

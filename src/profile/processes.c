@@ -35,8 +35,8 @@ struct process_role *processes_find_roles(const struct profile *profile)
     for (uint32_t i = 1; i <= profile->counts[TABLE_PROCESS]; i++)
         if (profile->processes[i].is_sampled)
             vector_push(&order, i);
-    qsort_r(order.items, order.count, sizeof *order.items, compare_starts,
-            (void *)profile->processes);
+    sort_with(order.items, order.count, sizeof *order.items, compare_starts,
+              (void *)profile->processes);
     find_launchers(profile, &order, roles, run_has_r);
     vector_each (row, &order) {
         const struct process *process = &profile->processes[*row];

@@ -1,12 +1,11 @@
 #include "profile/profile.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include <inttypes.h>
 
 #include "base/rates.h"
 #include "base/vector.h"
+#include "os/os.h"
 #include "profile/attachments.h"
 #include "profile/connection.h"
 #include "profile/scan.h"
@@ -39,18 +38,10 @@ static uint32_t big_endian(const uint8_t *bytes, size_t size)
 #define BIG_ENDIAN_FIELD(field) big_endian(field, sizeof(field))
 
 /* How much of the header was read, or -1 with errno. */
-static ssize_t read_header(const char *path, struct header *header, off_t *file_size)
+static ptrdiff_t read_header(const char *path, struct header *header)
 {
     memset(header, 0, sizeof *header);
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    struct stat status;
-    ssize_t size = fd >= 0 && fstat(fd, &status) == 0 ? pread(fd, header, sizeof *header, 0) : -1;
-    *file_size = size >= 0 ? status.st_size : 0;
-    int cause = errno;
-    if (fd >= 0)
-        close(fd);
-    errno = cause;
-    return size;
+    return file_read_part(path, 0, header, sizeof *header);
 }
 
 static bool is_signed(const struct header *header)
@@ -62,8 +53,7 @@ static bool is_signed(const struct header *header)
 bool profile_has_signature(const char *path)
 {
     struct header header;
-    off_t file_size;
-    return read_header(path, &header, &file_size) > 0 && is_signed(&header);
+    return read_header(path, &header) > 0 && is_signed(&header);
 }
 
 /* A journal that ends as it starts names a "super-journal", a file that SQLite deletes once it has
@@ -72,24 +62,21 @@ static bool is_plain_journal(const char *path)
 {
     static const unsigned char mark[] = {0xd9, 0xd5, 0x05, 0xf9, 0x20, 0xa1, 0x63, 0xd7};
     char end[sizeof mark];
-    struct stat status;
-    if (stat(path, &status) != 0)
+    struct file_status status;
+    if (!file_status(path, &status))
         return true;
-    int fd = S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
-    bool names_another =
-        fd >= 0 && status.st_size > (off_t)sizeof end &&
-        pread(fd, end, sizeof end, status.st_size - (off_t)sizeof end) == sizeof end &&
-        memcmp(end, mark, sizeof mark) == 0;
-    if (fd >= 0)
-        close(fd);
-    return S_ISREG(status.st_mode) && !names_another;
+    if (status.kind != FILE_REGULAR)
+        return false;
+    return status.size <= sizeof end ||
+           file_read_part(path, status.size - sizeof end, end, sizeof end) != sizeof end ||
+           memcmp(end, mark, sizeof mark) != 0;
 }
 
 /* A journal means that a commit was interrupted, which SQLite will undo. */
 static struct error *check_journal(const char *path, bool *has_journal)
 {
     char *journal = connection_journal_path(path);
-    *has_journal = access(journal, F_OK) == 0;
+    *has_journal = path_exists(journal);
     struct error *error =
         is_plain_journal(journal)
             ? NULL
@@ -101,16 +88,16 @@ static struct error *check_journal(const char *path, bool *has_journal)
 static struct error *check_header(const char *path)
 {
     struct header header;
-    off_t file_size;
-    ssize_t size = read_header(path, &header, &file_size);
-    if (size < 0)
+    struct file_status file;
+    ptrdiff_t size = read_header(path, &header);
+    if (size < 0 || !file_status(path, &file))
         return error_failure("cannot read %s: %s", path,
-                             errno == ESPIPE ? "it is not a regular file" : strerror(errno));
+                             errno == ESPIPE ? "it is not a regular file" : os_explain(errno));
     if (size == 0)
         return error_failure("%s is empty, so it is not a mixprof profile", path);
     if ((size_t)size < sizeof header &&
         memcmp(header.magic, sqlite_magic, MIN((size_t)size, sizeof sqlite_magic)) == 0)
-        return error_failure("%s is cut short: it has only %zd bytes", path, size);
+        return error_failure("%s is cut short: it has only %td bytes", path, size);
     if (!is_signed(&header))
         return error_failure("%s is not a mixprof profile", path);
     if (BIG_ENDIAN_FIELD(header.user_version) > PROFILE_FORMAT_VERSION)
@@ -121,11 +108,11 @@ static struct error *check_header(const char *path)
     struct error *error = check_journal(path, &has_journal);
     if (error)
         return error;
-    long long expected =
-        (long long)BIG_ENDIAN_FIELD(header.page_size) * BIG_ENDIAN_FIELD(header.format_count);
-    if (!has_journal && file_size < expected)
-        return error_failure("%s is cut short: it has %lld of its %lld bytes", path,
-                             (long long)file_size, expected);
+    uint64_t expected =
+        (uint64_t)BIG_ENDIAN_FIELD(header.page_size) * BIG_ENDIAN_FIELD(header.format_count);
+    if (!has_journal && file.size < expected)
+        return error_failure("%s is cut short: it has %" PRIu64 " of its %" PRIu64 " bytes", path,
+                             file.size, expected);
     return NULL;
 }
 
@@ -197,7 +184,7 @@ struct error *profile_open(const char *path, struct profile **result)
     if (!database)
         return error_failure(
             "cannot read %s: it is in the middle of a write, and no copy could be made (%s)", path,
-            strerror(errno));
+            os_explain(errno));
     struct profile *profile = create(database, path);
     profile->owns_database = true;
     error = status == SQLITE_OK ? FIRST_OF(load(profile), attachments_check(profile))
@@ -229,6 +216,11 @@ enum memory_mode profile_memory_mode(const struct profile *profile)
     for (uint32_t i = 1; i <= profile->counts[TABLE_RUN] && mode != MEMORY_SAMPLED; i++)
         mode = FIRST_OF(profile->runs[i].memory, mode);
     return mode;
+}
+
+bool run_is_on_windows(const struct run *run)
+{
+    return run->system && string_equals(run->system, "windows");
 }
 
 uint64_t run_look_interval(const struct run *run)

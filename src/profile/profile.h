@@ -79,3 +79,6 @@ uint64_t run_look_interval(const struct run *run);
 
 /* The least exact mode of the runs that recorded memory; MEMORY_OFF if none did. */
 enum memory_mode profile_memory_mode(const struct profile *profile);
+
+/* Whether it was recorded there, wherever it is read. */
+bool run_is_on_windows(const struct run *run);

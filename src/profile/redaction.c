@@ -1,5 +1,7 @@
 #include "profile/redaction.h"
 
+#include "base/path.h"
+
 static const char *first_word(struct arena *arena, const char *command)
 {
     return command ? arena_copy(arena, command, strcspn(command, " \t\n")) : NULL;
@@ -14,7 +16,7 @@ static const char *name_run(struct arena *arena, const struct profile *profile,
         return run->origin == RUN_RPROF ? "Rprof profile" : "gperftools profile";
     const char *word = path_base(FIRST_OF(first_word(arena, run->command), ""));
     for (uint32_t i = 1; i <= profile->counts[TABLE_SOURCE]; i++)
-        if (profile->sources[i].path[0] == '/' &&
+        if (path_is_absolute(profile->sources[i].path) &&
             string_equals(path_base(profile->sources[i].path), word))
             return word;
     return run->r_version ? "R program" : "Program";

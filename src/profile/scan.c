@@ -1,5 +1,7 @@
 #include "profile/scan.h"
 
+#include <inttypes.h>
+
 #include "base/heap.h"
 #include "profile/invariants.h"
 #include "profile/structure.h"
@@ -95,13 +97,14 @@ static struct error *read_row(struct scan *scan, sqlite3_value **values)
 {
     const struct table_schema *schema = scan->schema;
     if ((uint64_t)sqlite3_value_int64(values[0]) != ++scan->count)
-        return scan_refuse(scan->profile, "%s %lu is missing", schema->name, scan->count);
+        return scan_refuse(scan->profile, "%s %" PRIu64 " is missing", schema->name, scan->count);
     for (size_t i = 0; i < schema->column_count; i++)
         if (!read_column(scan, &schema->columns[i], values[i + 1]))
-            return scan_refuse(scan->profile, "%s %lu has a wrong %s", schema->name, scan->count,
-                               schema->columns[i].name);
+            return scan_refuse(scan->profile, "%s %" PRIu64 " has a wrong %s", schema->name,
+                               scan->count, schema->columns[i].name);
     const char *fault = row_checker_check(&scan->checker, scan->row);
-    return fault ? scan_refuse(scan->profile, "%s %lu %s", schema->name, scan->count, fault) : NULL;
+    return fault ? scan_refuse(scan->profile, "%s %" PRIu64 " %s", schema->name, scan->count, fault)
+                 : NULL;
 }
 
 static void take_row(sqlite3_context *context, int count, sqlite3_value **values)

@@ -272,7 +272,7 @@ static struct error *explain_no_file(const struct rows *lines, const char *path)
 static void find_files(const struct rows *lines, const char *path, id_vector *sources)
 {
     const struct profile *profile = lines->tree->profile;
-    char *tidy = path_join("", path);
+    char *tidy = path_join("", path_from_user(path));
     bool *is_listed = heap_array(profile->counts[TABLE_SOURCE] + 1, sizeof *is_listed);
     for (int pass = 0; pass < 2 && sources->count == 0; pass++)
         vector_each (row, &lines->list) {

@@ -1,5 +1,7 @@
 #include "report/assembly.h"
 
+#include <inttypes.h>
+
 #include "report/disassembly.h"
 
 enum { CONTEXT_INSTRUCTIONS = 3, COLD_DIVISOR = 100 };
@@ -77,7 +79,7 @@ static void add_instruction(struct terminal_text *screen, struct source_lines *s
     const char *callee = sum->callee ? tree->index->functions.items[sum->callee].name : NULL;
     GRID_ROW(grid, sum->self ? format_percent(screen, sum->self, tree->total.amount, 1) : "",
              sum->total ? format_percent(screen, sum->total, tree->total.amount, 1) : "",
-             arena_format(&screen->scratch, "%lx", instruction->address),
+             arena_format(&screen->scratch, "%" PRIx64, instruction->address),
              sum->place.line ? arena_format(&screen->scratch, "%u", sum->place.line) : "",
              arena_format(&screen->scratch, "%s%s%s", instruction->text, callee ? "  # " : "",
                           FIRST_OF(callee, "")));

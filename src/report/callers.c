@@ -1,5 +1,7 @@
 #include "report/callers.h"
 
+#include <inttypes.h>
+
 #include "base/clock.h"
 #include "report/calls.h"
 #include "report/counted.h"
@@ -72,8 +74,8 @@ static const char *called_of(const struct sheet *sheet, const struct edge *edge)
     if (edge->calls == 0)
         return "";
     if (edge->caller == edge->callee)
-        return arena_format(&sheet->screen->scratch, " %lu", edge->calls);
-    return arena_format(&sheet->screen->scratch, " %lu/%lu", edge->calls,
+        return arena_format(&sheet->screen->scratch, " %" PRIu64, edge->calls);
+    return arena_format(&sheet->screen->scratch, " %" PRIu64 "/%" PRIu64, edge->calls,
                         calls.count - calls.recursive);
 }
 
@@ -82,9 +84,9 @@ static const char *own_called_of(const struct sheet *sheet, struct function_call
     struct arena *scratch = &sheet->screen->scratch;
     if (calls.count == 0)
         return counted_calls(sheet->screen, calls);
-    return arena_format(scratch, " %s%lu%s", calls.obstacle ? ">=" : "",
+    return arena_format(scratch, " %s%" PRIu64 "%s", calls.obstacle ? ">=" : "",
                         calls.count - calls.recursive,
-                        calls.recursive ? arena_format(scratch, "+%lu", calls.recursive) : "");
+                        calls.recursive ? arena_format(scratch, "+%" PRIu64, calls.recursive) : "");
 }
 
 /* As in gprof, the heaviest are next to the function itself. The slight ones share a line, unless

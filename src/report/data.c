@@ -1,5 +1,7 @@
 #include "report/data.h"
 
+#include <inttypes.h>
+
 #include "base/clock.h"
 
 static void write_value(struct text *out, enum data_format format, const struct field *field)
@@ -18,7 +20,7 @@ static void write_value(struct text *out, enum data_format format, const struct 
     else if (field->type == FIELD_FLAG)
         text_append(out, field->number ? "true" : "false");
     else
-        text_format(out, "%lu", field->number);
+        text_format(out, "%" PRIu64, field->number);
 }
 
 void data_start(struct text *out, const char *by, enum metric metric)

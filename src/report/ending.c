@@ -1,7 +1,6 @@
 #include "report/ending.h"
 
-#include <signal.h>
-
+#include "report/exit_codes.h"
 #include "report/source_lines.h"
 
 enum { INNER_FRAMES = 8, OUTER_FRAMES = 3 };
@@ -17,9 +16,10 @@ static void write_status(struct terminal_text *screen, const struct profile *pro
         print_paragraph(screen, "%u of them failed.", failures);
     else if (run->exit_signal != 0)
         print_paragraph(screen, "It was ended by signal %u (%s).", run->exit_signal,
-                        strsignal((int)run->exit_signal));
+                        exit_describe_signal(&screen->scratch, run, run->exit_signal));
     else if (run->exit_status != 0)
-        print_paragraph(screen, "It ended with exit status %u.", run->exit_status);
+        print_paragraph(screen, "It ended with exit status %s.",
+                        exit_describe_status(&screen->scratch, run));
 }
 
 /* A program's own handler for the fault may raise the signal again. Its frames are above the
@@ -49,7 +49,10 @@ static void write_crash(struct terminal_text *screen, const struct call_tree *tr
     print_blank_line(screen);
     print_heading(screen, "Process %u crashed%s (%s); innermost first:", process->pid,
                   thread->is_main ? "" : " in another thread",
-                  process->crash_signal ? strsignal((int)process->crash_signal) : "by a signal");
+                  process->crash_signal
+                      ? exit_describe_signal(&screen->scratch, &profile->runs[process->run],
+                                             process->crash_signal)
+                      : "by a signal");
     struct grid grid = {"slsc", "  ", .lacks_heading = true};
     size_t count = folder.frames.count;
     for (size_t i = 0; i < count; i++) {

@@ -327,7 +327,8 @@ static void find_in_time(struct terminal_text *screen, const struct call_tree *t
         if (!knows_copies || rules[i].find != find_copies)
             apply(screen, &evidence, &rules[i], work, found);
     if (found->count > first)
-        qsort(found->items + first, found->count - first, sizeof *found->items, compare_findings);
+        sort_items(found->items + first, found->count - first, sizeof *found->items,
+                   compare_findings);
     source_lines_deinit(&evidence.sources);
     free(evidence.ancestry);
 }

@@ -1,8 +1,7 @@
 #include "report/memory.h"
 
-#include <signal.h>
-
 #include "base/clock.h"
+#include "report/exit_codes.h"
 #include "report/hot_lines.h"
 #include "report/listing.h"
 
@@ -69,7 +68,7 @@ static void add_lines(struct terminal_text *screen, struct grid *grid, const str
                       const struct part *part)
 {
     bool was_killed =
-        tree->profile->runs[1].exit_signal == SIGKILL || !profile_is_finished(tree->profile);
+        tree->profile->runs[1].exit_signal == LINUX_SIGKILL || !profile_is_finished(tree->profile);
     size_t limit =
         part->metric == METRIC_PEAK && was_killed ? LINES_OF_A_KILLED_JOB : part->line_limit;
     struct source_lines sources = {tree};

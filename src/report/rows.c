@@ -204,7 +204,7 @@ void rows_init(struct rows *rows, const struct call_tree *tree, enum grouping gr
     if (grouping == BY_FUNCTION && tree->totals->counts.were_asked_for)
         add_calls(&adder);
     if (rows->list.count > 0)
-        qsort_r(rows->list.items, rows->list.count, sizeof(struct row), compare_rows, &order);
+        sort_with(rows->list.items, rows->list.count, sizeof(struct row), compare_rows, &order);
     table_deinit(&adder.keys);
     vector_deinit(&adder.depths);
 }

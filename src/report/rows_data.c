@@ -1,5 +1,7 @@
 #include "report/rows_data.h"
 
+#include <inttypes.h>
+
 static struct fields fields_of(const struct rows *rows, const struct row *row)
 {
     const struct named_function *function = &rows->tree->index->functions.items[row->function];
@@ -37,7 +39,8 @@ void rows_write_totals(struct text *out, const struct call_tree *tree)
 {
     data_add(out, field_amount("total", tree->metric, tree->total.amount));
     data_add(out, field_amount("standard_error", tree->metric, weight_error(tree->total)));
-    text_format(out, "\n \"samples\": %lu, \"complete\": %.6f, \"named\": %.6f, \"kept\": %.6f,",
+    text_format(out,
+                "\n \"samples\": %" PRIu64 ", \"complete\": %.6f, \"named\": %.6f, \"kept\": %.6f,",
                 tree->total.samples, share(tree->complete_samples, tree->total.samples),
                 share(tree->named_samples, tree->total.samples),
                 share(tree->total.amount, tree->total.amount + tree->unselected));

@@ -1,6 +1,6 @@
 #include "report/source_lines.h"
 
-#include "base/source_path.h"
+#include "profile/source_path.h"
 #include "report/source_search.h"
 
 /* A line costs far more memory than the byte that it may take in a file. */
@@ -23,7 +23,7 @@ static void split_lines(struct arena *arena, struct text *text, string_vector *l
     if (rest && string_starts_with(rest, byte_order_mark))
         rest += strlen(byte_order_mark);
     struct text shown = {0};
-    for (const char *line; (line = strsep(&rest, "\n")) && (rest || line[0]);) {
+    for (const char *line; (line = string_split(&rest, "\n")) && (rest || line[0]);) {
         text_truncate(&shown, 0);
         for (; *line; line++)
             if (*line == '\t')

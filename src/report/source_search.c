@@ -1,45 +1,36 @@
 #include "report/source_search.h"
 
-#include <dirent.h>
-#include <limits.h>
-#include <unistd.h>
+#include <strings.h>
 
-#include "base/source_path.h"
+#include "base/system.h"
 #include "os/os.h"
 #include "profile/packages.h"
+#include "profile/source_path.h"
 
-enum { SOURCE_SIZE_LIMIT = 16 << 20, PACKAGE_DEPTH = 4 };
-
-static void add_folders(struct arena *arena, const char *folder, string_vector *all)
-{
-    vector_push(all, folder);
-    struct dirent **entries;
-    int count = scandir(folder, &entries, NULL, alphasort);
-    for (int i = 0; i < count; i++) {
-        if (entries[i]->d_name[0] != '.' && entries[i]->d_type != DT_REG)
-            vector_push(all, arena_format(arena, "%s/%s", folder, entries[i]->d_name));
-        free(entries[i]);
-    }
-    if (count >= 0)
-        free(entries);
-}
+enum { SOURCE_SIZE_LIMIT = 16 << 20, PACKAGE_DEPTH = 4, PATH_LIMIT = 4096 };
 
 void source_search(const struct profile *profile, uint32_t source, const string_vector *folders,
                    struct arena *arena, string_vector *paths)
 {
     string_vector all = {0};
-    vector_each (folder, folders)
-        add_folders(arena, *folder, &all);
+    vector_each (folder, folders) {
+        vector_push(&all, *folder);
+        folder_list_folders(*folder, arena, &all);
+    }
     /* A profile may come from anyone, and must not lead outside the folders, or to what is no
      * source. */
     const char *ending = profile->sources[source].path;
-    ending = strlen(ending) < PATH_MAX ? ending : "";
+    ending = strlen(ending) < PATH_LIMIT ? ending : "";
+    /* To Windows, a backslash is a separator, and a colon ends a drive or starts a hidden stream.
+     */
+    while (has_windows_paths && strpbrk(ending, "\\:"))
+        ending = strpbrk(ending, "\\:") + 1;
     while (strstr(ending, "../"))
         ending = strstr(ending, "../") + strlen("../");
     for (ending += strspn(ending, "/"); *ending; ending += strspn(ending, "/")) {
         vector_each (folder, &all) {
             char *path = heap_format("%s/%s", *folder, ending);
-            if (access(path, R_OK) == 0 && source_path_is_code(path))
+            if (path_exists(path) && source_path_is_code(path))
                 vector_push(paths, arena_string(arena, path));
             free(path);
         }
@@ -56,7 +47,7 @@ bool source_read(const char *path, struct text *text)
 /* The version of the package whose sources hold `path`, or NULL. The caller frees it. */
 static char *version_around(const char *path)
 {
-    char *whole = realpath(path, NULL);
+    char *whole = path_real(path);
     char *version = NULL;
     for (int levels = 1; whole && !version && levels <= PACKAGE_DEPTH; levels++) {
         char *folder = path_parent(whole, levels);
@@ -65,6 +56,14 @@ static char *version_around(const char *path)
     }
     free(whole);
     return version;
+}
+
+static bool contains_in_any_case(const char *line, const char *name)
+{
+    for (size_t length = strlen(name); *line; line++)
+        if (strncasecmp(line, name, length) == 0)
+            return true;
+    return false;
 }
 
 /* The compiler records the line of a function's name. A macro may have made the name, or the
@@ -76,11 +75,11 @@ static bool is_misplaced(const struct function *function, const string_vector *l
         name = scope + strlen("::");
     if (function->kind != FUNCTION_NATIVE || function->line == 0 || !name[0] ||
         strpbrk(name, "{(<[ ~") || string_starts_with(name, "operator") ||
-        strcasestr(lines->items[function->line - 1], name) ||
+        contains_in_any_case(lines->items[function->line - 1], name) ||
         strstr(lines->items[function->line - 1], "omp "))
         return false;
     vector_each (line, lines)
-        if (strcasestr(*line, name))
+        if (contains_in_any_case(*line, name))
             return true;
     return false;
 }

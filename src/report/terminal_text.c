@@ -92,7 +92,7 @@ void print_paragraph(struct terminal_text *screen, const char *format, ...)
     char *rest = (char *)format_printable(screen, format, arguments);
     va_end(arguments);
     string_vector words = {0};
-    for (char *word; (word = strsep(&rest, " "));)
+    for (char *word; (word = string_split(&rest, " "));)
         vector_push(&words, format_plain_spaces(screen, word));
     flow(screen, &words, " ", 0);
     vector_deinit(&words);
@@ -112,7 +112,8 @@ void print_hanging(struct terminal_text *screen, const char *label, const char *
     int width = (int)strlen(label);
     struct terminal_text wrapped = {screen->width - strlen(label)};
     print_paragraph(&wrapped, "%s", text);
-    for (char *rest = wrapped.text.items, *line; (line = strsep(&rest, "\n")) && rest; label = "")
+    for (char *rest = wrapped.text.items, *line; (line = string_split(&rest, "\n")) && rest;
+         label = "")
         text_format(&screen->text, "%-*s%s\n", width, label, line);
     terminal_text_deinit(&wrapped);
 }

@@ -56,7 +56,7 @@ static void offer_callers(struct lister *lister, uint32_t first, uint32_t end, u
         is_sorted &= i == first || climbers[i - 1].function <= climbers[i].function;
     }
     if (!is_sorted)
-        qsort(climbers + first, end - first, sizeof *climbers, compare_climbers);
+        sort_items(climbers + first, end - first, sizeof *climbers, compare_climbers);
     while (first < end) {
         struct pending group = {{climbers[first].function, depth}, first, first};
         for (; group.end < end && climbers[group.end].function == group.node.function;
@@ -87,8 +87,8 @@ static void expand(struct lister *lister, enum tree_direction direction, uint32_
     else
         offer_callers(lister, first, end, depth);
     if (lister->pending.count > before)
-        qsort(lister->pending.items + before, lister->pending.count - before,
-              sizeof(struct pending), compare_pending);
+        sort_items(lister->pending.items + before, lister->pending.count - before,
+                   sizeof(struct pending), compare_pending);
 }
 
 void tree_find(const struct call_tree *tree, enum tree_direction direction, double least_share,

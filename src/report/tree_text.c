@@ -53,7 +53,7 @@ static void wrap_chain(struct terminal_text *wrapped, const struct call_tree *tr
 static void write_entry(struct terminal_text *screen, const char *figures, const char *branch,
                         const char *below, char *lines)
 {
-    for (char *line; (line = strsep(&lines, "\n")) && lines; figures = NULL)
+    for (char *line; (line = string_split(&lines, "\n")) && lines; figures = NULL)
         text_format(&screen->text, "%-*s%s%s\n", FIGURES_WIDTH, FIRST_OF(figures, ""),
                     figures ? branch : below, line + (figures ? LIST_INDENT : 0));
 }

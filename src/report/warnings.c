@@ -1,5 +1,6 @@
 #include "report/warnings.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "base/clock.h"
@@ -167,7 +168,7 @@ static void find_shortage(struct warner warner, const struct call_tree *tree, ui
     if (run->origin == RUN_AGENT && warner.screen->speaks_r) {
         remedy = "min_time" NO_BREAK_SPACE "=" NO_BREAK_SPACE "1 repeats the work for a second";
     } else if (run->origin == RUN_AGENT) {
-        count = arena_format(scratch, " (%lu outside start-up and loading)", work_samples);
+        count = arena_format(scratch, " (%" PRIu64 " outside start-up and loading)", work_samples);
         remedy =
             arena_format(scratch, "repeat the work in a loop for a second or more%s",
                          run->perf == PERF_REFUSED ? ", or see `mixprof doctor` for a higher rate"

@@ -1,3 +1,4 @@
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -8,40 +9,109 @@
 #include "base/heap.h"
 #include "os/os.h"
 
-enum { CHUNK_SIZE = 16 * 1024, LINK_LIMIT = 40 };
+enum { LINK_LIMIT = 40 };
 
-static bool read_to_end(int fd, size_t limit, struct text *contents)
+const char *path_from_user(const char *path)
 {
-    struct stat status;
-    if (fstat(fd, &status) != 0)
-        return false;
-    if (!S_ISREG(status.st_mode)) {
-        errno = S_ISDIR(status.st_mode) ? EISDIR : EINVAL;
-        return false;
-    }
-    /* Files in /proc claim to be empty, so the size is only good for refusing. */
-    while ((size_t)status.st_size <= limit && contents->count <= limit) {
-        char chunk[CHUNK_SIZE];
-        ssize_t size = read(fd, chunk, sizeof chunk);
-        if (size <= 0)
-            return size == 0;
-        text_append_bytes(contents, chunk, (size_t)size);
-    }
-    errno = EFBIG;
-    return false;
+    return path;
 }
 
-bool file_read(const char *path, size_t limit, struct text *contents)
+void path_expand(const char *path, struct arena *arena, string_vector *paths)
 {
-    text_truncate(contents, 0);
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0)
-        return false;
-    bool done = read_to_end(fd, limit, contents);
-    int cause = errno;
-    close(fd);
-    errno = cause;
-    return done;
+    (void)arena;
+    vector_push(paths, path);
+}
+
+char *path_real(const char *path)
+{
+    return realpath(path, NULL);
+}
+
+bool path_is_taken(const char *path)
+{
+    return lstat(path, &(struct stat){0}) == 0;
+}
+
+static struct file_status status_of(const struct stat *file)
+{
+    return (struct file_status){S_ISREG(file->st_mode)   ? FILE_REGULAR
+                                : S_ISDIR(file->st_mode) ? FILE_FOLDER
+                                                         : FILE_OTHER,
+                                (uint64_t)file->st_size, file->st_mtim};
+}
+
+bool file_status(const char *path, struct file_status *status)
+{
+    struct stat file = {0};
+    bool is_known = stat(path, &file) == 0;
+    *status = status_of(&file);
+    return is_known;
+}
+
+bool descriptor_status(int fd, struct file_status *status)
+{
+    struct stat file = {0};
+    bool is_known = fstat(fd, &file) == 0;
+    *status = status_of(&file);
+    return is_known;
+}
+
+bool file_is_writable(const char *path)
+{
+    return access(path, W_OK) == 0;
+}
+
+bool file_rename(const char *from, const char *to)
+{
+    return rename(from, to) == 0;
+}
+
+bool file_remove(const char *path)
+{
+    return unlink(path) == 0;
+}
+
+bool folder_remove(const char *path)
+{
+    return rmdir(path) == 0;
+}
+
+void folder_list_folders(const char *folder, struct arena *arena, string_vector *paths)
+{
+    struct dirent **entries;
+    int count = scandir(folder, &entries, NULL, alphasort);
+    for (int i = 0; i < count; i++) {
+        if (entries[i]->d_name[0] != '.' && entries[i]->d_type != DT_REG)
+            vector_push(paths, arena_format(arena, "%s/%s", folder, entries[i]->d_name));
+        free(entries[i]);
+    }
+    if (count >= 0)
+        free(entries);
+}
+
+int file_open_to_read(const char *path)
+{
+    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
+ptrdiff_t descriptor_read_at(int fd, uint64_t offset, void *bytes, size_t size)
+{
+    return pread(fd, bytes, size, (off_t)offset);
+}
+
+bool descriptor_empty(int fd)
+{
+    return ftruncate(fd, 0) == 0;
+}
+
+int descriptor_copy(int fd)
+{
+    return fcntl(fd, F_DUPFD_CLOEXEC, 0);
+}
+
+void descriptor_replace(int fd, int source)
+{
+    dup3(source, fd, O_CLOEXEC);
 }
 
 /* The system would take a link's absolute target from this process's root. */
@@ -75,22 +145,6 @@ char *path_in_root(const char *root, const char *path)
     return text_release(&found);
 }
 
-bool path_exists_in(const char *root, const char *path)
-{
-    char *own = path_in_root(root, path);
-    bool exists = access(own, F_OK) == 0;
-    free(own);
-    return exists;
-}
-
-bool file_read_in(const char *root, const char *path, size_t limit, struct text *contents)
-{
-    char *own = path_in_root(root, path);
-    bool is_read = file_read(own, limit, contents);
-    free(own);
-    return is_read;
-}
-
 char *folder_make_temporary(void)
 {
     const char *temporary = getenv("TMPDIR");
@@ -100,19 +154,6 @@ char *folder_make_temporary(void)
         return folder;
     free(folder);
     return NULL;
-}
-
-bool file_read_number(const char *path, long *number)
-{
-    struct text contents = {0};
-    bool found = file_read(path, CHUNK_SIZE, &contents);
-    if (found) {
-        char *end;
-        *number = strtol(text_string(&contents), &end, 10);
-        found = end != text_string(&contents);
-    }
-    text_deinit(&contents);
-    return found;
 }
 
 char *path_find_program(const char *program)
@@ -131,12 +172,6 @@ char *path_find_program(const char *program)
         if (*folders == '\0')
             return NULL;
     }
-}
-
-bool path_is_folder(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
 bool file_has_path(int fd, const char *path)

@@ -1,5 +1,7 @@
+#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include "base/heap.h"
 #include "os/os.h"
@@ -9,6 +11,16 @@ char *os_host_name(void)
     struct utsname machine = {0};
     uname(&machine);
     return heap_string(machine.nodename);
+}
+
+bool terminal_is_at(int fd)
+{
+    return isatty(fd);
+}
+
+bool terminal_takes_escapes(int fd)
+{
+    return isatty(fd) && !string_equals(FIRST_OF(getenv("TERM"), "dumb"), "dumb");
 }
 
 bool terminal_size(int fd, size_t *columns, size_t *rows)

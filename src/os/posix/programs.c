@@ -48,6 +48,12 @@ bool program_start_detached(char *const *arguments)
     return start(arguments, (int[]){NOTHING, NOTHING, NOTHING}, true, environ) != 0;
 }
 
+bool desktop_open(const char *path)
+{
+    bool has_desktop = *FIRST_OF(getenv("DISPLAY"), "") || *FIRST_OF(getenv("WAYLAND_DISPLAY"), "");
+    return has_desktop && program_start_detached((char *[]){"xdg-open", (char *)path, NULL});
+}
+
 static bool await_success(pid_t pid)
 {
     int status = 0;

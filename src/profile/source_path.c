@@ -1,9 +1,10 @@
-#include "base/source_path.h"
+#include "profile/source_path.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 
 #include "base/heap.h"
+#include "os/os.h"
 
 /* In lower case. .Rprofile is not among them, since people keep keys in it. */
 static const char r_extensions[] = "r s q rmd rmarkdown qmd rnw snw rhtml rtex rrst";
@@ -38,7 +39,7 @@ static bool has_code_name(const char *path)
 
 static bool passes_by_both_names(const char *path, bool (*has_name)(const char *path))
 {
-    char *real = has_name(path) ? realpath(path, NULL) : NULL;
+    char *real = has_name(path) ? path_real(path) : NULL;
     bool passes = has_name(FIRST_OF(real, path));
     free(real);
     return passes;

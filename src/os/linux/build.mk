@@ -1,0 +1,4 @@
+# What Linux adds to every build.
+
+HOST_LIBS = -lsqlite3 -lz -lpthread -lm
+CORE_SOURCES += $(call sources_in,base/posix os/posix os/linux)

@@ -1,0 +1,36 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "os/os.h"
+
+/* If a standard descriptor is closed, no file that is opened later may take its place. */
+char **process_begin(char **arguments)
+{
+    int fd;
+    while ((fd = open("/dev/null", O_RDONLY | O_CLOEXEC)) >= 0 && fd <= STDERR_FILENO)
+        continue;
+    close(fd);
+    return arguments;
+}
+
+void process_survive_size_limit(void)
+{
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+bool pipe_was_closed(void)
+{
+    return errno == EPIPE;
+}
+
+const char *os_explain(int cause)
+{
+    return strerror(cause);
+}
+
+int os_errno_of(int code)
+{
+    return code;
+}

@@ -1,0 +1,63 @@
+/* This process, and the machine that it runs on. */
+#include <fcntl.h>
+#include <io.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/heap.h"
+#include "os/os.h"
+#include "os/windows/console.h"
+#include "os/windows/wide.h"
+
+/* It needs windows.h before it. */
+#include <shellapi.h>
+
+enum { HOST_NAME_LIMIT = 256 };
+
+const char os_name[] = "windows";
+
+char *os_host_name(void)
+{
+    wchar_t name[HOST_NAME_LIMIT];
+    DWORD count = HOST_NAME_LIMIT;
+    return wide_to_utf8(GetComputerNameExW(ComputerNameDnsHostname, name, &count) ? name : L"");
+}
+
+/* Without this, the C library ends the process at a call such as close(-1), in place of failing. */
+static void let_call_fail(const wchar_t *expression, const wchar_t *function, const wchar_t *file,
+                          unsigned line, uintptr_t reserved)
+{
+    (void)expression, (void)function, (void)file, (void)line, (void)reserved;
+}
+
+/* The arguments of main() are in the code page, which is UTF-8 only from Windows 10 version 1903.
+ */
+static char **read_arguments(void)
+{
+    int count;
+    wchar_t **wide;
+    while (!(wide = CommandLineToArgvW(GetCommandLineW(), &count)))
+        heap_make_room();
+    char **arguments = heap_array((size_t)count + 1, sizeof *arguments);
+    for (int i = 0; i < count; i++)
+        arguments[i] = wide_to_utf8(wide[i]);
+    LocalFree(wide);
+    return arguments;
+}
+
+/* The C library keeps the standard descriptors taken, even if they have no handles. */
+char **process_begin(char **arguments)
+{
+    (void)arguments;
+    _set_invalid_parameter_handler(let_call_fail);
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+        if (!terminal_is_at(fd))
+            _setmode(fd, _O_BINARY);
+    console_prepare();
+    return read_arguments();
+}
+
+/* Windows has no such limit. */
+void process_survive_size_limit(void)
+{
+}
