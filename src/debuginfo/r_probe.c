@@ -2,7 +2,6 @@
 
 #include "arch/arch.h"
 #include "profile/packages.h"
-#include "unwind/unwind.h"
 
 enum {
     WORD = sizeof(uint64_t),
@@ -49,12 +48,16 @@ struct error *r_probe_internals(struct object *object, const char *version,
                    &(struct code_observer){.store = note_copy, .context = variables});
     uint64_t srcref = object_export(object, r_export_names[R_EXPORT_SRCREF]);
 
+    bool saves_srcref = false;
+    for (size_t i = 0; i < CONTEXT_WORDS; i++)
+        saves_srcref |= srcref != 0 && variables[i] == srcref;
+
     /* A version that the table knows is trusted even where the code cannot be followed. */
     const struct r_layout *chosen = NULL;
     for (const struct r_layout *layout = r_layouts; layout < r_layouts + r_layout_count; layout++) {
         uint64_t copied = variables[layout->srcref / WORD];
         bool is_listed = number >= layout->first_version && number <= layout->last_version;
-        if (copied ? copied == srcref : is_listed)
+        if (copied || saves_srcref ? copied == srcref : is_listed)
             chosen = layout;
     }
     if (!chosen)
@@ -62,8 +65,10 @@ struct error *r_probe_internals(struct object *object, const char *version,
                              version ? version : "in this process");
     *internals = (struct r_internals){
         .layout = *chosen,
-        .bytecode = variables[R_CONTEXT_BYTECODE / WORD],
-        .bytecode_pc = variables[R_CONTEXT_BYTECODE_PC / WORD],
+        .bytecode =
+            FIRST_OF(variables[R_CONTEXT_BYTECODE / WORD], object_export(object, "R_BCbody")),
+        .bytecode_pc =
+            FIRST_OF(variables[R_CONTEXT_BYTECODE_PC / WORD], object_export(object, "R_BCpc")),
         .promises = variables[chosen->promises / WORD],
     };
     return NULL;
@@ -93,20 +98,6 @@ uint64_t r_probe_collector(struct object *object)
 uint64_t r_probe_duplicator(struct object *object)
 {
     return first_callee(object, "Rf_duplicate");
-}
-
-void r_probe_vector_allocator(struct object *object, struct patch *patch)
-{
-    struct branch_analysis analysis;
-    branch_analysis_init(&analysis, object, unwind_is_function_start);
-    struct analysed_function *function =
-        branch_analysis_find(&analysis, object_export(object, "Rf_allocVector3"));
-    if (function) {
-        function->is_wanted = function->is_entry = true;
-        branch_analysis_run(&analysis);
-        branch_analysis_plan(&analysis, function, patch);
-    }
-    branch_analysis_deinit(&analysis);
 }
 
 struct routine_search {

@@ -6,9 +6,10 @@
 #include "base/guest.h"
 
 const struct r_layout r_layouts[] = {
-    {R_VERSION_NUMBER(4, 0), R_VERSION_NUMBER(4, 3), .promises = 0x158, .srcref = 0x170},
-    {R_VERSION_NUMBER(4, 4), R_VERSION_NUMBER(4, 6), .relative_pc = 0x148, .promises = 0x160,
-     .srcref = 0x180},
+    {R_VERSION_NUMBER(4, 0), R_VERSION_NUMBER(4, 3), .promises = R_CONTEXT_BODY + 0x80,
+     .srcref = R_CONTEXT_BODY + 0x98},
+    {R_VERSION_NUMBER(4, 4), R_VERSION_NUMBER(4, 6), .relative_pc = R_CONTEXT_BODY + 0x70,
+     .promises = R_CONTEXT_BODY + 0x88, .srcref = R_CONTEXT_BODY + 0xa8},
 };
 
 const size_t r_layout_count = COUNT_OF(r_layouts);

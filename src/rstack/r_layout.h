@@ -1,24 +1,27 @@
 /* Where R keeps what the walker reads. Signal-safe.
  *
- * None of this is in R's API. The offsets are those of RCNTXT in R's src/include/Defn.h, for
- * x86-64 with glibc's 200-byte jmp_buf. */
+ * None of this is in R's API. The offsets are those of RCNTXT in R's src/include/Defn.h. Most
+ * of its fields follow a sigjmp_buf, whose size depends on the platform. */
 #pragma once
 
 #include <stddef.h>
 #include <stdint.h>
 
+#include "arch/arch.h"
+
 /* The start of a context is the same in every supported R. */
 enum r_context_offset {
     R_CONTEXT_NEXT = 0x0,
     R_CONTEXT_FLAGS = 0x8,
-    R_CONTEXT_PROTECT_TOP = 0xd8,
-    R_CONTEXT_ARGUMENTS = 0xe0,
-    R_CONTEXT_FUNCTION = 0xe8,
-    R_CONTEXT_CALLER_ENVIRONMENT = 0xf0,
-    R_CONTEXT_CALL = 0xf8,
-    R_CONTEXT_ENVIRONMENT = 0x100,
-    R_CONTEXT_BYTECODE = 0x138,
-    R_CONTEXT_BYTECODE_PC = 0x140,
+    R_CONTEXT_BODY = 0x10 + SIGNAL_JUMP_BUFFER_SIZE,
+    R_CONTEXT_PROTECT_TOP = R_CONTEXT_BODY,
+    R_CONTEXT_ARGUMENTS = R_CONTEXT_BODY + 0x8,
+    R_CONTEXT_FUNCTION = R_CONTEXT_BODY + 0x10,
+    R_CONTEXT_CALLER_ENVIRONMENT = R_CONTEXT_BODY + 0x18,
+    R_CONTEXT_CALL = R_CONTEXT_BODY + 0x20,
+    R_CONTEXT_ENVIRONMENT = R_CONTEXT_BODY + 0x28,
+    R_CONTEXT_BYTECODE = R_CONTEXT_BODY + 0x60,
+    R_CONTEXT_BYTECODE_PC = R_CONTEXT_BODY + 0x68,
 };
 
 enum { R_CONTEXT_IS_FUNCTION = 4, R_CONTEXT_IS_BUILTIN = 64 };

@@ -10,6 +10,8 @@ enum machine_register {
     REGISTER_RBX = 3,
     /* OpenBLAS's kernels keep their entry stack pointer here, above a scratch area. */
     REGISTER_SCRATCH_TOP = REGISTER_RBX,
+    REGISTER_RSI = 4,
+    REGISTER_RDI = 5,
     REGISTER_FP = 6,
     REGISTER_SP = 7,
     REGISTER_R12 = 12,
@@ -31,6 +33,14 @@ enum {
     /* Bytes below the stack pointer that a function may use. */
     RED_ZONE = 128,
 };
+
+/* Of a sigjmp_buf. Windows has none, so R adds a signal mask to its jmp_buf, which is aligned to 16
+ * bytes: see R's psignal.h. */
+#ifdef _WIN32
+enum { SIGNAL_JUMP_BUFFER_SIZE = 272 };
+#else
+enum { SIGNAL_JUMP_BUFFER_SIZE = 200 };
+#endif
 
 static const uint8_t callee_saved_registers[CALLEE_SAVED_COUNT] = {
     REGISTER_RBX, REGISTER_FP, REGISTER_R12, REGISTER_R13, REGISTER_R14, REGISTER_R15};

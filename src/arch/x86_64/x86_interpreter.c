@@ -1,12 +1,12 @@
 /* An abstract interpreter of x86-64 code: see arch_interpret in arch/arch.h. */
 #include "arch/x86_64/disassembler.h"
+#include "arch/x86_64/values.h"
 
 enum {
     WORD = sizeof(uint64_t),
     LANES = 4,
     GENERAL_COUNT = 16,
     VECTOR_COUNT = 16,
-    SPILL_LIMIT = 32,
     INSTRUCTION_LIMIT = 4000,
     NO_REGISTER = -1,
 };
@@ -39,16 +39,10 @@ struct lanes {
 };
 
 struct interpreter {
-    struct object *object;
-    const struct code_observer *observer;
+    struct value_memory memory;
     struct disassembler *disassembler;
     const cs_insn *instruction; /* the disassembler's */
     struct lanes registers[GENERAL_COUNT + VECTOR_COUNT];
-    struct spill {
-        uint64_t offset;
-        struct value value;
-    } spills[SPILL_LIMIT];
-    size_t spill_count;
 };
 
 static int register_index(unsigned name)
@@ -64,13 +58,6 @@ static int register_index(unsigned name)
     return NO_REGISTER;
 }
 
-static struct value plus(struct value value, int64_t offset)
-{
-    if (value.kind == VALUE_UNKNOWN || (value.kind == VALUE_VARIABLE && offset != 0))
-        return (struct value){0};
-    return (struct value){value.kind, value.number + (uint64_t)offset};
-}
-
 static struct value address_of(const struct interpreter *interpreter, const x86_op_mem *memory)
 {
     const cs_insn *instruction = interpreter->instruction;
@@ -81,40 +68,7 @@ static struct value address_of(const struct interpreter *interpreter, const x86_
         base.number = instruction->address + instruction->size;
     else if (register_index(memory->base) != NO_REGISTER)
         base = interpreter->registers[register_index(memory->base)].at[0];
-    return plus(base, memory->disp);
-}
-
-static struct spill *find_spill(struct interpreter *interpreter, uint64_t offset)
-{
-    for (size_t i = 0; i < interpreter->spill_count; i++)
-        if (interpreter->spills[i].offset == offset)
-            return &interpreter->spills[i];
-    return NULL;
-}
-
-static struct value load(struct interpreter *interpreter, struct value address)
-{
-    if (address.kind == VALUE_STACK && find_spill(interpreter, address.number))
-        return find_spill(interpreter, address.number)->value;
-    if (address.kind != VALUE_CONSTANT)
-        return (struct value){0};
-    bool is_link = object_has_link_at(interpreter->object, address.number);
-    uint64_t target = is_link ? object_pointer(interpreter->object, address.number) : 0;
-    return target ? (struct value){VALUE_CONSTANT, target}
-                  : (struct value){VALUE_VARIABLE, address.number};
-}
-
-static void store(struct interpreter *interpreter, struct value address, struct value value)
-{
-    if (address.kind == VALUE_STACK) {
-        struct spill *spill = find_spill(interpreter, address.number);
-        if (!spill && interpreter->spill_count < SPILL_LIMIT)
-            spill = &interpreter->spills[interpreter->spill_count++];
-        if (spill)
-            *spill = (struct spill){address.number, value};
-    } else if (address.kind != VALUE_UNKNOWN && interpreter->observer->store) {
-        interpreter->observer->store(interpreter->observer->context, address, value);
-    }
+    return value_plus(base, memory->disp);
 }
 
 static struct lanes read_operand(struct interpreter *interpreter, const cs_x86_op *operand)
@@ -127,7 +81,8 @@ static struct lanes read_operand(struct interpreter *interpreter, const cs_x86_o
     else if (operand->type == X86_OP_MEM)
         for (int i = 0; i < LANES && (i + 1) * WORD <= operand->size; i++)
             lanes.at[i] =
-                load(interpreter, plus(address_of(interpreter, &operand->mem), (int64_t)i * WORD));
+                value_load(&interpreter->memory,
+                           value_plus(address_of(interpreter, &operand->mem), (int64_t)i * WORD));
     return lanes;
 }
 
@@ -143,8 +98,9 @@ static void write_operand(struct interpreter *interpreter, const cs_x86_op *oper
         interpreter->registers[register_index(operand->reg)] = lanes;
     else if (operand->type == X86_OP_MEM)
         for (int i = 0; i < LANES && i * WORD < operand->size; i++)
-            store(interpreter, plus(address_of(interpreter, &operand->mem), (int64_t)i * WORD),
-                  lanes.at[i]);
+            value_store(&interpreter->memory,
+                        value_plus(address_of(interpreter, &operand->mem), (int64_t)i * WORD),
+                        lanes.at[i]);
 }
 
 static void forget_results(struct interpreter *interpreter)
@@ -179,7 +135,7 @@ static void execute(struct interpreter *interpreter)
     struct value *stack_pointer = &interpreter->registers[STACK_POINTER].at[0];
 
     if (string_in_words(name, "push pop")) {
-        *stack_pointer = plus(*stack_pointer, name[1] == 'u' ? -WORD : WORD);
+        *stack_pointer = value_plus(*stack_pointer, name[1] == 'u' ? -WORD : WORD);
         if (name[1] == 'o')
             write_operand(interpreter, target, (struct lanes){0});
         return;
@@ -189,7 +145,7 @@ static void execute(struct interpreter *interpreter)
     } else if (string_equals(name, "lea")) {
         result.at[0] = address_of(interpreter, &last->mem);
     } else if (string_in_words(name, "add sub") && last->type == X86_OP_IMM) {
-        result.at[0] = plus(result.at[0], name[0] == 'a' ? last->imm : -last->imm);
+        result.at[0] = value_plus(result.at[0], name[0] == 'a' ? last->imm : -last->imm);
     } else if (string_equals(name, "xor") && last->type == X86_OP_REG &&
                other->type == X86_OP_REG && last->reg == other->reg) {
         result.at[0] = (struct value){VALUE_CONSTANT, 0};
@@ -212,7 +168,8 @@ static const struct relocation *link_of(struct interpreter *interpreter)
     const cs_x86_op *operand = &interpreter->instruction->detail->x86.operands[0];
     if (operand->type != X86_OP_MEM || operand->mem.base != X86_REG_RIP)
         return NULL;
-    return object_relocation(interpreter->object, address_of(interpreter, &operand->mem).number);
+    return object_relocation(interpreter->memory.object,
+                             address_of(interpreter, &operand->mem).number);
 }
 
 /* Leaves another instruction decoded. */
@@ -223,8 +180,8 @@ static void report_call(struct interpreter *interpreter)
     const struct relocation *link = link_of(interpreter);
     call.target = operand->type == X86_OP_IMM ? (uint64_t)operand->imm : 0;
     uint64_t stub = call.target;
-    bool lacks_sections = interpreter->object->load_bias != 0;
-    if (lacks_sections || object_has_stub_at(interpreter->object, stub))
+    bool lacks_sections = interpreter->memory.object->load_bias != 0;
+    if (lacks_sections || object_has_stub_at(interpreter->memory.object, stub))
         for (int i = 0;
              i < 2 && !link && disassembler_read(interpreter->disassembler, stub, UINT64_MAX);
              i++) {
@@ -235,8 +192,8 @@ static void report_call(struct interpreter *interpreter)
         call = (struct observed_call){link->value, link->symbol};
     for (int i = 0; i < ARGUMENT_REGISTER_COUNT; i++)
         call.arguments[i] = interpreter->registers[i].at[0];
-    if (interpreter->observer->call)
-        interpreter->observer->call(interpreter->observer->context, &call);
+    if (interpreter->memory.observer->call)
+        interpreter->memory.observer->call(interpreter->memory.observer->context, &call);
     for (int i = 0; i < GENERAL_COUNT + VECTOR_COUNT; i++)
         if (i < STACK_POINTER || i >= GENERAL_COUNT)
             interpreter->registers[i] = (struct lanes){0};
@@ -270,7 +227,7 @@ void arch_interpret(struct object *object, uint64_t address, const struct code_o
     if (!object_function_at(object, address, &function))
         return;
     struct disassembler *disassembler = disassembler_create(object);
-    struct interpreter interpreter = {object, observer, disassembler, disassembler->instruction};
+    struct interpreter interpreter = {{object, observer}, disassembler, disassembler->instruction};
     interpreter.registers[FIRST_ARGUMENT].at[0].kind = VALUE_ARGUMENT;
     interpreter.registers[STACK_POINTER].at[0].kind = VALUE_STACK;
     run(&interpreter, address, &function);

@@ -19,7 +19,7 @@ HOST_FLAGS = $(BASE_FLAGS)
 HOST_LIBS = $(LIBRARIES) $(patsubst -L%,-Xlinker -rpath=%,$(filter -L%,$(LIBRARIES))) \
 	-l:libstdc++.so.6 -lpthread -ldl -lm
 
-CORE_SOURCES += $(call sources_in,object/elf arch/$(ARCH) unwind unwind/eh_frame rstack events \
+CORE_SOURCES += $(call sources_in,object object/elf arch/$(ARCH) unwind unwind/eh_frame rstack events \
 	debuginfo debuginfo/libdw sampler decode */native \
 	$(LINUX) $(addprefix $(LINUX)/,wire process launch collect)) \
 	$(addprefix $(LINUX)/$(ARCH)/,context.c ptrace.c)

@@ -5,6 +5,7 @@
 #include <dwarf.h>
 
 #include "base/table.h"
+#include "debuginfo/producer.h"
 #include "os/os.h"
 
 enum { NESTING_LIMIT = 256, ORIGIN_LIMIT = 8 };
@@ -285,8 +286,7 @@ static struct names name_function(struct debug_info *info, Dwarf_Die *die, const
     return names;
 }
 
-/* GCC lists its options, of which the last -O counts. clang does not, but describes a function's
- * calls only when it optimises. */
+/* clang does not list its options, but describes a function's calls only when it optimises. */
 static bool is_unoptimised(Dwarf_Die *function)
 {
     Dwarf_Die unit;
@@ -297,10 +297,7 @@ static bool is_unoptimised(Dwarf_Die *function)
     if (strstr(producer, "clang version"))
         return !dwarf_hasattr(function, DW_AT_call_all_calls) &&
                !dwarf_hasattr(function, DW_AT_GNU_all_call_sites);
-    const char *level = "0";
-    for (const char *at = producer; (at = strstr(at, " -O")); at++)
-        level = at + strlen(" -O");
-    return string_starts_with(producer, "GNU ") && strstr(producer, " -") && level[0] == '0';
+    return producer_is_unoptimised_gcc(producer);
 }
 
 static struct debug_function describe(struct debug_info *info, Dwarf_Die concrete)

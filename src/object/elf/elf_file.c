@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "object/elf/eh_frame.h"
-#include "object/object.h"
+#include "object/format.h"
 #include "os/os.h"
 
 /* The types of relocation that give an address: the addend's, and a symbol's. */
@@ -24,17 +24,6 @@ static const struct machine *find_machine(const struct object *object)
     for (size_t i = 0; i < COUNT_OF(machines) && gelf_getehdr(object->parser, &header); i++)
         if (header.e_machine == machines[i].number)
             return &machines[i];
-    return NULL;
-}
-
-static const void *view_segment(void *source, uintptr_t address, size_t size)
-{
-    const struct object *object = source;
-    vector_each (segment, &object->segments) {
-        uint64_t offset = address - segment->address;
-        if (offset < segment->size && size <= segment->size - offset)
-            return object->bytes + segment->offset + offset;
-    }
     return NULL;
 }
 
@@ -63,7 +52,7 @@ static struct object *object_create(char *bytes, size_t size)
     struct object *object = HEAP_NEW(struct object);
     object->bytes = bytes;
     object->size = size;
-    object->memory = (struct memory){view_segment, object};
+    object->memory = (struct memory){object_view, object};
     elf_version(EV_CURRENT);
     object->parser = elf_memory(bytes, size);
     if (object->parser && read_segments(object) &&
@@ -160,20 +149,6 @@ void object_each_export(const struct object *object,
     }
 }
 
-static void match_export(void *visitor, struct exported symbol)
-{
-    struct exported *wanted = visitor;
-    if (string_equals(symbol.name, wanted->name))
-        wanted->address = symbol.address;
-}
-
-uint64_t object_export(const struct object *object, const char *name)
-{
-    struct exported wanted = {name};
-    object_each_export(object, match_export, &wanted);
-    return wanted.address;
-}
-
 static void read_relocations(struct object *object, Elf_Scn *section, const GElf_Shdr *header)
 {
     Elf_Scn *symbol_section = elf_getscn(object->parser, header->sh_link);
@@ -201,29 +176,11 @@ static void read_relocations(struct object *object, Elf_Scn *section, const GElf
     }
 }
 
-static int compare_relocations(const void *a, const void *b)
+void object_read_relocations(struct object *object)
 {
-    return COMPARE(((const struct relocation *)a)->address,
-                   ((const struct relocation *)b)->address);
-}
-
-const relocation_vector *object_relocations(struct object *object)
-{
-    if (!object->relocations.items) {
-        vector_reserve(&object->relocations, 1);
-        GElf_Shdr header;
-        for (Elf_Scn *section = NULL; (section = next_section(object, section, SHT_RELA, &header));)
-            read_relocations(object, section, &header);
-        vector_sort(&object->relocations, compare_relocations);
-    }
-    return &object->relocations;
-}
-
-const struct relocation *object_relocation(struct object *object, uint64_t address)
-{
-    const relocation_vector *all = object_relocations(object);
-    return bsearch(&(struct relocation){address}, all->items, all->count, sizeof *all->items,
-                   compare_relocations);
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = next_section(object, section, SHT_RELA, &header));)
+        read_relocations(object, section, &header);
 }
 
 /* Packed relative relocations, and executables at a fixed address, keep the value in place. */

@@ -2,17 +2,11 @@
 #pragma once
 
 #include "unwind/eh_frame/cfi.h"
-#include "unwind/unwind.h"
+#include "unwind/rules.h"
 
 struct stack_reader {
     const struct memory *memory;
     struct stack_bounds bounds;
-};
-
-enum step_result {
-    STEP_FAILED,
-    STEP_DONE, /* the registers are now the caller's */
-    STEP_ROOT, /* the frame has no caller */
 };
 
 /* The CFA by `rule`, or 0 if it needs a register that is not known. */

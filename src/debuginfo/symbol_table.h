@@ -5,8 +5,6 @@
  * it is usually another function's. */
 #pragma once
 
-#include <elfutils/libdwfl.h>
-
 #include "debuginfo/debuginfo.h"
 
 struct symbol_table {
@@ -16,9 +14,9 @@ struct symbol_table {
     bool has_fortran; /* it registers Fortran routines, or uses gfortran's library */
 };
 
-/* `path` tells whether this process has the same library loaded. */
-void symbol_table_init(struct symbol_table *table, struct object *object, Dwfl_Module *module,
-                       const char *path);
+/* To be called once the object's symbols are in `symbols`. Adds the routines that it registers with
+ * R, and keeps the best symbol for each address. */
+void symbol_table_finish(struct symbol_table *table);
 void symbol_table_deinit(struct symbol_table *table);
 
 /* The best symbol for `address`, or NULL. `start` is its function's by the unwind table, or 0. */

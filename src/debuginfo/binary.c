@@ -1,36 +1,23 @@
-/* Finding a binary's debug information with libdw, and resolving addresses by that and its symbols.
- */
+/* Resolving a binary's addresses by its symbols and debug information, and keeping its sources. */
 #include "debuginfo/debuginfo.h"
 
-#include <elfutils/libdwelf.h>
-#include <sys/stat.h>
-
 #include "base/table.h"
-#include "debuginfo/libdw/debug_files.h"
-#include "debuginfo/libdw/debug_server.h"
-#include "debuginfo/libdw/dwarf_index.h"
-#include "debuginfo/libdw/symbol_table.h"
+#include "debuginfo/debug_reader.h"
 #include "debuginfo/r_probe.h"
 #include "os/os.h"
 #include "profile/libraries.h"
 
-enum { SOURCE_SIZE_LIMIT = 16 << 20, CODE_SIZE_LIMIT = 1 << 20, FIRST_WITH_ZSTD = 189 };
+enum { SOURCE_SIZE_LIMIT = 16 << 20, CODE_SIZE_LIMIT = 1 << 20 };
 
 struct binary {
     struct object *object;
     const char *root;
     const char *path;
-    const char *problem;
-    bool has_separate_dwarf;
-    Dwfl *session;
-    Dwfl_Module *module;
+    struct debug_reader *reader;
     bool has_symbols;
     struct symbol_table symbols;
     uint64_t collector;
     uint64_t duplicator;
-    bool has_tried_debug_info;
-    struct debug_info *debug_info;
-    Dwarf_Addr debug_bias;
     struct table named_symbols;
     VECTOR(struct names) names;
     struct table saved_paths;
@@ -38,65 +25,21 @@ struct binary {
     struct arena arena;
 };
 
-static int lend_image(Dwfl_Module *module, void **user_data, const char *name, Dwarf_Addr base,
-                      char **path, Elf **elf)
-{
-    (void)module, (void)base;
-    const struct object *object = ((const struct binary *)*user_data)->object;
-    *path = heap_string(name);
-    *elf = elf_memory(object->bytes, object->size);
-    return -1;
-}
-
-/* libdw asks for the binary's debug file, and later for one that this shares with others, if dwz
- * has made such a one. */
-static int find_debug_file(Dwfl_Module *module, void **user_data, const char *name, Dwarf_Addr base,
-                           const char *path, const char *link, GElf_Word checksum, char **found)
-{
-    (void)name, (void)base, (void)path;
-    struct binary *binary = *user_data;
-    GElf_Addr address;
-    const char *own_link =
-        dwelf_elf_gnu_debuglink(dwfl_module_getelf(module, &address), &(GElf_Word){0});
-    bool is_shared = link && !(own_link && string_equals(link, own_link));
-    const void *shared_id = NULL;
-    const unsigned char *own_id = NULL;
-    ssize_t size = is_shared ? dwelf_dwarf_gnu_debugaltlink(dwfl_module_getdwarf(module, &address),
-                                                            &link, &shared_id)
-                             : dwfl_module_build_id(module, &own_id, &address);
-    struct debug_request request = {binary->root,
-                                    binary->path,
-                                    {is_shared ? shared_id : own_id, (size_t)MAX(size, 0)},
-                                    link,
-                                    checksum};
-    int fd = debug_file_open(&request, found, &binary->problem);
-    binary->has_separate_dwarf |= fd >= 0 && debug_file_has_dwarf(fd);
-    return fd;
-}
-
 struct binary *binary_create(struct object *object, const char *root, const char *path)
 {
-    static const Dwfl_Callbacks callbacks = {.find_elf = lend_image,
-                                             .find_debuginfo = find_debug_file};
     struct binary *binary = HEAP_NEW(struct binary);
     binary->object = object;
     binary->root = root;
     binary->path = arena_string(&binary->arena, path);
-    binary->session = dwfl_begin(&callbacks);
-    binary->module = dwfl_report_module(binary->session, path, object->start, object->end);
-    dwfl_report_end(binary->session, NULL, NULL);
-    void **user_data;
-    if (dwfl_module_info(binary->module, &user_data, NULL, NULL, NULL, NULL, NULL, NULL))
-        *user_data = binary;
+    binary->symbols.object = object;
+    binary->reader = debug_reader_create(object, root, binary->path);
     return binary;
 }
 
 void binary_destroy(struct binary *binary)
 {
-    if (binary->debug_info)
-        debug_info_destroy(binary->debug_info);
     symbol_table_deinit(&binary->symbols);
-    dwfl_end(binary->session);
+    debug_reader_destroy(binary->reader);
     object_close(binary->object);
     vector_each (text, &binary->saved_texts)
         text_deinit(text);
@@ -115,69 +58,18 @@ bool binary_is_intact(const struct binary *binary)
 
 const char *binary_build_id(struct binary *binary)
 {
-    const unsigned char *bits;
-    GElf_Addr address;
-    dwfl_module_getelf(binary->module, &address);
-    int size = dwfl_module_build_id(binary->module, &bits, &address);
+    struct span bits = debug_reader_build_id(binary->reader);
     struct text text = {0};
-    for (int i = 0; i < size; i++)
-        text_format(&text, "%02x", bits[i]);
-    const char *id = size > 0 ? arena_string(&binary->arena, text_string(&text)) : NULL;
+    for (size_t i = 0; i < bits.size; i++)
+        text_format(&text, "%02x", (unsigned char)bits.bytes[i]);
+    const char *id = bits.size > 0 ? arena_string(&binary->arena, text_string(&text)) : NULL;
     text_deinit(&text);
     return id;
 }
 
-static bool reads_zstd(void)
-{
-    char *rest;
-    return strtol(dwfl_version(NULL), &rest, 10) > 0 ||
-           strtol(rest + 1, NULL, 10) >= FIRST_WITH_ZSTD;
-}
-
-const char *debuginfo_check_formats(void)
-{
-    return reads_zstd() ? NULL
-                        : "Debug information that is compressed with zstd (-gz=zstd) cannot be "
-                          "read: that takes elfutils 0.189.";
-}
-
-/* A binary that has line tables but yields no unit is in a form that the library does not know. */
-static void open_debug_info(struct binary *binary)
-{
-    Dwarf *dwarf = dwfl_module_getdwarf(binary->module, &binary->debug_bias);
-    binary->debug_info = dwarf ? debug_info_create(dwarf) : NULL;
-    struct unit_counts units =
-        dwarf ? debug_info_count_units(binary->debug_info) : (struct unit_counts){0};
-    if (units.all == 0 &&
-        (binary->has_separate_dwarf || object_has_section(binary->object, ".debug_info")))
-        binary->problem = arena_format(
-            &binary->arena, "%s has no lines: elfutils %s cannot read its debug information.%s",
-            path_base(binary->path), dwfl_version(NULL),
-            reads_zstd() ? "" : " If it was built with -gz=zstd, use -gz=zlib.");
-    else if (units.without_split_part > 0)
-        binary->problem =
-            arena_format(&binary->arena,
-                         "%s lacks its inlined functions: it was built with -gsplit-dwarf, and its "
-                         ".dwo files are gone or cannot be read.",
-                         path_base(binary->path));
-}
-
-/* The C library's DWARF takes a tenth of a second to inflate, for lines that nobody can change. */
-static struct debug_info *debug_info_of(struct binary *binary)
-{
-    if (!binary->has_tried_debug_info && !library_is(binary->path, LIBRARY_SYSTEM)) {
-        if (debug_server_interruption())
-            binary->problem = debug_server_interruption();
-        else
-            open_debug_info(binary);
-    }
-    binary->has_tried_debug_info = true;
-    return binary->debug_info;
-}
-
 const char *binary_problem(const struct binary *binary)
 {
-    return binary->problem;
+    return debug_reader_problem(binary->reader);
 }
 
 struct names binary_name_symbol(struct binary *binary, const struct symbol *symbol)
@@ -207,7 +99,8 @@ struct names binary_name_symbol(struct binary *binary, const struct symbol *symb
 const symbol_vector *binary_symbols(struct binary *binary)
 {
     if (!binary->has_symbols) {
-        symbol_table_init(&binary->symbols, binary->object, binary->module, binary->path);
+        debug_reader_add_symbols(binary->reader, &binary->symbols);
+        symbol_table_finish(&binary->symbols);
         binary->collector = r_probe_collector(binary->object);
         binary->duplicator = r_probe_duplicator(binary->object);
         binary->has_symbols = true;
@@ -243,8 +136,7 @@ void binary_locate(struct binary *binary, uint64_t address, struct code_location
         location->role = ROLE_STUB;
 
     location->levels.count = 0;
-    if (debug_info_of(binary))
-        debug_info_find(binary->debug_info, address - binary->debug_bias, &location->levels);
+    debug_reader_find(binary->reader, address, symbol, &location->levels);
     struct debug_function *outermost = &vector_at(&location->levels, 0)->function;
     /* A mangled symbol has the parameters of a function that DWARF gives only a plain name. */
     if (symbol && !outermost->names.name)
@@ -256,12 +148,12 @@ void binary_locate(struct binary *binary, uint64_t address, struct code_location
 static bool read_unchanged(const struct binary *binary, const char *path, struct text *text)
 {
     struct timespec built = binary->object->modified;
-    struct stat status;
+    struct file_status status;
     char *own = path_in_root(binary->root, path);
     bool is_read =
-        path[0] == '/' && stat(own, &status) == 0 &&
-        (status.st_mtim.tv_sec < built.tv_sec ||
-         (status.st_mtim.tv_sec == built.tv_sec && status.st_mtim.tv_nsec <= built.tv_nsec)) &&
+        path_is_absolute(path) && file_status(own, &status) &&
+        (status.modified.tv_sec < built.tv_sec ||
+         (status.modified.tv_sec == built.tv_sec && status.modified.tv_nsec <= built.tv_nsec)) &&
         file_read(own, SOURCE_SIZE_LIMIT, text);
     free(own);
     return is_read;
@@ -269,10 +161,19 @@ static bool read_unchanged(const struct binary *binary, const char *path, struct
 
 bool source_is_foreign(const char *root, const char *path)
 {
-    static const char *const marks[] = {"/usr/include/",    "/usr/local/include/", "/usr/share/R/",
-                                        "/include/c++/",    "/lib/gcc/",           "/lib/clang/",
-                                        "/lib/R/include/",  "/src/conda-prefix/",  "/rustc/",
-                                        "/.cargo/registry/"};
+    static const char *const marks[] = {"/usr/include/",
+                                        "/usr/local/include/",
+                                        "/usr/share/R/",
+                                        "/include/c++/",
+                                        "/lib/gcc/",
+                                        "/lib/clang/",
+                                        "/lib/R/include/",
+                                        "/src/conda-prefix/",
+                                        "/rustc/",
+                                        "/.cargo/registry/",
+                                        "-w64-mingw32/include/",
+                                        "-w64-mingw32.static.posix/include/",
+                                        "/mingw-w64/include/"};
     for (size_t i = 0; i < COUNT_OF(marks); i++)
         if (strstr(path, marks[i]))
             return true;
@@ -299,8 +200,8 @@ static void save_source(void *visitor, const char *path)
 void binary_save_sources(struct binary *binary)
 {
     /* The program is waiting, so there is no search for a separate debug file. */
-    if (object_has_section(binary->object, ".debug_line") && debug_info_of(binary))
-        debug_info_each_file(binary->debug_info, save_source, binary);
+    if (object_has_section(binary->object, ".debug_line"))
+        debug_reader_each_file(binary->reader, save_source, binary);
 }
 
 bool binary_read_source(const struct binary *binary, const char *path, struct text *text)
