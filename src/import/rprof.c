@@ -44,8 +44,10 @@ static uint32_t save_source(struct import *import, const char *given)
     char *folder = path_parent(FIRST_OF(real, ""), 1);
     char *whole = path_join(folder, path);
     struct text text = {0};
-    bool is_unchanged = import_is_older(import, whole);
-    bool is_r = source_path_is_r(whole);
+    bool may_look =
+        !path_is_absolute(path) || !source_path_is_remote(whole) || path_is_inside(whole, folder);
+    bool is_unchanged = may_look && import_is_older(import, whole);
+    bool is_r = may_look && source_path_is_r(whole);
     if (is_unchanged && !is_r)
         import_note(import, "A file that is no R source by its name (.R, .Rmd and the like) was "
                             "not read, so its lines have no text.");

@@ -200,6 +200,10 @@ void regex_destroy(struct regex *regex);
 
 /* Other programs. `arguments` end with NULL, and the first is looked for on PATH. */
 
+/* Appends `word` as the user would type it in a shell. Returns false if that suits only some of the
+ * system's usual shells, because there is no way to write it that suits them all. */
+bool shell_append_word(struct text *command, const char *word);
+
 /* Starts one that outlives this process, with nothing for input and output. */
 bool program_start_detached(char *const *arguments);
 

@@ -223,6 +223,11 @@ bool run_is_on_windows(const struct run *run)
     return run->system && string_equals(run->system, "windows");
 }
 
+bool profile_is_from_windows(const struct profile *profile)
+{
+    return run_is_on_windows(&profile->runs[1]);
+}
+
 uint64_t run_look_interval(const struct run *run)
 {
     return run->origin == RUN_AGENT || run->period_ns == 0 ? WATCH_INTERVAL_NS : run->period_ns;

@@ -82,3 +82,6 @@ enum memory_mode profile_memory_mode(const struct profile *profile);
 
 /* Whether it was recorded there, wherever it is read. */
 bool run_is_on_windows(const struct run *run);
+
+/* Likewise for its first run. Advice is given for that run's system. */
+bool profile_is_from_windows(const struct profile *profile);

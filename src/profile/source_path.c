@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/heap.h"
+#include "base/system.h"
 #include "os/os.h"
 
 /* In lower case. .Rprofile is not among them, since people keep keys in it. */
@@ -53,4 +54,10 @@ bool source_path_is_r(const char *path)
 bool source_path_is_code(const char *path)
 {
     return passes_by_both_names(path, has_code_name);
+}
+
+/* Besides //server, there are forms such as /??/UNC/server. */
+bool source_path_is_remote(const char *path)
+{
+    return has_windows_paths && strspn(path, "/\\") > 0 && strspn(path + 1, "/\\?") > 0;
 }

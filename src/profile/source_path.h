@@ -12,3 +12,7 @@ bool source_path_is_r(const char *path);
 
 /* That, or the source of native code. */
 bool source_path_is_code(const char *path);
+
+/* Whether this system would ask another machine about the path. Windows signs in to any server that
+ * a path names, so check this before anything else is done with a path from a file. */
+bool source_path_is_remote(const char *path);

@@ -1,5 +1,7 @@
 #include "report/annotate.h"
 
+#include <strings.h>
+
 #include "base/clock.h"
 #include "os/os.h"
 #include "report/assembly.h"
@@ -166,10 +168,10 @@ static void explain_no_lines(struct terminal_text *screen, const struct call_tre
                         function->library,
                         listing_reinstall_command(screen, tree, function->package));
     else if (function->kind == FUNCTION_NATIVE)
-        print_paragraph(screen,
-                        "No lines: %s has no debug information. Build it with -g, or install its "
-                        "debug package.",
-                        FIRST_OF(function->library, "its code"));
+        print_paragraph(screen, "No lines: %s has no debug information. Build it with -g%s.",
+                        FIRST_OF(function->library, "its code"),
+                        profile_is_from_windows(tree->profile) ? " and without -s"
+                                                               : ", or install its debug package");
     else if (function->kind == FUNCTION_R && !function->package)
         print_paragraph(
             screen, "No lines: R kept no source for it. Record with `mixprof run SCRIPT`, or set "
@@ -240,12 +242,13 @@ void annotate_functions(struct terminal_text *screen, const struct call_tree *tr
 }
 
 /* Whether the shorter of two paths is the end of the longer. */
-static bool paths_agree(const char *a, const char *b)
+static bool paths_agree(const char *a, const char *b, bool ignores_case)
 {
     const char *longer = strlen(a) > strlen(b) ? a : b;
     const char *shorter = longer == a ? b : a;
     const char *end = longer + strlen(longer) - strlen(shorter);
-    return string_equals(end, shorter) && (end == longer || end[-1] == '/' || end[0] == '/');
+    return (ignores_case ? strcasecmp : strcmp)(end, shorter) == 0 &&
+           (end == longer || end[-1] == '/' || end[0] == '/');
 }
 
 static struct error *explain_no_file(const struct rows *lines, const char *path)
@@ -278,7 +281,8 @@ static void find_files(const struct rows *lines, const char *path, id_vector *so
         vector_each (row, &lines->list) {
             const char *sampled = profile->sources[row->source].path;
             if (sampled && !is_listed[row->source] &&
-                paths_agree(sampled, pass ? path_base(tidy) : tidy)) {
+                paths_agree(sampled, pass ? path_base(tidy) : tidy,
+                            profile_is_from_windows(profile))) {
                 is_listed[row->source] = true;
                 vector_push(sources, row->source);
             }

@@ -133,6 +133,13 @@ static const char *advise_optimising(struct terminal_text *screen, const struct 
 static const char *advise_lines(struct terminal_text *screen, const struct call_tree *tree,
                                 const struct named_function *function)
 {
+    if (profile_is_from_windows(tree->profile))
+        return function->package
+                   ? arena_format(&screen->scratch,
+                                  "To get them, run %s in a new R session, with Rtools installed.",
+                                  listing_reinstall_command(screen, tree, function->package))
+                   : "Build it with R" NO_BREAK_SPACE "CMD" NO_BREAK_SPACE "SHLIB" NO_BREAK_SPACE
+                     "--debug, or with -g and without -s.";
     return function->package
                ? arena_format(&screen->scratch,
                               "To get them, run %s; `mixprof doctor` says whether R adds -g.",
@@ -151,6 +158,28 @@ static const char *advise_reuse(struct terminal_text *screen, const struct call_
                         has_rcpp ? "Every Rcpp vector is one: in" : "In");
 }
 
+static const char *advise_blas(struct terminal_text *screen, const struct call_tree *tree,
+                               const struct named_function *function)
+{
+    (void)function;
+    return arena_format(&screen->scratch,
+                        "An optimised one, such as OpenBLAS, is usually several times faster%s.",
+                        profile_is_from_windows(tree->profile)
+                            ? "; it takes the place of Rblas.dll in R's folder bin/x64"
+                            : "");
+}
+
+static const char *advise_heap(struct terminal_text *screen, const struct call_tree *tree,
+                               const struct named_function *function)
+{
+    (void)function;
+    return arena_format(&screen->scratch,
+                        "Make fewer or smaller temporary objects, or start R with a larger heap: %s"
+                        "R_VSIZE=1G" NO_BREAK_SPACE "R_NSIZE=10M.",
+                        profile_is_from_windows(tree->profile) ? "set the environment variables "
+                                                               : "");
+}
+
 /* Each reads "31% is WHERE (mostly from f at a.cpp:3)CONSEQUENCE. REMEDY". */
 static const struct rule {
     const char *id;
@@ -166,8 +195,7 @@ static const struct rule {
      ", which is often several times slower"},
     {"no-debug-info", 0.25, find_lineless, "under native code built without -g", NULL, advise_lines,
      ", so its lines are unknown"},
-    {"reference-blas", 0.20, find_reference_blas, "in the reference BLAS",
-     "An optimised one, such as OpenBLAS, is usually several times faster."},
+    {"reference-blas", 0.20, find_reference_blas, "in the reference BLAS", NULL, advise_blas},
     {"bounds-checks", 0.08, find_bounds_checks, "in bounds checks",
      "Once the code is right, write x[i] for x(i) in Rcpp, and define RCPP_NO_BOUNDS_CHECK and "
      "ARMA_NO_DEBUG."},
@@ -175,9 +203,7 @@ static const struct rule {
      "Make temporaries once, outside the loop, and pass by reference."},
     {"r-temporaries", 0.15, find_r_temporaries, "in making R objects from native code", NULL,
      advise_reuse},
-    {"garbage-collection", 0.20, find_collection, "in R's garbage collector",
-     "Make fewer or smaller temporary objects, or start R with a larger heap: "
-     "R_VSIZE=1G" NO_BREAK_SPACE "R_NSIZE=10M."},
+    {"garbage-collection", 0.20, find_collection, "in R's garbage collector", NULL, advise_heap},
     {"copies", 0.12, find_copies, "in copying R objects",
      "R copies a shared object to change it, and Rcpp copies an argument of the wrong type; "
      "tracemem() shows when."},
@@ -288,7 +314,7 @@ void findings_find_preparation(struct terminal_text *screen, const struct call_t
     for (uint32_t i = 1;
          i <= profile->counts[TABLE_PROCESS] && !selection_is_narrow(tree->selection); i++)
         if (string_in_words(FIRST_OF(profile->processes[i].command, ""),
-                            "cc1* f951 clang* flang* rustc as ld* lto1*"))
+                            "cc1* f951* clang* flang* rustc rustc.exe as as.exe ld* lto1*"))
             compiler_ns += tree->metric == METRIC_CPU ? profile->processes[i].cpu_ns : 0;
     uint64_t amount = compiler_ns;
     vector_each (leaf, &tree->leaves)

@@ -136,13 +136,17 @@ const char *listing_reinstall_command(struct terminal_text *screen, const struct
     vector_each (function, &tree->index->functions)
         has_rust |= function->language == LANGUAGE_RUST &&
                     string_equals(FIRST_OF(function->package, ""), package);
+    /* On Windows, R compiles without -g and strips the DLL, unless it is given --debug. */
+    const char *options = profile_is_from_windows(tree->profile) ? ", INSTALL_opts" NO_BREAK_SPACE
+                                                                   "=" NO_BREAK_SPACE "\"--debug\""
+                                                                 : "";
     return arena_format(&screen->scratch,
                         "%sinstall.packages(\"%s\"," NO_BREAK_SPACE "type" NO_BREAK_SPACE
-                        "=" NO_BREAK_SPACE "\"source\")",
+                        "=" NO_BREAK_SPACE "\"source\"%s)",
                         has_rust ? "Sys.setenv(CARGO_PROFILE_RELEASE_DEBUG" NO_BREAK_SPACE
                                    "=" NO_BREAK_SPACE "\"true\"); "
                                  : "",
-                        package);
+                        package, options);
 }
 
 static bool is_news(struct listing *listing, const char *topic)

@@ -42,7 +42,8 @@ static void search(struct source_lines *cache, uint32_t source, struct source_fi
 {
     const struct call_tree *tree = cache->tree;
     /* A name such as <console> is of no file at all. */
-    if (file->path[0] != '<' && !source_path_is_code(file->path))
+    if (file->path[0] != '<' && !source_path_is_remote(file->path) &&
+        !source_path_is_code(file->path))
         file->mismatch =
             arena_format(&cache->arena, "%s is no source file by its name", path_base(file->path));
     string_vector paths = {0};

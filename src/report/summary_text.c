@@ -1,3 +1,4 @@
+#include "os/os.h"
 #include "report/counted.h"
 #include "report/ending.h"
 #include "report/listing.h"
@@ -125,8 +126,12 @@ static void write_next(struct terminal_text *screen, const struct summary *summa
         text_format(&command, " %s%s", path[0] == '-' ? "./" : "", format_shell_word(screen, path));
     if (tree->metric != METRIC_CPU)
         text_format(&command, " --metric %s", metrics[tree->metric].name);
-    if (has_lines && (subject->traits & TRAIT_MINE) && subject->source != 0)
-        text_format(&command, " --function %s", format_shell_word(screen, subject->name));
+    if (has_lines && (subject->traits & TRAIT_MINE) && subject->source != 0) {
+        size_t size = command.count;
+        text_append(&command, " --function ");
+        if (!shell_append_word(&command, subject->name))
+            text_truncate(&command, size);
+    }
     /* A command must stay on one line to be pasted. */
     text_append(&screen->text, "Next: ");
     text_append_printable(&screen->text, text_string(&command));

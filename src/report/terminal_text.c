@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/clock.h"
+#include "os/os.h"
 
 #define BOLD "\x1b[1m"
 #define PLAIN "\x1b[0m"
@@ -239,14 +240,9 @@ const char *format_count(struct terminal_text *screen, uint64_t count, const cha
 
 const char *format_shell_word(struct terminal_text *screen, const char *word)
 {
-    static const char safe[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=:,./%@";
-    if (word[0] && !word[strspn(word, safe)])
-        return word;
     struct text text = {0};
-    for (; *word; word++)
-        text_append_bytes(&text, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
-    const char *quoted = arena_format(&screen->scratch, "'%s'", text_string(&text));
+    shell_append_word(&text, word);
+    const char *quoted = arena_string(&screen->scratch, text_string(&text));
     text_deinit(&text);
     return quoted;
 }

@@ -162,12 +162,15 @@ static void find_shortage(struct warner warner, const struct call_tree *tree, ui
     if (work_samples >= ENOUGH_SAMPLES || only_waits)
         return;
     struct arena *scratch = &warner.screen->scratch;
-    bool can_go_faster = !run->rate_limit && run->asked_hz < RATE_LIMIT_HZ;
+    /* On Windows, a program that mixprof starts is sampled from outside too. */
+    bool can_repeat = run->origin == RUN_AGENT || run_is_on_windows(run);
+    bool can_go_faster =
+        run->origin == RUN_AGENT && !run->rate_limit && run->asked_hz < RATE_LIMIT_HZ;
     const char *count = "";
     const char *remedy = "record for longer";
-    if (run->origin == RUN_AGENT && warner.screen->speaks_r) {
+    if (can_repeat && warner.screen->speaks_r) {
         remedy = "min_time" NO_BREAK_SPACE "=" NO_BREAK_SPACE "1 repeats the work for a second";
-    } else if (run->origin == RUN_AGENT) {
+    } else if (can_repeat) {
         count = arena_format(scratch, " (%" PRIu64 " outside start-up and loading)", work_samples);
         remedy =
             arena_format(scratch, "repeat the work in a loop for a second or more%s",

@@ -1,4 +1,5 @@
 #include "base/cursor.h"
+#include "base/sort.h"
 #include "base/table.h"
 #include "os/os.h"
 #include "testing.h"
@@ -76,11 +77,41 @@ TEST(fitted_text_keeps_its_width_and_whole_characters)
 TEST(paths_are_joined_and_tidied)
 {
     static const char *const cases[][3] = {
-        {"/a/b", "../c/./d", "/a/c/d"}, {"/a", "/x//y", "/x/y"}, {"", "../x", "../x"}};
+        {"/a/b", "../c/./d", "/a/c/d"}, {"/a", "/x//y", "/x/y"},  {"", "../x", "../x"},
+        {"/a", "C:/x/../y", "C:/y"},    {"C:/a", "../x", "C:/x"}, {"/", "x", "/x"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         char *joined = path_join(cases[i][0], cases[i][1]);
         assert_string_equal(joined, cases[i][2]);
         free(joined);
+    }
+}
+
+TEST(only_the_shortest_form_of_a_character_is_text)
+{
+    struct text text = {0};
+    text_append_replacing(
+        &text, "\xc0\xaf \xed\xa0\x80 \xf4\x90\x80\x80 \x80 \xf4\x8f\xbf\xbf \xe2\x82", '?');
+    assert_text(&text, "?? ??? ???? ? \xf4\x8f\xbf\xbf ??");
+}
+
+static int compare_thousands(const void *a, const void *b)
+{
+    return COMPARE(*(const uint32_t *)a / 1000, *(const uint32_t *)b / 1000);
+}
+
+TEST(sorting_keeps_equal_items_in_their_order)
+{
+    for (uint32_t count = 0; count < 100; count++) {
+        uint32_t items[100];
+        uint32_t sum = 0;
+        for (uint32_t i = 0; i < count; i++)
+            sum += items[i] = 1000 * (uint32_t)random_below(5) + i;
+        sort_items(items, count, sizeof *items, compare_thousands);
+        for (uint32_t i = 0; i < count; i++) {
+            assert_true(i == 0 || items[i - 1] < items[i]);
+            sum -= items[i];
+        }
+        assert_int_equal(sum, 0);
     }
 }
 
@@ -97,4 +128,6 @@ RUN_TESTS(CASE(cursor_reads_the_examples_in_the_dwarf_standard),
           CASE(cursor_fails_for_good_at_the_end), CASE(table_numbers_keys_in_order_of_arrival),
           CASE(text_cannot_reach_a_terminal_or_end_a_json_string),
           CASE(fitted_text_keeps_its_width_and_whole_characters), CASE(paths_are_joined_and_tidied),
+          CASE(only_the_shortest_form_of_a_character_is_text),
+          CASE(sorting_keeps_equal_items_in_their_order),
           CASE(only_regular_files_within_the_limit_are_read))

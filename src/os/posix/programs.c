@@ -43,6 +43,18 @@ static pid_t start(char *const *arguments, const int standard[3], bool has_own_s
     return pid;
 }
 
+bool shell_append_word(struct text *command, const char *word)
+{
+    static const char safe[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=:,./%@";
+    const char *quote = word[0] && !word[strspn(word, safe)] ? "" : "'";
+    text_append(command, quote);
+    for (; *word; word++)
+        text_append_bytes(command, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
+    text_append(command, quote);
+    return true;
+}
+
 bool program_start_detached(char *const *arguments)
 {
     return start(arguments, (int[]){NOTHING, NOTHING, NOTHING}, true, environ) != 0;

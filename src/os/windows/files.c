@@ -97,16 +97,23 @@ int file_open_to_read(const char *path)
         handle_open(path, GENERIC_READ, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS));
 }
 
+/* Wine gives 0 for the volume of a file that has been renamed since it was opened. */
+static bool may_be_same_volume(uint64_t a, uint64_t b)
+{
+    return a == b || a == 0 || b == 0;
+}
+
 /* The long ids are unique on ReFS too, but FAT and some servers have only the short ones. */
 static bool are_same_file(HANDLE a, HANDLE b)
 {
     FILE_ID_INFO ids[2];
     if (GetFileInformationByHandleEx(a, FileIdInfo, &ids[0], sizeof ids[0]) &&
         GetFileInformationByHandleEx(b, FileIdInfo, &ids[1], sizeof ids[1]))
-        return memcmp(&ids[0], &ids[1], sizeof ids[0]) == 0;
+        return may_be_same_volume(ids[0].VolumeSerialNumber, ids[1].VolumeSerialNumber) &&
+               memcmp(&ids[0].FileId, &ids[1].FileId, sizeof ids[0].FileId) == 0;
     BY_HANDLE_FILE_INFORMATION files[2];
     return GetFileInformationByHandle(a, &files[0]) && GetFileInformationByHandle(b, &files[1]) &&
-           files[0].dwVolumeSerialNumber == files[1].dwVolumeSerialNumber &&
+           may_be_same_volume(files[0].dwVolumeSerialNumber, files[1].dwVolumeSerialNumber) &&
            files[0].nFileIndexHigh == files[1].nFileIndexHigh &&
            files[0].nFileIndexLow == files[1].nFileIndexLow;
 }
