@@ -68,7 +68,7 @@ static int exit_status_of(const struct error *error, const struct command *comma
 static struct error *close_output(void)
 {
     bool has_failed = ferror(stdout);
-    if ((fclose(stdout) == 0 && !has_failed) || pipe_was_closed())
+    if ((fclose(stdout) == 0 && !has_failed) || output_has_no_reader())
         return NULL;
     return error_failure("cannot write the output: %s", os_explain(errno));
 }

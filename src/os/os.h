@@ -27,8 +27,8 @@ const char *os_explain(int cause);
 /* The errno for a code of the system's own, such as SQLite reports. */
 int os_errno_of(int code);
 
-/* Whether the write that has just failed was to a pipe that nobody reads any more. */
-bool pipe_was_closed(void);
+/* After a write to standard output has failed: whether that is a pipe that nobody reads now. */
+bool output_has_no_reader(void);
 
 /* Clocks, in nanoseconds. Signal-safe. */
 

@@ -32,7 +32,7 @@ test_that("a file is found by a path with a drive, in any case", {
 })
 
 test_that("a page without source still names a script that is on a drive", {
-  expect_holds(make_page("view", from_windows()$path, "--no-source"), "job.R ran")
+  expect_holds(make_page("view", from_windows()$path, "--no-source"), '"title":"job.R"')
 })
 
 test_that("a DLL without lines gets the advice that works on Windows", {

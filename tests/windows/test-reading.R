@@ -75,7 +75,8 @@ test_that("a path may be written in any of Windows' ways", {
   forms <- c(path, backslashed(path), paste0("\\\\?\\", backslashed(path)), ".\\PROFILE.mixprof",
              paste0(substr(path, 1, 2), "profile.mixprof"))
   for (form in forms) {
-    printed("merge", form, "-o", sub("profile[.]", "merged.", form, ignore.case = TRUE), wd = folder)
+    output <- sub("profile[.]", "merged.", form, ignore.case = TRUE)
+    printed("merge", form, "-o", output, wd = folder)
     expect_equal(report_of(file.path(folder, "merged.mixprof"))$samples, samples, label = form)
     unlink(file.path(folder, "merged.mixprof"))
   }

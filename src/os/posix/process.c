@@ -20,7 +20,7 @@ void process_survive_size_limit(void)
     signal(SIGXFSZ, SIG_IGN);
 }
 
-bool pipe_was_closed(void)
+bool output_has_no_reader(void)
 {
     return errno == EPIPE;
 }

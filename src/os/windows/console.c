@@ -42,8 +42,9 @@ void console_prepare(void)
     SetConsoleCtrlHandler(restore_at_interrupt, TRUE);
     SetConsoleOutputCP(CP_UTF8);
     /* An old console refuses, and terminal_takes_escapes then says so. */
-    SetConsoleMode(original.screen,
-                   original.mode | ENABLE_PROCESSED_OUTPUT | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
+    SetConsoleMode(original.screen, (original.mode & ~(DWORD)DISABLE_NEWLINE_AUTO_RETURN) |
+                                        ENABLE_PROCESSED_OUTPUT |
+                                        ENABLE_VIRTUAL_TERMINAL_PROCESSING);
 }
 
 /* isatty() would say so of NUL too. */

@@ -64,9 +64,3 @@ const char *os_explain(int cause)
     free(words);
     return message;
 }
-
-/* The C library turns ERROR_NO_DATA, "the pipe is being closed", into EINVAL. */
-bool pipe_was_closed(void)
-{
-    return errno == EPIPE || (errno == EINVAL && os_errno_of((int)_doserrno) == EPIPE);
-}

@@ -16,6 +16,8 @@ enum { HOST_NAME_LIMIT = 256 };
 
 const char os_name[] = "windows";
 
+static bool output_is_pipe;
+
 char *os_host_name(void)
 {
     wchar_t name[HOST_NAME_LIMIT];
@@ -51,10 +53,16 @@ char **process_begin(char **arguments)
     (void)arguments;
     _set_invalid_parameter_handler(let_call_fail);
     for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
-        if (!terminal_is_at(fd))
-            _setmode(fd, _O_BINARY);
+        _setmode(fd, _O_BINARY);
+    output_is_pipe = GetFileType(GetStdHandle(STD_OUTPUT_HANDLE)) == FILE_TYPE_PIPE;
     console_prepare();
     return read_arguments();
+}
+
+/* The C library has no one errno for this, but a write to a pipe has no other way to fail. */
+bool output_has_no_reader(void)
+{
+    return output_is_pipe;
 }
 
 /* Windows has no such limit. */
