@@ -7,6 +7,7 @@
 enum {
     WORD = sizeof(uintptr_t),
     STACK_ALIGNMENT = 16,
+    UNLISTED_PUSH_LIMIT = 2 * WORD,
     /* A packed rule, from its lowest bit: a slot for each preserved register, the base register,
      * and the return address's offset in words. A slot is 0 if the register is not saved, and else
      * its distance in words below SLOT_ORIGIN: a function may use four words of its caller's. */
@@ -113,19 +114,46 @@ static enum step_result apply(const struct unwinder *unwinder, const struct nati
     return STEP_DONE;
 }
 
+/* The kind of call that the word at `place` would return from. */
+static enum call_kind call_before(struct unwinder *unwinder, uintptr_t place, uintptr_t *target)
+{
+    const struct memory *memory = &unwinder->space->memory;
+    uintptr_t address = memory_word(memory, place);
+    uint32_t slot = unwinder_find_module(unwinder, address);
+    const struct module *module = module_of(unwinder, slot);
+    return slot == MODULE_NONE
+               ? CALL_NONE
+               : arch_call_before(memory, address, module->code_start, module->code_end, target);
+}
+
 /* Hand-written code may lack an entry and use the stack all the same. So the word at the stack
  * pointer has to be aligned as a call leaves it, and to follow a call. */
 static bool is_true_leaf(struct unwinder *unwinder, const struct native_frame *frame)
 {
-    const struct memory *memory = &unwinder->space->memory;
-    if (frame->sp % STACK_ALIGNMENT != WORD)
-        return false;
-    uintptr_t address = memory_word(memory, frame->sp);
-    uint32_t slot = unwinder_find_module(unwinder, address);
     uintptr_t target;
-    return slot != MODULE_NONE &&
-           arch_call_before(memory, address, module_of(unwinder, slot)->code_start,
-                            module_of(unwinder, slot)->code_end, &target) != CALL_NONE;
+    return frame->sp % STACK_ALIGNMENT == WORD &&
+           call_before(unwinder, frame->sp, &target) != CALL_NONE;
+}
+
+/* The inline assembly in MinGW's modf and others pushes a word or two that no unwind code tells of.
+ * The return address is then a little higher, and follows a call to this very function. */
+static void allow_for_pushes(struct unwinder *unwinder, const struct native_frame *frame,
+                             struct frame_rule *rule)
+{
+    uintptr_t place = frame->sp + (uintptr_t)rule->return_offset;
+    uintptr_t target;
+    if (rule->base != REGISTER_SP || rule->is_interrupt ||
+        call_before(unwinder, place, &target) != CALL_NONE)
+        return;
+    for (int pushed = WORD; pushed <= UNLISTED_PUSH_LIMIT; pushed += WORD) {
+        if (call_before(unwinder, place + (uintptr_t)pushed, &target) == CALL_DIRECT &&
+            target == frame->function) {
+            rule->return_offset += pushed;
+            for (unsigned i = 0; i < GENERAL_REGISTER_COUNT; i++)
+                rule->offsets[i] += pushed;
+            return;
+        }
+    }
 }
 
 static bool find_rule(struct unwinder *unwinder, struct native_frame *frame, bool is_exact,
@@ -160,6 +188,8 @@ enum step_result rules_step(struct unwinder *unwinder, struct native_frame *fram
     }
     if (is_leaf && !is_true_leaf(unwinder, frame))
         return STEP_FAILED;
+    if (position->is_interrupted && frame->function != 0)
+        allow_for_pushes(unwinder, frame, &rule);
     return apply(unwinder, frame, &rule, position);
 }
 

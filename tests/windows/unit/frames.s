@@ -196,11 +196,26 @@ lacks_entry:
 	add $24, %rsp
 	ret
 
-function calls_without_entry
+# As in MinGW's modf, the unwind codes do not tell of the pushes.
+function pushes_unlisted
+	allocate 24
+	.seh_endprologue
+	movq $0, 8(%rsp)
+	movq $1, 16(%rsp)
+	push %rax
+	sub $8, %rsp
+	add $8, %rsp
+	pop %rax
+	add $24, %rsp
+	ret
+	.seh_endproc
+
+function calls_irregular
 	allocate 40
 	.seh_endprologue
 	call leaf
 	call lacks_entry
+	call pushes_unlisted
 	add $40, %rsp
 	ret
 	.seh_endproc

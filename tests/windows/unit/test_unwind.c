@@ -13,7 +13,7 @@ enum { FRAME_LIMIT = 128, TRAP_FLAG = 0x100, LONGEST_CALL = 8 };
 typedef void fixture(void (*callee)(void));
 fixture pushes, moves, based_on_rbp, based_on_rsi, based_on_r13, pushes_late, large, jumps_directly,
     jumps_by_register, jumps_by_table, jumps_to_leaf, jumps_within, interrupts, interrupted,
-    calls_without_entry, chained, chained_part, lists_epilogues;
+    calls_irregular, chained, chained_part, lists_epilogues;
 
 struct stack {
     size_t count;
@@ -212,21 +212,14 @@ int main(void)
         bool asks_system;
     } fixtures[] = {
 #define FIXTURE(name, asks_system) {#name, name, asks_system}
-        FIXTURE(pushes, true),
-        FIXTURE(moves, true),
-        FIXTURE(based_on_rbp, true),
-        FIXTURE(based_on_rsi, true),
-        FIXTURE(based_on_r13, true),
-        FIXTURE(chained, true),
-        FIXTURE(pushes_late, false),
-        FIXTURE(large, false),
-        FIXTURE(jumps_directly, false),
-        FIXTURE(jumps_by_register, false),
-        FIXTURE(jumps_by_table, false),
-        FIXTURE(jumps_to_leaf, false),
-        FIXTURE(jumps_within, false),
-        FIXTURE(lists_epilogues, false),
-        FIXTURE(calls_without_entry, false),
+        FIXTURE(pushes, true),           FIXTURE(moves, true),
+        FIXTURE(based_on_rbp, true),     FIXTURE(based_on_rsi, true),
+        FIXTURE(based_on_r13, true),     FIXTURE(chained, true),
+        FIXTURE(pushes_late, false),     FIXTURE(large, false),
+        FIXTURE(jumps_directly, false),  FIXTURE(jumps_by_register, false),
+        FIXTURE(jumps_by_table, false),  FIXTURE(jumps_to_leaf, false),
+        FIXTURE(jumps_within, false),    FIXTURE(lists_epilogues, false),
+        FIXTURE(calls_irregular, false),
     };
     space.memory = own_memory;
     PROCESS_BASIC_INFORMATION process;
