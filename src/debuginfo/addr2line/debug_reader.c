@@ -141,10 +141,10 @@ struct file_visit {
     struct table seen;
 };
 
-static void visit_file(void *context, const char *const parts[3])
+static void visit_file(void *context, const struct unit_file *file)
 {
     struct file_visit *visit = context;
-    const char *path = keep_path(visit->reader, parts, 3);
+    const char *path = keep_path(visit->reader, file->parts, UNIT_FILE_PARTS);
     bool is_new;
     table_intern(&visit->seen, &path, sizeof path, &is_new);
     if (is_new)
@@ -179,10 +179,16 @@ static bool ask(struct debug_reader *reader, uint64_t address)
     return false;
 }
 
-static struct source_place place_of(struct debug_reader *reader,
-                                    const struct addr2line_level *level)
+/* Of a level of the answer about `address`. */
+static struct source_place place_of(struct debug_reader *reader, uint64_t address, size_t index)
 {
-    return (struct source_place){level->line ? keep_path(reader, &level->file, 1) : NULL,
+    const struct addr2line_level *level = &reader->answer.items[index];
+    if (level->line == 0)
+        return (struct source_place){0};
+    struct unit *unit = index == 0 ? units_find(&reader->units, address) : NULL;
+    const struct unit_file *file = unit ? units_default_file(&reader->units, unit, address) : NULL;
+    return (struct source_place){file ? keep_path(reader, file->parts, UNIT_FILE_PARTS)
+                                      : keep_path(reader, &level->file, 1),
                                  level->line};
 }
 
@@ -194,7 +200,7 @@ static struct source_place find_definition(struct debug_reader *reader, uint64_t
         return reader->definitions.items[number];
     struct source_place place = {0};
     if (start != 0 && ask(reader, start))
-        place = place_of(reader, vector_last(&reader->answer));
+        place = place_of(reader, start, reader->answer.count - 1);
     *vector_at(&reader->definitions, table_intern(&reader->starts, &start, sizeof start, NULL)) =
         place;
     return place;
@@ -233,10 +239,9 @@ static struct names name_function(struct debug_reader *reader, const char *name,
 void debug_reader_find(struct debug_reader *reader, uint64_t address, const struct symbol *symbol,
                        debug_levels *levels)
 {
-    /* Only GCC is sure to list its units' addresses. */
     const struct unit *unit = units_find(&reader->units, address);
     const char *producer = unit ? unit->producer : "";
-    if (reader->units.all.count == 0)
+    if (!unit && !reader->units.may_lack_ranges)
         return;
     struct extent function;
     object_function_at(reader->object, address, &function);
@@ -250,7 +255,7 @@ void debug_reader_find(struct debug_reader *reader, uint64_t address, const stru
         const char *name = reader->answer.items[i].function;
         if (is_outermost && symbol && symbol->origin != ORIGIN_REGISTRATION)
             name = symbol->name;
-        struct source_place place = place_of(reader, &reader->answer.items[i]);
+        struct source_place place = place_of(reader, address, i);
         struct debug_function described = {
             .names = name ? name_function(reader, name, language) : (struct names){0},
             .has_linkage_name = name && string_starts_with(name, "_Z"),

@@ -24,6 +24,17 @@ enum {
     FORM_IMPLICIT = 0x21,
 };
 
+enum {
+    LINE_COPY = 1,
+    LINE_ADVANCE = 2,
+    LINE_SET_FILE = 4,
+    LINE_ADD_CONSTANT = 8,
+    LINE_ADVANCE_FIXED = 9,
+    EXTENDED = 256,
+    LINE_END_SEQUENCE = EXTENDED + 1,
+    LINE_SET_ADDRESS = EXTENDED + 2,
+};
+
 struct field {
     uint64_t number;
     const char *string;
@@ -144,6 +155,7 @@ void units_init(struct units *units, const struct object *object)
     for (size_t size = cursor_left(&section); cursor_left(&section) > 0;) {
         uint64_t offset = size - cursor_left(&section);
         vector_push(&units->all, read_unit(object, take_record(&section), offset));
+        units->may_lack_ranges |= !string_starts_with(vector_last(&units->all)->producer, "GNU ");
     }
     section = pe_section_named(object, ".debug_aranges");
     while (units->all.count > 0 && cursor_left(&section) > 0)
@@ -152,12 +164,14 @@ void units_init(struct units *units, const struct object *object)
 
 void units_deinit(struct units *units)
 {
+    vector_each (unit, &units->all)
+        vector_deinit(&unit->unset_ranges);
     vector_deinit(&units->all);
     vector_deinit(&units->ranges);
 }
 
 /* Every unit that uses an inline function may claim the one copy; the linker keeps the first's. */
-const struct unit *units_find(const struct units *units, uint64_t address)
+struct unit *units_find(const struct units *units, uint64_t address)
 {
     vector_each (range, &units->ranges)
         if (address - range->start < range->size)
@@ -198,29 +212,129 @@ static void read_list(const struct object *object, struct cursor *head, field_ve
     }
 }
 
-void units_each_file(const struct units *units, const struct unit *unit,
-                     void (*visit)(void *visitor, const char *const parts[3]), void *visitor)
+struct line_table {
+    uint64_t version;
+    struct {
+        uint8_t is_statement;
+        int8_t line_base;
+        uint8_t line_range;
+        uint8_t opcode_base;
+    } settings;
+    const uint8_t *operand_counts; /* of each opcode, from 1 */
+    field_vector folders;
+    field_vector files;
+    struct cursor program;
+};
+
+static struct line_table line_table_read(const struct object *object, const struct unit *unit)
 {
-    struct cursor section = section_from(units->object, ".debug_line", unit->lines);
-    struct cursor head = take_record(&section);
-    uint64_t version = cursor_unsigned(&head, sizeof(uint16_t));
-    /* Before the lists come sizes and settings, and last the length of each opcode. */
-    cursor_take(&head, OFFSET_SIZE + 4 + (version >= 4 ? 1 : 0) + (version >= 5 ? 2 : 0));
-    cursor_take(&head, (size_t)cursor_byte(&head) - 1);
-    field_vector folders = {0};
-    field_vector files = {0};
-    if (version >= 5) {
-        read_list(units->object, &head, &folders);
-        read_list(units->object, &head, &files);
+    struct cursor section = section_from(object, ".debug_line", unit->lines);
+    struct line_table table = {.program = take_record(&section)};
+    table.version = cursor_unsigned(&table.program, sizeof(uint16_t));
+    cursor_take(&table.program, table.version >= 5 ? 2 : 0); /* the sizes of addresses */
+    struct cursor head = take_record(&table.program);
+    cursor_take(&head, table.version >= 4 ? 2 : 1); /* those of instructions, which are 1 here */
+    cursor_copy(&head, &table.settings, sizeof table.settings);
+    table.operand_counts = cursor_take(&head, (size_t)table.settings.opcode_base - 1);
+    if (table.version >= 5) {
+        read_list(object, &head, &table.folders);
+        read_list(object, &head, &table.files);
     } else {
-        vector_push(&folders, (struct field){0, ""});
-        read_old_list(&head, false, &folders);
-        read_old_list(&head, true, &files);
+        vector_push(&table.folders, (struct field){0, ""});
+        read_old_list(&head, false, &table.folders);
+        read_old_list(&head, true, &table.files);
     }
-    vector_each (file, &files)
-        if (file->number < folders.count && file->string[0])
-            visit(visitor,
-                  (const char *[]){unit->folder, folders.items[file->number].string, file->string});
-    vector_deinit(&folders);
-    vector_deinit(&files);
+    return table;
+}
+
+static void line_table_deinit(struct line_table *table)
+{
+    vector_deinit(&table->folders);
+    vector_deinit(&table->files);
+}
+
+static struct unit_file file_of(const struct unit *unit, const struct line_table *table,
+                                const struct field *file)
+{
+    const char *folder =
+        file->number < table->folders.count ? table->folders.items[file->number].string : "";
+    return (struct unit_file){{unit->folder, folder, file->string}};
+}
+
+void units_each_file(const struct units *units, const struct unit *unit,
+                     void (*visit)(void *visitor, const struct unit_file *file), void *visitor)
+{
+    struct line_table table = line_table_read(units->object, unit);
+    vector_each (file, &table.files) {
+        struct unit_file found = file_of(unit, &table, file);
+        visit(visitor, &found);
+    }
+    line_table_deinit(&table);
+}
+
+/* Runs one instruction of a line program, as far as the address goes. Returns its opcode; an
+ * extended one is offset by EXTENDED. */
+static unsigned run_instruction(struct line_table *table, uint64_t *address)
+{
+    struct cursor *program = &table->program;
+    unsigned opcode = cursor_byte(program);
+    if (opcode >= table->settings.opcode_base || opcode == LINE_ADD_CONSTANT) {
+        unsigned special = opcode >= table->settings.opcode_base ? opcode : UINT8_MAX;
+        *address += (special - table->settings.opcode_base) / MAX(table->settings.line_range, 1U);
+        return opcode >= table->settings.opcode_base ? LINE_COPY : opcode;
+    }
+    if (opcode == 0) {
+        size_t size = cursor_uleb128(program);
+        struct cursor extended = cursor_over(cursor_take(program, size), size);
+        opcode = EXTENDED + cursor_byte(&extended);
+        *address = opcode == LINE_SET_ADDRESS ? cursor_unsigned(&extended, ADDRESS_SIZE) : *address;
+    } else if (opcode == LINE_ADVANCE || opcode == LINE_ADVANCE_FIXED) {
+        *address += opcode == LINE_ADVANCE ? cursor_uleb128(program)
+                                           : cursor_unsigned(program, sizeof(uint16_t));
+    } else {
+        for (int i = 0; i < table->operand_counts[opcode - 1]; i++)
+            cursor_uleb128(program);
+    }
+    return opcode;
+}
+
+/* In each sequence, the rows are of file 1 until the first that follows a change of file. */
+static void find_unset_ranges(const struct units *units, struct unit *unit,
+                              struct line_table *table)
+{
+    uint64_t base = pe_file_of(units->object)->header.image_base;
+    uint64_t address = 0;
+    uint64_t start = 0;
+    bool is_set = false;
+    while (cursor_left(&table->program) > 0) {
+        unsigned opcode = run_instruction(table, &address);
+        is_set |= opcode == LINE_SET_FILE;
+        if (opcode == LINE_COPY && !is_set && start == 0) {
+            start = address;
+        } else if (opcode == LINE_END_SEQUENCE || (opcode == LINE_COPY && is_set)) {
+            if (start > base && address > start)
+                vector_push(&unit->unset_ranges,
+                            (struct unit_range){start - base, address - start});
+            start = 0;
+            is_set = opcode != LINE_END_SEQUENCE;
+        }
+    }
+}
+
+const struct unit_file *units_default_file(const struct units *units, struct unit *unit,
+                                           uint64_t address)
+{
+    if (!unit->has_read_lines) {
+        struct line_table table = line_table_read(units->object, unit);
+        if (table.version >= 5 && table.files.count > 1 && table.operand_counts) {
+            unit->default_file = file_of(unit, &table, &table.files.items[1]);
+            find_unset_ranges(units, unit, &table);
+        }
+        line_table_deinit(&table);
+        unit->has_read_lines = true;
+    }
+    vector_each (range, &unit->unset_ranges)
+        if (address - range->start < range->size)
+            return &unit->default_file;
+    return NULL;
 }

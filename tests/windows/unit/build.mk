@@ -45,7 +45,7 @@ $(OUT)/r-%.dll: $(HERE)/small_r.c
 	@mkdir -p $(@D)
 	$(CC) $(DLL_FLAGS) -o $@ $<
 
-$(OUT)/source.stamp: $(HERE)/package.cpp
+$(OUT)/source.stamp: $(HERE)/package.cpp $(HERE)/first.h
 	@mkdir -p $(@D)
 	sed 's/$$/\r/' $< >"$(OUT)/package copy.cpp"
 	touch $@
@@ -54,7 +54,7 @@ $(OUT)/source.stamp: $(HERE)/package.cpp
 $(OUT)/package-%.dll: $(OUT)/source.stamp $(OUT)/r-O2.dll
 	mkdir -p $@.d
 	cd $(OUT) && $(TOOLS)g++ $(DLL_FLAGS) -Wl,--image-base,0x250000000 -o $(@F).d/package.dll \
-		"package copy.cpp" r-O2.dll
+		-I$(abspath $(HERE)) "package copy.cpp" r-O2.dll
 	mv $@.d/package.dll $@ && rmdir $@.d
 
 $(OUT)/stripped-%.dll: $(OUT)/package-%.dll

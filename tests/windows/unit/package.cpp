@@ -1,5 +1,7 @@
 // A package's DLL, for test_names.c, which looks for the comments at the ends of lines.
 
+#include "first.h"
+
 extern "C" {
 int R_registerRoutines(void *dll, const void *c, const void *call, const void *fortran,
                        const void *external);

@@ -43,6 +43,9 @@ static uint32_t line_of(const char *comment)
 static void check_lines(const char *dll, bool is_unoptimised)
 {
     struct binary *binary = open_binary(dll);
+    check_name(binary, listed_address(dll, "in_header"), "in_header");
+    const char *header = FIRST_OF(location.levels.items[0].file, "no file");
+    CHECK(string_ends_with(header, "/first.h"), "%s: %s", dll, header);
     uint64_t address = listed_address(dll, "shapes::area(int)");
     check_name(binary, listed_address(dll, "nameless(int)"), "nameless");
     check_name(binary, address, "shapes::area");
@@ -138,11 +141,40 @@ static void check_system(void)
     binary_destroy(binary);
 }
 
+static void check_temporary_copy(void)
+{
+    const wchar_t *folder = L"temporary \u0436\u4e2d";
+    wchar_t path[MAX_PATH];
+    wchar_t usual[MAX_PATH];
+    CreateDirectoryW(folder, NULL);
+    CHECK(GetTempPathW(MAX_PATH, usual) && GetFullPathNameW(folder, MAX_PATH, path, NULL) &&
+              SetEnvironmentVariableW(L"TMP", path),
+          "%lu", GetLastError());
+    check_lines("package-O2.dll", false);
+    CHECK(RemoveDirectoryW(folder), "the copy was left behind");
+    SetEnvironmentVariableW(L"TMP", usual);
+}
+
+/* Only this process sees the key, since it takes a scratch key for the user's. */
+static void check_registry(const char *rtools)
+{
+    char *name = heap_format("Software\\mixprof-test-%lu", GetCurrentProcessId());
+    HKEY scratch;
+    CHECK(RegCreateKeyA(HKEY_CURRENT_USER, name, &scratch) == ERROR_SUCCESS &&
+              RegSetKeyValueA(scratch, "Software\\R-core\\Rtools\\4.2.5355", "InstallPath", REG_SZ,
+                              rtools, (DWORD)strlen(rtools) + 1) == ERROR_SUCCESS &&
+              RegOverridePredefKey(HKEY_CURRENT_USER, scratch) == ERROR_SUCCESS,
+          "%s", name);
+    const char *problem = debuginfo_check_formats();
+    RegOverridePredefKey(HKEY_CURRENT_USER, NULL);
+    RegCloseKey(scratch);
+    CHECK(RegDeleteTreeA(HKEY_CURRENT_USER, name) == ERROR_SUCCESS, "%s", name);
+    CHECK(!problem, "%s", problem);
+    free(name);
+}
+
 static void check_without_addr2line(void)
 {
-    SetEnvironmentVariableA("PATH", "C:\\nowhere");
-    for (char name[] = "RTOOLS42_HOME"; name[7] <= '9'; name[7]++)
-        SetEnvironmentVariableA(name, NULL);
     struct binary *binary = open_binary("package-O2.dll");
     check_name(binary, listed_address("package-O2.dll", "shapes::area(int)"), "shapes::area");
     CHECK(binary_problem(binary) && strstr(binary_problem(binary), "Rtools") &&
@@ -161,8 +193,13 @@ int main(void)
     check_without_symbols(open_object("stripped-O2.dll"), "package-O2.dll");
     check_loaded();
     check_system();
+    check_temporary_copy();
     SetEnvironmentVariableA("PATH", "C:\\nowhere");
     check_lines("package-O2.dll", false); /* by RTOOLS42_HOME */
+    char rtools[MAX_PATH];
+    CHECK(GetEnvironmentVariableA("RTOOLS42_HOME", rtools, sizeof rtools), "it is not set");
+    SetEnvironmentVariableA("RTOOLS42_HOME", NULL);
+    check_registry(rtools);
     check_without_addr2line();
     return 0;
 }
