@@ -6,17 +6,7 @@
 #include "base/system.h"
 #include "base/text.h"
 
-char *path_parent(const char *path, int levels)
-{
-    char *parent = heap_string(path);
-    while (levels-- > 0) {
-        char *slash = strrchr(parent, '/');
-        *(slash ? slash : parent) = '\0';
-    }
-    return parent;
-}
-
-/* The size of the "C:" or "//server/share" that ".." cannot leave, or 0. */
+/* The size of the "C:" or "//server/share" that the path starts with, or 0. */
 static size_t volume_size(const char *path)
 {
     if (path_has_drive(path))
@@ -25,6 +15,16 @@ static size_t volume_size(const char *path)
         return 0;
     const char *share = strchr(path + strlen("//"), '/');
     return share ? (size_t)(share + 1 - path) + strcspn(share + 1, "/") : strlen(path);
+}
+
+char *path_parent(const char *path, int levels)
+{
+    char *parent = heap_string(path);
+    while (levels-- > 0) {
+        char *slash = strrchr(parent, '/');
+        *(slash && slash >= parent + volume_size(path) ? slash : parent) = '\0';
+    }
+    return parent;
 }
 
 char *path_join(const char *folder, const char *path)

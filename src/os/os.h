@@ -42,6 +42,9 @@ void clock_sleep(uint64_t ns);
 /* A path that the user or another program gave, in the form of base/path.h. Nobody frees it. */
 const char *path_from_user(const char *path);
 
+/* `path` as SQLite and the C library need it, if it is to work however long it is. */
+char *path_for_system(const char *path);
+
 /* Adds the files that `path` stands for, if it has wildcards and this system's shells leave those
  * to the program. Otherwise, or if none match, it adds `path`. */
 void path_expand(const char *path, struct arena *arena, string_vector *paths);

@@ -13,8 +13,10 @@ int connection_open(const char *path, int flags, sqlite3 **connection)
     /* Some builds of SQLite would take a name that starts with "file:" for a URI. */
     char *plain =
         path ? heap_format("%s%s", path_is_absolute(path) ? "" : "./", path) : heap_string("");
-    int status = sqlite3_open_v2(plain, connection, flags | SQLITE_OPEN_NOMUTEX,
+    char *name = path_for_system(plain);
+    int status = sqlite3_open_v2(name, connection, flags | SQLITE_OPEN_NOMUTEX,
                                  path && file_lacks_locks(path) ? "unix-none" : NULL);
+    free(name);
     free(plain);
     return status;
 }
@@ -38,10 +40,18 @@ char *connection_journal_path(const char *path)
     return journal;
 }
 
+static FILE *open_file(const char *path, const char *mode)
+{
+    char *name = path_for_system(path);
+    FILE *file = fopen(name, mode);
+    free(name);
+    return file;
+}
+
 static bool copy_file(const char *from, const char *to)
 {
-    FILE *input = fopen(from, "rb");
-    FILE *output = input ? fopen(to, "wb") : NULL;
+    FILE *input = open_file(from, "rb");
+    FILE *output = input ? open_file(to, "wb") : NULL;
     char chunk[BUFSIZ];
     for (size_t size; output && (size = fread(chunk, 1, sizeof chunk, input)) > 0;)
         fwrite(chunk, 1, size, output);

@@ -37,8 +37,7 @@ static void release(struct output *output)
 
 static char *path_in(const struct output *output, const char *folder, const char *suffix)
 {
-    return heap_format("%s%s%s%s", folder, string_ends_with(folder, "/") ? "" : "/",
-                       path_base(output->given_path), suffix);
+    return heap_format("%s/%s%s", folder, path_base(output->given_path), suffix);
 }
 
 static struct error *explain_claim(const char *path, int cause)

@@ -95,20 +95,21 @@ test_that("a path may be longer than 260 characters", {
 })
 
 test_that("merge expands wildcards, and keeps the profile that it replaces", {
-  folder <- folder_with(c("task-1.mixprof", "task-2.mixprof", "all.mixprof", "all.old.mixprof"))
-  printed("merge", "task-*.mixprof", "-o", "all.mixprof", wd = folder)
-  write_crlf(c("sample.interval=20000", "\"f\" "), file.path(folder, "task-3.mixprof"))
-  before <- bytes_of(file.path(folder, "all.mixprof"))
-  printed("merge", file.path(folder, "task-?.mixprof"), "-o", "all.mixprof", wd = folder)
+  folder <- folder_with(c("task-1.mixprof", "all.mixprof", "all.old.mixprof"))
+  write_crlf(c("sample.interval=20000", "\"f\" "), file.path(folder, "task-2.out"))
+  printed("merge", "task-*", "-o", "all.mixprof", wd = folder)
   expect_equal(report_of(file.path(folder, "all.mixprof"))$samples, samples + 1)
+  before <- bytes_of(file.path(folder, "all.mixprof"))
+  printed("merge", file.path(folder, "task-?.out"), "-o", "all.mixprof", wd = folder)
+  expect_equal(report_of(file.path(folder, "all.mixprof"))$samples, 1)
   expect_identical(bytes_of(file.path(folder, "all.old.mixprof")), before)
-  expect_length(files_in(folder), 5)
+  expect_length(files_in(folder), 4)
 })
 
 test_that("what a killed run has left is set aside", {
   folder <- folder_with("all.mixprof.partial")
-  expect_match(mixprof_exe(c("merge", released, "-o", "all.mixprof"), wd = folder)$stderr,
-               "did not finish")
+  result <- mixprof_exe(c("merge", released, "-o", "all.mixprof"), wd = folder)
+  expect_match(result$stderr, "did not finish")
   expect_setequal(files_in(folder), c("all.mixprof", "all.unfinished.mixprof"))
 })
 

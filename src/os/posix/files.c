@@ -16,6 +16,11 @@ const char *path_from_user(const char *path)
     return path;
 }
 
+char *path_for_system(const char *path)
+{
+    return heap_string(path);
+}
+
 void path_expand(const char *path, struct arena *arena, string_vector *paths)
 {
     (void)arena;

@@ -23,6 +23,14 @@ const char *path_from_user(const char *path)
     return own;
 }
 
+char *path_for_system(const char *path)
+{
+    wchar_t *wide = wide_path(path);
+    char *narrow = wide_to_utf8(wide);
+    free(wide);
+    return narrow;
+}
+
 char *path_in_root(const char *root, const char *path)
 {
     return heap_format("%s%s", FIRST_OF(root, ""), path);

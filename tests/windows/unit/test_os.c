@@ -121,6 +121,8 @@ static void check_paths(void)
     check_path(path_from_user("\\\\?\\C:\\a b\\é.R"), "C:/a b/é.R");
     check_path(path_join("//server/share/a", "../b/./c.R"), "//server/share/b/c.R");
     check_path(path_join("C:/a", "D:/b"), "D:/b");
+    check_path(path_parent("//server/share/a", 1), "//server/share");
+    check_path(path_parent("//server/share/a", 2), "");
     char *words = windows_explain(ERROR_ACCESS_DENIED);
     CHECK(words[0] && !strpbrk(words, "\r\n") && !string_ends_with(words, "."), "%s", words);
 }
