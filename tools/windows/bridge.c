@@ -1,5 +1,4 @@
-/* A Windows program that runs the host's program of the same name, so that R under Wine can
- * compile.
+/* A Windows program that runs the host's program of the same name, so that R can compile.
  *
  * It writes its folder, arguments and environment to files in a temporary folder, with Windows
  * paths turned into the host's, and has HOST_SCRIPT (run-on-host) run them. Wine's pipes mean

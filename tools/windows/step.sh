@@ -3,6 +3,8 @@
 set -euo pipefail
 
 [ $# = 1 ] || { echo "Usage: $0 FOLDER" >&2 && exit 2; }
+# The tests run as another user.
+umask 022
 mkdir -p "$1"
 cache=$(realpath "$1")
 tools=$(realpath "$(dirname "$0")")
