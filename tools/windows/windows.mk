@@ -1,4 +1,5 @@
 # Cross-builds for Windows. WINDOWS is the folder in which tools/windows/setup keeps its work.
+# Include this after src/build.mk.
 
 WINDOWS ?= $(or $(MIXPROF_CI_CACHE),/var/tmp/mixprof-ci)/windows
 export MIXPROF_WINDOWS_CACHE := $(abspath $(WINDOWS))
@@ -6,15 +7,17 @@ WINDOWS_OUT := $(OUT)/windows
 WINDOWS_CROSS := $(MIXPROF_WINDOWS_CACHE)/bin/x86_64-w64-mingw32-
 WINDOWS_NAME := mixprof-$(shell sed -n 's/^Version: //p' DESCRIPTION)-windows
 
-.PHONY: windows windows-setup windows-program windows-zip windows-package
+.PHONY: windows windows-setup windows-program windows-zip windows-package program
 windows: windows-zip windows-package
 
 windows-setup:
 	@tools/windows/setup "$(WINDOWS)"
 
 windows-program: windows-setup
-	+@$(REMAKE) -s BACKEND=windows OUT=$(WINDOWS_OUT) CC=$(WINDOWS_CROSS)gcc \
-		$(WINDOWS_OUT)/bin/mixprof.exe $(WINDOWS_OUT)/lib/mixprof/viewer.html
+	+@$(REMAKE) -s program BACKEND=windows OUT=$(WINDOWS_OUT) CC=$(WINDOWS_CROSS)gcc
+
+# Unlike `all`, this leaves out the manual page, which is made by running the program.
+program: $(MIXPROF) $(SUPPORT)
 
 windows-zip: windows-program
 	rm -rf $(WINDOWS_OUT)/$(WINDOWS_NAME) $(WINDOWS_OUT)/$(WINDOWS_NAME).zip
