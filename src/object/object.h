@@ -15,7 +15,6 @@ struct module {
     _Atomic uint32_t serial; /* 0 while the slot is free */
     bool is_permanent;       /* loaded with the program, so never unloaded */
     atomic_bool is_announced;
-    bool starts_threads; /* in PE, whose unwind tables do not mark a stack's outermost frame */
 
     uintptr_t check_address; /* of a word that tells this library from another at its place */
     uintptr_t check_word;
@@ -23,6 +22,7 @@ struct module {
     uintptr_t code_end;
     uintptr_t bias; /* run-time address minus the address in the file */
     uintptr_t unwind_header;
+    uintptr_t thread_start; /* the outermost function, if it is here and no table marks it; or 0 */
     uintptr_t path; /* the address of a string, which is empty for the executable; UTF-16 in PE */
     uint64_t fingerprint; /* from the build id, or else the headers: a file and its mapping agree */
 };

@@ -9,6 +9,7 @@ struct position {
     struct registers registers;
     bool is_interrupted;
     bool drops_registers; /* if so, a step that fails is no cause for a search */
+    bool rests_on_guess;
 };
 
 enum step_result {

@@ -77,7 +77,7 @@ __attribute__((noinline)) static struct position suppose_return(const struct unw
                                                                 const struct registers *registers,
                                                                 uintptr_t slot)
 {
-    struct position caller = {*registers};
+    struct position caller = {*registers, .rests_on_guess = true};
     rules_restore(unwinder, frame, slot + WORD, &caller.registers);
     registers_set(&caller.registers, REGISTER_SP, slot + WORD);
     registers_set(&caller.registers, REGISTER_PC, memory_word(&unwinder->space->memory, slot));

@@ -34,14 +34,38 @@ bool pe_read_headers(const struct memory *memory, uintptr_t base, struct pe_head
     return !headers->sections.failed;
 }
 
-static bool is_ntdll(const struct memory *memory, uintptr_t base, const struct pe_header *header)
+/* Exports are sorted by name. */
+static uintptr_t find_export(const struct memory *memory, uintptr_t base,
+                             const struct pe_exports *exports, const char *wanted)
+{
+    for (size_t low = 0, high = exports->name_count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        uint32_t name = (uint32_t)memory_int(memory, base + exports->names + middle * sizeof name);
+        int order = strcmp(memory_string(memory, base + name, PE_EXPORT_NAME_LIMIT).bytes, wanted);
+        uint16_t index;
+        if (order == 0 && memory_copy(memory, base + exports->ordinals + middle * sizeof index,
+                                      &index, sizeof index))
+            return base +
+                   (uint32_t)memory_int(memory, base + exports->addresses + index * sizeof name);
+        if (order < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return 0;
+}
+
+static uintptr_t find_thread_start(const struct memory *memory, uintptr_t base,
+                                   const struct pe_header *header)
 {
     struct pe_exports exports;
     uint32_t address = header->directories[PE_EXPORTS].address;
     if (address == 0 || !memory_copy(memory, base + address, &exports, sizeof exports))
-        return false;
+        return 0;
     struct span name = memory_string(memory, base + exports.library_name, strlen("ntdll.dll"));
-    return strcasecmp(name.bytes, "ntdll.dll") == 0;
+    return strcasecmp(name.bytes, "ntdll.dll") == 0
+               ? find_export(memory, base, &exports, "RtlUserThreadStart")
+               : 0;
 }
 
 /* GNU's linker may leave out the time stamp, and Microsoft's the checksum, but neither both. */
@@ -61,7 +85,7 @@ bool module_read(const struct memory *memory, uintptr_t header, struct module *m
         pe.header.directories[PE_FUNCTIONS].size == 0
             ? 0
             : pe.address + offsetof(struct pe_header, directories[PE_FUNCTIONS]);
-    module->starts_threads = is_ntdll(memory, header, &pe.header);
+    module->thread_start = find_thread_start(memory, header, &pe.header);
     module->code_start = UINTPTR_MAX;
     module->code_end = 0;
     for (struct pe_section section; cursor_copy(&pe.sections, &section, sizeof section);) {

@@ -42,7 +42,7 @@ struct pe_header {
     struct pe_range directories[PE_DIRECTORY_COUNT];
 };
 
-enum { PE_NAME_SIZE = 8, PE_SECTION_EXECUTES = 1 << 29 };
+enum { PE_NAME_SIZE = 8, PE_EXPORT_NAME_LIMIT = 4096, PE_SECTION_EXECUTES = 1 << 29 };
 
 #define PE_SECTION_IS_WRITABLE (UINT32_C(1) << 31)
 

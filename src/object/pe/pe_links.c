@@ -4,7 +4,6 @@
 
 enum {
     WORD = sizeof(uint64_t),
-    NAME_LIMIT = 4096,
     HINT_SIZE = 2,
     RELOCATION_OFFSET_BITS = 12,
     RELOCATION_OF_WORD = 10,
@@ -46,7 +45,7 @@ void object_each_export(const struct object *object,
         memory_cursor(memory, exports.ordinals, exports.name_count * sizeof(uint16_t));
     while (cursor_left(&names) > 0 && cursor_left(&ordinals) > 0) {
         struct span name =
-            memory_string(memory, cursor_unsigned(&names, sizeof(uint32_t)), NAME_LIMIT);
+            memory_string(memory, cursor_unsigned(&names, sizeof(uint32_t)), PE_EXPORT_NAME_LIMIT);
         uint64_t index = cursor_unsigned(&ordinals, sizeof(uint16_t));
         uint32_t address = (uint32_t)memory_int(memory, exports.addresses + index * sizeof address);
         const struct pe_section *section = pe_section_at(object, address);
@@ -71,9 +70,10 @@ static void read_imports(struct object *object)
         for (uint64_t offset = 0, entry; (entry = memory_word(memory, names + offset)) != 0 &&
                                          object->relocations.count < object->size / WORD;
              offset += WORD) {
-            const char *name = entry & IMPORT_IS_BY_NUMBER
-                                   ? ""
-                                   : memory_string(memory, entry + HINT_SIZE, NAME_LIMIT).bytes;
+            const char *name =
+                entry & IMPORT_IS_BY_NUMBER
+                    ? ""
+                    : memory_string(memory, entry + HINT_SIZE, PE_EXPORT_NAME_LIMIT).bytes;
             vector_push(&object->relocations, (struct relocation){library.slots + offset, 0, name});
         }
     }

@@ -7,6 +7,7 @@
 enum {
     WORD = sizeof(uintptr_t),
     STACK_ALIGNMENT = 16,
+    INLINE_ASSEMBLY_LIMIT = 40, /* bytes */
     UNLISTED_PUSH_LIMIT = 2 * WORD,
     /* A packed rule, from its lowest bit: a slot for each preserved register, the base register,
      * and the return address's offset in words. A slot is 0 if the register is not saved, and else
@@ -93,7 +94,15 @@ static void restore(const struct memory *memory, const struct frame_rule *rule, 
             registers_set(registers, i, memory_word(memory, base + (uintptr_t)rule->offsets[i]));
 }
 
-/* A stack ends in ntdll, with a return address of 0. A wrong guess meets zeros elsewhere too. */
+/* Of a frame whose return address is 0. Fibers and the loader start at other functions of ntdll's,
+ * but a wrong guess meets zeros in those too. */
+static bool is_root(const struct unwinder *unwinder, const struct native_frame *frame,
+                    const struct position *position)
+{
+    uintptr_t start = module_of(unwinder, frame->module)->thread_start;
+    return start != 0 && (frame->function == start || !position->rests_on_guess);
+}
+
 static enum step_result apply(const struct unwinder *unwinder, const struct native_frame *frame,
                               const struct frame_rule *rule, struct position *position)
 {
@@ -107,7 +116,7 @@ static enum step_result apply(const struct unwinder *unwinder, const struct nati
         !memory_copy(memory, place, &pc, sizeof pc))
         return STEP_FAILED;
     if (pc == 0)
-        return module_of(unwinder, frame->module)->starts_threads ? STEP_ROOT : STEP_FAILED;
+        return is_root(unwinder, frame, position) ? STEP_ROOT : STEP_FAILED;
     restore(memory, rule, base, registers);
     registers_set(registers, REGISTER_PC, pc);
     position->is_interrupted = rule->is_interrupt;
@@ -135,6 +144,17 @@ static bool is_true_leaf(struct unwinder *unwinder, const struct native_frame *f
            call_before(unwinder, frame->sp, &target) != CALL_NONE;
 }
 
+/* Whether `add $8, %rsp` comes soon. */
+static bool is_about_to_free_word(const struct memory *memory, uintptr_t pc)
+{
+    static const char add[] = "\x48\x83\xc4\x08";
+    const char *code = memory_view(memory, pc, INLINE_ASSEMBLY_LIMIT + strlen(add));
+    for (size_t i = 0; code && i <= INLINE_ASSEMBLY_LIMIT; i++)
+        if (memcmp(code + i, add, strlen(add)) == 0)
+            return true;
+    return false;
+}
+
 /* The inline assembly in MinGW's modf and others pushes a word or two that no unwind code tells of.
  * The return address is then a little higher, and follows a call to this very function. */
 static void allow_for_pushes(struct unwinder *unwinder, const struct native_frame *frame,
@@ -142,8 +162,12 @@ static void allow_for_pushes(struct unwinder *unwinder, const struct native_fram
 {
     uintptr_t place = frame->sp + (uintptr_t)rule->return_offset;
     uintptr_t target;
-    if (rule->base != REGISTER_SP || rule->is_interrupt ||
-        call_before(unwinder, place, &target) != CALL_NONE)
+    if (rule->base != REGISTER_SP || rule->is_interrupt)
+        return;
+    /* A call to another function may have come here by a jump, or be an old one. */
+    enum call_kind call = call_before(unwinder, place, &target);
+    if ((call == CALL_DIRECT && target == frame->function) ||
+        (call != CALL_NONE && !is_about_to_free_word(&unwinder->space->memory, frame->pc)))
         return;
     for (int pushed = WORD; pushed <= UNLISTED_PUSH_LIMIT; pushed += WORD) {
         if (call_before(unwinder, place + (uintptr_t)pushed, &target) == CALL_DIRECT &&

@@ -196,11 +196,12 @@ lacks_entry:
 	add $24, %rsp
 	ret
 
-# As in MinGW's modf, the unwind codes do not tell of the pushes.
+# As in MinGW's modf, the unwind codes do not tell of the pushes. They lead to an old return address.
 function pushes_unlisted
 	allocate 24
 	.seh_endprologue
-	movq $0, 8(%rsp)
+	lea after_leaf(%rip), %rax
+	mov %rax, 8(%rsp)
 	movq $1, 16(%rsp)
 	push %rax
 	sub $8, %rsp
@@ -214,6 +215,7 @@ function calls_irregular
 	allocate 40
 	.seh_endprologue
 	call leaf
+after_leaf:
 	call lacks_entry
 	call pushes_unlisted
 	add $40, %rsp

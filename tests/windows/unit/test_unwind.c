@@ -203,6 +203,27 @@ static void check_zero_is_not_the_root(void)
     CHECK(!unwinder.reached_root && unwinder.count == 1, "%zu frames", unwinder.count);
 }
 
+static uintptr_t return_address;
+
+static int note_caller(void)
+{
+    return_address = (uintptr_t)__builtin_return_address(0);
+    return 0;
+}
+
+/* Code in no library, over a stack of zeros with an old return address into ntdll. */
+static void check_guess_needs_the_true_root(void)
+{
+    void (*sort)(void *, size_t, size_t, int (*)(void));
+    FARPROC found = GetProcAddress(GetModuleHandleA("ntdll.dll"), "qsort");
+    memcpy(&sort, &found, sizeof sort);
+    sort((int[]){0, 0}, 2, sizeof(int), note_caller);
+    uintptr_t stack[512] = {0, return_address};
+    unwinder.bounds = (struct stack_bounds){(uintptr_t)stack, (uintptr_t)(stack + COUNT_OF(stack))};
+    unwind(&(CONTEXT){.Rip = (uintptr_t)&run, .Rsp = (uintptr_t)stack});
+    CHECK(!unwinder.reached_root && unwinder.count == 1, "%zu frames", unwinder.count);
+}
+
 int main(void)
 {
     /* RtlVirtualUnwind takes code without an entry for a leaf, and Wine's knows few jumps. */
@@ -244,5 +265,6 @@ int main(void)
     interrupts(check_interrupt);
     check_waiting_thread();
     check_zero_is_not_the_root();
+    check_guess_needs_the_true_root();
     return 0;
 }
