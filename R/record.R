@@ -165,10 +165,12 @@ new_recording_folder <- function() {
 
 # The newest profile that an R of this user's was recording when it ended, or NULL.
 find_abandoned_profile <- function() {
-  folders <- list.files(dirname(tempdir()), "^mixprof-[0-9]+-", full.names = TRUE)
+  folders <- list.files(dirname(tempdir()), "^mixprof-[0-9]{1,9}-", full.names = TRUE)
   pids <- sub("^mixprof-([0-9]+)-.*", "\\1", basename(folders))
-  is_own <- file.info(folders)$uid == file.info(tempdir())$uid
-  files <- list.files(folders[is_own & !dir.exists(file.path("/proc", pids))],
+  # Windows has no such ids, and a temporary folder for each user.
+  is_own <- vapply(folders, function(x) identical(file.info(x)$uid, file.info(tempdir())$uid), TRUE)
+  is_running <- vapply(pids, function(pid) .Call(c_has_process, as.integer(pid)), TRUE)
+  files <- list.files(folders[is_own & !is_running],
                       "^profile[.]mixprof([.]partial)?$", full.names = TRUE)
   if (length(files) > 0) files[which.max(file.mtime(files))]
 }

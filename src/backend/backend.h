@@ -37,6 +37,9 @@ struct recording_result {
 MUST_CHECK struct error *backend_record(const struct recording *recording,
                                         struct recording_result *result);
 
+/* How to name the user's Rscript in a command, or NULL if there is none. The caller frees it. */
+char *backend_find_rscript(void);
+
 /* Ends this process as the command ended. */
 __attribute__((noreturn)) void backend_exit_like(pid_t child);
 

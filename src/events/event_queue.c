@@ -1,5 +1,7 @@
 #include "events/event_queue.h"
 
+#include <inttypes.h>
+
 struct entry_header {
     uint32_t type;
     uint32_t stream;
@@ -25,6 +27,21 @@ void event_queue_note(struct event_queue *queue, const char *format, ...)
     va_end(arguments);
     event_queue_put(queue, ENTRY_NOTE, 0, text_string(&note), note.count + 1);
     text_deinit(&note);
+}
+
+void event_queue_put_region_times(struct event_queue *queue, uint32_t stream,
+                                  const struct region_totals totals[REGION_LIMIT], uint32_t count)
+{
+    for (uint32_t i = 1; i <= MIN(count, REGION_LIMIT - 1); i++) {
+        struct region_time time = {
+            .region = i, totals[i].count, totals[i].cpu_ns, totals[i].wall_ns};
+        event_queue_put(queue, ENTRY_REGION_TIME, stream, &time, sizeof time);
+    }
+    uint64_t missed = totals[0].count;
+    if (missed > 0)
+        event_queue_note(
+            queue, "%" PRIu64 " regions were not recorded: a process can have %d, nested 64 deep.",
+            missed, REGION_LIMIT - 1);
 }
 
 size_t event_queue_size(struct event_queue *queue)

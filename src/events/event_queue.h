@@ -114,6 +114,10 @@ void event_queue_put(struct event_queue *queue, uint32_t type, uint32_t stream, 
 
 PRINTF_LIKE(2) void event_queue_note(struct event_queue *queue, const char *format, ...);
 
+/* For a process that is ending, and has told of `count` regions. */
+void event_queue_put_region_times(struct event_queue *queue, uint32_t stream,
+                                  const struct region_totals totals[REGION_LIMIT], uint32_t count);
+
 /* The bytes that are waiting. */
 size_t event_queue_size(struct event_queue *queue);
 

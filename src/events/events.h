@@ -98,6 +98,13 @@ struct event_region {
     char name[REGION_NAME_SIZE];
 };
 
+/* One for each region, by its number. That of region 0 counts those that were beyond a limit. */
+struct region_totals {
+    _Atomic uint64_t count;
+    _Atomic uint64_t cpu_ns;
+    _Atomic uint64_t wall_ns;
+};
+
 /* A block is sampled as if it were this much larger, so that small ones are counted well too. */
 enum { BLOCK_SURCHARGE = 128 };
 

@@ -51,6 +51,15 @@ static bool runs_r(struct remote_walker *walker, int32_t tid)
     return tid == walker->r_thread && is_in_r;
 }
 
+static uint32_t read_script_line(const struct remote_walker *walker)
+{
+    const struct memory *memory = &walker->space.memory;
+    if (!walker->script_environment)
+        return (uint32_t)memory_int(memory, walker->script_line);
+    r_object line = r_variable(memory, walker->script_environment, R_NAME("line"));
+    return (uint32_t)MAX(r_integer(memory, line, 0), 0);
+}
+
 bool remote_walker_walk(struct remote_walker *walker, struct remote_thread *thread,
                         const struct registers *registers, const struct encoder *encoder)
 {
@@ -61,7 +70,7 @@ bool remote_walker_walk(struct remote_walker *walker, struct remote_thread *thre
 
     struct r_walker *r = walker->r && runs_r(walker, thread->tid) ? walker->r : NULL;
     if (r)
-        r->reader.script_line = (uint32_t)memory_int(&walker->space.memory, walker->script_line);
+        r->reader.script_line = read_script_line(walker);
     struct definition_sink sink = encoder_sink(encoder);
     return !thread->memory.is_forbidden &&
            walker_merge(&walker->unwinder, r, &sink, &walker->stack);

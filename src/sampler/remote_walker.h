@@ -19,7 +19,10 @@ struct remote_workspace {
 };
 
 struct remote_walker {
+    /* Where the line of the script's top level is: at an address, or in the variable `line` of one
+     * of R's environments. Either may be 0. */
     uintptr_t script_line;
+    r_object script_environment;
     struct r_runtime runtime;
     struct r_walker *r; /* NULL if the process has no R that can be walked */
     int32_t r_thread;   /* the main one, unless a program that embeds R runs it on another */

@@ -17,7 +17,7 @@ bool sampler_charge(struct sampler *sampler, struct sampled_thread *thread,
     sample.count = (uint32_t)stack.count;
     sample.region = choice == STACK_SAME ? thread->wait_region
                     : sampler->region    ? *sampler->region
-                                         : 0;
+                                         : thread->stop.region;
     struct encoder encoder = encoder_of(sampler);
     if (ns <= 0 || !encoder_send_sample(&encoder, &sample, stack.items))
         return false;

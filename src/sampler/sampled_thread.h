@@ -28,6 +28,10 @@ struct sampled_thread {
     uint32_t run_depth;      /* of the stack that was last sent for CPU time */
     uint32_t unfair_stops;
     int64_t unplaced_ns; /* the CPU time of those, which goes to the next fair one */
+
+    int64_t lead_ns;    /* the CPU time that has been charged, less the system's count */
+    uint64_t wait_hash; /* of the stack that `wait_depth` is about */
+    uint64_t wait_time; /* when that was first found */
 };
 
 static inline bool has_agent(const struct sampler *sampler)
@@ -81,3 +85,13 @@ void sampler_stop_running(struct sampler *sampler, struct sampled_thread *thread
 /* Once a thread has stopped running, its last sample is nearer to that time than its next will be.
  */
 void sampler_settle_unplaced(struct sampler *sampler, struct sampled_thread *thread);
+
+/* Takes the length of a stop into `stop_ns`. */
+void sampler_note_stop(struct sampler *sampler, uint64_t ns);
+
+/* suspensions.c */
+
+/* `counted_ns` is the growth of the system's count, and `older_ns` was uncharged before this look.
+ */
+void sampler_suspend(struct sampler *sampler, struct sampled_thread *thread, uint64_t counted_ns,
+                     int64_t older_ns);

@@ -1,5 +1,6 @@
 #include "sampler/sampler.h"
 
+#include "base/hash.h"
 #include "base/rates.h"
 #include "os/os.h"
 #include "sampler/sampled_thread.h"
@@ -15,6 +16,10 @@ enum {
     FIRST_WALK_DELAY_NS = 3 * WATCH_INTERVAL_NS,
     WALK_REST_FACTOR = 10,
     WALK_TRIES = 3,
+    /* At 100 Hz and below, the walks take at most this part of a thread's time, which with its
+     * stopping and waking comes to about 2%. Whoever asks for more pays in proportion. */
+    STOP_DIVISOR = 70,
+    LOOK_REST_FACTOR = 2, /* the looks do not take a whole core */
 };
 
 static enum thread_state read_state(const struct sampler *sampler,
@@ -145,12 +150,16 @@ static void look(struct sampler *sampler, struct sampled_thread *thread)
         thread->uncharged_ns -= (int64_t)(thread->times.run_ns - before.run_ns);
         thread->queued_ns += (int64_t)(thread->times.queued_ns - before.queued_ns);
     }
-    if (thread->wait_depth == 0 || has_run(&before, &thread->times)) {
+    if (!sampler->target.operations->thread_state) {
+        sampler_suspend(sampler, thread, thread->times.run_ns - before.run_ns, older_ns);
+    } else if (thread->wait_depth == 0 || has_run(&before, &thread->times)) {
         find_thread(sampler, thread, &before, older_ns);
         sampler_poll_stops(sampler);
-    } else if (blocked_ns(thread) >= (has_agent(sampler) ? PIECE_NS : LONG_PIECE_NS)) {
-        sampler_charge_wait(sampler, thread, CAUSE_WAIT, STACK_SAME, blocked_ns(thread));
+        return;
     }
+    if (thread->wait_depth > 0 &&
+        blocked_ns(thread) >= (has_agent(sampler) ? PIECE_NS : LONG_PIECE_NS))
+        sampler_charge_wait(sampler, thread, CAUSE_WAIT, STACK_SAME, blocked_ns(thread));
 }
 
 static void add_thread(struct sampler *sampler, int32_t tid)
@@ -233,6 +242,18 @@ void sampler_look(struct sampler *sampler)
     vector_each (thread, &sampler->threads)
         look(sampler, thread);
     sampler->time = time;
+}
+
+uint64_t sampler_mean_interval(uint32_t rate_hz, uint64_t stop_ns, uint64_t busy_ns)
+{
+    uint64_t sparing_ns =
+        stop_ns * STOP_DIVISOR * ATTACH_DEFAULT_HZ / MAX(rate_hz, ATTACH_DEFAULT_HZ);
+    return MAX(MAX(NS_PER_SECOND / rate_hz, sparing_ns), LOOK_REST_FACTOR * busy_ns);
+}
+
+uint64_t sampler_next_time(uint64_t last, uint64_t mean_ns)
+{
+    return last + mean_ns / 2 + hash_word(0, last) % (mean_ns + 1);
 }
 
 void sampler_skip(struct sampler *sampler)

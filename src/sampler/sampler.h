@@ -1,8 +1,8 @@
 /* Samples a process's threads from outside, by looking at each now and then.
  *
  * A thread's elapsed time is unaccounted for until a look finds its stack, and is then charged to
- * that. A blocked thread is read as it lies, and is never signalled or stopped. One thread must
- * make all of the calls. */
+ * that. Where the system tells that a thread is blocked, it is read as it lies, and is never
+ * signalled or stopped. One thread must make all of the calls. */
 #pragma once
 
 #include "sampler/remote_walker.h"
@@ -46,6 +46,11 @@ struct sampler {
 
 void sampler_start(struct sampler *sampler);
 void sampler_look(struct sampler *sampler);
+
+/* For SAMPLER_ALL: how far apart the looks should be, if each keeps the caller busy for `busy_ns`;
+ * and a random time for the next, so that they keep step with nothing. */
+uint64_t sampler_mean_interval(uint32_t rate_hz, uint64_t stop_ns, uint64_t busy_ns);
+uint64_t sampler_next_time(uint64_t last, uint64_t mean_ns);
 
 /* In place of a look: the time since the last one is of no interest. */
 void sampler_skip(struct sampler *sampler);

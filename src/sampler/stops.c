@@ -49,6 +49,13 @@ static bool is_fair_stop(const struct sampler *sampler, const struct sampled_thr
            sampler->mode == SAMPLER_SNAPSHOT || thread->unfair_stops >= MOST_UNFAIR_STOPS;
 }
 
+/* The first walks read the unwind tables, and say little of those to come. */
+void sampler_note_stop(struct sampler *sampler, uint64_t ns)
+{
+    uint64_t usual_ns = MIN(ns, 4 * sampler->stop_ns + SPIN_NS);
+    sampler->stop_ns = (sampler->stop_ns * (STOP_MEMORY - 1) + usual_ns) / STOP_MEMORY;
+}
+
 static void poll_stop(struct sampler *sampler, struct sampled_thread *thread)
 {
     const struct target_operations *operations = sampler->target.operations;
@@ -66,10 +73,7 @@ static void poll_stop(struct sampler *sampler, struct sampled_thread *thread)
     read_times(sampler, thread, &thread->times);
     uint64_t walk_ns = clock_now() - start;
     operations->resume(&thread->stop);
-
-    /* The first walks read the unwind tables, and say little of those to come. */
-    uint64_t usual_ns = MIN(walk_ns, 4 * sampler->stop_ns + SPIN_NS);
-    sampler->stop_ns = (sampler->stop_ns * (STOP_MEMORY - 1) + usual_ns) / STOP_MEMORY;
+    sampler_note_stop(sampler, walk_ns);
     if (is_whole && thread->stop.state == STOP_NONE && target_is_alive(&sampler->target))
         charge_run(sampler, thread, start, walk_ns, is_fair);
 }

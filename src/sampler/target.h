@@ -22,6 +22,10 @@ struct thread_stop {
     int32_t tid;
     enum { STOP_NONE, STOP_PENDING, STOP_STOPPED } state;
     int signal; /* the system's own, for resuming */
+    /* Where the thread stopped, on a system without `thread_state`. A read or a write may be either
+     * work or a wait. */
+    enum stop_place { PLACE_CODE, PLACE_WAIT, PLACE_READ_OR_WRITE } place;
+    uint32_t region;
 };
 
 /* Bytes of the other process, and where to put them. */
@@ -44,7 +48,8 @@ struct target_operations {
     bool (*thread_name)(int32_t tid, char name[THREAD_NAME_SIZE]);
     bool (*thread_times)(int32_t pid, int32_t tid, struct thread_times *times);
 
-    /* For a blocked thread, `registers` get at least its stack pointer and its pc. */
+    /* For a blocked thread, `registers` get at least its stack pointer and its pc. It is NULL
+     * on a system that cannot tell; there, a stop is over when `check_stop` returns. */
     enum thread_state (*thread_state)(int32_t pid, int32_t tid, struct registers *registers);
 
     /* Of at most TRANSFER_LIMIT: how many were read before one failed, or -1 if it is forbidden. */

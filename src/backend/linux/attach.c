@@ -15,17 +15,12 @@
 #include "backend/linux/process/candidates.h"
 #include "backend/linux/process/library_files.h"
 #include "backend/linux/process/r_process.h"
-#include "base/hash.h"
 #include "base/rates.h"
 #include "os/posix/clock.h"
 #include "sampler/sampler.h"
 
 enum {
-    /* At the default rate the walks take at most this part of a thread's time, which with its
-     * stopping and waking comes to about 2%. */
-    STOP_DIVISOR = 70,
     THE_STREAM = 1,
-    REST_FACTOR = 2, /* the looks do not take a whole core */
     GAP_INTERVALS = 4,
     PROMPT_WAKE_NS = 15000,
 };
@@ -110,16 +105,7 @@ static void release_threads(struct session *session)
         wait_until(session, deadline);
 }
 
-static uint64_t mean_interval(const struct session *session, uint64_t busy_ns)
-{
-    uint64_t period_ns = NS_PER_SECOND / session->plan->rate_hz;
-    uint64_t sparing_ns = session->sampler.stop_ns * STOP_DIVISOR * ATTACH_DEFAULT_HZ /
-                          MAX(session->plan->rate_hz, ATTACH_DEFAULT_HZ);
-    return MAX(MAX(period_ns, sparing_ns), REST_FACTOR * busy_ns);
-}
-
-/* The intervals are random, and the timer has no slack, so that the looks keep step with nothing.
- */
+/* The timer has no slack, so that the looks keep step with nothing. */
 static void sample(void *state)
 {
     struct session *session = state;
@@ -128,8 +114,8 @@ static void sample(void *state)
     uint64_t deadline = duration_ns ? sampler->time + duration_ns : UINT64_MAX;
     prctl(PR_SET_TIMERSLACK, 1L);
     for (uint64_t busy_ns = 0; !session->is_asked_to_end && sampler->time < deadline;) {
-        uint64_t mean_ns = mean_interval(session, busy_ns);
-        uint64_t due = sampler->time + mean_ns / 2 + hash_word(0, sampler->time) % (mean_ns + 1);
+        uint64_t mean_ns = sampler_mean_interval(session->plan->rate_hz, sampler->stop_ns, busy_ns);
+        uint64_t due = sampler_next_time(sampler->time, mean_ns);
         sampler->gap_limit_ns = STOP_WAIT_NS + GAP_INTERVALS * mean_ns;
         await_look(session, MIN(due, deadline));
         if (session->is_asked_to_pause) {

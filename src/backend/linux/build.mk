@@ -20,7 +20,7 @@ HOST_LIBS = $(LIBRARIES) $(patsubst -L%,-Xlinker -rpath=%,$(filter -L%,$(LIBRARI
 	-l:libstdc++.so.6 -lpthread -ldl -lm
 
 CORE_SOURCES += $(call sources_in,object object/elf arch/$(ARCH) unwind unwind/eh_frame rstack events \
-	debuginfo debuginfo/libdw sampler decode */native \
+	debuginfo debuginfo/libdw sampler decode backend */native \
 	$(LINUX) $(addprefix $(LINUX)/,wire process launch collect)) \
 	$(addprefix $(LINUX)/$(ARCH)/,context.c ptrace.c)
 CLI_SOURCES += $(call sources_in,cli/record cli/linux)
@@ -35,7 +35,7 @@ CHANNEL := $(addprefix $(LINUX)/wire/,channel.c patience.c shared_file.c) os/pos
 UNWINDER := $(call sources_in,unwind unwind/eh_frame) arch/$(ARCH)/calls.c \
 	object/elf/loaded.c object/elf/eh_frame.c $(LINUX)/$(ARCH)/context.c
 DETOUR := $(LINUX)/$(ARCH)/detour.c
-AGENT := $(call objects_of,guest,$(UNWINDER) $(DETOUR) events/encoder.c os/posix/clock.c \
+AGENT := $(call objects_of,guest,$(UNWINDER) $(DETOUR) events/encoder.c os/posix/clock.c backend/regions.c \
 	$(call sources_in,rstack $(LINUX)/wire $(LINUX)/agent))
 MEMORY_PLUGIN := $(call objects_of,guest,$(call sources_in,$(LINUX)/plugins/memory) $(DETOUR) os/posix/clock.c)
 COUNT_PLUGIN := $(call objects_of,guest,$(call sources_in,$(LINUX)/plugins/count) $(CHANNEL) \
@@ -68,7 +68,7 @@ $(LIB)/gperftools/include/%.h: $(SRC)/$(LINUX)/%.h
 	@mkdir -p $(@D)
 	cp $< $@
 
-$(LIB)/%.R: $(SRC)/$(LINUX)/agent/%.R
+$(LIB)/%.R: $(SRC)/backend/%.R
 	@mkdir -p $(@D)
 	cp $< $@
 

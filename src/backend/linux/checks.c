@@ -3,8 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "backend/backend.h"
-#include "backend/linux/collect/library_cache.h"
+#include "backend/exam.h"
 #include "backend/linux/launch/environment.h"
 #include "backend/linux/launch/rate.h"
 #include "backend/linux/process/access.h"
@@ -17,31 +16,14 @@ enum { ANSWER_LIMIT = 4096 };
 
 #define WITHIN_A_MINUTE "timeout --foreground 60 "
 
-struct exam {
-    void (*report)(void *state, enum verdict verdict, const char *text);
-    void *state;
-    struct arena scratch;
-};
-
-PRINTF_LIKE(3) static void say(struct exam *exam, enum verdict verdict, const char *format, ...)
-{
-    struct text finding = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    text_vformat(&finding, format, arguments);
-    va_end(arguments);
-    exam->report(exam->state, verdict, text_string(&finding));
-    text_deinit(&finding);
-}
-
 static void check_agent(struct exam *exam)
 {
     char *folder = NULL;
     struct error *error = environment_find_support(&folder);
     if (error)
-        say(exam, VERDICT_BAD, "Nothing can be recorded: %s.", error->message);
+        exam_say(exam, VERDICT_BAD, "Nothing can be recorded: %s.", error->message);
     else
-        say(exam, VERDICT_GOOD, "mixprof's library is in %s.", folder);
+        exam_say(exam, VERDICT_GOOD, "mixprof's library is in %s.", folder);
     error_destroy(error);
     free(folder);
 }
@@ -68,11 +50,13 @@ static void check_compiler_flags(struct exam *exam)
         if (string_starts_with(flag, "-g"))
             has_lines = !string_equals(flag, "-g0");
     if (has_lines)
-        say(exam, VERDICT_GOOD,
+        exam_say(
+            exam, VERDICT_GOOD,
             "Code that you compile has source lines. Binary packages often have none: install one "
             "from source to see its lines.");
     else
-        say(exam, VERDICT_LIMITED,
+        exam_say(
+            exam, VERDICT_LIMITED,
             "Code that you compile has names but no source lines. For lines, put `CXXFLAGS += -g` "
             "in "
             "~/.R/Makevars, and likewise for CFLAGS, CXX17FLAGS and FFLAGS.");
@@ -82,30 +66,13 @@ static void check_r(struct exam *exam)
 {
     const char *home = ask_r(exam, WITHIN_A_MINUTE "R RHOME 2>/dev/null | tail -n 1");
     if (!home[0]) {
-        say(exam, VERDICT_BAD, "There is no R on PATH. Install R 4.0 or later.");
+        exam_say(exam, VERDICT_BAD, "There is no R on PATH. Install R 4.0 or later.");
         return;
     }
     const char *library = arena_format(&exam->scratch, "%s/lib/libR.so", home);
     if (access(library, F_OK) != 0)
         library = arena_format(&exam->scratch, "%s/bin/exec/R", home);
-    struct object *object = object_open_path(library);
-    struct known_r r = probe_r(
-        object, &(struct entry_process){.r_library = (char *)library, .r_home = (char *)home});
-    const char *version = r.version ? r.version : "of unknown version";
-    if (r.problem)
-        say(exam, VERDICT_LIMITED, "%s Native functions are recorded.", r.problem);
-    else if (!r.internals.bytecode || !r.internals.bytecode_pc || !r.internals.promises)
-        say(exam, VERDICT_LIMITED,
-            "R %s in %s: its functions are recorded, but this build hides the current line of "
-            "byte-compiled code, or who wrote an argument.",
-            version, home);
-    else
-        say(exam, VERDICT_GOOD, "R %s in %s: functions, builtins and lines are recorded.", version,
-            home);
-    if (object)
-        object_close(object);
-    free(r.version);
-    free(r.problem);
+    exam_check_r(exam, home, library);
     check_compiler_flags(exam);
 }
 
@@ -114,23 +81,24 @@ static void check_timer(struct exam *exam)
     if (tick_measure_hz() != 0)
         return;
     if (errno == ETIME)
-        say(exam, VERDICT_BAD, "Nothing can be sampled: timers on CPU time do not fire here.");
+        exam_say(exam, VERDICT_BAD, "Nothing can be sampled: timers on CPU time do not fire here.");
     else
-        say(exam, VERDICT_BAD, "Nothing can be sampled: the system refuses a timer (%s).%s",
-            strerror(errno), errno == EAGAIN ? " Raise `ulimit -i`." : "");
+        exam_say(exam, VERDICT_BAD, "Nothing can be sampled: the system refuses a timer (%s).%s",
+                 strerror(errno), errno == EAGAIN ? " Raise `ulimit -i`." : "");
 }
 
 static void check_rate(struct exam *exam)
 {
     struct rate_plan plan = rate_plan_create(RATE_LIMIT_HZ);
     if (!plan.limit)
-        say(exam, VERDICT_GOOD, "Perf events work: up to %d Hz. The kernel's tick is %u Hz.",
-            RATE_LIMIT_HZ, tick_hz());
+        exam_say(exam, VERDICT_GOOD, "Perf events work: up to %d Hz. The kernel's tick is %u Hz.",
+                 RATE_LIMIT_HZ, tick_hz());
     else if (plan.perf == PERF_USED)
-        say(exam, VERDICT_LIMITED, "Perf events work, but below %d Hz: %s.", RATE_LIMIT_HZ,
-            plan.limit);
+        exam_say(exam, VERDICT_LIMITED, "Perf events work, but below %d Hz: %s.", RATE_LIMIT_HZ,
+                 plan.limit);
     else
-        say(exam, VERDICT_LIMITED,
+        exam_say(
+            exam, VERDICT_LIMITED,
             "Sampling is at the kernel's tick, %u Hz, because %s. That is enough for a job of a "
             "second or more. For a higher rate, an administrator can run `sysctl "
             "kernel.perf_event_paranoid=2`; a container also needs `--cap-add PERFMON`.",
@@ -145,19 +113,19 @@ static void check_waiting(struct exam *exam)
     struct memory memory = remote_memory_source(&self);
     memory_word(&memory, (uintptr_t)&scope);
     if (!proc_has_thread_times())
-        say(exam, VERDICT_LIMITED,
-            "Waiting is not measured: this kernel has no /proc/PID/schedstat.");
+        exam_say(exam, VERDICT_LIMITED,
+                 "Waiting is not measured: this kernel has no /proc/PID/schedstat.");
     else if (self.is_forbidden)
-        say(exam, VERDICT_LIMITED,
-            "Waiting time has no stacks, because process_vm_readv is forbidden. "
-            "A container needs `--cap-add SYS_PTRACE`.");
+        exam_say(exam, VERDICT_LIMITED,
+                 "Waiting time has no stacks, because process_vm_readv is forbidden. "
+                 "A container needs `--cap-add SYS_PTRACE`.");
     else if (scope > YAMA_ADMIN_ONLY || (scope == YAMA_ADMIN_ONLY && geteuid() != 0))
-        say(exam, VERDICT_LIMITED,
-            "Waiting time has no stacks, because kernel.yama.ptrace_scope is %ld. "
-            "It takes 0 or 1, which an administrator can set.",
-            scope);
+        exam_say(exam, VERDICT_LIMITED,
+                 "Waiting time has no stacks, because kernel.yama.ptrace_scope is %ld. "
+                 "It takes 0 or 1, which an administrator can set.",
+                 scope);
     else
-        say(exam, VERDICT_GOOD, "Waiting time is recorded with its stacks.");
+        exam_say(exam, VERDICT_GOOD, "Waiting time is recorded with its stacks.");
     remote_memory_deinit(&self);
 }
 
@@ -165,29 +133,23 @@ static void check_attaching(struct exam *exam)
 {
     long scope = access_yama_scope();
     if (!access_may_trace_own())
-        say(exam, VERDICT_LIMITED, "`attach` and `dump` do not work: %s.",
-            scope >= YAMA_ADMIN_ONLY
-                ? "kernel.yama.ptrace_scope is above 1"
-                : "tracing is forbidden. A container needs `--cap-add SYS_PTRACE`");
+        exam_say(exam, VERDICT_LIMITED, "`attach` and `dump` do not work: %s.",
+                 scope >= YAMA_ADMIN_ONLY
+                     ? "kernel.yama.ptrace_scope is above 1"
+                     : "tracing is forbidden. A container needs `--cap-add SYS_PTRACE`");
     else if (scope == YAMA_DESCENDANTS_ONLY && geteuid() != 0)
-        say(exam, VERDICT_LIMITED,
+        exam_say(
+            exam, VERDICT_LIMITED,
             "`attach` and `dump` need the process's consent, because kernel.yama.ptrace_scope is "
             "1. "
             "Put `mixprof::allow_attach()` in your .Rprofile.");
     else if (ptrace_stop_has_old_kernel())
-        say(exam, VERDICT_LIMITED,
+        exam_say(
+            exam, VERDICT_LIMITED,
             "`attach` and `dump` work, but on a kernel before 4.7 the process may lose a signal if "
             "mixprof is killed meanwhile.");
     else
-        say(exam, VERDICT_GOOD, "`attach` and `dump` can look into your processes.");
-}
-
-static void check_debug_information(struct exam *exam)
-{
-    const char *problems[] = {debuginfo_check_server(), debuginfo_check_formats()};
-    for (size_t i = 0; i < COUNT_OF(problems); i++)
-        if (problems[i])
-            say(exam, VERDICT_LIMITED, "%s", problems[i]);
+        exam_say(exam, VERDICT_GOOD, "`attach` and `dump` can look into your processes.");
 }
 
 static void check_folder(struct exam *exam)
@@ -195,12 +157,14 @@ static void check_folder(struct exam *exam)
     char path[] = ".mixprof-doctor-XXXXXX";
     int fd = mkstemp(path);
     if (fd < 0) {
-        say(exam, VERDICT_LIMITED,
-            "No profile can be saved in this folder (%s): name another with -o.", strerror(errno));
+        exam_say(exam, VERDICT_LIMITED,
+                 "No profile can be saved in this folder (%s): name another with -o.",
+                 strerror(errno));
         return;
     }
     if (file_lacks_locks(path))
-        say(exam, VERDICT_LIMITED,
+        exam_say(
+            exam, VERDICT_LIMITED,
             "This folder's file system has no locks. Profiles work, but reading one that is still "
             "being recorded may need a second try.");
     close(fd);
@@ -214,7 +178,8 @@ static void check_containers(struct exam *exam)
     if (listener >= 0)
         channel_close(&settings, CHANNEL_FILE, listener);
     else
-        say(exam, VERDICT_LIMITED,
+        exam_say(
+            exam, VERDICT_LIMITED,
             "An R in a container with a network of its own cannot be recorded from outside: no "
             "socket can be made in /tmp (%s).",
             strerror(errno));
@@ -229,7 +194,7 @@ void backend_check(void (*report)(void *state, enum verdict verdict, const char 
     check_rate(&exam);
     check_waiting(&exam);
     check_attaching(&exam);
-    check_debug_information(&exam);
+    exam_check_debug_information(&exam);
     check_folder(&exam);
     check_containers(&exam);
     arena_deinit(&exam.scratch);

@@ -11,6 +11,7 @@
 struct launch {
     string_vector expressions;
     struct operands operands;
+    char *rscript;
     string_vector arguments;
     struct text title;
     struct script script;
@@ -80,8 +81,10 @@ static struct error *prepare(struct launch *launch)
     struct error *error = NULL;
     if (launch->expressions.count == 0 && operands->count == 0)
         return error_usage("run needs a script, -e EXPR or -- COMMAND; see mixprof run --help");
-    if (runs_rscript(launch))
-        vector_push(&launch->arguments, "Rscript");
+    if (runs_rscript(launch)) {
+        launch->rscript = backend_find_rscript();
+        vector_push(&launch->arguments, launch->rscript);
+    }
     if (launch->expressions.count > 0)
         prepare_expressions(launch);
     else if (runs_rscript(launch))
@@ -94,12 +97,10 @@ static struct error *prepare(struct launch *launch)
     for (char *at = launch->title.items; at && (at = strpbrk(at, "\n\t"));)
         *at = ' ';
 
-    char *rscript = path_find_program("Rscript");
-    if (!error && runs_rscript(launch) && !rscript)
+    if (!error && runs_rscript(launch) && !launch->rscript)
         error = error_create(ERROR_NOT_FOUND,
                              "there is no Rscript on PATH; install R, or name the "
                              "one to use, as in mixprof run -- /opt/R/bin/Rscript x.R");
-    free(rscript);
     return error;
 }
 
@@ -148,6 +149,7 @@ static struct error *execute(const struct command *command, char **arguments)
         error = record(&recording, is_quiet);
     }
     free(output);
+    free(launch.rscript);
     vector_deinit(&recording.counted);
     vector_deinit(&launch.expressions);
     vector_deinit(&launch.arguments);

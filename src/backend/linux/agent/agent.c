@@ -16,8 +16,8 @@
 #include <threads.h>
 #include <unistd.h>
 
+#include "backend/control.h"
 #include "backend/linux/agent/actions.h"
-#include "backend/linux/agent/control.h"
 #include "backend/linux/agent/faults.h"
 #include "backend/linux/agent/imports.h"
 #include "backend/linux/agent/output.h"

@@ -8,7 +8,7 @@
 
 #include <signal.h>
 
-#include "backend/linux/agent/control.h"
+#include "backend/control.h"
 #include "backend/linux/agent/plugin.h"
 #include "backend/linux/machine.h"
 #include "backend/linux/wire/channel.h"

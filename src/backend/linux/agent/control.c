@@ -1,4 +1,4 @@
-#include "backend/linux/agent/control.h"
+#include "backend/control.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -2,83 +2,33 @@
 
 #include <errno.h>
 #include <link.h>
-#include <sched.h>
 
 #include "../../../../inst/include/mixprof.h"
 #include "backend/linux/agent/agent.h"
 #include "backend/linux/agent/libraries.h"
 #include "backend/linux/agent/output.h"
-#include "base/hash.h"
 #include "base/macros.h"
-#include "os/posix/clock.h"
 
-enum { NOTE_ALIGNMENT = 4, NOTE_TYPE = 1, SLOT_COUNT = 2 * REGION_LIMIT };
+enum { NOTE_ALIGNMENT = 4, NOTE_TYPE = 1 };
 
-/* Looking up takes no lock: a slot is set only once its region is whole. */
-static struct {
-    struct event_region regions[REGION_LIMIT];
-    _Atomic uint16_t slots[SLOT_COUNT];
-    uint32_t count;
-    atomic_bool is_adding;
-} known;
+static struct region_table known;
 
-static _Atomic uint16_t *find_slot(uint32_t parent, const char *name, size_t size)
+static bool announce(const struct event_region *region)
 {
-    for (size_t i = hash_bytes(parent, name, size) % SLOT_COUNT;; i = (i + 1) % SLOT_COUNT) {
-        const struct event_region *region = &known.regions[known.slots[i]];
-        if (region == known.regions ||
-            (region->parent == parent && memcmp(region->name, name, size) == 0 &&
-             region->name[size] == '\0'))
-            return &known.slots[i];
-    }
+    return encoder_send(&output_encoder, EVENT_REGION, region, sizeof *region);
 }
 
-/* 0 if there is no room for it. */
-static uint32_t find_region(uint32_t parent, const char *name, size_t size)
+static struct region_store store(void)
 {
-    uint32_t number = *find_slot(parent, name, size);
-    if (number != 0)
-        return number;
-    while (atomic_exchange(&known.is_adding, true))
-        sched_yield();
-    _Atomic uint16_t *slot = find_slot(parent, name, size);
-    if (*slot == 0 && known.count + 1 < REGION_LIMIT) {
-        struct event_region *region = &known.regions[known.count + 1];
-        *region = (struct event_region){known.count + 1, parent};
-        memcpy(region->name, name, size);
-        if (encoder_send(&output_encoder, EVENT_REGION, region, sizeof *region))
-            *slot = (uint16_t)++known.count;
-    }
-    number = *slot;
-    known.is_adding = false;
-    return number;
+    return (struct region_store){&known, agent.ring.header->regions, announce};
 }
 
-static void move_to(struct thread *thread, uint32_t region)
+/* The recorder needs the main thread's region for the waits that it samples. */
+static void publish(const struct thread *thread)
 {
-    thread->regions.current = region;
     if (thread->is_main)
-        atomic_store_explicit(&agent.ring.header->main_region, region, memory_order_relaxed);
-}
-
-/* A region that begins inside itself is counted, but its time is running already. */
-static void open_region(struct thread *thread, struct open_region *open, const char *name)
-{
-    size_t size = strnlen(name, REGION_NAME_SIZE - 1);
-    while (size > 0 && (name[size] & 0xc0) == 0x80)
-        size--;
-    *open = (struct open_region){.outer = thread->regions.current};
-    for (uint32_t outer = open->outer; outer != 0 && !open->counted;
-         outer = known.regions[outer].parent)
-        if (memcmp(known.regions[outer].name, name, size) == 0 &&
-            known.regions[outer].name[size] == '\0')
-            open->counted = outer;
-    if (!open->counted && (open->counted = find_region(open->outer, name, size)) != 0) {
-        move_to(thread, open->counted);
-        open->time = clock_now();
-        open->cpu_ns = clock_read(CLOCK_THREAD_CPUTIME_ID);
-    }
-    agent.ring.header->regions[open->counted].count++;
+        atomic_store_explicit(&agent.ring.header->main_region, thread->regions.current,
+                              memory_order_relaxed);
 }
 
 static unsigned begin(const char *name)
@@ -87,11 +37,14 @@ static unsigned begin(const char *name)
         return MIXPROF_NO_DEPTH;
     int saved_errno = errno;
     struct thread *thread = current_thread ? current_thread : threads_adopt_current(NULL);
-    unsigned depth = thread && thread->is_running ? thread->regions.depth++ : MIXPROF_NO_DEPTH;
-    if (depth < REGION_DEPTH_LIMIT)
-        open_region(thread, &thread->regions.open[depth], name ? name : "");
-    else
-        agent.ring.header->regions[0].count++;
+    struct region_store regions = store();
+    unsigned depth = MIXPROF_NO_DEPTH;
+    if (thread && thread->is_running) {
+        depth = region_begin(&regions, &thread->regions, name);
+        publish(thread);
+    } else {
+        regions.totals[0].count++;
+    }
     errno = saved_errno;
     agent_leave();
     return depth;
@@ -102,17 +55,9 @@ static void end_to(unsigned depth)
     struct thread *thread = current_thread;
     if (!thread || !agent_enter())
         return;
-    while (thread->regions.depth > depth) {
-        if (--thread->regions.depth >= REGION_DEPTH_LIMIT)
-            continue;
-        const struct open_region *open = &thread->regions.open[thread->regions.depth];
-        if (open->time != 0) {
-            struct region_totals *totals = &agent.ring.header->regions[open->counted];
-            totals->cpu_ns += clock_read(CLOCK_THREAD_CPUTIME_ID) - open->cpu_ns;
-            totals->wall_ns += clock_now() - open->time;
-        }
-        move_to(thread, open->outer);
-    }
+    struct region_store regions = store();
+    region_end_to(&regions, &thread->regions, depth);
+    publish(thread);
     agent_leave();
 }
 
@@ -171,10 +116,10 @@ void regions_resume_after_fork(void)
     if (known.is_adding)
         known.is_adding = false;
     for (uint32_t i = 1; i <= known.count; i++)
-        encoder_send(&output_encoder, EVENT_REGION, &known.regions[i], sizeof *known.regions);
+        announce(&known.regions[i]);
     struct thread *thread = current_thread;
     for (uint32_t i = 0; thread && i < MIN(thread->regions.depth, REGION_DEPTH_LIMIT); i++)
         thread->regions.open[i].time = 0;
     if (thread)
-        move_to(thread, thread->regions.current);
+        publish(thread);
 }

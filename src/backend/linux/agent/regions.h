@@ -1,26 +1,7 @@
-/* The regions that the program marks: see inst/include/mixprof.h.
- *
- * A region is a name under a parent. Its count and times are added up in the ring's header, so that
- * a million short regions cost no more room than one, and each sample says which region it is in.
- */
+/* The agent's part in regions. Their totals are in the ring's header. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
-enum { REGION_DEPTH_LIMIT = 64 };
-
-/* One thread's open regions. */
-struct region_stack {
-    volatile uint32_t current; /* 0 outside all */
-    uint32_t depth;            /* may be beyond the limit */
-    struct open_region {
-        uint32_t counted; /* the region that gets the count; 0 if none does */
-        uint32_t outer;   /* `current` before it began */
-        uint64_t time;
-        uint64_t cpu_ns;
-    } open[REGION_DEPTH_LIMIT];
-};
+#include "backend/regions.h"
 
 /* Switches the regions of every loaded library on or off. */
 void regions_connect(bool is_on);

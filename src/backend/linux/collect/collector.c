@@ -73,21 +73,6 @@ static void update_header(const struct collector *collector, const struct agent_
     process->source.ring.header->is_paused = is_paused(collector);
 }
 
-static void take_regions(struct collector *collector, const struct agent_process *process)
-{
-    struct region_totals *totals = process->source.ring.header->regions;
-    for (uint32_t i = 1; i <= MIN(process->source.region_count, REGION_LIMIT - 1); i++) {
-        struct region_time time = {
-            .region = i, totals[i].count, totals[i].cpu_ns, totals[i].wall_ns};
-        event_queue_put(collector->queue, ENTRY_REGION_TIME, process->source.stream, &time,
-                        sizeof time);
-    }
-    if (totals[0].count > 0)
-        event_queue_note(collector->queue,
-                         "%lu regions were not recorded: a process can have %d, nested 64 deep.",
-                         totals[0].count, REGION_LIMIT - 1);
-}
-
 /* Accepts NULL. The last process takes this one's place. */
 static void end_process(struct collector *collector, struct agent_process *process, uint64_t time,
                         bool is_gone)
@@ -100,7 +85,8 @@ static void end_process(struct collector *collector, struct agent_process *proce
     ring_reader_drain(&collector->rings, &process->source, is_gone);
     sampler_finish(&process->sampler, time);
     ring_reader_drain(&collector->rings, &process->source, is_gone);
-    take_regions(collector, process);
+    event_queue_put_region_times(collector->queue, process->source.stream, header->regions,
+                                 process->source.region_count);
     counter_reader_finish(&process->reader);
     if (header->has_dropped_memory)
         event_queue_note(collector->queue,

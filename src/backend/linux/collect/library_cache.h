@@ -2,10 +2,9 @@
  * may be gone by its first sample. Processes that load the same file share one copy. */
 #pragma once
 
-#include "arch/arch.h"
 #include "base/table.h"
 #include "decode/symbolizer.h"
-#include "rstack/r_layout.h"
+#include "sampler/known_r.h"
 
 /* A zeroed cache is ready. */
 struct library_cache {
@@ -16,20 +15,7 @@ struct library_cache {
     VECTOR(struct entry_library) libraries;
 };
 
-struct known_r {
-    char *version; /* may be NULL */
-    struct r_internals internals;
-    struct patch vector_allocator;
-    char *problem; /* why this R cannot be walked, or NULL */
-};
-
-/* The R of `process`, whose code is `object`, which may be NULL. The caller frees the strings. */
-struct known_r probe_r(struct object *object, const struct entry_process *process);
-
-/* With the addresses of a process that has R's code at `bias`. */
-struct r_internals place_internals(struct r_internals internals, uintptr_t bias);
-
-/* Likewise, if the process has loaded it as `library`. The cache owns the strings. */
+/* The R of a process that has loaded it as `library`. The cache owns the strings. */
 struct known_r library_cache_find_r(struct library_cache *cache,
                                     const struct entry_process *process,
                                     struct loaded_library library);

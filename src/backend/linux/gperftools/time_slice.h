@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 #include <time.h>
 
-#include "backend/linux/agent/control.h"
+#include "backend/control.h"
 #include "backend/linux/wire/channel.h"
 
 struct slice {

@@ -2,9 +2,8 @@
 
 #include <unistd.h>
 
+#include "backend/choice.h"
 #include "backend/linux/process/access.h"
-
-enum { CHOICES_NAMED = 8 };
 
 /* A recorder has R's file mapped too, but not as code. */
 static bool is_code_of_r(const char *mapping)
@@ -79,24 +78,13 @@ void candidates_below(pid_t pid, pid_vector *pids)
     vector_deinit(&members);
 }
 
-static struct error *explain_choice(const struct proc_status *status, const pid_vector *below)
+/* A process whose mappings are hidden may have R all the same. */
+static struct error *check_visible(pid_t pid)
 {
     struct text maps = {0};
-    bool is_open = proc_read(status->process, "maps", &maps) && maps.count > 0;
+    bool is_open = proc_read(pid, "maps", &maps) && maps.count > 0;
     text_deinit(&maps);
-    if (below->count == 0)
-        return FIRST_OF((is_open ? NULL : access_check(status->process)),
-                        error_failure("there is no R in process %d (%s), or below it",
-                                      status->process, status->name));
-
-    struct text list = {0};
-    for (size_t i = 0; i < MIN(below->count, CHOICES_NAMED); i++)
-        text_format(&list, "%s%d", i ? ", " : "", below->items[i]);
-    struct error *error = error_failure(
-        "process %d (%s) has %zu R processes below it; name one: %s%s", status->process,
-        status->name, below->count, text_string(&list), below->count > CHOICES_NAMED ? "..." : "");
-    text_deinit(&list);
-    return error;
+    return is_open ? NULL : access_check(pid);
 }
 
 struct error *backend_find_process(pid_t id, pid_t *pid)
@@ -110,9 +98,8 @@ struct error *backend_find_process(pid_t id, pid_t *pid)
 
     pid_vector below = {0};
     candidates_below(*pid, &below);
-    struct error *error = below.count == 1 ? NULL : explain_choice(&status, &below);
-    if (below.count == 1)
-        *pid = below.items[0];
+    struct error *error = FIRST_OF((below.count == 0 ? check_visible(*pid) : NULL),
+                                   choice_of_process(status.process, status.name, &below, pid));
     vector_deinit(&below);
     return error;
 }

@@ -18,12 +18,6 @@ enum {
     RING_SMALLEST = 64 << 10,
 };
 
-struct region_totals {
-    _Atomic uint64_t count;
-    _Atomic uint64_t cpu_ns;
-    _Atomic uint64_t wall_ns;
-};
-
 struct ring_header {
     _Atomic uint64_t head; /* bytes ever reserved */
     _Atomic uint64_t lost_samples;
@@ -41,7 +35,7 @@ struct ring_header {
     struct r_internals r;               /* valid once the greeting is answered */
     struct patch vector_allocator;      /* likewise, if memory is recorded */
 
-    /* Written by the agent. Region 0 counts those that were beyond a limit. */
+    /* Written by the agent. */
     _Alignas(64) _Atomic uint32_t main_region;
     struct region_totals regions[REGION_LIMIT];
 };

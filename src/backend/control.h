@@ -24,7 +24,9 @@ struct sample_filter {
     void *argument;
 };
 
-/* For one thread at a time. A failure is a sentence that lasts until the next call. */
+/* For one thread at a time. A failure is a sentence that lasts until the next call. Only the
+ * stand-in for gperftools uses `sampled_ns` and `set_filter`, which are NULL where there is none.
+ */
 struct control {
     /* Starts a recorder, and returns once it is recording. */
     const char *(*start)(const struct control_request *request);

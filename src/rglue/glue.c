@@ -4,14 +4,10 @@
 #include <R_ext/Rdynload.h>
 #include <R_ext/Visibility.h>
 #include <Rinternals.h>
-#include <dlfcn.h>
-#include <errno.h>
 #include <mixprof.h>
-#include <string.h>
-#include <sys/prctl.h>
 
-#include "backend/linux/agent/control.h"
-#include "os/posix/clock.h"
+#include "base/macros.h"
+#include "rglue/system.h"
 
 static const struct control *control;
 
@@ -20,22 +16,16 @@ static const char *string_of(SEXP value)
     return Rf_translateChar(STRING_ELT(value, 0));
 }
 
-/* A process that `mixprof run` or another R started has an agent already, and must not get two. */
-static SEXP load_agent(SEXP path)
-{
-    if (!control)
-        control = dlsym(RTLD_DEFAULT, CONTROL_SYMBOL);
-    void *agent = control ? NULL : dlopen(string_of(path), RTLD_NOW | RTLD_LOCAL);
-    if (!control && !agent)
-        return Rf_mkString(dlerror());
-    if (!control)
-        control = dlsym(agent, CONTROL_SYMBOL);
-    return R_NilValue;
-}
-
 static SEXP failure_of(const char *sentence)
 {
     return sentence ? Rf_mkString(sentence) : R_NilValue;
+}
+
+/* A process that `mixprof run` or another R started has an agent already, and must not get two. */
+static SEXP load_agent(SEXP path)
+{
+    control = FIRST_OF(control, system_find_control());
+    return failure_of(control ? NULL : system_load_control(string_of(path), &control));
 }
 
 static SEXP start_recording(SEXP options, SEXP title, SEXP trimmed)
@@ -69,21 +59,23 @@ static SEXP is_recording(void)
 
 static SEXP has_other_recorder(void)
 {
-    const struct control *found = FIRST_OF(control, dlsym(RTLD_DEFAULT, CONTROL_SYMBOL));
+    const struct control *found = FIRST_OF(control, system_find_control());
     return Rf_ScalarLogical(found && !found->is_started() && found->find_recorder(NULL));
 }
 
-/* A kernel without Yama does not know the request, and needs none. */
 static SEXP allow_tracers(SEXP allow)
 {
-    bool is_done =
-        prctl(PR_SET_PTRACER, Rf_asLogical(allow) ? PR_SET_PTRACER_ANY : 0UL, 0L, 0L, 0L) == 0;
-    return failure_of(is_done || errno == EINVAL ? NULL : strerror(errno));
+    return failure_of(system_allow_tracers(Rf_asLogical(allow)));
+}
+
+static SEXP has_process(SEXP pid)
+{
+    return Rf_ScalarLogical(system_has_process(Rf_asInteger(pid)));
 }
 
 static SEXP read_clock(void)
 {
-    return Rf_ScalarReal(clock_seconds(clock_read(CLOCK_MONOTONIC)));
+    return Rf_ScalarReal(system_seconds());
 }
 
 static SEXP begin_region(SEXP name)
@@ -128,17 +120,10 @@ attribute_visible void R_init_mixprof(DllInfo *library);
 void R_init_mixprof(DllInfo *library)
 {
     static const R_CallMethodDef routines[] = {
-        ROUTINE(load_agent, 1),
-        ROUTINE(start_recording, 3),
-        ROUTINE(stop_recording, 0),
-        ROUTINE(is_recording, 0),
-        ROUTINE(has_other_recorder, 0),
-        ROUTINE(begin_region, 1),
-        ROUTINE(end_region, 1),
-        ROUTINE(read_clock, 0),
-        ROUTINE(allow_tracers, 1),
-        ROUTINE(saved_path, 0),
-        {NULL, NULL, 0},
+        ROUTINE(load_agent, 1),   ROUTINE(start_recording, 3),    ROUTINE(stop_recording, 0),
+        ROUTINE(is_recording, 0), ROUTINE(has_other_recorder, 0), ROUTINE(begin_region, 1),
+        ROUTINE(end_region, 1),   ROUTINE(read_clock, 0),         ROUTINE(allow_tracers, 1),
+        ROUTINE(saved_path, 0),   ROUTINE(has_process, 1),        {NULL, NULL, 0},
     };
     R_registerRoutines(library, NULL, routines, NULL, NULL);
     R_useDynamicSymbols(library, FALSE);
