@@ -20,7 +20,7 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prot
 .DEFAULT_GOAL := all
 .PHONY: all reader install uninstall demo test unit-test sanitized-test end-to-end-test viewer-test \
 	sanitized-end-to-end-test fault-test recordings fuzz run-fuzzers fuzz-profiles stress survey \
-	lint format bench package screenshot clean libraries
+	lint format bench package screenshot clean libraries program
 .DELETE_ON_ERROR:
 
 include $(SRC)/build.mk
@@ -31,13 +31,14 @@ REMAKE = $(MAKE) --no-print-directory $(JOBS)
 
 MANUAL := $(OUT)/share/man/man1/mixprof.1
 
-all: $(MIXPROF) $(SUPPORT) $(MANUAL)
+all: program $(MANUAL)
+program: $(MIXPROF) $(SUPPORT)
 
 $(MANUAL): $(MIXPROF) tools/man-page
 	@mkdir -p $(@D)
 	tools/man-page $(MIXPROF) >$@
 
-ifneq ($(BACKEND),none)
+ifeq ($(BACKEND),linux)
 $(CORE_OBJECTS) $(CLI_OBJECTS) $(GUEST_OBJECTS): | libraries
 endif
 libraries:

@@ -98,7 +98,7 @@ expand_output <- function(output) {
   meanings <- c("%h" = Sys.info()[["nodename"]], "%p" = Sys.getpid(), "%%" = "%")
   codes <- gregexpr("%[hp%]", output)
   regmatches(output, codes) <- list(meanings[regmatches(output, codes)[[1]]])
-  file.path(normalizePath(dirname(output), mustWork = FALSE), basename(output))
+  file.path(normalizePath(dirname(output), "/", mustWork = FALSE), basename(output))
 }
 
 # The options of the recorder.
@@ -140,8 +140,9 @@ succeed <- function(problem) {
 # `trimmed` is how many frames to leave out, of those that exist and of those to come.
 begin_recording <- function(title, settings, trimmed) {
   check_not_started()
-  succeed(.Call(c_load_agent, system.file("lib", "mixprof", "libmixprof-agent.so",
-                                          package = "mixprof", mustWork = TRUE)))
+  agent <- system.file("lib", "mixprof", package = "mixprof", mustWork = TRUE,
+                       if (is_windows()) "libmixprof-guest.dll" else "libmixprof-agent.so")
+  succeed(.Call(c_load_agent, if (is_windows()) normalizePath(agent) else agent))
   folder <- if (is.null(settings$output)) new_recording_folder()
   on.exit(unlink(folder, recursive = TRUE))
   settings$output <- c(settings$output, file.path(folder, "profile.mixprof"))

@@ -43,6 +43,66 @@ __asm__(".comm mixprof_hooks_1, 8, 8\n"
 
 #define MIXPROF_HOOKS mixprof_hooks_1
 
+#elif defined(_WIN64) && defined(__x86_64__) && defined(__GNUC__)
+
+#define MIXPROF_SECTION_NAME ".mixprof"
+#define MIXPROF_LIBRARY_VARIABLE "MIXPROF_LIBRARY"
+
+/* Windows' own, under other names so that they cannot clash with those of windows.h. */
+void *mixprof_load_library(const char *) __asm__("LoadLibraryA");
+void (*mixprof_find_function(void *, const char *))(void) __asm__("GetProcAddress");
+unsigned long mixprof_read_variable(const char *, char *,
+                                    unsigned long) __asm__("GetEnvironmentVariableA");
+
+/* Each source file has one, in a section where mixprof sets it as a recording starts and stops.
+ * Until then, the file's first region asks whether one is under way. */
+struct mixprof_link {
+    const struct mixprof_hooks *volatile hooks;
+};
+
+static unsigned mixprof_first_begin(const char *name);
+static void mixprof_first_end(void);
+static void mixprof_first_end_to(unsigned depth);
+
+static const struct mixprof_hooks mixprof_first_hooks = {mixprof_first_begin, mixprof_first_end,
+                                                         mixprof_first_end_to};
+static struct mixprof_link mixprof_link_1
+    __attribute__((section(MIXPROF_SECTION_NAME))) = {&mixprof_first_hooks};
+
+static const struct mixprof_hooks *mixprof_connect(void)
+{
+    typedef const struct mixprof_hooks *(*finder)(void);
+    char path[4096];
+    unsigned long size = mixprof_read_variable(MIXPROF_LIBRARY_VARIABLE, path, sizeof path);
+    void *library = size > 0 && size < sizeof path ? mixprof_load_library(path) : 0;
+    finder find = library ? (finder)mixprof_find_function(library, "mixprof_find_hooks") : 0;
+    const struct mixprof_hooks *hooks = find ? find() : 0;
+    mixprof_link_1.hooks = hooks;
+    return hooks;
+}
+
+static unsigned mixprof_first_begin(const char *name)
+{
+    const struct mixprof_hooks *hooks = mixprof_connect();
+    return hooks ? hooks->begin(name) : ~0U;
+}
+
+static void mixprof_first_end(void)
+{
+    const struct mixprof_hooks *hooks = mixprof_connect();
+    if (hooks)
+        hooks->end();
+}
+
+static void mixprof_first_end_to(unsigned depth)
+{
+    const struct mixprof_hooks *hooks = mixprof_connect();
+    if (hooks)
+        hooks->end_to(depth);
+}
+
+#define MIXPROF_HOOKS mixprof_link_1.hooks
+
 #else
 #define MIXPROF_HOOKS ((const struct mixprof_hooks *)0)
 #endif

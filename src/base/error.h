@@ -11,7 +11,7 @@ enum error_kind {
     ERROR_USAGE,          /* the command line is wrong */
     ERROR_REGRESSION,     /* diff found the program slower than it may be */
     ERROR_NOT_EXECUTABLE, /* the program to profile exists but cannot be run */
-    ERROR_NOT_FOUND,      /* the program to profile does not exist */
+    ERROR_NO_PROGRAM,     /* the program to profile does not exist */
 };
 
 struct error {

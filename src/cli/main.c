@@ -54,7 +54,7 @@ static int exit_status_of(const struct error *error, const struct command *comma
 {
     if (error->kind == ERROR_REGRESSION)
         return EXIT_REGRESSION;
-    if (error->kind == ERROR_NOT_FOUND)
+    if (error->kind == ERROR_NO_PROGRAM)
         return EXIT_NOT_FOUND;
     if (error->kind == ERROR_NOT_EXECUTABLE)
         return EXIT_CANNOT_EXECUTE;

@@ -1,5 +1,6 @@
 #include "decode/decode_thread.h"
 
+#include <inttypes.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -37,7 +38,7 @@ void decode_thread_begin(struct decode_thread *decoding, struct run run,
 {
     char *host = os_host_name();
     char started[sizeof "2000-01-01T00:00:00Z"];
-    strftime(started, sizeof started, "%FT%TZ", gmtime(&(time_t){time(NULL)}));
+    strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", gmtime(&(time_t){time(NULL)}));
     run.mixprof_version = MIXPROF_VERSION;
     run.system = os_name;
     run.architecture = ARCH_NAME;
@@ -179,11 +180,11 @@ static struct error *explain_outcome(const struct decode_thread *decoding, struc
     if (result->is_whole)
         error = error_failure("%s; the whole profile is in %s", failure->message, result->path);
     else if (result->path && decoding->saved_samples > 0)
-        error =
-            error_failure("%s; %lu of %lu samples were lost, and the rest are in %s",
-                          failure->message, count - decoding->saved_samples, count, result->path);
+        error = error_failure(
+            "%s; %" PRIu64 " of %" PRIu64 " samples were lost, and the rest are in %s",
+            failure->message, count - decoding->saved_samples, count, result->path);
     else
-        error = error_failure("%s; all %lu samples were lost", failure->message, count);
+        error = error_failure("%s; all %" PRIu64 " samples were lost", failure->message, count);
     error_destroy(failure);
     return error;
 }

@@ -82,10 +82,10 @@ static uint32_t save_source(const struct id_map *ids, const char *file, const ch
                             const char *text)
 {
     const struct symbolizer *symbolizer = ids->symbolizer;
-    char *path = file[0] && file[0] != '<' ? path_join(folder, file)
+    char *path = file[0] && file[0] != '<' ? path_join(path_from_user(folder), path_from_user(file))
                                            : heap_string(file[0] ? file : "<console>");
     struct text saved = {0};
-    if (!text[0] && path[0] == '/' && !symbolizer->skips_source_files &&
+    if (!text[0] && path_is_absolute(path) && !symbolizer->skips_source_files &&
         file_read_in(ids->process->root, path, R_FILE_LIMIT, &saved))
         text = text_string(&saved);
     uint32_t row = writer_source(symbolizer->writer, (struct source){path}, text[0] ? text : NULL,

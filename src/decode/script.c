@@ -29,10 +29,10 @@ uint32_t script_find(const struct script *script, const char *expression, uint32
     while (size > 0 && expression[size - 1] == '\n')
         size--;
     const char *at = text_string(&script->text);
-    const char *end = at + script->text.count;
     uint32_t found = 0;
     uint32_t at_line = 1;
-    for (const char *next; size > 0 && (next = memmem(at, (size_t)(end - at), expression, size));) {
+    char *wanted = heap_format("%.*s", (int)size, expression);
+    for (const char *next; size > 0 && (next = strstr(at, wanted));) {
         for (; at < next; at++)
             at_line += *at == '\n';
         if (line != 0 && at_line > line)
@@ -40,5 +40,6 @@ uint32_t script_find(const struct script *script, const char *expression, uint32
         found = at_line;
         at_line += *at++ == '\n';
     }
+    free(wanted);
     return found;
 }

@@ -1,6 +1,7 @@
 #include "decode/symbolizer.h"
 
 #include <errno.h>
+#include <inttypes.h>
 
 #include "os/os.h"
 #include "profile/libraries.h"
@@ -23,7 +24,7 @@ struct frame_span {
 
 static uint32_t *latest_of(struct symbolizer *symbolizer, const char *path, uint64_t fingerprint)
 {
-    char *key = heap_format("%lx:%s", fingerprint, path);
+    char *key = heap_format("%" PRIx64 ":%s", fingerprint, path);
     uint32_t number = table_intern_string(&symbolizer->keys, key, NULL);
     free(key);
     return vector_at(&symbolizer->latest, number);
@@ -67,7 +68,10 @@ static bool is_part_of_r(const struct entry_process *process, const char *path, 
     char *direct = path_join("", path);
     char *modules = path_join(process->r_home, "modules");
     bool is_part = string_equals(path, process->r_library) ||
-                   string_ends_with(direct, "/bin/exec/R") || path_is_inside(direct, modules);
+                   string_ends_with(direct, "/bin/exec/R") ||
+                   string_in_words(path_base(path),
+                                   "Rterm.exe Rscript.exe Rgui.exe Rgraphapp.dll Riconv.dll") ||
+                   path_is_inside(direct, modules);
     free(direct);
     free(modules);
     return is_part;
@@ -118,7 +122,8 @@ uint32_t symbolizer_find(struct symbolizer *symbolizer, const struct entry_proce
     library->row = writer_intern(symbolizer->writer, TABLE_LIBRARY, &row);
     /* The interpreter's and the system's functions are large, and not the user's to change. */
     bool is_plumbing = library_is(path, LIBRARY_SYSTEM | LIBRARY_POOL | LIBRARY_AGENT);
-    bool is_systems = !library->package && string_in_words(direct, "/usr/bin/* /usr/lib* /lib*");
+    bool is_systems =
+        !library->package && string_in_words(direct, "/usr/bin/* /usr/lib* /lib* C:/windows/*");
     library->keeps_code =
         !row.is_r && (library_is(path, LIBRARY_BLAS) || !(is_plumbing || is_systems));
     if (folder)

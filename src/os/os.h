@@ -72,6 +72,9 @@ bool file_is_writable(const char *path);
 bool file_rename(const char *from, const char *to);
 bool file_remove(const char *path);
 
+/* The working one, as the user has reached it; or NULL. */
+char *folder_current(void);
+
 /* It must be empty. */
 bool folder_remove(const char *path);
 

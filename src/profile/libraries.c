@@ -63,7 +63,8 @@ static const struct known_library {
     {.packages = "pkgload", .rules = {{R_CLOSURE, TRAIT_LOADS, "load_all"}}},
 
     /* The system's and the compilers' runtimes. */
-    {"libc.so* libc-2* libpthread*", LIBRARY_LIBC, TRAIT_PLUMBING,
+    {"libc.so* libc-2* libpthread* ucrtbase.dll msvcrt.dll libwinpthread*", LIBRARY_LIBC,
+     TRAIT_PLUMBING,
      .rules = {{IN_RUNTIME, TRAIT_ALLOCATES,
                 "malloc calloc realloc free posix_memalign aligned_alloc memalign reallocarray"},
                {IN_RUNTIME, TRAIT_SPINS, "sched_yield"},
@@ -72,6 +73,13 @@ static const struct known_library {
     {"libm.so* libm-2* libmvec.so*", LIBRARY_MATH, TRAIT_PLUMBING},
     {"ld-linux* ld-2* libdl.so* libdl-2* librt.so* librt-2* linux-vdso.so*", LIBRARY_LOADER,
      TRAIT_PLUMBING},
+    {"ntdll.dll kernel32.dll kernelbase.dll win32u.dll user32.dll ws2_32.dll mswsock.dll",
+     LIBRARY_LOADER, TRAIT_PLUMBING,
+     .rules = {{IN_RUNTIME, TRAIT_ALLOCATES, "RtlAllocateHeap RtlReAllocateHeap RtlFreeHeap"},
+               {IN_RUNTIME, TRAIT_SPINS, "NtYieldExecution"},
+               {IN_RUNTIME, TRAIT_WRITES, "WriteFile _write"},
+               /* Rtools links these into each library. */
+               {ANYWHERE, TRAIT_PLUMBING | TRAIT_HIDDEN, "pthread_create_wrapper ___chkstk_ms"}}},
     /* An intrinsic is one instruction of its caller's. */
     {"libgcc_s.so*", LIBRARY_RUNTIME, TRAIT_PLUMBING,
      .rules = {{ANYWHERE, TRAIT_HIDDEN, "_mm_* _mm256_* _mm512_*"}}},
@@ -83,17 +91,18 @@ static const struct known_library {
     {"libmixprof-*", LIBRARY_AGENT, TRAIT_PLUMBING | TRAIT_HIDDEN | TRAIT_AGENT},
 
     /* Linear algebra. An optimised BLAS may be installed under the reference one's name. */
-    {"libblas* libRblas*", LIBRARY_BLAS, TRAIT_BLAS | TRAIT_MAY_BE_REFERENCE_BLAS},
+    {"libblas* libRblas* Rblas.dll", LIBRARY_BLAS, TRAIT_BLAS | TRAIT_MAY_BE_REFERENCE_BLAS},
     {"libopenblas*", LIBRARY_BLAS, TRAIT_BLAS,
      .rules = {{IN_RUNTIME, TRAIT_SPINS,
                 "blas_thread_server exec_blas_async_wait inner_thread inner_advanced_thread"}}},
     {"libcblas* liblapack* libRlapack* libmkl_* libblis* libflexiblas* libatlas* libsatlas* "
-     "libtatlas* libflame*",
+     "libtatlas* libflame* Rlapack.dll",
      LIBRARY_BLAS, TRAIT_BLAS},
 
-    /* Pools of threads. RcppParallel has TBB compiled in. */
+    /* Pools of threads. RcppParallel has TBB compiled in, and Rtools links OpenMP so. */
     {"libgomp*", LIBRARY_POOL, POOL,
-     .rules = {{IN_RUNTIME, TRAIT_SCHEDULES,
+     .rules = {{ANYWHERE, POOL, "GOMP_* gomp_*"},
+               {IN_RUNTIME, TRAIT_SCHEDULES,
                 "omp_get_* GOMP_loop_dynamic* GOMP_loop_guided* GOMP_loop_nonmonotonic* "
                 "GOMP_loop_runtime* GOMP_loop_maybe* GOMP_loop_ull* GOMP_task"}}},
     {"libomp.so* libomp-* libiomp5*", LIBRARY_POOL, POOL,

@@ -11,7 +11,7 @@
 static void announce(pid_t pid)
 {
     char *command = backend_describe_process(pid).command;
-    terminal_remark("recording process %d (%s); Ctrl-C ends it", pid, command);
+    terminal_remark("recording process %d (%s); Ctrl-C ends it", (int)pid, command);
     free(command);
 }
 

@@ -14,7 +14,7 @@ static struct error *dump(struct reading *reading, pid_t pid, bool as_json)
     if (error)
         return error;
     if (reading->profile->counts[TABLE_THREAD] == 0)
-        return error_failure("process %d has ended", pid);
+        return error_failure("process %d has ended", (int)pid);
 
     reading->tree = call_tree_create(&reading->totals, TREE_LINES);
     struct snapshot snapshot = {reading->tree, process.is_stopped};

@@ -1,5 +1,6 @@
 #include "cli/record/picker.h"
 
+#include <inttypes.h>
 #include <unistd.h>
 
 #include "backend/backend.h"
@@ -14,12 +15,13 @@ static const char *format_age(struct terminal_text *screen, uint64_t ns)
 {
     uint64_t seconds = ns / NS_PER_SECOND;
     if (seconds >= DAY)
-        return arena_format(&screen->scratch, "%lu d %lu h", seconds / DAY, seconds % DAY / HOUR);
+        return arena_format(&screen->scratch, "%" PRIu64 " d %" PRIu64 " h", seconds / DAY,
+                            seconds % DAY / HOUR);
     if (seconds >= HOUR)
-        return arena_format(&screen->scratch, "%lu h %lu min", seconds / HOUR,
+        return arena_format(&screen->scratch, "%" PRIu64 " h %" PRIu64 " min", seconds / HOUR,
                             seconds % HOUR / MINUTE);
-    return seconds >= MINUTE ? arena_format(&screen->scratch, "%lu min", seconds / MINUTE)
-                             : arena_format(&screen->scratch, "%lu s", seconds);
+    return seconds >= MINUTE ? arena_format(&screen->scratch, "%" PRIu64 " min", seconds / MINUTE)
+                             : arena_format(&screen->scratch, "%" PRIu64 " s", seconds);
 }
 
 static void list(FILE *stream, const pid_vector *pids)
@@ -76,7 +78,7 @@ static struct error *offer(const struct command *command, pid_t *pid)
     backend_list_processes(&pids);
     if (pids.count == 0)
         return error_failure("you have no R process running");
-    bool can_ask = isatty(STDIN_FILENO) && isatty(STDERR_FILENO);
+    bool can_ask = terminal_is_at(STDIN_FILENO) && terminal_is_at(STDERR_FILENO);
     list(can_ask ? stderr : stdout, &pids);
     struct error *error =
         can_ask ? ask(&pids, pid)
@@ -94,7 +96,7 @@ struct error *picker_choose(const struct command *command, const struct operands
         return error_usage("%s takes one process, but was given %s and %s", command->name,
                            operands->items[0], operands->items[1]);
     char *end;
-    long id = strtol(operands->items[0], &end, 10);
+    long long id = strtoll(operands->items[0], &end, 10);
     if (*end || id <= 0 || id > INT32_MAX)
         return error_usage("'%s' is not a process id; a bare mixprof %s lists them",
                            operands->items[0], command->name);

@@ -12,7 +12,7 @@ struct error *recording_finish(struct recording *recording, const struct recordi
     static const char *const modes[] = {"sampled", "exact"};
     unsigned mode = 0;
     struct error *error = option_choice("--memory", texts->memory, modes, COUNT_OF(modes), &mode);
-    recording->on_slice = slice_save;
+    recording->on_slice = slice_saver;
     recording->on_remark = recording_remark;
     recording->on_finishing = recording_show_finishing;
     recording->memory = texts->wants_memory ? MEMORY_SAMPLED + mode : MEMORY_OFF;
@@ -45,7 +45,7 @@ static struct error *remark_on_losses(const char *path)
     warnings_find_losses(&screen, profile, &losses);
     warnings_print(&screen, &losses);
     vector_deinit(&losses);
-    for (char *rest = screen.text.items, *line; (line = strsep(&rest, "\n")) && line[0];)
+    for (char *rest = screen.text.items, *line; (line = string_split(&rest, "\n")) && line[0];)
         recording_remark(line);
     terminal_text_deinit(&screen);
     profile_close(profile);

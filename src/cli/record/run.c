@@ -28,10 +28,10 @@ static struct error *check_script(const char *path)
     char *program = path_find_program(path);
     struct error *error =
         program
-            ? error_create(ERROR_NOT_FOUND,
+            ? error_create(ERROR_NO_PROGRAM,
                            "there is no script %s; to profile that command, use mixprof run -- %s",
                            path, path)
-            : error_create(ERROR_NOT_FOUND, "cannot run %s: there is no such file", path);
+            : error_create(ERROR_NO_PROGRAM, "cannot run %s: there is no such file", path);
     free(program);
     return error;
 }
@@ -42,13 +42,13 @@ static struct error *prepare_script(struct launch *launch, const char *path)
     struct error *error = check_script(path);
     struct text text = {0};
     if (!error && file_read(path, SCRIPT_SIZE_LIMIT, &text)) {
-        char *folder = get_current_dir_name();
-        char *absolute = path_join(folder ? folder : "", path);
+        char *folder = folder_current();
+        char *absolute = path_join(FIRST_OF(folder, ""), path_from_user(path));
         script_init(&launch->script, absolute, text_string(&text), text.count);
         free(absolute);
         free(folder);
     }
-    if (string_starts_with(text_string(&text), "\177ELF"))
+    if (string_starts_with(text_string(&text), "\177ELF") || string_ends_with(path, ".exe"))
         error =
             error_create(ERROR_NOT_EXECUTABLE,
                          "%s is not an R script; to profile it, use mixprof run -- %s", path, path);
@@ -98,7 +98,7 @@ static struct error *prepare(struct launch *launch)
         *at = ' ';
 
     if (!error && runs_rscript(launch) && !launch->rscript)
-        error = error_create(ERROR_NOT_FOUND,
+        error = error_create(ERROR_NO_PROGRAM,
                              "there is no Rscript on PATH; install R, or name the "
                              "one to use, as in mixprof run -- /opt/R/bin/Rscript x.R");
     return error;

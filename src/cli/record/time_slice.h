@@ -5,4 +5,4 @@
 #include "profile/writer.h"
 
 /* It tells the program's standard error how that went. */
-void slice_save(struct writer *writer, const struct entry_slice *slice);
+extern void (*const slice_saver)(struct writer *writer, const struct entry_slice *slice);

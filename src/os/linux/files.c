@@ -76,3 +76,8 @@ char *path_of_support(void)
     free(prefix);
     return folder;
 }
+
+char *folder_current(void)
+{
+    return get_current_dir_name();
+}

@@ -132,3 +132,8 @@ char *path_of_support(void)
     free(wide);
     return folder;
 }
+
+char *folder_current(void)
+{
+    return path_absolute(".");
+}

@@ -76,7 +76,7 @@ static struct error *explain_exec(const char *program, int cause)
     bool is_absent = cause == ENOENT || (cause == EACCES && !found && !strchr(program, '/'));
     free(found);
     if (is_absent)
-        return error_create(ERROR_NOT_FOUND, "cannot run %s: %s", program,
+        return error_create(ERROR_NO_PROGRAM, "cannot run %s: %s", program,
                             strchr(program, '/') ? strerror(cause) : "it is not on PATH");
     return error_create(ERROR_NOT_EXECUTABLE, "cannot run %s: %s", program, strerror(cause));
 }

@@ -71,7 +71,7 @@ static struct error *save(const struct profile *part, const struct entry_slice *
     return FIRST_OF(error, failure);
 }
 
-void slice_save(struct writer *writer, const struct entry_slice *slice)
+static void slice_save(struct writer *writer, const struct entry_slice *slice)
 {
     struct profile *part = NULL;
     struct error *error = FIRST_OF(cut_out(writer, slice, &part), save(part, slice));
@@ -81,3 +81,5 @@ void slice_save(struct writer *writer, const struct entry_slice *slice)
     if (part)
         profile_close(part);
 }
+
+void (*const slice_saver)(struct writer *writer, const struct entry_slice *slice) = slice_save;

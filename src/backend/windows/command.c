@@ -1,0 +1,51 @@
+#include "backend/windows/command.h"
+
+#include <errno.h>
+
+#include "backend/backend.h"
+#include "backend/windows/r_process.h"
+#include "backend/windows/shared.h"
+#include "os/windows/start.h"
+
+static PROCESS_INFORMATION started;
+
+char *backend_find_rscript(void)
+{
+    char *path = path_find_program("Rscript");
+    char *home = path ? NULL : r_home_from_registry();
+    char *usual = home ? heap_format("%s/bin/Rscript.exe", home) : NULL;
+    path = usual ? path_find_program(usual) : path;
+    free(usual);
+    free(home);
+    return path;
+}
+
+struct error *command_start(char *const *arguments, HANDLE *job, HANDLE *process)
+{
+    const HANDLE standard[] = {GetStdHandle(STD_INPUT_HANDLE), GetStdHandle(STD_OUTPUT_HANDLE),
+                               GetStdHandle(STD_ERROR_HANDLE)};
+    if (!start_process(arguments, standard, CREATE_SUSPENDED, &started))
+        return errno == ENOENT
+                   ? error_create(ERROR_NO_PROGRAM, "cannot run %s: there is no such program",
+                                  arguments[0])
+                   : error_create(ERROR_NOT_EXECUTABLE, "cannot run %s: %s", arguments[0],
+                                  os_explain(errno));
+    *job = shared_job_create(NULL, started.hProcess);
+    *process = started.hProcess;
+    ResumeThread(started.hThread);
+    CloseHandle(started.hThread);
+    return NULL;
+}
+
+DWORD command_exit_code(void)
+{
+    DWORD code = EXIT_FAILURE;
+    GetExitCodeProcess(started.hProcess, &code);
+    return code;
+}
+
+void backend_exit_like(pid_t child)
+{
+    (void)child;
+    exit((int)command_exit_code());
+}

@@ -1,0 +1,14 @@
+/* Starting the command of `mixprof run`. This also implements backend_find_rscript and
+ * backend_exit_like. */
+#pragma once
+
+#include <windows.h>
+
+#include "base/error.h"
+
+/* Starts it with this process's console and standard handles, in a new job unless Windows refuses
+ * that. Both handles stay open. */
+MUST_CHECK struct error *command_start(char *const *arguments, HANDLE *job, HANDLE *process);
+
+/* For a command that has ended. */
+DWORD command_exit_code(void);

@@ -1,0 +1,120 @@
+#include "backend/windows/guest/guest.h"
+
+#include <psapi.h>
+
+#include "../../../../inst/include/mixprof.h"
+#include "base/macros.h"
+
+enum { LIBRARY_LIMIT = 2048 };
+
+static _Atomic uint32_t recording_number;
+
+static _Thread_local struct marking_thread {
+    uint32_t recording_number; /* regions that an earlier recording left open do not count */
+    struct shared_thread *slot;
+    struct region_stack stack;
+} current;
+
+static struct marking_thread *this_thread(void)
+{
+    if (current.recording_number != recording_number)
+        current = (struct marking_thread){recording_number};
+    return &current;
+}
+
+/* Without a slot, the region is counted and timed, but the thread's samples are not in it. */
+static void publish(struct marking_thread *thread)
+{
+    for (size_t i = 0; i < SHARED_THREAD_LIMIT && !thread->slot && thread->stack.depth > 0; i++) {
+        DWORD none = 0;
+        if (atomic_compare_exchange_strong(&guest_block->threads[i].id, &none,
+                                           GetCurrentThreadId()))
+            thread->slot = &guest_block->threads[i];
+    }
+    if (thread->slot)
+        thread->slot->region = thread->stack.current;
+    if (thread->slot && thread->stack.depth == 0) {
+        thread->slot->id = 0;
+        thread->slot = NULL;
+    }
+}
+
+#define STORE (&(struct region_store){&guest_block->regions, guest_block->totals})
+
+static unsigned begin(const char *name)
+{
+    DWORD last_error = GetLastError();
+    struct marking_thread *thread = this_thread();
+    unsigned depth = region_begin(STORE, &thread->stack, name);
+    publish(thread);
+    SetLastError(last_error);
+    return depth;
+}
+
+static void end_to(unsigned depth)
+{
+    DWORD last_error = GetLastError();
+    struct marking_thread *thread = this_thread();
+    region_end_to(STORE, &thread->stack, depth);
+    publish(thread);
+    SetLastError(last_error);
+}
+
+static void end(void)
+{
+    if (this_thread()->stack.depth > 0)
+        end_to(current.stack.depth - 1);
+}
+
+static const struct mixprof_hooks hooks = {begin, end, end_to};
+
+/* mixprof.h calls this at a library's first region. */
+__declspec(dllexport) const struct mixprof_hooks *mixprof_find_hooks(void);
+
+const struct mixprof_hooks *mixprof_find_hooks(void)
+{
+    return guest_block ? &hooks : NULL;
+}
+
+void regions_end_all(void)
+{
+    end_to(0);
+}
+
+void regions_forget(void)
+{
+    recording_number++;
+    memset(&guest_block->regions, 0, sizeof guest_block->regions);
+    memset(guest_block->totals, 0, sizeof guest_block->totals);
+    memset(guest_block->threads, 0, sizeof guest_block->threads);
+}
+
+static void connect_library(char *base, const struct mixprof_hooks *value)
+{
+    IMAGE_NT_HEADERS *headers = (IMAGE_NT_HEADERS *)(base + ((IMAGE_DOS_HEADER *)base)->e_lfanew);
+    const IMAGE_SECTION_HEADER *sections = IMAGE_FIRST_SECTION(headers);
+    for (size_t i = 0; i < headers->FileHeader.NumberOfSections; i++) {
+        if (memcmp(sections[i].Name, MIXPROF_SECTION_NAME, IMAGE_SIZEOF_SHORT_NAME) != 0 ||
+            !(sections[i].Characteristics & IMAGE_SCN_MEM_WRITE))
+            continue;
+        struct mixprof_link *links = (struct mixprof_link *)(base + sections[i].VirtualAddress);
+        for (size_t j = 0; j < sections[i].Misc.VirtualSize / sizeof *links; j++)
+            links[j].hooks = value;
+    }
+}
+
+/* Each library is held meanwhile, since another thread may unload it. */
+void regions_connect(bool is_on)
+{
+    static HMODULE libraries[LIBRARY_LIMIT];
+    DWORD size = 0;
+    EnumProcessModules(GetCurrentProcess(), libraries, sizeof libraries, &size);
+    for (size_t i = 0; i < MIN(size / sizeof(HMODULE), LIBRARY_LIMIT); i++) {
+        HMODULE held;
+        if (!GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, (LPCWSTR)libraries[i],
+                                &held))
+            continue;
+        connect_library((char *)held, is_on ? &hooks : NULL);
+        FreeLibrary(held);
+    }
+}

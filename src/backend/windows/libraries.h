@@ -1,0 +1,22 @@
+/* The libraries that stacks pass through. Each is copied at its first sample, with the sources that
+ * may go with it: Windows keeps a file while it is loaded, but R deletes what it has compiled as it
+ * ends. Processes that load the same file share one copy. */
+#pragma once
+
+#include <windows.h>
+
+#include "base/table.h"
+#include "events/event_queue.h"
+#include "sampler/target.h"
+
+/* Set `queue` in a zeroed one. It must outlive the decoder. */
+struct libraries {
+    struct event_queue *queue;
+    struct table keys;
+    VECTOR(struct entry_library) copies;
+};
+
+/* Queues `module` with its path, and before that its library if that is new. */
+void libraries_announce(struct libraries *libraries, HANDLE process, const struct target *target,
+                        uint32_t stream, struct event_module module);
+void libraries_deinit(struct libraries *libraries);

@@ -1,0 +1,197 @@
+#include "backend/windows/process.h"
+
+#include <ctype.h>
+#include <psapi.h>
+#include <shellapi.h>
+#include <wchar.h>
+#include <winternl.h>
+
+#include "os/os.h"
+#include "os/windows/errors.h"
+#include "os/windows/wide.h"
+
+enum {
+    PATH_LIMIT = 32768,
+    LIBRARY_LIMIT = 2048,
+    NS_PER_UNIT = 100,
+    /* winternl.h calls these two fields reserved. They have been where they are since Windows XP.
+     */
+    IMAGE_BASE_OFFSET = 0x10,     /* in the PEB */
+    CURRENT_FOLDER_OFFSET = 0x38, /* in the RTL_USER_PROCESS_PARAMETERS */
+};
+
+struct error *windows_error(const char *format, ...)
+{
+    char *cause = windows_explain(GetLastError());
+    struct text text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(&text, format, arguments);
+    va_end(arguments);
+    struct error *error = error_failure("%s: %s", text_string(&text), cause);
+    text_deinit(&text);
+    free(cause);
+    return error;
+}
+
+HANDLE process_open(DWORD pid)
+{
+    return OpenProcess(PROCESS_QUERY_INFORMATION | PROCESS_VM_READ | SYNCHRONIZE, FALSE, pid);
+}
+
+bool process_is_alive(HANDLE process)
+{
+    return WaitForSingleObject(process, 0) == WAIT_TIMEOUT;
+}
+
+bool process_is_64_bit(HANDLE process)
+{
+    BOOL is_32_bit;
+    return IsWow64Process(process, &is_32_bit) && !is_32_bit;
+}
+
+bool process_read(HANDLE process, uintptr_t address, void *bytes, size_t size)
+{
+    return ReadProcessMemory(process, (const void *)address, bytes, size, NULL);
+}
+
+uint64_t filetime_ns(FILETIME time)
+{
+    return ((uint64_t)time.dwHighDateTime << 32 | time.dwLowDateTime) * NS_PER_UNIT;
+}
+
+uint64_t process_start_time(HANDLE process)
+{
+    FILETIME times[4];
+    return GetProcessTimes(process, &times[0], &times[1], &times[2], &times[3])
+               ? filetime_ns(times[0])
+               : 0;
+}
+
+uint64_t process_time_now(void)
+{
+    FILETIME now;
+    GetSystemTimeAsFileTime(&now);
+    return filetime_ns(now);
+}
+
+static PROCESS_BASIC_INFORMATION read_basics(HANDLE process, PEB *block)
+{
+    PROCESS_BASIC_INFORMATION basics = {0};
+    NtQueryInformationProcess(process, ProcessBasicInformation, &basics, sizeof basics, NULL);
+    if (!process_read(process, (uintptr_t)basics.PebBaseAddress, block, sizeof *block))
+        *block = (PEB){0};
+    return basics;
+}
+
+struct process_facts process_facts(HANDLE process)
+{
+    PEB block;
+    PROCESS_BASIC_INFORMATION basics = read_basics(process, &block);
+    struct process_facts facts = {(DWORD)basics.InheritedFromUniqueProcessId,
+                                  (uintptr_t)basics.PebBaseAddress + IMAGE_BASE_OFFSET,
+                                  .loader_list = (uintptr_t)block.Ldr};
+    memcpy(&facts.image_base, (const char *)&block + IMAGE_BASE_OFFSET, sizeof facts.image_base);
+    return facts;
+}
+
+/* A string of the process's parameters; empty if it cannot be read. */
+static wchar_t *read_parameter(HANDLE process, size_t offset)
+{
+    PEB block;
+    UNICODE_STRING string;
+    read_basics(process, &block);
+    if (!process_read(process, (uintptr_t)block.ProcessParameters + offset, &string, sizeof string))
+        string = (UNICODE_STRING){0};
+    wchar_t *text = heap_array(string.Length / sizeof *text + 2, sizeof *text);
+    if (!process_read(process, (uintptr_t)string.Buffer, text, string.Length))
+        text[0] = L'\0';
+    return text;
+}
+
+/* The arguments after the program's name. */
+static void read_arguments(HANDLE process, struct arena *arena, string_vector *arguments)
+{
+    wchar_t *line = read_parameter(process, offsetof(RTL_USER_PROCESS_PARAMETERS, CommandLine));
+    int count = 0;
+    wchar_t **words = line[0] ? CommandLineToArgvW(line, &count) : NULL;
+    for (int i = 1; words && i < count; i++) {
+        char *word = wide_to_utf8(words[i]);
+        vector_push(arguments, arena_string(arena, word));
+        free(word);
+    }
+    LocalFree(words);
+    free(line);
+}
+
+char *process_executable(HANDLE process)
+{
+    wchar_t path[PATH_LIMIT];
+    DWORD size = PATH_LIMIT;
+    return QueryFullProcessImageNameW(process, 0, path, &size) ? path_from_wide(path)
+                                                               : heap_string("unknown");
+}
+
+char *process_command(HANDLE process)
+{
+    struct arena arena = {0};
+    string_vector arguments = {0};
+    struct text command = {0};
+    char *executable = process_executable(process);
+    read_arguments(process, &arena, &arguments);
+    text_append(&command, path_base(executable));
+    vector_each (argument, &arguments)
+        text_format(&command, " %s", *argument);
+    free(executable);
+    vector_deinit(&arguments);
+    arena_deinit(&arena);
+    return text_release(&command);
+}
+
+char *process_script(HANDLE process)
+{
+    struct arena arena = {0};
+    string_vector arguments = {0};
+    const char *given = NULL;
+    read_arguments(process, &arena, &arguments);
+    for (size_t i = 0;
+         i < arguments.count && !given && !string_equals(arguments.items[i], "--args"); i++)
+        if (string_starts_with(arguments.items[i], "--file="))
+            given = path_from_user(arguments.items[i] + strlen("--file="));
+    wchar_t *wide_folder = read_parameter(process, CURRENT_FOLDER_OFFSET);
+    char *folder = path_from_wide(wide_folder);
+    char *path = given ? path_join(folder, given) : NULL;
+    free(folder);
+    free(wide_folder);
+    vector_deinit(&arguments);
+    arena_deinit(&arena);
+    return path;
+}
+
+/* Windows spells the names of its own libraries as whoever first asked for them did. */
+char *process_library_path(HANDLE process, uintptr_t base)
+{
+    wchar_t path[PATH_LIMIT];
+    wchar_t system[MAX_PATH];
+    if (!GetModuleFileNameExW(process, (HMODULE)base, path, PATH_LIMIT))
+        return NULL;
+    UINT length = GetSystemDirectoryW(system, MAX_PATH);
+    if (length > 0 && length < MAX_PATH && _wcsnicmp(path, system, length) == 0)
+        _wcslwr(path + wcslen(L"C:"));
+    return path_from_wide(path);
+}
+
+uintptr_t process_find_r_library(HANDLE process)
+{
+    HMODULE libraries[LIBRARY_LIMIT];
+    DWORD size = 0;
+    if (!EnumProcessModules(process, libraries, sizeof libraries, &size))
+        return 0;
+    for (size_t i = 0; i < MIN(size / sizeof(HMODULE), LIBRARY_LIMIT); i++) {
+        wchar_t name[MAX_PATH];
+        if (GetModuleBaseNameW(process, libraries[i], name, MAX_PATH) &&
+            _wcsicmp(name, L"R.dll") == 0)
+            return (uintptr_t)libraries[i];
+    }
+    return 0;
+}

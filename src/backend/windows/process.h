@@ -1,0 +1,47 @@
+/* Facts about another process. Paths have forward slashes, and the caller frees each string. */
+#pragma once
+
+#include <windows.h>
+
+#include "base/error.h"
+#include "base/vector.h"
+
+/* The sentence, then a colon and the cause that GetLastError gives. */
+PRINTF_LIKE(1) MUST_CHECK struct error *windows_error(const char *format, ...);
+
+/* For reading. A user may open their own processes, but for those that run as administrator. */
+HANDLE process_open(DWORD pid);
+
+bool process_is_alive(HANDLE process);
+bool process_is_64_bit(HANDLE process);
+bool process_read(HANDLE process, uintptr_t address, void *bytes, size_t size);
+
+/* As Windows counts the time of day, in nanoseconds; 0 if it is unknown. */
+uint64_t process_start_time(HANDLE process);
+uint64_t process_time_now(void);
+
+uint64_t filetime_ns(FILETIME time);
+
+/* An address is 0 while the process is starting. */
+struct process_facts {
+    DWORD parent;
+    uintptr_t image_base_address; /* of the word that holds the next */
+    uintptr_t image_base;
+    uintptr_t loader_list;
+};
+
+struct process_facts process_facts(HANDLE process);
+
+char *process_executable(HANDLE process);
+
+/* With the program's folder left out. */
+char *process_command(HANDLE process);
+
+/* The file that R was told to read, or NULL. */
+char *process_script(HANDLE process);
+
+/* The path of the library that is loaded at `base`, or NULL. */
+char *process_library_path(HANDLE process, uintptr_t base);
+
+/* Where it has R.dll, or 0. */
+uintptr_t process_find_r_library(HANDLE process);
