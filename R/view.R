@@ -42,7 +42,7 @@ show_page <- function(path) {
   viewer <- getOption("viewer")
   if (is.function(viewer)) return(viewer(path))
   message("The page is in ", path, ".")
-  has_screen <- any(nzchar(Sys.getenv(c("DISPLAY", "WAYLAND_DISPLAY"))))
+  has_screen <- is_windows() || any(nzchar(Sys.getenv(c("DISPLAY", "WAYLAND_DISPLAY"))))
   is_remote <- any(nzchar(Sys.getenv(c("SSH_CONNECTION", "SSH_TTY"))))
   if (is.function(getOption("browser")) || (has_screen && !is_remote)) utils::browseURL(path)
 }

@@ -29,9 +29,10 @@ struct sampled_thread {
     uint32_t unfair_stops;
     int64_t unplaced_ns; /* the CPU time of those, which goes to the next fair one */
 
-    int64_t lead_ns;    /* the CPU time that has been charged, less the system's count */
-    uint64_t wait_hash; /* of the stack that `wait_depth` is about */
-    uint64_t wait_time; /* when that was first found */
+    int64_t lead_ns;     /* the CPU time that has been charged, less the system's count */
+    uint64_t count_time; /* when that last grew */
+    uint64_t wait_hash;  /* of the stack that `wait_depth` is about */
+    uint64_t wait_time;  /* when that was first found */
 };
 
 static inline bool has_agent(const struct sampler *sampler)

@@ -2,7 +2,7 @@
  * tick.
  *
  * Every thread is stopped at every look, and the place where it stands says whether it waits. One
- * that seems to run may only be ready to, or may be blocked in a read or a write. So the CPU time
+ * that seems to run may only be ready to, or may be blocked in a read. So the CPU time
  * that is charged is kept close to the system's count, and the rest is preemption or waiting. */
 #include "base/hash.h"
 #include "os/os.h"
@@ -51,7 +51,10 @@ static int64_t share_of_cpu(const struct sampler *sampler, const struct sampled_
     enum stop_place place = thread->stop.place;
     if (place == PLACE_WAIT || sampler->mode == SAMPLER_SNAPSHOT)
         return place == PLACE_CODE ? MAX(interval_ns, 1) : 0;
-    int64_t room_ns = (place == PLACE_CODE ? LEAD_LIMIT_NS : 0) - thread->lead_ns;
+    if (place == PLACE_SYSTEM_CALL && thread->time > thread->count_time + LEAD_LIMIT_NS)
+        return 0;
+    /* Code that is in no call has the first claim on what the system has counted. */
+    int64_t room_ns = (place == PLACE_CODE ? LEAD_LIMIT_NS : LEAD_LIMIT_NS / 2) - thread->lead_ns;
     return MAX(MIN(interval_ns, room_ns), 0);
 }
 
@@ -68,6 +71,7 @@ void sampler_suspend(struct sampler *sampler, struct sampled_thread *thread, uin
                      int64_t older_ns)
 {
     thread->lead_ns = MAX(thread->lead_ns - (int64_t)counted_ns, -LAG_LIMIT_NS);
+    thread->count_time = counted_ns > 0 ? thread->time : thread->count_time;
     uint64_t walk_ns;
     if ((counted_ns == 0 && is_idle(sampler, thread)) || !stop_and_walk(sampler, thread, &walk_ns))
         return;

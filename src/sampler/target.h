@@ -22,9 +22,9 @@ struct thread_stop {
     int32_t tid;
     enum { STOP_NONE, STOP_PENDING, STOP_STOPPED } state;
     int signal; /* the system's own, for resuming */
-    /* Where the thread stopped, on a system without `thread_state`. A read or a write may be either
-     * work or a wait. */
-    enum stop_place { PLACE_CODE, PLACE_WAIT, PLACE_READ_OR_WRITE } place;
+    /* Where the thread stopped, on a system without `thread_state`. Another system call than
+     * a plain wait, such as a read, may be either work or a wait. */
+    enum stop_place { PLACE_CODE, PLACE_WAIT, PLACE_SYSTEM_CALL } place;
     uint32_t region;
 };
 

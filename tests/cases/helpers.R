@@ -9,15 +9,21 @@ spin <- compiler::cmpfun(function(seconds = 0.3) {
 
 # Compiles source files in a temporary folder, and returns the library's path.
 compile <- function(files, flags = "") {
-  folder <- tempfile()
+  folder <- chartr("\\", "/", tempfile())
   dir.create(folder)
   file.copy(c(files, "burn.h"), folder)
-  env <- paste0(c("PKG_CFLAGS=", "PKG_CXXFLAGS=", "PKG_FFLAGS=", "PKG_LIBS="),
-                shQuote(paste("-g", flags)))
-  copies <- file.path(folder, basename(files))
+  # On Windows, it is for mixprof to ask for debug information.
+  if (.Platform$OS.type == "unix") flags <- paste("-g", flags)
+  names <- c("PKG_CFLAGS", "PKG_CXXFLAGS", "PKG_FFLAGS", "PKG_LIBS")
+  do.call(Sys.setenv, sapply(names, function(name) flags, simplify = FALSE))
+  before <- setwd(folder)
+  on.exit({
+    Sys.unsetenv(names)
+    setwd(before)
+  })
   r <- file.path(R.home("bin"), "R")
-  stopifnot(system2(r, c("CMD SHLIB", shQuote(copies)), stdout = FALSE, env = env) == 0)
-  sub("[.][^.]*$", ".so", copies[1])
+  stopifnot(system2(r, c("CMD SHLIB", shQuote(basename(files))), stdout = FALSE) == 0)
+  file.path(folder, sub("[.][^.]*$", .Platform$dynlib.ext, basename(files[1])))
 }
 
 # Compiles C source, loads it and returns the library's path.

@@ -15,38 +15,12 @@ user_environment <- function(...) {
   all[!duplicated(names(all))]
 }
 
-new_folder <- function() {
-  folder <- tempfile()
-  dir.create(folder)
-  folder
-}
-
-write_file <- function(name, lines, folder = new_folder()) {
-  path <- file.path(folder, name)
-  writeLines(lines, path, useBytes = TRUE)
-  path
-}
-
 # Runs a command line, and returns its status, stdout and stderr.
 execute <- function(command, wd = cases, env = NULL, input = NULL) {
   stdin <- if (!is.null(input)) write_file("input", input)
   processx::run("/usr/bin/env", command, wd = wd, env = user_environment(env), stdin = stdin,
                 error_on_status = FALSE, timeout = 900, encoding = "UTF-8")
 }
-
-# As execute(), but a failure is an error, and only stdout is returned.
-output_of <- function(command, ...) {
-  result <- execute(command, ...)
-  if (result$status != 0) stop(paste(command, collapse = " "), " failed:\n", result$stderr)
-  result$stdout
-}
-
-lines_of <- function(text) strsplit(text, "\n", fixed = TRUE)[[1]]
-
-# A summary without its line breaks.
-unwrap <- function(text) gsub("\\s+", " ", text)
-
-mixprof <- function(..., wd = cases, env = NULL) execute(c(mixprof_path, ...), wd = wd, env = env)
 
 # The start of a command line under which a system call is forbidden.
 forbidding <- local({

@@ -1,3 +1,5 @@
+skip_on_os("windows")
+
 # Runs lines of R in which a write past that many blocks fails, and returns what they print.
 with_file_limit <- function(blocks, ...) {
   script <- tempfile(fileext = ".R")

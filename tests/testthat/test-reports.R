@@ -65,7 +65,7 @@ test_that("compare_speed measures, checks and explains", {
 
 test_that("install_cli makes a command that works, and keeps a stranger's", {
   folder <- tempfile()
-  expect_message(link <- install_cli(folder), "export PATH")
+  expect_message(link <- install_cli(folder), if (on_windows) "to Path" else "export PATH")
   expect_match(system2(link, "--version", stdout = TRUE), format(utils::packageVersion("mixprof")))
   unlink(link)
   writeLines("mine", link)

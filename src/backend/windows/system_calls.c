@@ -2,54 +2,65 @@
 
 #include <windows.h>
 
+#include <psapi.h>
+
 #include "base/macros.h"
 
-/* Each stub takes this many bytes, of which the first come before the call. */
-enum { STUB_SIZE = 32, STUB_START = 8 };
+/* A stub starts with "mov r10, rcx; mov eax, NUMBER", and makes its call within this many bytes. */
+static const unsigned char stub_start[] = {0x4c, 0x8b, 0xd1, 0xb8};
+enum { STUB_SIZE = 32, STUB_START_SIZE = 8 };
 
-static struct system_call {
-    const char *name;
-    enum stop_place place;
-    uintptr_t stub; /* 0 if this Windows has none */
-} calls[] = {
-    {"NtWaitForSingleObject", PLACE_WAIT},
-    {"NtWaitForMultipleObjects", PLACE_WAIT},
-    {"NtSignalAndWaitForSingleObject", PLACE_WAIT},
-    {"NtDelayExecution", PLACE_WAIT},
-    {"NtWaitForAlertByThreadId", PLACE_WAIT}, /* locks and condition variables */
-    {"NtWaitForKeyedEvent", PLACE_WAIT},
-    {"NtWaitForWorkViaWorkerFactory", PLACE_WAIT}, /* an idle thread of Windows' own pool */
-    {"NtRemoveIoCompletion", PLACE_WAIT},
-    {"NtRemoveIoCompletionEx", PLACE_WAIT},
-    {"NtAlpcSendWaitReceivePort", PLACE_WAIT},
-    {"NtRequestWaitReplyPort", PLACE_WAIT},
-    {"NtUserGetMessage", PLACE_WAIT},
-    {"NtUserWaitMessage", PLACE_WAIT},
-    {"NtUserMsgWaitForMultipleObjectsEx", PLACE_WAIT},
-    /* A file in the cache is work. A disk, a pipe, a socket or the console is a wait. */
-    {"NtReadFile", PLACE_READ_OR_WRITE},
-    {"NtWriteFile", PLACE_READ_OR_WRITE},
-    {"NtDeviceIoControlFile", PLACE_READ_OR_WRITE},
-    {"NtFsControlFile", PLACE_READ_OR_WRITE},
-    {"NtFlushBuffersFile", PLACE_READ_OR_WRITE},
-    {"NtLockFile", PLACE_READ_OR_WRITE},
-    {"NtCreateFile", PLACE_READ_OR_WRITE},
-    {"NtOpenFile", PLACE_READ_OR_WRITE},
+static const char *const waiting_calls[] = {
+    "NtWaitForSingleObject",
+    "NtWaitForMultipleObjects",
+    "NtSignalAndWaitForSingleObject",
+    "NtDelayExecution",
+    "NtWaitForAlertByThreadId", /* locks and condition variables */
+    "NtWaitForKeyedEvent",
+    "NtWaitForWorkViaWorkerFactory", /* an idle thread of Windows' own pool */
+    "NtRemoveIoCompletion",
+    "NtRemoveIoCompletionEx",
+    "NtAlpcSendWaitReceivePort",
+    "NtRequestWaitReplyPort",
+    "NtUserGetMessage",
+    "NtUserWaitMessage",
+    "NtUserMsgWaitForMultipleObjectsEx",
 };
+
+static uintptr_t waiting_stubs[COUNT_OF(waiting_calls)]; /* 0 where this Windows has none */
+static MODULEINFO libraries[2];
 
 void system_calls_init(void)
 {
-    const HMODULE libraries[] = {GetModuleHandleW(L"ntdll.dll"),
-                                 LoadLibraryExW(L"win32u.dll", NULL, LOAD_LIBRARY_SEARCH_SYSTEM32)};
-    for (size_t i = 0; i < COUNT_OF(calls); i++)
-        for (size_t j = 0; j < COUNT_OF(libraries) && libraries[j] && !calls[i].stub; j++)
-            calls[i].stub = (uintptr_t)GetProcAddress(libraries[j], calls[i].name);
+    const HMODULE loaded[] = {GetModuleHandleW(L"ntdll.dll"),
+                              LoadLibraryExW(L"win32u.dll", NULL, LOAD_LIBRARY_SEARCH_SYSTEM32)};
+    for (size_t i = 0; i < COUNT_OF(loaded) && loaded[i]; i++) {
+        GetModuleInformation(GetCurrentProcess(), loaded[i], &libraries[i], sizeof *libraries);
+        for (size_t j = 0; j < COUNT_OF(waiting_calls); j++)
+            if (!waiting_stubs[j])
+                waiting_stubs[j] = (uintptr_t)GetProcAddress(loaded[i], waiting_calls[j]);
+    }
 }
 
+/* This reads mixprof's own copy of the code. */
+static bool is_in_stub(uintptr_t pc)
+{
+    for (size_t i = 0; i < COUNT_OF(libraries); i++) {
+        uintptr_t offset = pc - (uintptr_t)libraries[i].lpBaseOfDll;
+        if (offset < STUB_SIZE || offset >= libraries[i].SizeOfImage)
+            continue;
+        for (size_t back = STUB_START_SIZE + 1; back < STUB_SIZE; back++)
+            if (memcmp((const void *)(pc - back), stub_start, sizeof stub_start) == 0)
+                return true;
+    }
+    return false;
+}
+
+/* The waits are known by address, since antivirus software may have overwritten a stub's start. */
 enum stop_place system_call_at(uintptr_t pc)
 {
-    for (size_t i = 0; i < COUNT_OF(calls); i++)
-        if (calls[i].stub && pc > calls[i].stub + STUB_START && pc < calls[i].stub + STUB_SIZE)
-            return calls[i].place;
-    return PLACE_CODE;
+    for (size_t i = 0; i < COUNT_OF(waiting_stubs); i++)
+        if (pc > waiting_stubs[i] + STUB_START_SIZE && pc < waiting_stubs[i] + STUB_SIZE)
+            return PLACE_WAIT;
+    return is_in_stub(pc) ? PLACE_SYSTEM_CALL : PLACE_CODE;
 }

@@ -1,0 +1,84 @@
+# What tests/e2e/helper-run.R is on Linux. The readers and their checks are the same.
+
+project_path <- function(path) file.path(Sys.getenv("MIXPROF_TEST_PROJECT"), path)
+cases <- project_path("tests/cases")
+workloads <- project_path("examples/workloads")
+mixprof_path <- system.file("bin", "mixprof.exe", package = "mixprof", mustWork = TRUE)
+Sys.setenv(PATH = paste(normalizePath(R.home("bin")), Sys.getenv("PATH"), sep = ";"))
+Sys.unsetenv("R_TESTS")
+
+source(project_path("tests/e2e/helper-files.R"), local = TRUE)
+source(project_path("tests/e2e/helper-read.R"), local = TRUE)
+
+with_variables <- function(env) {
+  all <- c(env, Sys.getenv())
+  all[!duplicated(toupper(names(all))) & nzchar(names(all))]
+}
+
+run_program <- function(command, wd = NULL, env = NULL, input = NULL) {
+  stdin <- if (!is.null(input)) write_file("input", input)
+  processx::run(command[1], command[-1], wd = wd, env = with_variables(env), stdin = stdin,
+                error_on_status = FALSE, timeout = 900, encoding = "UTF-8")
+}
+
+mixprof_exe <- function(args, wd = NULL) run_program(c(mixprof_path, args), wd)
+
+# R ends its lines with CRLF here.
+execute <- function(command, wd = cases, ...) {
+  result <- run_program(command, wd, ...)
+  streams <- c("stdout", "stderr")
+  result[streams] <- lapply(result[streams], gsub, pattern = "\r\n", replacement = "\n")
+  result
+}
+
+# A `prefix` only raises Linux's limit on the stack, which is high enough here.
+record <- function(..., prefix = NULL, wd = cases, env = NULL, input = NULL, status = 0) {
+  path <- file.path(new_folder(), "profile.mixprof")
+  result <- execute(c(mixprof_path, "run", "-o", path, "--rate", "1000", ...), wd, env, input)
+  if (!identical(as.numeric(result$status), status)) {
+    stop("status ", result$status, ":\n", result$stderr)
+  }
+  c(result, path = path)
+}
+
+# Starts a command with a console of its own, and returns once it has printed a line.
+start <- function(command, stream = "output", wd = cases) {
+  process <- processx::process$new(command[1], command[-1], wd = wd, stdout = "|", stderr = "|",
+                                   windows_hide_window = TRUE, encoding = "UTF-8")
+  read <- if (stream == "output") process$read_output_lines else process$read_error_lines
+  line <- character()
+  await(function() length(line <<- read(1)) > 0)
+  list(process = process, line = line)
+}
+
+await <- function(condition) {
+  for (i in 1:2400) if (condition()) return(TRUE) else Sys.sleep(0.05)
+  stop("it never happened")
+}
+
+# Calls a function of outside.c, in an R of its own, and returns its result.
+from_outside <- local({
+  library <- NULL
+  function(name, ...) {
+    if (is.null(library)) {
+      folder <- new_folder()
+      file.copy(project_path("tests/windows/outside.c"), folder)
+      output_of(c("Rcmd", "SHLIB", "outside.c"), folder)
+      library <<- file.path(folder, "outside.dll")
+    }
+    code <- sprintf("dyn.load(%s); quit(status = .C(%s, ids = %s)$ids[1])", deparse(library),
+                    deparse(name), deparse(as.integer(c(...))))
+    execute(c("Rscript", write_file("outside.R", code)))$status
+  }
+})
+
+# Windows counts CPU time, by which the cases burn theirs, in ticks of 16 ms. A stretch is off by one
+# at each end, and by the two that the sampler may run ahead of the count.
+tick <- 0.016
+
+expect_seconds <- function(actual, seconds, stretches = 1) {
+  testthat::expect_lt(abs(actual - seconds), (2 * stretches + 2) * tick + 0.05 * seconds,
+                      label = sprintf("the gap between %.3f and %.3f s", actual, seconds))
+}
+
+expect_complete <- function(run, ...) testthat::expect_gte(report(run, ...)$complete, 0.99)
