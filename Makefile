@@ -24,6 +24,7 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prot
 .DELETE_ON_ERROR:
 
 include $(SRC)/build.mk
+include tools/windows/windows.mk tests/windows/unit/unit.mk
 
 # Targets that may install packages run the build as a second make, which then finds them.
 JOBS = $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))

@@ -135,7 +135,11 @@ static __inline void mixprof_region_end_to(unsigned depth)
 
 /* R's own, declared here so that the order of includes does not matter. */
 struct SEXPREC;
+#ifdef _WIN32
+extern __declspec(dllimport) struct SEXPREC *R_BaseEnv;
+#else
 extern struct SEXPREC *R_BaseEnv;
+#endif
 struct SEXPREC *R_ParseEvalString(const char *, struct SEXPREC *);
 int Rf_asLogical(struct SEXPREC *);
 void *(*R_GetCCallable(const char *, const char *))(void);

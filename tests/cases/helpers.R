@@ -16,14 +16,11 @@ compile <- function(files, flags = "") {
   if (.Platform$OS.type == "unix") flags <- paste("-g", flags)
   names <- c("PKG_CFLAGS", "PKG_CXXFLAGS", "PKG_FFLAGS", "PKG_LIBS")
   do.call(Sys.setenv, sapply(names, function(name) flags, simplify = FALSE))
-  before <- setwd(folder)
-  on.exit({
-    Sys.unsetenv(names)
-    setwd(before)
-  })
+  on.exit(Sys.unsetenv(names))
+  copies <- file.path(folder, basename(files))
   r <- file.path(R.home("bin"), "R")
-  stopifnot(system2(r, c("CMD SHLIB", shQuote(basename(files))), stdout = FALSE) == 0)
-  file.path(folder, sub("[.][^.]*$", .Platform$dynlib.ext, basename(files[1])))
+  stopifnot(system2(r, c("CMD SHLIB", shQuote(copies)), stdout = FALSE) == 0)
+  sub("[.][^.]*$", .Platform$dynlib.ext, copies[1])
 }
 
 # Compiles C source, loads it and returns the library's path.

@@ -6,9 +6,12 @@ stopifnot(.Platform$OS.type == "windows")
 filter <- c(commandArgs(trailingOnly = TRUE), "")[1]
 Sys.setenv(MIXPROF_TEST_PROJECT = normalizePath(".", "/"), NOT_CRAN = "true")
 
+# The first two are about Linux. The last needs pandoc, and nothing in it varies by system.
+left_out <- c("linux", "full-disk", "knitr")
+
 run_folder <- function(folder, ...) {
   topics <- sub("^test-(.*)[.]R$", "\\1", list.files(folder, "^test-"))
-  topics <- grep(filter, setdiff(topics, c("linux", "full-disk")), value = TRUE)
+  topics <- grep(filter, setdiff(topics, left_out), value = TRUE)
   if (length(topics) == 0) return(NULL)
   results <- as.data.frame(testthat::test_dir(folder, paste0("^", topics, "$", collapse = "|"),
                                               reporter = "summary", stop_on_failure = FALSE, ...))

@@ -72,7 +72,8 @@ static bool has_interrupted(void *state)
 /* Waits until `time` or a signal. */
 static void wait_until(struct session *session, uint64_t time)
 {
-    struct timespec timeout = clock_timespec(time - MIN(time, clock_now()));
+    uint64_t now = clock_now();
+    struct timespec timeout = clock_timespec(time - MIN(time, now));
     ppoll(&(struct pollfd){session->signals, POLLIN}, 1, &timeout, NULL);
     has_interrupted(session);
     sampler_poll_stops(&session->sampler);
