@@ -11,8 +11,16 @@
 __extension__ typedef unsigned __int128 uint128;
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
-#define MIN(a, b) ((a) < (b) ? (a) : (b))
-#define MAX(a, b) ((a) > (b) ? (a) : (b))
+/* Each argument is evaluated once, so one may read a clock, or memory that another process writes.
+ */
+#define MIN(a, b) CHOOSE(a, <, b, __COUNTER__)
+#define MAX(a, b) CHOOSE(a, >, b, __COUNTER__)
+#define CHOOSE(a, order, b, number) CHOOSE_NUMBERED(a, order, b, number)
+#define CHOOSE_NUMBERED(a, order, b, number)                                                       \
+    __extension__({                                                                                \
+        __typeof__(1 ? (a) : (b)) first##number = (a), second##number = (b);                       \
+        first##number order second##number ? first##number : second##number;                       \
+    })
 /* -1, 0 or 1, for qsort. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 

@@ -13,7 +13,7 @@ compile <- function(files, flags = "") {
   dir.create(folder)
   file.copy(c(files, "burn.h"), folder)
   # On Windows, it is for mixprof to ask for debug information.
-  if (.Platform$OS.type == "unix") flags <- paste("-g", flags)
+  flags <- paste(if (.Platform$OS.type == "unix") "-g" else "-pthread", flags)
   names <- c("PKG_CFLAGS", "PKG_CXXFLAGS", "PKG_FFLAGS", "PKG_LIBS")
   do.call(Sys.setenv, sapply(names, function(name) flags, simplify = FALSE))
   on.exit(Sys.unsetenv(names))

@@ -94,7 +94,7 @@ test_that("a stripped library has its registered names, and no neighbour's", {
     'static const R_CallMethodDef calls[] = {{"registered", (DL_FUNC)hidden, 0}, {0}};',
     "void R_init_bare(DllInfo *dll) { R_registerRoutines(dll, 0, calls, 0, 0); }"
   ))
-  output_of(c("Rcmd", "SHLIB", "bare.c"), folder)
+  output_of(c("Rcmd", "SHLIB", "bare.c"), folder, env = c(PKG_LIBS = "-pthread"))
   run <- record("-e", "dyn.load('bare.dll'); invisible(.Call('registered'))", wd = folder)
   rows <- report(run)$rows
   own <- rows[rows$library %in% "bare.dll" & rows$total > 0.1, ]

@@ -72,8 +72,7 @@ static bool has_interrupted(void *state)
 /* Waits until `time` or a signal. */
 static void wait_until(struct session *session, uint64_t time)
 {
-    uint64_t now = clock_now();
-    struct timespec timeout = clock_timespec(time - MIN(time, now));
+    struct timespec timeout = clock_timespec(time - MIN(time, clock_now()));
     ppoll(&(struct pollfd){session->signals, POLLIN}, 1, &timeout, NULL);
     has_interrupted(session);
     sampler_poll_stops(&session->sampler);

@@ -1,7 +1,5 @@
 #include "backend/windows/candidates.h"
 
-#include <tlhelp32.h>
-
 #include "backend/choice.h"
 #include "backend/windows/process.h"
 #include "backend/windows/r_process.h"
@@ -26,22 +24,17 @@ static int compare_starts(const void *a, const void *b)
 static candidate_vector list_candidates(void)
 {
     candidate_vector candidates = {0};
-    HANDLE snapshot = CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0);
-    if (snapshot == INVALID_HANDLE_VALUE)
-        return candidates;
-    PROCESSENTRY32W entry = {sizeof entry};
-    for (bool has_entry = Process32FirstW(snapshot, &entry); has_entry;
-         has_entry = Process32NextW(snapshot, &entry)) {
-        HANDLE process = process_open(entry.th32ProcessID);
+    listed_processes all = process_list();
+    vector_each (listed, &all) {
+        HANDLE process = process_open(listed->pid);
         if (!process)
             continue;
         vector_push(&candidates,
-                    (struct candidate){entry.th32ProcessID, entry.th32ParentProcessID,
-                                       process_start_time(process),
+                    (struct candidate){listed->pid, listed->parent, process_start_time(process),
                                        r_process_find(process, &(struct loaded_r){0})});
         CloseHandle(process);
     }
-    CloseHandle(snapshot);
+    vector_deinit(&all);
     vector_sort(&candidates, compare_starts);
     return candidates;
 }
@@ -55,7 +48,6 @@ void backend_list_processes(pid_vector *pids)
     vector_deinit(&candidates);
 }
 
-/* A process keeps the id of a parent that has ended, and a younger one may have that id now. */
 void candidates_below(DWORD pid, pid_vector *pids)
 {
     candidate_vector candidates = list_candidates();

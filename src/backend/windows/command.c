@@ -4,7 +4,6 @@
 
 #include "backend/backend.h"
 #include "backend/windows/r_process.h"
-#include "backend/windows/shared.h"
 #include "os/windows/start.h"
 
 static PROCESS_INFORMATION started;
@@ -20,19 +19,17 @@ char *backend_find_rscript(void)
     return path;
 }
 
-struct error *command_start(char *const *arguments, HANDLE *job, HANDLE *process)
+struct error *command_start(char *const *arguments, HANDLE *process)
 {
     const HANDLE standard[] = {GetStdHandle(STD_INPUT_HANDLE), GetStdHandle(STD_OUTPUT_HANDLE),
                                GetStdHandle(STD_ERROR_HANDLE)};
-    if (!start_process(arguments, standard, CREATE_SUSPENDED, &started))
+    if (!start_process(arguments, standard, 0, &started))
         return errno == ENOENT
                    ? error_create(ERROR_NO_PROGRAM, "cannot run %s: there is no such program",
                                   arguments[0])
                    : error_create(ERROR_NOT_EXECUTABLE, "cannot run %s: %s", arguments[0],
                                   os_explain(errno));
-    *job = shared_job_create(NULL, started.hProcess);
     *process = started.hProcess;
-    ResumeThread(started.hThread);
     CloseHandle(started.hThread);
     return NULL;
 }

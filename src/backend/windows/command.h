@@ -6,9 +6,8 @@
 
 #include "base/error.h"
 
-/* Starts it with this process's console and standard handles, in a new job unless Windows refuses
- * that. Both handles stay open. */
-MUST_CHECK struct error *command_start(char *const *arguments, HANDLE *job, HANDLE *process);
+/* Starts it with this process's console and standard handles. `*process` stays open. */
+MUST_CHECK struct error *command_start(char *const *arguments, HANDLE *process);
 
 /* For a command that has ended. */
 DWORD command_exit_code(void);

@@ -1,8 +1,8 @@
 #include "backend/windows/process.h"
 
-#include <ctype.h>
 #include <psapi.h>
 #include <shellapi.h>
+#include <tlhelp32.h>
 #include <wchar.h>
 #include <winternl.h>
 
@@ -32,6 +32,20 @@ struct error *windows_error(const char *format, ...)
     text_deinit(&text);
     free(cause);
     return error;
+}
+
+listed_processes process_list(void)
+{
+    listed_processes all = {0};
+    HANDLE snapshot = CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0);
+    if (snapshot == INVALID_HANDLE_VALUE)
+        return all;
+    PROCESSENTRY32W entry = {sizeof entry};
+    for (bool has_entry = Process32FirstW(snapshot, &entry); has_entry;
+         has_entry = Process32NextW(snapshot, &entry))
+        vector_push(&all, (struct listed_process){entry.th32ProcessID, entry.th32ParentProcessID});
+    CloseHandle(snapshot);
+    return all;
 }
 
 HANDLE process_open(DWORD pid)

@@ -9,6 +9,17 @@
 /* The sentence, then a colon and the cause that GetLastError gives. */
 PRINTF_LIKE(1) MUST_CHECK struct error *windows_error(const char *format, ...);
 
+/* A process keeps the id of a parent that has ended, and a younger one may have that id now. */
+struct listed_process {
+    DWORD pid;
+    DWORD parent;
+};
+
+typedef VECTOR(struct listed_process) listed_processes;
+
+/* All of the machine's. */
+listed_processes process_list(void);
+
 /* For reading. A user may open their own processes, but for those that run as administrator. */
 HANDLE process_open(DWORD pid);
 

@@ -89,9 +89,8 @@ static struct error *start_command(struct recorder *recorder)
     if (recording->keeps_source)
         keep_source(recorder);
     string_vector arguments = list_arguments(recorder);
-    error = FIRST_OF(
-        variables_export(&recorder->variables),
-        command_start((char *const *)arguments.items, &recorder->session.job, &recorder->process));
+    error = FIRST_OF(variables_export(&recorder->variables),
+                     command_start((char *const *)arguments.items, &recorder->process));
     vector_deinit(&arguments);
     HANDLE own = error ? NULL : process_open(GetProcessId(recorder->process));
     if (own)
@@ -128,8 +127,6 @@ static struct error *serve_owner(struct recorder *recorder)
     struct error *error = share_variables(recorder);
     if (error)
         return error;
-    recorder->session.job =
-        OpenJobObjectW(JOB_OBJECT_QUERY, FALSE, shared_name(SHARED_JOB, pid).text);
     struct member *member = session_add(&recorder->session, own, false);
     member_trim(member, block->control.trimmed_frames, block->control.trimmed_later);
     recorder->session.decoding.decoder.start_time = clock_now();
@@ -151,9 +148,8 @@ static struct error *start(struct recorder *recorder)
         session->decoding.decoder.run.rate_limit = "on Windows it is at most 1000 Hz";
     }
     struct error *error = recording->arguments ? start_command(recorder) : serve_owner(recorder);
-    if (!error && !session->job)
-        event_queue_note(&session->decoding.queue,
-                         "Child processes were not recorded: Windows refused a job for them.");
+    if (!error)
+        descendants_follow(&session->descendants, recorder->process);
     return error;
 }
 

@@ -7,17 +7,8 @@
 enum {
     TICK_HZ = 64, /* at which Windows counts CPU time */
     PAUSE_NS = 5000000,
-    JOB_LIMIT = 4096,
     /* Windows ends a process five seconds after its console is closed. */
     SAVING_LIMIT_MS = 4500,
-};
-
-/* A process of the job that is not recorded. While its handle is open, no other gets its id. */
-struct stranger {
-    DWORD pid;
-    HANDLE handle; /* NULL if it was refused */
-    bool is_own;   /* mixprof's */
-    bool is_listed;
 };
 
 static atomic_bool is_interrupted;
@@ -57,7 +48,7 @@ struct error *session_open(struct session *session, const char *output,
 void session_begin(struct session *session, const char *command, const struct script *script)
 {
     struct decoder *decoder = &session->decoding.decoder;
-    session->start_time = process_time_now();
+    session->descendants.start_time = process_time_now();
     decode_thread_begin(&session->decoding,
                         (struct run){.asked_hz = session->rate_hz,
                                      .tick_hz = TICK_HZ,
@@ -81,61 +72,15 @@ struct member *session_find(const struct session *session, DWORD pid)
     return NULL;
 }
 
-static struct stranger *find_stranger(const struct session *session, DWORD pid)
-{
-    vector_each (stranger, &session->strangers)
-        if (stranger->pid == pid)
-            return stranger;
-    return NULL;
-}
-
-/* When R records itself, its job also has the recorder, what that starts, and what R started during
- * earlier recordings. */
-static void meet(struct session *session, DWORD pid)
-{
-    HANDLE process = process_open(pid);
-    if (!process && GetLastError() == ERROR_ACCESS_DENIED)
-        event_queue_note(&session->decoding.queue,
-                         "A child process was not recorded: Windows denied access to it.");
-    DWORD parent = process ? process_facts(process).parent : 0;
-    const struct stranger *known_parent = find_stranger(session, parent);
-    bool is_own = pid == GetCurrentProcessId() || parent == GetCurrentProcessId() ||
-                  (known_parent && known_parent->is_own);
-    if (process && !is_own && process_is_alive(process) &&
-        process_start_time(process) >= session->start_time)
-        session_add(session, process, true);
-    else
-        vector_push(&session->strangers, (struct stranger){pid, process, is_own, true});
-}
-
 static void find_members(struct session *session)
 {
-    static union {
-        JOBOBJECT_BASIC_PROCESS_ID_LIST list;
-        ULONG_PTR room[JOB_LIMIT];
-    } found;
-    if (!session->job || (!QueryInformationJobObject(session->job, JobObjectBasicProcessIdList,
-                                                     &found, sizeof found, NULL) &&
-                          GetLastError() != ERROR_MORE_DATA))
-        return;
-    const ULONG_PTR *pids =
-        found.room + offsetof(JOBOBJECT_BASIC_PROCESS_ID_LIST, ProcessIdList) / sizeof *pids;
-    for (DWORD i = 0; i < found.list.NumberOfProcessIdsInList; i++) {
-        struct stranger *stranger = find_stranger(session, (DWORD)pids[i]);
-        if (stranger)
-            stranger->is_listed = true;
-        else if (!session_find(session, (DWORD)pids[i]))
-            meet(session, (DWORD)pids[i]);
-    }
-    size_t kept = 0;
-    vector_each (stranger, &session->strangers) {
-        if (stranger->is_listed)
-            session->strangers.items[kept++] =
-                (struct stranger){stranger->pid, stranger->handle, stranger->is_own};
-        else if (stranger->handle)
-            CloseHandle(stranger->handle);
-    }
-    session->strangers.count = kept;
+    handle_vector found = {0};
+    if (descendants_find(&session->descendants, &found) > 0)
+        event_queue_note(&session->decoding.queue,
+                         "A child process was not recorded: Windows denied access to it.");
+    vector_each (process, &found)
+        session_add(session, *process, true);
+    vector_deinit(&found);
 }
 
 /* Returns the longest that a stop has taken of late. */
@@ -178,7 +123,7 @@ void session_sample(struct session *session, bool (*is_over)(void *state), void 
                              "which keeps R safe, was ended.",
                              clock_seconds(now - session->decoding.decoder.start_time));
             end_members(session);
-            session->job = NULL;
+            descendants_deinit(&session->descendants);
         }
         if (now < due) {
             clock_sleep(MIN(due - now, PAUSE_NS));
@@ -204,10 +149,7 @@ void session_finish(struct session *session, struct waiting_user user)
 
 void session_close(struct session *session)
 {
-    vector_each (stranger, &session->strangers)
-        if (stranger->handle)
-            CloseHandle(stranger->handle);
-    vector_deinit(&session->strangers);
+    descendants_deinit(&session->descendants);
     libraries_deinit(&session->settings.libraries);
     pages_destroy(session->settings.workspace, sizeof *session->settings.workspace);
 }

@@ -3,17 +3,15 @@
 #pragma once
 
 #include "backend/backend.h"
+#include "backend/windows/descendants.h"
 #include "backend/windows/member.h"
 
 struct session {
     struct decode_thread decoding;
     struct member_settings settings;
     uint32_t rate_hz;
-    /* The processes that join this job later are recorded too. It may be NULL. */
-    HANDLE job;
-    uint64_t start_time; /* as process_start_time counts it */
+    struct descendants descendants; /* they are recorded too, if it is given a process to follow */
     VECTOR(struct member *) members;
-    VECTOR(struct stranger) strangers;
     uint64_t cpu_ns;
     uint64_t end_time;
 };

@@ -4,8 +4,12 @@
 
 #include "base/macros.h"
 
+struct shared_name {
+    wchar_t text[64];
+};
+
 /* The session's own namespace needs no privilege, and the default rights admit only this user. */
-struct shared_name shared_name(const wchar_t *what, DWORD pid)
+static struct shared_name shared_name(const wchar_t *what, DWORD pid)
 {
     struct shared_name name;
     swprintf(name.text, COUNT_OF(name.text), L"Local\\mixprof-%ls-%lu", what, pid);
@@ -32,19 +36,4 @@ void shared_memory_close(struct shared_memory *memory)
 HANDLE shared_event_open(const wchar_t *what, DWORD pid)
 {
     return CreateEventW(NULL, FALSE, FALSE, shared_name(what, pid).text);
-}
-
-/* A process that asks to leave the job may, or its start would fail. */
-HANDLE shared_job_create(const wchar_t *name, HANDLE process)
-{
-    JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits = {.BasicLimitInformation.LimitFlags =
-                                                       JOB_OBJECT_LIMIT_BREAKAWAY_OK};
-    HANDLE job = CreateJobObjectW(NULL, name);
-    if (job &&
-        !(SetInformationJobObject(job, JobObjectExtendedLimitInformation, &limits, sizeof limits) &&
-          AssignProcessToJobObject(job, process))) {
-        CloseHandle(job);
-        return NULL;
-    }
-    return job;
 }

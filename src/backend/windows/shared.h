@@ -47,13 +47,6 @@ struct shared_block {
 };
 
 #define SHARED_ANSWER L"answer"
-#define SHARED_JOB L"job" /* of a process that records itself, and of what it starts */
-
-struct shared_name {
-    wchar_t text[64];
-};
-
-struct shared_name shared_name(const wchar_t *what, DWORD pid);
 
 /* Zeroed memory, which whichever side comes first makes. `bytes` is NULL after a failure. */
 struct shared_memory {
@@ -68,10 +61,6 @@ static inline struct shared_memory shared_block_open(DWORD pid)
 {
     return shared_memory_open(L"block", pid, sizeof(struct shared_block));
 }
-
-/* Puts `process`, and so all that it starts, in a new job that has no limits; or returns NULL.
- * `name` may be NULL. */
-HANDLE shared_job_create(const wchar_t *name, HANDLE process);
 
 /* An event that resets as it ends a wait, made likewise; or NULL. */
 HANDLE shared_event_open(const wchar_t *what, DWORD pid);

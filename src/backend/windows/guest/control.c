@@ -20,7 +20,6 @@ struct shared_block *guest_block;
 static struct {
     HMODULE library;
     HANDLE answer;
-    HANDLE job;
     HANDLE recorder; /* while one that this process has started is recording */
     struct variable {
         const wchar_t *name;
@@ -160,11 +159,6 @@ static const char *start(const struct control_request *request)
     if (!write_request(request))
         return "the options are too long";
     regions_forget();
-    /* The recorder learns of this process's children from a job. A process cannot leave one, so
-     * every recording uses the same. If Windows refuses it, the recorder says what it misses. */
-    session.job =
-        FIRST_OF(session.job, shared_job_create(shared_name(SHARED_JOB, GetCurrentProcessId()).text,
-                                                GetCurrentProcess()));
     if (!spawn_recorder())
         return fail("cannot start the recorder; install mixprof again");
     const char *problem = await_answer();
