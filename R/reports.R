@@ -147,6 +147,7 @@ diff_profiles <- function(before, after, ...) {
 
 # The first sentence names the two files, which here are temporary.
 drop_paths <- function(lines, before, after) {
-  last <- max(0, grep(after, lines, fixed = TRUE), grep(before, lines, fixed = TRUE))
+  last <- max(0, grep(basename(after), lines, fixed = TRUE),
+              grep(basename(before), lines, fixed = TRUE))
   lines[seq_along(lines) > last]
 }

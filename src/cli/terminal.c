@@ -39,6 +39,7 @@ void terminal_remark(const char *format, ...)
     text_truncate(&remark, 0);
     text_format(&remark, "mixprof: %s\n", text_string(&shown));
     fputs(text_string(&remark), stderr);
+    fflush(stderr);
     text_deinit(&remark);
     text_deinit(&shown);
 }

@@ -23,7 +23,7 @@ test_that("the reports are those of the commands", {
   expect_output(print(callers(profile, "^spin$")), "light.*heavy.*spin \\[1\\]")
   expect_output(print(annotate_source(profile, "^both$")), "both \\(R")
   changes <- diff_profiles(profile, mixprof(c(light(), heavy(), heavy(), heavy(), spin(0.4))))
-  expect_match(changes, "^CPU time went from", all = FALSE)
+  expect_match(changes[1], "^CPU time went from")
   expect_error(call_tree("p.mixprof"), "expected a profile")
   expect_error(call_tree(profile, no_such = 1), "no option")
 })

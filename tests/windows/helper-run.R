@@ -52,7 +52,7 @@ start <- function(command, stream = "output", wd = cases) {
 }
 
 await <- function(condition) {
-  for (i in 1:2400) if (condition()) return(TRUE) else Sys.sleep(0.05)
+  for (i in 1:1200) if (condition()) return(TRUE) else Sys.sleep(0.05)
   stop("it never happened")
 }
 

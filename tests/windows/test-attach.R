@@ -24,11 +24,12 @@ for (program in c("Rscript", "Rgui")) {
   test_that(paste("dump and attach show R and C in", program, "and it goes on"), {
     worker <- start_worker(program)
     expect_match(mixprof("dump")$stdout, paste0("\\b", worker$pid, "\\b"))
-    expect_match(mixprof("dump", worker$process$get_pid())$stdout, "in_c|cat|file.exists")
+    expect_match(mixprof("dump", worker$process$get_pid(), "--raw")$stdout, "in_c|cat|file.exists")
     run <- list(path = file.path(new_folder(), "profile.mixprof"))
     expect_equal(mixprof("attach", worker$pid, "-d", "3", "-o", run$path)$status, 0)
-    found <- stacks(run)
-    expect_gt(time_in(found, "in_c > .Call > burn"), 0.8 * sum(found$seconds))
+    # Rgui runs the script as its profile, which is otherwise folded into <startup>.
+    found <- stacks(run, "--raw")
+    expect_gt(time_in(found, "in_c > burn"), 0.8 * sum(found$seconds))
     expect_complete(run)
     expect_equal(worker$stop(), 0)
   })

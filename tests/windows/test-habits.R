@@ -7,7 +7,7 @@ test_that("a script with an awkward path and CRLF gets its arguments, and has li
   words <- c("two words", "back\\slash", "\u00e9")
   output <- chartr("/", "\\", file.path(folder, "out put.mixprof"))
   result <- mixprof("run", "-o", output, chartr("/", "\\", script), words)
-  expect_equal(lines_of(result$stdout), words)
+  expect_equal(lines_of(result$stdout), words, info = result$stderr)
   first <- summary_of(list(path = output))$lines[1, ]
   expect_equal(list(first$file, first$line, first$text),
                list("my script.R", 3, "for (i in 1:1e7) sqrt(i)"))

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "backend/windows/process.h"
 #include "debuginfo/debuginfo.h"
 #include "profile/packages.h"
 #include "sampler/remote_memory.h"
@@ -25,9 +24,15 @@ static struct object *copy_from_memory(const struct target *target, struct event
     return if_same(object, module.fingerprint);
 }
 
-static void offer(struct libraries *libraries, const struct target *target,
-                  struct event_module module, const char *path)
+void libraries_offer(struct libraries *libraries, const struct target *target,
+                     struct event_module module, const char *path)
 {
+    char *key = heap_format("%" PRIx64 ":%s", module.fingerprint, path);
+    bool is_new;
+    table_intern_string(&libraries->keys, key, &is_new);
+    free(key);
+    if (!is_new)
+        return;
     struct object *object = if_same(object_open_path(path), module.fingerprint);
     if (!object && (object = copy_from_memory(target, module)))
         event_queue_note(libraries->queue,
@@ -44,25 +49,6 @@ static void offer(struct libraries *libraries, const struct target *target,
     free(folder);
     vector_push(&libraries->copies, library);
     event_queue_put(libraries->queue, ENTRY_LIBRARY, 0, &library, sizeof library);
-}
-
-void libraries_announce(struct libraries *libraries, HANDLE process, const struct target *target,
-                        uint32_t stream, struct event_module module)
-{
-    char *path = FIRST_OF(process_library_path(process, module.bias), heap_string("unloaded.dll"));
-    char *key = heap_format("%" PRIx64 ":%s", module.fingerprint, path);
-    bool is_new;
-    table_intern_string(&libraries->keys, key, &is_new);
-    if (is_new)
-        offer(libraries, target, module, path);
-    struct text event = {0};
-    text_append_bytes(&event, &module, sizeof module);
-    text_append_bytes(&event, path, strlen(path) + 1);
-    event_queue_put(libraries->queue, EVENT_MODULE | EVENT_FROM_OUTSIDE, stream, event.items,
-                    event.count);
-    text_deinit(&event);
-    free(key);
-    free(path);
 }
 
 void libraries_deinit(struct libraries *libraries)

@@ -3,8 +3,6 @@
  * ends. Processes that load the same file share one copy. */
 #pragma once
 
-#include <windows.h>
-
 #include "base/table.h"
 #include "events/event_queue.h"
 #include "sampler/target.h"
@@ -16,7 +14,7 @@ struct libraries {
     VECTOR(struct entry_library) copies;
 };
 
-/* Queues `module` with its path, and before that its library if that is new. */
-void libraries_announce(struct libraries *libraries, HANDLE process, const struct target *target,
-                        uint32_t stream, struct event_module module);
+/* Hands the decoder the library that `target` has as `module`, unless it has that already. */
+void libraries_offer(struct libraries *libraries, const struct target *target,
+                     struct event_module module, const char *path);
 void libraries_deinit(struct libraries *libraries);

@@ -28,18 +28,34 @@ static void announce_regions(struct member *member)
                         sizeof(struct event_region));
 }
 
+/* The walker knows a library by its address. Its path is read before the thread goes on, since that
+ * may unload it. */
+static void hold_event(struct event_sink *sink, void *record, uint32_t type)
+{
+    struct member *member = (struct member *)sink;
+    struct text *bytes = &member->sink.record;
+    if (type == (EVENT_MODULE | EVENT_FROM_OUTSIDE)) {
+        char *path = process_library_path(member->process, ((struct event_module *)record)->bias);
+        text_truncate(bytes, sizeof(struct event_module));
+        text_format(bytes, "%s%c", FIRST_OF(path, "unknown.dll"), '\0');
+        free(path);
+    }
+    event_queue_put(&member->held, type, 0, bytes->items, bytes->count);
+}
+
 static void pass_on_events(struct member *member)
 {
     announce_regions(member);
     struct cursor batch = cursor_over(member->held.pending.items, member->held.pending.count);
     for (struct entry entry; event_queue_next(&batch, &entry);) {
+        struct cursor body = entry.body;
         struct event_module module;
-        if (entry.type != (EVENT_MODULE | EVENT_FROM_OUTSIDE))
-            event_queue_put(queue_of(member), entry.type, member->stream, entry.body.at,
-                            cursor_left(&entry.body));
-        else if (cursor_copy(&entry.body, &module, sizeof module))
-            libraries_announce(&member->settings->libraries, member->process, &member->target,
-                               member->stream, module);
+        if (entry.type == (EVENT_MODULE | EVENT_FROM_OUTSIDE) &&
+            cursor_copy(&body, &module, sizeof module))
+            libraries_offer(&member->settings->libraries, &member->target, module,
+                            cursor_string(&body));
+        event_queue_put(queue_of(member), entry.type, member->stream, entry.body.at,
+                        cursor_left(&entry.body));
     }
     text_truncate(&member->held.pending, 0);
 }
@@ -128,9 +144,13 @@ static void search_for_r(struct member *member)
 struct member *member_create(struct member_settings *settings, HANDLE process, bool is_new)
 {
     struct member *member = HEAP_NEW(struct member);
-    *member = (struct member){settings, process, .name = process_executable(process),
-                              .join_time = clock_now(), .held = {lock_create()}};
-    member->sink = event_queue_sink(&member->held, 0);
+    *member = (struct member){event_queue_sink(NULL, 0),
+                              settings,
+                              process,
+                              .name = process_executable(process),
+                              .join_time = clock_now(),
+                              .held = {lock_create()}};
+    member->sink.sink.commit = hold_event;
     if (settings->has_regions)
         member->shared = shared_block_open(GetProcessId(process));
     if (settings->has_regions && !member->shared.bytes)

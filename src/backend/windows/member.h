@@ -17,6 +17,7 @@ struct member_settings {
 };
 
 struct member {
+    struct queue_sink sink; /* first, so that it leads to the member */
     struct member_settings *settings;
     HANDLE process;
     struct target target;
@@ -30,7 +31,6 @@ struct member {
     struct sampler sampler;
     /* A walk's events wait here, so that a suspended thread never waits for the decoder's lock. */
     struct event_queue held;
-    struct queue_sink sink;
     struct shared_memory shared;
     uint32_t region_count;
 };
