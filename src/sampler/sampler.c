@@ -125,7 +125,8 @@ static void send_thread(struct sampler *sampler, struct sampled_thread *thread,
     if (has_agent(sampler))
         return;
     sampler->target.operations->thread_name(thread->remote.tid, thread->name);
-    struct event_thread event = {thread->remote.tid, .time = thread->time};
+    struct event_thread event = {thread->remote.tid, .time = thread->time,
+                                 .cpu_ns = thread->times.run_ns};
     memcpy(event.name, thread->name, sizeof event.name);
     struct encoder encoder = encoder_of(sampler);
     encoder_send(&encoder, type, &event, sizeof event);

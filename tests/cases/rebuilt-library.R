@@ -5,12 +5,13 @@ folder <- tempfile()
 dir.create(folder)
 invisible(file.copy("burn.h", folder))
 setwd(folder)
+Sys.setenv(PKG_CFLAGS = "-g", PKG_LIBS = "-pthread")
+library <- paste0("changing", .Platform$dynlib.ext)
 for (name in c("version_one", "version_two")) {
   writeLines(c('#include "burn.h"', burner(name)), "changing.c")
-  system2(file.path(R.home("bin"), "R"), "CMD SHLIB --preclean changing.c", stdout = FALSE,
-          env = "PKG_CFLAGS=-g")
-  dyn.load("changing.so")
+  system2(file.path(R.home("bin"), "R"), "CMD SHLIB --preclean changing.c", stdout = FALSE)
+  dyn.load(library)
   unlink("changing.c")
   .Call(name)
-  dyn.unload("changing.so")
+  dyn.unload(library)
 }

@@ -31,10 +31,11 @@ execute <- function(command, wd = cases, ...) {
   result
 }
 
+# Under Wine a walk takes milliseconds, and only the highest rate makes the looks shorter than a tick.
 # A `prefix` only raises Linux's limit on the stack, which is high enough here.
 record <- function(..., prefix = NULL, wd = cases, env = NULL, input = NULL, status = 0) {
   path <- file.path(new_folder(), "profile.mixprof")
-  result <- execute(c(mixprof_path, "run", "-o", path, "--rate", "1000", ...), wd, env, input)
+  result <- execute(c(mixprof_path, "run", "-o", path, "--rate", "10000", ...), wd, env, input)
   if (!identical(as.numeric(result$status), status)) {
     stop("status ", result$status, ":\n", result$stderr)
   }

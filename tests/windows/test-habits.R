@@ -1,9 +1,10 @@
 test_that("a script with an awkward path and CRLF gets its arguments, and has lines", {
   folder <- file.path(new_folder(), "gr\u00f6\u00dfe und \u6f22")
   dir.create(folder)
-  script <- write_file("my script.R", folder = folder, paste0(c(
+  script <- write_file("my script.R", folder = folder, c(
     "writeLines(commandArgs(TRUE))", "f <- function() {", "  for (i in 1:1e7) sqrt(i)", "}", "f()"
-  ), "\r"))
+  ))
+  expect_true(as.raw(13) %in% readBin(script, "raw", 100))
   words <- c("two words", "back\\slash", "\u00e9")
   output <- chartr("/", "\\", file.path(folder, "out put.mixprof"))
   result <- mixprof("run", "-o", output, chartr("/", "\\", script), words)

@@ -8,13 +8,13 @@ test_that("neighbours.R's hot line is first, though nobody has asked for -g", {
   expect_complete(run)
 })
 
-# With 3,000 samples, 5 points are over five standard deviations of any share.
+# Each is one stretch, which is off by a few ticks at most.
 test_that("planted shares of R, C++ and Fortran are measured within 5 points", {
   run <- record(write_file("planted.R", c(
     "source('helpers.R')",
     "dyn.load(compile(c('shares.cpp', 'shares_fortran.f90')))",
-    "in_r <- function() spin(1.5)",
-    "mixed <- function() { in_r(); .Call('call_cpp', 4.5); .Fortran('in_fortran', 9) }",
+    "in_r <- function() spin(0.6)",
+    "mixed <- function() { in_r(); .Call('call_cpp', 1.8); .Fortran('in_fortran', 3.6) }",
     "invisible(mixed())"
   )))
   rows <- report(run, "--focus", "^mixed$")
@@ -105,7 +105,7 @@ test_that("what is built during mixprof() has its lines, and the variables are p
   printed <- output_of(c("Rscript", write_file("inside.R", c(
     "source('helpers.R')", "before <- Sys.getenv()",
     "p <- mixprof::mixprof({ dyn.load(compile('shares.cpp')); .Call('call_cpp', 0.5) })",
-    "rows <- as.data.frame(p, by = 'line', focus = 'in_cpp')",
+    "rows <- subset(as.data.frame(p, by = 'line'), name == 'known::in_cpp')",
     "cat(rows$file[1], rows$line[1], identical(Sys.getenv(), before))"
   ))))
   expect_equal(printed, "shares.cpp 7 TRUE")

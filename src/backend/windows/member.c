@@ -66,7 +66,7 @@ static void describe(struct member *member, DWORD parent, const struct loaded_r 
         member->target.pid,
         parent,
         .reads_script = true,
-        .is_late = true,
+        .is_late = !member->is_new,
         .time = clock_now(),
         .command = process_command(member->process),
         .executable = process_executable(member->process),
@@ -149,6 +149,7 @@ struct member *member_create(struct member_settings *settings, HANDLE process, b
                               process,
                               .name = process_executable(process),
                               .join_time = clock_now(),
+                              .is_new = is_new,
                               .held = {lock_create()}};
     member->sink.sink.commit = hold_event;
     if (settings->has_regions)

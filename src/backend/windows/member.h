@@ -25,6 +25,7 @@ struct member {
     uint64_t join_time;
     uint64_t check_time;     /* when it is next searched for R */
     uint64_t earlier_cpu_ns; /* from before the recording */
+    bool is_new;
     bool has_r;
 
     uint32_t stream; /* 0 while it is not sampled */

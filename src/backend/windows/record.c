@@ -7,7 +7,7 @@
 #include "backend/windows/variables.h"
 #include "os/windows/wide.h"
 
-enum { DEFAULT_HZ = 250, LIMIT_HZ = 1000 };
+enum { DEFAULT_HZ = 250 };
 
 struct recorder {
     const struct recording *recording;
@@ -141,12 +141,8 @@ static struct error *start(struct recorder *recorder)
     session->settings.mode = SAMPLER_ALL;
     session->settings.samples_all_processes = recording->samples_all_processes;
     session->settings.has_regions = true;
-    session->rate_hz = MIN(FIRST_OF(recording->rate_hz, DEFAULT_HZ), LIMIT_HZ);
+    session->rate_hz = FIRST_OF(recording->rate_hz, DEFAULT_HZ);
     session_begin(session, recording->title, recording->script);
-    if (recording->rate_hz > LIMIT_HZ) {
-        session->decoding.decoder.run.asked_hz = recording->rate_hz;
-        session->decoding.decoder.run.rate_limit = "on Windows it is at most 1000 Hz";
-    }
     struct error *error = recording->arguments ? start_command(recorder) : serve_owner(recorder);
     if (!error)
         descendants_follow(&session->descendants, recorder->process);
