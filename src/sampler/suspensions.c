@@ -36,12 +36,13 @@ static bool stop_and_walk(struct sampler *sampler, struct sampled_thread *thread
         return false;
     bool is_whole = operations->check_stop(&thread->stop, &registers);
     uint64_t start = clock_now();
-    is_whole = is_whole && sampler_walk(sampler, thread, &registers);
+    is_whole =
+        is_whole && sampler_walk(sampler, thread, &registers) && target_is_alive(&sampler->target);
     *walk_ns = clock_now() - start;
     operations->resume(&thread->stop);
     if (thread->stop.place == PLACE_CODE)
         sampler_note_stop(sampler, *walk_ns);
-    return is_whole && target_is_alive(&sampler->target);
+    return is_whole;
 }
 
 /* How much of `interval_ns` is CPU time. */
