@@ -9,8 +9,8 @@
 enum {
     /* Most processes that will run R do so at once. An older one is searched less often. */
     SHORTEST_CHECK_NS = 5000000,
-    LONGEST_CHECK_NS = 100000000,
-    CHECK_DIVISOR = 8,
+    LONGEST_CHECK_NS = 500000000,
+    CHECK_DIVISOR = 4,
 };
 
 static struct event_queue *queue_of(const struct member *member)

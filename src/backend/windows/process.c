@@ -195,17 +195,29 @@ char *process_library_path(HANDLE process, uintptr_t base)
     return path_from_wide(path);
 }
 
+static bool is_r_library(HANDLE process, UNICODE_STRING path)
+{
+    static const wchar_t wanted[] = L"\\R.dll";
+    wchar_t end[COUNT_OF(wanted)] = {0};
+    size_t size = sizeof end - sizeof *end;
+    return path.Length >= size &&
+           process_read(process, (uintptr_t)path.Buffer + path.Length - size, end, size) &&
+           _wcsicmp(end, wanted) == 0;
+}
+
+/* GetModuleBaseName would read the loader's list from its start for each library. */
 uintptr_t process_find_r_library(HANDLE process)
 {
-    HMODULE libraries[LIBRARY_LIMIT];
-    DWORD size = 0;
-    if (!EnumProcessModules(process, libraries, sizeof libraries, &size))
-        return 0;
-    for (size_t i = 0; i < MIN(size / sizeof(HMODULE), LIBRARY_LIMIT); i++) {
-        wchar_t name[MAX_PATH];
-        if (GetModuleBaseNameW(process, libraries[i], name, MAX_PATH) &&
-            _wcsicmp(name, L"R.dll") == 0)
-            return (uintptr_t)libraries[i];
-    }
+    uintptr_t head =
+        process_facts(process).loader_list + offsetof(PEB_LDR_DATA, InMemoryOrderModuleList);
+    uintptr_t link = 0;
+    process_read(process, head, &link, sizeof link);
+    LDR_DATA_TABLE_ENTRY entry;
+    for (int i = 0; i < LIBRARY_LIMIT && link != head &&
+                    process_read(process, link - offsetof(LDR_DATA_TABLE_ENTRY, InMemoryOrderLinks),
+                                 &entry, sizeof entry);
+         i++, link = (uintptr_t)entry.InMemoryOrderLinks.Flink)
+        if (is_r_library(process, entry.FullDllName))
+            return (uintptr_t)entry.DllBase;
     return 0;
 }
