@@ -11,7 +11,14 @@ static inline double thread_seconds(void)
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
+/* Under Wine, samples are far apart. */
+#ifdef _WIN32
+#define BURN_FACTOR 3
+#else
+#define BURN_FACTOR 1
+#endif
+
 /* A macro, so that the time is the calling line's own. */
 #define BURN(seconds)                                                                              \
-    for (double until = thread_seconds() + (seconds); thread_seconds() < until;)                   \
+    for (double until = thread_seconds() + BURN_FACTOR * (seconds); thread_seconds() < until;)                   \
         for (volatile int turn = 0; turn < 200000; turn = turn + 1)

@@ -1,9 +1,10 @@
 # Shared by the cases. Run a case from this folder: Rscript callback.R
 
 # Burns `seconds` of this process's CPU time in R code. The JIT would add more at its first call.
+# On Windows it is three times as much, as with BURN, since samples are far apart under Wine.
 spin <- compiler::cmpfun(function(seconds = 0.3) {
   cpu <- function() sum(proc.time()[1:2])
-  until <- cpu() + seconds
+  until <- cpu() + seconds * if (.Platform$OS.type == "windows") 3 else 1
   while (cpu() < until) for (i in 1:20000) i * i
 })
 

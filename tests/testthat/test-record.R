@@ -58,7 +58,7 @@ test_that("start and stop work around any stretch, and misuse is an error", {
 })
 
 test_that("new workers are recorded, and waiting is too", {
-  nap <- function() Sys.sleep(0.3)
+  nap <- function() Sys.sleep(0.3 * burn_factor)
   script <- tempfile(fileext = ".R")
   writeLines(c("in_child <- function() for (i in 1:1e7) sqrt(i)", "in_child()"), script)
   before <- Sys.getenv("R_TESTS")
@@ -69,7 +69,7 @@ test_that("new workers are recorded, and waiting is too", {
     nap()
   })
   expect_gt(total_of(profile, "in_child"), 0)
-  expect_gt(total_of(profile, "nap", metric = "wall"), 0.27)
+  expect_gt(total_of(profile, "nap", metric = "wall"), 0.3 * burn_factor - 3 * look)
   expect_equal(roots_of(profile, "^nap$", metric = "wall"), "nap")
 })
 
@@ -94,7 +94,7 @@ test_that("regions nest, with exact counts and times", {
   nested <- function(n) with_region("again", if (n > 0) nested(n - 1) else spin(0.05))
   profile <- mixprof({
     for (i in 1:3) with_region("outer", c(spin(0.05), with_region("inner", spin(0.05))))
-    with_region("nap", Sys.sleep(0.2))
+    with_region("nap", Sys.sleep(0.2 * burn_factor))
     try(with_region("failing", stop("no")), silent = TRUE)
     nested(4)
     spin(0.1)
@@ -109,6 +109,6 @@ test_that("regions nest, with exact counts and times", {
   expect_gte(rows["nap", "exact_wall"], 0.2)
   expect_equal(sum(as.data.frame(profile, region = "outer")$self), rows["outer", "total"],
                tolerance = 1e-3)
-  expect_gt(total_of(profile, "Sys.sleep", region = "nap", metric = "wall"), 0.17)
+  expect_gt(total_of(profile, "Sys.sleep", region = "nap", metric = "wall"), 0.2 * burn_factor - 3 * look)
   expect_equal(with_region("idle", 42), 42)
 })

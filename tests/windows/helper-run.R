@@ -31,7 +31,7 @@ execute <- function(command, wd = cases, ...) {
   result
 }
 
-# Under Wine a walk takes milliseconds, and only the highest rate makes the looks shorter than a tick.
+# Under Wine a walk takes milliseconds, so the tests ask for the highest rate.
 # A `prefix` only raises Linux's limit on the stack, which is high enough here.
 record <- function(..., prefix = NULL, wd = cases, env = NULL, input = NULL, status = 0) {
   path <- file.path(new_folder(), "profile.mixprof")
@@ -73,13 +73,15 @@ from_outside <- local({
   }
 })
 
-# Windows counts CPU time, by which the cases burn theirs, in ticks of 16 ms. A stretch is off by one
-# at each end, and by the two that the sampler may run ahead of the count.
+# Windows counts CPU time in ticks of 16 ms, and the sampler may run two ahead of the count. Under
+# Wine, R runs for up to about 45 ms between two looks, and a stretch is off by one at each end. To
+# make up for that, the cases burn three times what they say.
 tick <- 0.016
+look <- 0.045
 
 expect_seconds <- function(actual, seconds, stretches = 1) {
-  testthat::expect_lt(abs(actual - seconds), (2 * stretches + 2) * tick + 0.05 * seconds,
-                      label = sprintf("the gap between %.3f and %.3f s", actual, seconds))
+  testthat::expect_lt(abs(actual - 3 * seconds), 2 * stretches * look + 3 * tick,
+                      label = sprintf("the gap between %.3f and %.3f s", actual, 3 * seconds))
 }
 
 expect_complete <- function(run, ...) testthat::expect_gte(report(run, ...)$complete, 0.99)

@@ -3,7 +3,7 @@ start_worker <- function(program = "Rscript") {
   folder <- new_folder()
   script <- write_file("worker.R", folder = folder, c(
     sprintf("setwd(%s); source('helpers.R')", deparse(cases)),
-    "load_c(burner('burn', 0.1))", "in_c <- function() .Call('burn')",
+    "load_c(burner('burn', 0.2))", "in_c <- function() .Call('burn')",
     sprintf("setwd(%s); writeLines(format(Sys.getpid()), 'pid')", deparse(folder)),
     "while (!file.exists('stop')) { in_c(); cat('.', file = 'rounds', append = TRUE) }", "q('no')"
   ))
@@ -26,7 +26,7 @@ for (program in c("Rscript", "Rgui")) {
     expect_match(mixprof("dump")$stdout, paste0("\\b", worker$pid, "\\b"))
     expect_match(mixprof("dump", worker$process$get_pid(), "--raw")$stdout, "in_c|cat|file.exists")
     run <- list(path = file.path(new_folder(), "profile.mixprof"))
-    expect_equal(mixprof("attach", worker$pid, "-d", "3", "-o", run$path)$status, 0)
+    expect_equal(mixprof("attach", worker$pid, "-d3", "--rate=1000", "-o", run$path)$status, 0)
     # Rgui runs the script as its profile, which is otherwise folded into <startup>.
     found <- stacks(run, "--raw")
     expect_gt(time_in(found, "in_c > burn"), 0.8 * sum(found$seconds))

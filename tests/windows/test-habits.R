@@ -7,7 +7,7 @@ test_that("a script with an awkward path and CRLF gets its arguments, and has li
   expect_true(as.raw(13) %in% readBin(script, "raw", 100))
   words <- c("two words", "back\\slash", "\u00e9")
   output <- chartr("/", "\\", file.path(folder, "out put.mixprof"))
-  result <- mixprof("run", "-o", output, chartr("/", "\\", script), words)
+  result <- mixprof("run", "--rate=10000", "-o", output, chartr("/", "\\", script), words)
   expect_equal(lines_of(result$stdout), words, info = result$stderr)
   first <- summary_of(list(path = output))$lines[1, ]
   expect_equal(list(first$file, first$line, first$text),
@@ -45,7 +45,7 @@ test_that("R is found through the registry when it is not on PATH", {
 
 test_that("Ctrl-C interrupts R, and the profile is saved", {
   path <- file.path(new_folder(), "profile.mixprof")
-  started <- start(c(mixprof_path, "run", "-o", path, write_file("patient.R", c(
+  started <- start(c(mixprof_path, "run", "--rate=10000", "-o", path, write_file("patient.R", c(
     "source('helpers.R')", "spin(0.3)",
     "tryCatch({ writeLines('ready'); flush(stdout()); Sys.sleep(600) },",
     "  interrupt = function(e) quit(status = 7))"
@@ -60,7 +60,7 @@ test_that("an output that another program holds open loses nothing", {
   path <- record("-e", "1")$path
   held <- file(path, "rb")
   on.exit(close(held))
-  result <- mixprof("run", "-o", path, "-e", "source('helpers.R'); spin(0.3)")
+  result <- mixprof("run", "--rate=10000", "-o", path, "-e", "source('helpers.R'); spin(0.3)")
   expect_equal(result$status, 0)
   expect_match(result$stderr, "another program has it open")
   saved <- sub(".*the whole profile is in (.*)\n.*", "\\1", result$stderr)

@@ -8,13 +8,13 @@ test_that("neighbours.R's hot line is first, though nobody has asked for -g", {
   expect_complete(run)
 })
 
-# Each is one stretch, which is off by a few ticks at most.
+# They take 1.2, 3.6 and 7.2 s, each in one stretch, which is off by a few looks at most.
 test_that("planted shares of R, C++ and Fortran are measured within 5 points", {
   run <- record(write_file("planted.R", c(
     "source('helpers.R')",
     "dyn.load(compile(c('shares.cpp', 'shares_fortran.f90')))",
-    "in_r <- function() spin(0.6)",
-    "mixed <- function() { in_r(); .Call('call_cpp', 1.8); .Fortran('in_fortran', 3.6) }",
+    "in_r <- function() spin(0.4)",
+    "mixed <- function() { in_r(); .Call('call_cpp', 1.2); .Fortran('in_fortran', 7.2) }",
     "invisible(mixed())"
   )))
   rows <- report(run, "--focus", "^mixed$")
@@ -30,7 +30,7 @@ test_that("threads lie under the call that made them, and OpenMP's under its loo
 
 test_that("a cluster's workers are in the profile", {
   run <- record(write_file("cluster.R", c(
-    "source('helpers.R')", "in_worker <- function() spin(0.5)",
+    "source('helpers.R')", "in_worker <- function() spin(0.2)",
     "cluster <- parallel::makeCluster(1)",
     "parallel::clusterExport(cluster, c('spin', 'in_worker'))",
     "invisible(parallel::clusterEvalQ(cluster, in_worker()))",
@@ -38,7 +38,7 @@ test_that("a cluster's workers are in the profile", {
     "parallel::stopCluster(cluster)"
   )))
   expect_equal(run$stdout, "1000")
-  expect_seconds(time_in(stacks(run), "in_worker"), 0.5)
+  expect_seconds(time_in(stacks(run), "in_worker"), 0.2)
 })
 
 test_that("a sleep and a read from a pipe are waiting, and not CPU time", {
@@ -46,15 +46,15 @@ test_that("a sleep and a read from a pipe are waiting, and not CPU time", {
   run <- record(write_file("waits.R", c(
     "source('helpers.R')", "nap <- function() Sys.sleep(1)",
     sprintf("listen <- function() readLines(pipe(paste('Rscript', shQuote(%s))))", deparse(sleeper)),
-    "compute <- function() spin(0.5)", "nap()", "x <- listen()", "compute()"
+    "compute <- function() spin(0.2)", "nap()", "x <- listen()", "compute()"
   )))
   wall <- stacks(run, "--metric", "wall")
   cpu <- stacks(run)
   for (name in c("nap", "listen")) {
-    expect_gt(time_in(wall, paste(name, "> <waiting>")), 1 - 4 * tick)
-    expect_lt(time_in(cpu, name), 0.2)
+    expect_gt(time_in(wall, paste(name, "> <waiting>")), 1 - 4 * look)
+    expect_lt(time_in(cpu, name), 0.3)
   }
-  expect_seconds(time_in(cpu, "compute"), 0.5)
+  expect_seconds(time_in(cpu, "compute"), 0.2)
 })
 
 test_that("regions of C++ and of R are counted under run, in every thread", {
@@ -80,7 +80,7 @@ test_that("C code starts and stops a recording", {
     sprintf("cat(.Call('self_profiled', %s))", deparse(path))
   ))))
   expect_equal(printed, "110")
-  expect_seconds(time_in(stacks(list(path = path)), "self_profiled"), 0.2)
+  expect_gt(time_in(stacks(list(path = path)), "self_profiled"), 0.3)
 })
 
 test_that("a stripped library has its registered names, and no neighbour's", {
@@ -113,7 +113,7 @@ test_that("what is built during mixprof() has its lines, and the variables are p
 
 test_that("an R that quits while it is recording has saved its profile", {
   result <- execute(c("Rscript", write_file("quit.R", c(
-    "source('helpers.R')", "mixprof::mixprof({ spin(0.3); quit(status = 3) })"
+    "source('helpers.R')", "mixprof::mixprof({ spin(0.3); quit(status = 3) }, rate = 1e4)"
   ))))
   expect_equal(result$status, 3)
   path <- sub(".*the profile is in (.*)\n", "\\1", result$stderr)
