@@ -3,6 +3,8 @@
 # make install    installs it under PREFIX
 # make demo       profiles a small Rcpp program
 # make test       runs the unit, end-to-end and browser tests
+# make windows    cross-builds mixprof.exe and the binary R package, as zips in out/windows
+# make test-windows  tests those under Wine
 # make package    builds the R package's tarball in out/package
 # make stress     checks that hard programs run the same under mixprof
 # make fuzz       feeds changed profiles to every reading command, and made-up files to the importers
@@ -170,6 +172,11 @@ screenshot:
 	+@$(REMAKE) -s all node_modules/.package-lock.json
 	node tools/screenshot.mjs "$(OUT)" docs/viewer.png
 
+.PHONY: test-windows
+test-windows: windows
+	+@$(REMAKE) windows-unit-test
+	tests/windows/run-as-user "$(WINDOWS_OUT)" "$(FILTER)"
+
 SCALE := 1
 SEED := 1
 stress:
@@ -182,9 +189,13 @@ survey:
 	+@$(REMAKE) -s all
 	Rscript tests/survey/run.R "$(OUT)" "$(R_BIN)" "$(FILTER)"
 
-C_FILES := $(shell find $(SRC) -name "*.[ch]") $(wildcard inst/include/*.h tests/*/*.[ch] bench/*.[ch])
+C_FILES := $(shell find $(SRC) -name "*.[ch]") $(wildcard inst/include/*.h tests/*/*.[ch] \
+	tests/windows/unit/*.[ch] tools/windows/*.c bench/*.[ch])
+CXX_FILES := $(wildcard examples/demo/*.cpp tests/*/*.cpp bench/*.cpp)
 SHELL_FILES := $(wildcard .ci/*) configure cleanup tools/dependencies tools/man-page \
-	tools/check-layers tests/run-as-user tests/as-root tests/recorded/make $(SRC)/viewer/bundle
+	tools/check-layers tests/run-as-user tests/as-root tests/recorded/make $(SRC)/viewer/bundle \
+	configure.win tests/windows/wine tests/windows/run-as-user \
+	$(filter-out %.c %.mk,$(wildcard tools/windows/*))
 JS_FILES := $(wildcard $(SRC)/viewer/*.js tests/*/*.mjs tools/*.mjs bench/*.mjs) eslint.config.js
 
 lint:
@@ -193,23 +204,38 @@ lint:
 	npx prettier --check --log-level warn $(JS_FILES) $(SRC)/viewer/*.css
 	npx eslint $(JS_FILES)
 	npx tsc
-	clang-format --dry-run --Werror $(C_FILES) $(wildcard examples/demo/*.cpp tests/*/*.cpp bench/*.cpp)
+	clang-format --dry-run --Werror $(C_FILES) $(CXX_FILES)
 	+@$(REMAKE) -s all $(UNIT_TESTS:$(OUT)/%=$(OUT)/strict/%) OUT=$(OUT)/strict CFLAGS="-O2 -Werror"
 	+@$(REMAKE) -s -k tidy
 	tools/check-layers $(SRC)
-	shellcheck $(SHELL_FILES)
+	shellcheck -x $(SHELL_FILES)
 	Rscript -e 'found <- lintr::lint_dir(); print(found); quit(status = length(found) > 0)'
 
 R_FLAGS = $(patsubst -I%,-isystem %,$(shell R CMD config --cppflags))
-TIDY_TARGETS := $(addprefix tidy/,$(filter-out tests/cases/% bench/%,$(filter %.c,$(C_FILES))))
+# Each system's code is checked with that system's headers.
+TIDY_FILES := $(filter-out tests/cases/% bench/%,$(filter %.c,$(C_FILES)))
+WINDOWS_FILES := $(foreach file,$(TIDY_FILES),$(if $(filter windows pe pdata addr2line,$(subst /, ,$(file))),$(file)))
+ifeq ($(BACKEND),windows)
+TIDY_TARGETS := $(addprefix tidy/,$(WINDOWS_FILES))
+TIDY_FLAGS := --target=x86_64-w64-mingw32 -D_UCRT -idirafter $(WINDOWS)/libraries/include
+else
+TIDY_TARGETS := $(addprefix tidy/,$(filter-out $(WINDOWS_FILES),$(TIDY_FILES)))
+endif
 .PHONY: tidy $(TIDY_TARGETS)
 tidy: $(TIDY_TARGETS)
 $(TIDY_TARGETS): tidy/%:
-	@found=$$(clang-tidy --quiet $* -- $(HOST_FLAGS) -Iinst/include $(R_FLAGS) 2>&1) || { echo "$$found"; exit 1; }
+	@found=$$(clang-tidy --quiet $* -- $(TIDY_FLAGS) $(HOST_FLAGS) -Iinst/include $(R_FLAGS) 2>&1) || { echo "$$found"; exit 1; }
+
+.PHONY: lint-windows
+lint-windows: windows-setup
+	@tools/dependencies lint
+	+@$(REMAKE) -s -k program tidy BACKEND=windows OUT=$(OUT)/strict-windows CC=$(WINDOWS_CROSS)gcc \
+		CFLAGS="-O2 -Werror"
+	tools/windows/check-workflow "$(WINDOWS)"
 
 format: node_modules/.package-lock.json
 	npx prettier --write --log-level warn $(JS_FILES) $(SRC)/viewer/*.css
-	clang-format -i $(C_FILES) $(wildcard examples/demo/*.cpp tests/*/*.cpp bench/*.cpp)
+	clang-format -i $(C_FILES) $(CXX_FILES)
 
 bench:
 	@tools/dependencies build demo test bench

@@ -52,7 +52,9 @@ batch_file <- function() {
     is_link = function(path) identical(readLines(path, 1, warn = FALSE), mark),
     make = function(path) {
       target <- normalizePath(executable())
-      if (is.na(iconv(target, to = "ASCII"))) target <- asNamespace("utils")$shortPathName(target)
+      is_ascii <- function(text) !is.na(iconv(text, "UTF-8", "ASCII"))
+      if (!is_ascii(target)) target <- asNamespace("utils")$shortPathName(target)
+      if (!is_ascii(target)) fail("no batch file can name ", target, "; add its folder to Path")
       lines <- c(mark, paste0("@\"", gsub("%", "%%", target, fixed = TRUE), "\" %*"))
       file.create(path) && is.null(writeLines(lines, path))
     },

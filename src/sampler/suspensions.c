@@ -77,6 +77,9 @@ void sampler_suspend(struct sampler *sampler, struct sampled_thread *thread, uin
     if ((counted_ns == 0 && is_idle(sampler, thread)) || !stop_and_walk(sampler, thread, &walk_ns))
         return;
 
+    /* A thread that a timer wakes does so just after a tick, and may never be counted at all. */
+    if (thread->stop.place == PLACE_WAIT)
+        thread->lead_ns = MIN(thread->lead_ns, 0);
     struct item_buffer stack = sampler->walker->stack;
     uint64_t hash = hash_bytes(thread->stop.region, stack.items, stack.count * sizeof *stack.items);
     older_ns = thread->wait_depth > 0 ? older_ns : 0;

@@ -20,8 +20,8 @@ total_of <- function(profile, name, ...) {
 # The caller's own total would include what it costs to compile it, which nothing bounds.
 spun_in <- function(profile, caller) total_of(profile, "spin", focus = caller)
 
-# A stretch is off by at most a look, or on Linux a tick, at each end. Under 3% of it is in the kernel, which
-# is known only to the tick; this allows five standard deviations of that.
+# A stretch is off by at most a look, or on Linux a tick, at each end. Under 3% of it is in the
+# kernel, which is known only to the tick; this allows five standard deviations of that.
 expect_seconds <- function(actual, seconds, stretches = 1) {
   seconds <- burn_factor * seconds
   testthat::expect_lt(abs(actual - seconds), 2 * look * stretches + 5 * sqrt(0.03 * seconds * 0.01),

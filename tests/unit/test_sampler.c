@@ -155,6 +155,89 @@ TEST(a_snapshot_stops_a_thread_once)
     assert_int_equal(fake.stops[1], 1);
 }
 
-RUN_TESTS(CASE(only_a_running_thread_is_stopped_and_each_stop_is_a_sample),
+/* A system like Windows, with one thread, whose count of CPU time never moves. */
+
+static enum stop_place place;
+
+static bool uncounted_times(int32_t pid, int32_t tid, struct thread_times *times)
+{
+    *times = (struct thread_times){0};
+    return tid == pid;
+}
+
+static bool check_place(struct thread_stop *stop, struct registers *registers)
+{
+    stop->place = place;
+    return check_stop(stop, registers);
+}
+
+/* Looks in turn at each of two places, and adds up the samples and their weights by cause. */
+static void run_suspensions(enum stop_place first, enum stop_place second, int counts[],
+                            uint64_t ns[])
+{
+    static const struct target_operations operations = {list_threads,    list_mappings, thread_name,
+                                                        uncounted_times, NULL,          read_memory,
+                                                        request_stop,    check_place,   resume};
+    struct event_queue queue = {lock_create()};
+    struct queue_sink sink = event_queue_sink(&queue, 1);
+    struct sampler sampler = {
+        SAMPLER_ALL, {&operations, SLEEPER}, &sink.sink, pages_create(sizeof *sampler.workspace)};
+    fake = (struct fake){0};
+    sampler_start(&sampler);
+    for (int i = 0; i < LOOKS; i++) {
+        clock_sleep(5 * NS_PER_MS);
+        place = i % 2 ? second : first;
+        sampler_look(&sampler);
+    }
+    sampler_finish(&sampler, clock_now());
+    assert_int_equal(fake.resumptions, LOOKS);
+    struct cursor batch = cursor_over(queue.pending.items, queue.pending.count);
+    struct event_sample sample;
+    for (struct entry entry; event_queue_next(&batch, &entry);)
+        if (entry.type == (EVENT_SAMPLE | EVENT_FROM_OUTSIDE) &&
+            cursor_copy(&entry.body, &sample, sizeof sample)) {
+            counts[sample.cause]++;
+            ns[sample.cause] += sample.weight_ns;
+        }
+    pages_destroy(sampler.workspace, sizeof *sampler.workspace);
+    text_deinit(&sink.record);
+    text_deinit(&queue.pending);
+    lock_destroy(queue.lock);
+}
+
+enum { CAUSE_COUNT = CAUSE_PREEMPTED + 1 };
+
+TEST(a_thread_in_code_that_the_system_does_not_count_has_no_core)
+{
+    int counts[CAUSE_COUNT] = {0};
+    uint64_t ns[CAUSE_COUNT] = {0};
+    run_suspensions(PLACE_CODE, PLACE_CODE, counts, ns);
+    assert_int_equal(ns[CAUSE_TICK], 32 * NS_PER_MS);
+    assert_true(ns[CAUSE_PREEMPTED] >= 60 * NS_PER_MS);
+    assert_int_equal(counts[CAUSE_WAIT], 0);
+}
+
+TEST(work_between_sleeps_is_cpu_time_though_no_tick_sees_it)
+{
+    int counts[CAUSE_COUNT] = {0};
+    uint64_t ns[CAUSE_COUNT] = {0};
+    run_suspensions(PLACE_WAIT, PLACE_CODE, counts, ns);
+    assert_int_equal(counts[CAUSE_TICK], LOOKS / 2);
+    assert_int_equal(counts[CAUSE_WAIT], LOOKS / 2);
+}
+
+TEST(a_system_call_that_is_not_counted_is_a_wait)
+{
+    int counts[CAUSE_COUNT] = {0};
+    uint64_t ns[CAUSE_COUNT] = {0};
+    run_suspensions(PLACE_SYSTEM_CALL, PLACE_SYSTEM_CALL, counts, ns);
+    assert_int_equal(counts[CAUSE_TICK] + counts[CAUSE_PREEMPTED], 0);
+    assert_true(ns[CAUSE_WAIT] >= 100 * NS_PER_MS);
+}
+
+RUN_TESTS(CASE(a_thread_in_code_that_the_system_does_not_count_has_no_core),
+          CASE(work_between_sleeps_is_cpu_time_though_no_tick_sees_it),
+          CASE(a_system_call_that_is_not_counted_is_a_wait),
+          CASE(only_a_running_thread_is_stopped_and_each_stop_is_a_sample),
           CASE(beside_an_agent_nothing_is_stopped_and_all_waiting_is_charged),
           CASE(a_snapshot_stops_a_thread_once))

@@ -45,6 +45,10 @@ test_that("R is found through the registry when it is not on PATH", {
 
 test_that("Ctrl-C interrupts R, and the profile is saved", {
   path <- file.path(new_folder(), "profile.mixprof")
+  # This has the Rscript.exe that most people have on PATH, which only starts the real one.
+  before <- Sys.getenv("PATH")
+  on.exit(Sys.setenv(PATH = before))
+  Sys.setenv(PATH = paste(normalizePath(file.path(R.home(), "bin")), before, sep = ";"))
   started <- start(c(mixprof_path, "run", "--rate=10000", "-o", path, write_file("patient.R", c(
     "source('helpers.R')", "spin(0.3)",
     "tryCatch({ writeLines('ready'); flush(stdout()); Sys.sleep(600) },",

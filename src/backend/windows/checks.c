@@ -17,7 +17,6 @@ static void check_installation(struct exam *exam)
     vector_deinit(&variables);
 }
 
-/* Rscript.exe is in R's bin, and again beside R.dll in bin/x64. */
 static void check_r(struct exam *exam)
 {
     char *rscript = backend_find_rscript();
@@ -26,8 +25,7 @@ static void check_r(struct exam *exam)
                  "There is no R on PATH or in the registry. Install R 4.2 or later.");
         return;
     }
-    char *folder = path_parent(rscript, 1);
-    char *home = path_parent(folder, string_ends_with(folder, "/x64") ? 2 : 1);
+    char *home = path_parent(rscript, 3);
     const char *library = arena_format(&exam->scratch, "%s/bin/x64/R.dll", home);
     if (path_exists(library))
         exam_check_r(exam, home, library);
@@ -35,7 +33,6 @@ static void check_r(struct exam *exam)
         exam_say(exam, VERDICT_LIMITED, "%s is not in R's own folder, so its R was not checked.",
                  rscript);
     free(home);
-    free(folder);
     free(rscript);
 }
 

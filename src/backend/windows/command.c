@@ -8,15 +8,17 @@
 
 static PROCESS_INFORMATION started;
 
+/* The one in R's bin only starts that in bin/x64, through cmd.exe, and does not outlive a Ctrl-C.
+ */
 char *backend_find_rscript(void)
 {
     char *path = path_find_program("Rscript");
-    char *home = path ? NULL : r_home_from_registry();
-    char *usual = home ? heap_format("%s/bin/Rscript.exe", home) : NULL;
-    path = usual ? path_find_program(usual) : path;
-    free(usual);
+    char *home = path ? path_parent(path, 2) : r_home_from_registry();
+    char *inner = home ? heap_format("%s/bin/x64/Rscript.exe", home) : NULL;
+    bool has_inner = inner && path_exists(inner);
     free(home);
-    return path;
+    free(has_inner ? path : inner);
+    return has_inner ? inner : path;
 }
 
 struct error *command_start(char *const *arguments, HANDLE *process)

@@ -2,33 +2,40 @@
 
 #include "os/os.h"
 
-enum { SHORTEST_INTERVAL_NS = 10000000, LONGEST_INTERVAL_NS = 200000000, REST_FACTOR = 20 };
+enum { SHORTEST_INTERVAL_NS = 10000000, LONGEST_INTERVAL_NS = 200000000, REST_FACTOR = 10 };
 
 /* While its handle is open, no other process gets its id. */
 struct relative {
     DWORD pid;
     HANDLE handle;
+    uint64_t start_time;
     bool has_ended; /* before this search, which is the last that can find a child of it */
 };
 
-static bool is_relative(const struct descendants *descendants, DWORD pid)
+static const struct relative *find_relative(const struct descendants *descendants, DWORD pid)
 {
     vector_each (relative, &descendants->family)
         if (relative->pid == pid)
-            return true;
-    return false;
+            return relative;
+    return NULL;
 }
 
-static void add_relative(struct descendants *descendants, DWORD pid)
+/* Fails if it started before `earliest`. */
+static bool add_relative(struct descendants *descendants, DWORD pid, uint64_t earliest)
 {
-    HANDLE handle = OpenProcess(SYNCHRONIZE, FALSE, pid);
-    if (handle)
-        vector_push(&descendants->family, (struct relative){pid, handle});
+    HANDLE handle = OpenProcess(SYNCHRONIZE | PROCESS_QUERY_LIMITED_INFORMATION, FALSE, pid);
+    uint64_t start_time = handle ? process_start_time(handle) : 0;
+    bool is_added = handle && start_time >= earliest;
+    if (is_added)
+        vector_push(&descendants->family, (struct relative){pid, handle, start_time});
+    else if (handle)
+        CloseHandle(handle);
+    return is_added;
 }
 
 void descendants_follow(struct descendants *descendants, HANDLE process)
 {
-    add_relative(descendants, GetProcessId(process));
+    add_relative(descendants, GetProcessId(process), 0);
 }
 
 /* When R records itself, this process is its child too. */
@@ -39,18 +46,16 @@ static size_t search(struct descendants *descendants, handle_vector *found)
     for (size_t known = 0; known != descendants->family.count;) {
         known = descendants->family.count;
         vector_each (listed, &all) {
-            if (!is_relative(descendants, listed->parent) ||
-                is_relative(descendants, listed->pid) || listed->pid == GetCurrentProcessId())
+            const struct relative *parent = find_relative(descendants, listed->parent);
+            if (!parent || find_relative(descendants, listed->pid) ||
+                listed->pid == GetCurrentProcessId() ||
+                !add_relative(descendants, listed->pid,
+                              MAX(parent->start_time, descendants->start_time)))
                 continue;
             HANDLE process = process_open(listed->pid);
-            denied += !process && GetLastError() == ERROR_ACCESS_DENIED;
-            if (process && process_start_time(process) >= descendants->start_time) {
-                add_relative(descendants, listed->pid);
+            denied += !process;
+            if (process)
                 vector_push(found, process);
-            } else if (process) {
-                CloseHandle(process);
-            }
-            listed->parent = 0;
         }
     }
     vector_deinit(&all);

@@ -43,19 +43,30 @@ static void hold_event(struct event_sink *sink, void *record, uint32_t type)
     event_queue_put(&member->held, type, 0, bytes->items, bytes->count);
 }
 
+static void pass_on_module(struct member *member, struct entry entry)
+{
+    struct event_module module;
+    cursor_copy(&entry.body, &module, sizeof module);
+    char *path = path_in_long_form(cursor_string(&entry.body));
+    libraries_offer(&member->settings->libraries, &member->target, module, path);
+    struct text event = {0};
+    text_append_bytes(&event, &module, sizeof module);
+    text_append_bytes(&event, path, strlen(path) + 1);
+    event_queue_put(queue_of(member), entry.type, member->stream, event.items, event.count);
+    text_deinit(&event);
+    free(path);
+}
+
 static void pass_on_events(struct member *member)
 {
     announce_regions(member);
     struct cursor batch = cursor_over(member->held.pending.items, member->held.pending.count);
     for (struct entry entry; event_queue_next(&batch, &entry);) {
-        struct cursor body = entry.body;
-        struct event_module module;
-        if (entry.type == (EVENT_MODULE | EVENT_FROM_OUTSIDE) &&
-            cursor_copy(&body, &module, sizeof module))
-            libraries_offer(&member->settings->libraries, &member->target, module,
-                            cursor_string(&body));
-        event_queue_put(queue_of(member), entry.type, member->stream, entry.body.at,
-                        cursor_left(&entry.body));
+        if (entry.type == (EVENT_MODULE | EVENT_FROM_OUTSIDE))
+            pass_on_module(member, entry);
+        else
+            event_queue_put(queue_of(member), entry.type, member->stream, entry.body.at,
+                            cursor_left(&entry.body));
     }
     text_truncate(&member->held.pending, 0);
 }
@@ -111,6 +122,11 @@ static void end_sampling(struct member *member, bool is_last)
     const struct shared_block *block = member->shared.bytes;
     sampler_finish(&member->sampler, clock_now());
     pass_on_events(member);
+    if (target_is_protected(member->target.pid))
+        event_queue_note(queue_of(member),
+                         "%s has no samples: Windows did not let mixprof stop its threads. "
+                         "Security software may forbid that.",
+                         path_base(member->name));
     if (block && is_last)
         event_queue_put_region_times(queue_of(member), member->stream, block->totals,
                                      member->region_count);

@@ -195,6 +195,15 @@ char *process_library_path(HANDLE process, uintptr_t base)
     return path_from_wide(path);
 }
 
+char *path_in_long_form(const char *path)
+{
+    wchar_t whole[PATH_LIMIT];
+    wchar_t *wide = wide_path(path);
+    DWORD length = strchr(path, '~') ? GetLongPathNameW(wide, whole, PATH_LIMIT) : 0;
+    free(wide);
+    return length > 0 && length < PATH_LIMIT ? path_from_wide(whole) : heap_string(path);
+}
+
 static bool is_r_library(HANDLE process, UNICODE_STRING path)
 {
     static const wchar_t wanted[] = L"\\R.dll";

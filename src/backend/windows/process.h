@@ -54,5 +54,9 @@ char *process_script(HANDLE process);
 /* The path of the library that is loaded at `base`, or NULL. */
 char *process_library_path(HANDLE process, uintptr_t base);
 
+/* R loads its own libraries by such names as PROGRA~1. This asks the file system for the real ones.
+ */
+char *path_in_long_form(const char *path);
+
 /* Where it has R.dll, or 0. */
 uintptr_t process_find_r_library(HANDLE process);

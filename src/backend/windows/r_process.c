@@ -32,7 +32,8 @@ bool r_process_find(HANDLE process, struct loaded_r *r)
     char *path = base ? process_library_path(process, base) : NULL;
     if (!path)
         return false;
-    *r = *read_library(path);
+    *r = *read_library(path_in_long_form(path));
+    free(path);
     r->known.internals = place_internals(r->known.internals, base);
     for (int i = 0; i < R_EXPORT_COUNT; i++)
         r->exports[i] += r->exports[i] ? base : 0;

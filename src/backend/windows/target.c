@@ -32,6 +32,8 @@ struct open_process {
     HANDLE handle;
     const struct shared_block *block;
     bool has_had_thread;
+    uint64_t tried_stops;
+    bool has_stopped;
     uint64_t ended_cpu_ns;
     VECTOR(struct open_thread) threads;
 };
@@ -47,7 +49,7 @@ static struct open_process *find_process(int32_t pid)
     return NULL;
 }
 
-static struct open_thread *find_thread(int32_t tid, const struct open_process **owner)
+static struct open_thread *find_thread(int32_t tid, struct open_process **owner)
 {
     vector_each (process, &processes)
         vector_each (thread, &process->threads)
@@ -166,7 +168,7 @@ static bool thread_name(int32_t tid, char name[THREAD_NAME_SIZE])
     typedef HRESULT WINAPI function(HANDLE, wchar_t **);
     function *describe =
         (function *)(void (*)(void))find_function(L"kernelbase.dll", "GetThreadDescription");
-    const struct open_process *process;
+    struct open_process *process;
     const struct open_thread *thread = find_thread(tid, &process);
     wchar_t *description = NULL;
     if (!thread)
@@ -205,8 +207,10 @@ static int read_memory(int32_t pid, const struct transfer *transfers, size_t cou
 
 static bool request_stop(struct thread_stop *stop, int32_t tid)
 {
-    const struct open_process *process;
+    struct open_process *process;
     const struct open_thread *thread = find_thread(tid, &process);
+    if (thread)
+        process->tried_stops++;
     if (!thread || !guard_suspend(thread->handle, thread->id))
         return false;
     *stop = (struct thread_stop){tid, STOP_PENDING};
@@ -224,7 +228,7 @@ static uint32_t find_region(const struct shared_block *block, DWORD id)
 /* SuspendThread only asks. GetThreadContext returns once the thread has stopped. */
 static bool check_stop(struct thread_stop *stop, struct registers *registers)
 {
-    const struct open_process *process;
+    struct open_process *process;
     const struct open_thread *thread = find_thread(stop->tid, &process);
     CONTEXT context = {.ContextFlags = CONTEXT_CONTROL | CONTEXT_INTEGER};
     if (!GetThreadContext(thread->handle, &context))
@@ -234,6 +238,7 @@ static bool check_stop(struct thread_stop *stop, struct registers *registers)
                                      context.R9, context.R10, context.R11, context.R12, context.R13,
                                      context.R14, context.R15, context.Rip},
                                     REGISTER_BIT(REGISTER_COUNT) - 1};
+    process->has_stopped = true;
     stop->state = STOP_STOPPED;
     stop->place = system_call_at(context.Rip);
     stop->region = find_region(process->block, thread->id);
@@ -242,7 +247,7 @@ static bool check_stop(struct thread_stop *stop, struct registers *registers)
 
 static void resume(struct thread_stop *stop)
 {
-    const struct open_process *process;
+    struct open_process *process;
     guard_resume(find_thread(stop->tid, &process)->handle);
     stop->state = STOP_NONE;
 }
@@ -290,9 +295,18 @@ uint64_t target_cpu_ns(int32_t pid)
     return ns;
 }
 
+/* A thread that is ending refuses too, so one failure says nothing. */
+bool target_is_protected(int32_t pid)
+{
+    enum { ENOUGH_TRIES = 10 };
+    const struct open_process *process = find_process(pid);
+    return process->has_had_thread ? !process->has_stopped && process->tried_stops >= ENOUGH_TRIES
+                                   : process_is_alive(process->handle);
+}
+
 struct stack_bounds target_main_stack(int32_t pid)
 {
-    const struct open_process *process;
+    struct open_process *process;
     const struct open_thread *thread = find_thread(pid, &process);
     return thread ? find_stack(process, thread) : (struct stack_bounds){0};
 }

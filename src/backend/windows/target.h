@@ -20,5 +20,8 @@ void target_update(int32_t pid);
 /* That of the living threads of any process. */
 uint64_t target_read_cpu_ns(HANDLE process);
 
+/* Whether none of its threads could be opened, or stopped. */
+bool target_is_protected(int32_t pid);
+
 /* The stack of the first thread, once that has been listed. */
 struct stack_bounds target_main_stack(int32_t pid);
