@@ -35,6 +35,7 @@ REMAKE = $(MAKE) --no-print-directory $(JOBS)
 MANUAL := $(OUT)/share/man/man1/mixprof.1
 
 all: program $(MANUAL)
+# A cross build stops here, since the manual page is made by running the program.
 program: $(MIXPROF) $(SUPPORT)
 
 $(MANUAL): $(MIXPROF) tools/man-page

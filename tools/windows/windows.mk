@@ -7,7 +7,7 @@ WINDOWS_OUT := $(OUT)/windows
 WINDOWS_CROSS := $(MIXPROF_WINDOWS_CACHE)/bin/x86_64-w64-mingw32-
 WINDOWS_NAME := mixprof-$(shell sed -n 's/^Version: //p' DESCRIPTION)-windows
 
-.PHONY: windows windows-setup windows-program windows-zip windows-package program
+.PHONY: windows windows-setup windows-program windows-zip windows-package
 windows: windows-zip windows-package
 
 windows-setup:
@@ -15,9 +15,6 @@ windows-setup:
 
 windows-program: windows-setup
 	+@$(REMAKE) -s program BACKEND=windows OUT=$(WINDOWS_OUT) CC=$(WINDOWS_CROSS)gcc
-
-# Unlike `all`, this leaves out the manual page, which is made by running the program.
-program: $(MIXPROF) $(SUPPORT)
 
 windows-zip: windows-program
 	rm -rf $(WINDOWS_OUT)/$(WINDOWS_NAME) $(WINDOWS_OUT)/$(WINDOWS_NAME).zip
