@@ -20,5 +20,5 @@ static inline double thread_seconds(void)
 
 /* A macro, so that the time is the calling line's own. */
 #define BURN(seconds)                                                                              \
-    for (double until = thread_seconds() + BURN_FACTOR * (seconds); thread_seconds() < until;)                   \
+    for (double until = thread_seconds() + BURN_FACTOR * (seconds); thread_seconds() < until;)     \
         for (volatile int turn = 0; turn < 200000; turn = turn + 1)

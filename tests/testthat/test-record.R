@@ -109,6 +109,7 @@ test_that("regions nest, with exact counts and times", {
   expect_gte(rows["nap", "exact_wall"], 0.2)
   expect_equal(sum(as.data.frame(profile, region = "outer")$self), rows["outer", "total"],
                tolerance = 1e-3)
-  expect_gt(total_of(profile, "Sys.sleep", region = "nap", metric = "wall"), 0.2 * burn_factor - 3 * look)
+  expect_gt(total_of(profile, "Sys.sleep", region = "nap", metric = "wall"),
+            0.2 * burn_factor - 3 * look)
   expect_equal(with_region("idle", 42), 42)
 })

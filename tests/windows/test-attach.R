@@ -49,7 +49,8 @@ test_that("Ctrl-C ends attach, with its profile", {
 
 test_that("R runs on when mixprof is killed while it has R suspended", {
   worker <- start_worker()
-  started <- start(c(mixprof_path, "attach", worker$pid, "--rate", "1000", "-o", tempfile()), "error")
+  started <- start(c(mixprof_path, "attach", worker$pid, "--rate", "1000", "-o", tempfile()),
+                   "error")
   expect_equal(from_outside("kill_during_stop", started$process$get_pid(), worker$pid), 0)
   before <- worker$rounds()
   expect_true(await(function() worker$rounds() > before + 1))

@@ -45,7 +45,8 @@ test_that("a sleep and a read from a pipe are waiting, and not CPU time", {
   sleeper <- write_file("sleeper.R", "Sys.sleep(1); cat('up\\n')")
   run <- record(write_file("waits.R", c(
     "source('helpers.R')", "nap <- function() Sys.sleep(1)",
-    sprintf("listen <- function() readLines(pipe(paste('Rscript', shQuote(%s))))", deparse(sleeper)),
+    sprintf("listen <- function() readLines(pipe(paste('Rscript', shQuote(%s))))",
+            deparse(sleeper)),
     "compute <- function() spin(0.2)", "nap()", "x <- listen()", "compute()"
   )))
   wall <- stacks(run, "--metric", "wall")

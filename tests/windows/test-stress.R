@@ -13,7 +13,8 @@ programs <- list(
   libraries = c("source('helpers.R')", "path <- load_c(burner('burn', 0.001))",
                 "for (i in 1:150) { dyn.unload(path); dyn.load(path); .Call('burn') }",
                 "dyn.unload(path); print(file.remove(path))"),
-  exceptions = c("source('helpers.R')", "dyn.load(compile(file.path(Sys.getenv('MIXPROF_TEST_PROJECT'),",
+  exceptions = c("source('helpers.R')",
+                 "dyn.load(compile(file.path(Sys.getenv('MIXPROF_TEST_PROJECT'),",
                  "  'tests/windows/hazards.cpp')))", "print(.Call('throw_in_threads'))")
 )
 

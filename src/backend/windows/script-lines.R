@@ -1,7 +1,7 @@
 # `mixprof run` names this file in R_TESTS, which R sources before any profile of the user's.
 #
-# Top-level code has no srcref, and nothing of mixprof's is in R's process to count the lines that it
-# reads. So a task callback keeps the first line of the current expression in `line`, where the
+# Top-level code has no srcref, and nothing of mixprof's is in R's process to count the lines that
+# it reads. So a task callback keeps the first line of the current expression in `line`, where the
 # recorder reads it. It is 0 whenever it would be a guess.
 local(envir = new.env(parent = baseenv()), {
   folder <- Sys.getenv("MIXPROF_SCRIPT_FOLDER")
