@@ -11,7 +11,9 @@ for (name in c("version_one", "version_two")) {
   writeLines(c('#include "burn.h"', burner(name)), "changing.c")
   system2(file.path(R.home("bin"), "R"), "CMD SHLIB --preclean changing.c", stdout = FALSE)
   dyn.load(library)
-  unlink("changing.c")
+  # On Windows, mixprof learns of a library only at its first sample.
+  if (.Platform$OS.type == "unix") unlink("changing.c")
   .Call(name)
+  unlink("changing.c")
   dyn.unload(library)
 }
