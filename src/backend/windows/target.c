@@ -230,6 +230,7 @@ static bool check_stop(struct thread_stop *stop, struct registers *registers)
 {
     struct open_process *process;
     const struct open_thread *thread = find_thread(stop->tid, &process);
+    /* NOLINTNEXTLINE(misc-redundant-expression): both flags include CONTEXT_AMD64 */
     CONTEXT context = {.ContextFlags = CONTEXT_CONTROL | CONTEXT_INTEGER};
     if (!GetThreadContext(thread->handle, &context))
         return false;

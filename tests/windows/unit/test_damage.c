@@ -6,7 +6,7 @@
 #include "os/os.h"
 #include "unwind/pdata/frame_rule.h"
 
-enum { CHANGED_FILES = 3000, CHANGES = 24, CUT_STEP = 97, ADDRESS_STEP = 61 };
+enum { HEADERS_SIZE = 1024, CHANGED_FILES = 3000, CHANGES = 24, CUT_STEP = 97, ADDRESS_STEP = 61 };
 
 static bool read_all(const char *bytes, size_t size)
 {
@@ -40,6 +40,7 @@ static void damage(const char *dll)
 {
     struct text file = {0};
     CHECK(file_read(dll, SIZE_MAX, &file) && read_all(file.items, file.count), "%s", dll);
+    CHECK(file.count > HEADERS_SIZE, "%s is too short", dll);
     CHECK(!read_all(file.items, 200), "half a header is no DLL");
     for (size_t size = 0; size < file.count; size += CUT_STEP)
         read_all(file.items, size);
@@ -49,7 +50,7 @@ static void damage(const char *dll)
         memcpy(changed, file.items, file.count);
         /* Most of what matters lies at the start of a section, or in the headers. */
         for (int j = 0; j < CHANGES; j++) {
-            size_t at = j == 0 ? random_below(1024)
+            size_t at = j == 0 ? random_below(HEADERS_SIZE)
                                : random_below(file.count) & (j % 2 ? ~(size_t)0x1c0 : SIZE_MAX);
             changed[at] = (char)(j % 3 ? random_below(256) : 255);
         }
