@@ -11,16 +11,28 @@
 __extension__ typedef unsigned __int128 uint128;
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
-/* Each argument is evaluated once, so one may read a clock, or memory that another process writes.
- */
-#define MIN(a, b) CHOOSE(a, <, b, __COUNTER__)
-#define MAX(a, b) CHOOSE(a, >, b, __COUNTER__)
-#define CHOOSE(a, order, b, number) CHOOSE_NUMBERED(a, order, b, number)
-#define CHOOSE_NUMBERED(a, order, b, number)                                                       \
-    __extension__({                                                                                \
-        __typeof__(1 ? (a) : (b)) first##number = (a), second##number = (b);                       \
-        first##number order second##number ? first##number : second##number;                       \
-    })
+
+/* These call a function for the numbers' common type. So each argument is evaluated once, and may
+ * read a clock, or memory that another process writes. */
+#define MIN(a, b) FUNCTION_FOR(min, (a) + (b))(a, b)
+#define MAX(a, b) FUNCTION_FOR(max, (a) + (b))(a, b)
+/* clang-format off */
+#define FUNCTION_FOR(verb, number)                                                                 \
+    _Generic((number), int: verb##_int, unsigned: verb##_uint, long: verb##_long,                  \
+             unsigned long: verb##_ulong, long long: verb##_llong,                                 \
+             unsigned long long: verb##_ullong, double: verb##_double)
+#define DEFINE_MIN_AND_MAX(name, type)                                                             \
+    static inline type min_##name(type a, type b) { return a < b ? a : b; }                        \
+    static inline type max_##name(type a, type b) { return a > b ? a : b; }
+/* clang-format on */
+DEFINE_MIN_AND_MAX(int, int)
+DEFINE_MIN_AND_MAX(uint, unsigned)
+DEFINE_MIN_AND_MAX(long, long)
+DEFINE_MIN_AND_MAX(ulong, unsigned long)
+DEFINE_MIN_AND_MAX(llong, long long)
+DEFINE_MIN_AND_MAX(ullong, unsigned long long)
+DEFINE_MIN_AND_MAX(double, double)
+
 /* -1, 0 or 1, for qsort. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
