@@ -1,6 +1,6 @@
 # The Linux back end: what it adds to the executable, and the libraries that it loads into programs.
 
-ARCH := x86_64
+ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 LINUX := backend/linux
 PKG_CONFIG ?= pkg-config
 PACKAGES := libdw libelf capstone sqlite3 zlib
