@@ -1,11 +1,12 @@
 /* What mixprof knows of a processor: its registers, its calls, and how to read and patch its code.
- * Each has a folder here that implements it, with the sizes and register numbers in arch_types.h.
- */
+ * Each has a folder here that implements it, with its registers in arch_types.h and the shape of a
+ * patch in patch_types.h. */
 #pragma once
 
 #include "arch_types.h"
 #include "base/obstacle.h"
 #include "object/object.h"
+#include "patch_types.h"
 
 /* For the unwinder. Signal-safe. */
 
