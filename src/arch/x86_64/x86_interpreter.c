@@ -1,6 +1,6 @@
 /* An abstract interpreter of x86-64 code: see arch_interpret in arch/arch.h. */
+#include "arch/values.h"
 #include "arch/x86_64/disassembler.h"
-#include "arch/x86_64/values.h"
 
 enum {
     WORD = sizeof(uint64_t),

@@ -19,8 +19,8 @@ HOST_FLAGS = $(BASE_FLAGS)
 HOST_LIBS = $(LIBRARIES) $(patsubst -L%,-Xlinker -rpath=%,$(filter -L%,$(LIBRARIES))) \
 	-l:libstdc++.so.6 -lpthread -ldl -lm
 
-CORE_SOURCES += $(call sources_in,object object/elf arch/$(ARCH) unwind unwind/eh_frame rstack events \
-	debuginfo debuginfo/libdw sampler decode backend */native \
+CORE_SOURCES += $(call sources_in,object object/elf arch arch/$(ARCH) unwind unwind/eh_frame rstack \
+	events debuginfo debuginfo/libdw sampler decode backend */native \
 	$(LINUX) $(addprefix $(LINUX)/,wire process launch collect)) \
 	$(addprefix $(LINUX)/$(ARCH)/,context.c ptrace.c)
 CLI_SOURCES += $(call sources_in,cli/record cli/linux)

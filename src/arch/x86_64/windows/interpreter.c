@@ -1,6 +1,6 @@
 /* arch_interpret (see arch/arch.h) for Windows' calling convention, without a disassembler. It
  * stops at the first instruction that it does not know. */
-#include "arch/x86_64/values.h"
+#include "arch/values.h"
 #include "arch/x86_64/windows/decoder.h"
 
 enum { WORD = sizeof(uint64_t), LANES = 2, INSTRUCTION_LIMIT = 4000, STUB_SIZE = 6 };

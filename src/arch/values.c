@@ -1,4 +1,4 @@
-#include "arch/x86_64/values.h"
+#include "arch/values.h"
 
 struct value value_plus(struct value value, int64_t offset)
 {

@@ -1,0 +1,41 @@
+# The unit tests of the code for AArch64, which run on every host. That code is compiled for the
+# host with AArch64's headers, and reads libraries that the cross compiler makes from samples/.
+
+AARCH64_CC ?= aarch64-linux-gnu-gcc
+AARCH64_UNIT := tests/unit/aarch64
+AARCH64_UNIT_OUT := $(OUT)/tests/aarch64
+AARCH64_UNIT_FLAGS = $(patsubst -I$(SRC)/arch/$(ARCH),-I$(SRC)/arch/aarch64,$(HOST_FLAGS))
+AARCH64_UNIT_OBJECTS := $(call objects_of,aarch64,debuginfo/r_probe.c rstack/r_layout.c \
+	$(call sources_in,arch arch/aarch64 unwind unwind/eh_frame)) \
+	$(call objects_of,host,profile/packages.c \
+	$(call sources_in,base base/posix os os/posix os/linux object object/elf))
+AARCH64_UNIT_TESTS := $(patsubst $(AARCH64_UNIT)/%.c,$(AARCH64_UNIT_OUT)/%,\
+	$(wildcard $(AARCH64_UNIT)/test_*.c))
+UNIT_TESTS += $(AARCH64_UNIT_TESTS)
+
+# Each sample NAME.c becomes NAME-BUILD.so, for each of these builds.
+AARCH64_BUILDS := O0 O2 protected
+AARCH64_BUILD_O0 := -O0
+AARCH64_BUILD_O2 := -O2
+AARCH64_BUILD_protected := -O2 -mbranch-protection=standard -nostartfiles
+AARCH64_SAMPLES := $(foreach build,$(AARCH64_BUILDS),$(patsubst $(AARCH64_UNIT)/samples/%.c,\
+	$(AARCH64_UNIT_OUT)/%-$(build).so,$(wildcard $(AARCH64_UNIT)/samples/*.c)))
+
+define aarch64_sample_rule
+$(AARCH64_UNIT_OUT)/%-$(1).so: $(AARCH64_UNIT)/samples/%.c
+	@mkdir -p $$(@D)
+	$$(AARCH64_CC) -g -shared -fPIC $$(AARCH64_BUILD_$(1)) -o $$@ $$<
+endef
+$(foreach build,$(AARCH64_BUILDS),$(eval $(call aarch64_sample_rule,$(build))))
+
+$(OUT)/obj/aarch64/%.o: $(SRC)/%.c
+	@mkdir -p $(@D)
+	$(CC) $(CPPFLAGS) $(CFLAGS) $(AARCH64_UNIT_FLAGS) -MMD -MP -c -o $@ $<
+
+$(AARCH64_UNIT_TESTS): $(AARCH64_UNIT_OUT)/%: $(AARCH64_UNIT)/%.c $(AARCH64_UNIT_OBJECTS) \
+		| $(AARCH64_SAMPLES)
+	@mkdir -p $(@D)
+	$(CC) $(CPPFLAGS) $(CFLAGS) $(AARCH64_UNIT_FLAGS) -Itests/unit -DSAMPLES='"$(@D)"' $(LDFLAGS) \
+		-MMD -MP -o $@ $< $(AARCH64_UNIT_OBJECTS) $(HOST_LIBS) -lcmocka
+
+-include $(patsubst %.o,%.d,$(filter $(OUT)/obj/aarch64/%,$(AARCH64_UNIT_OBJECTS)))
