@@ -5,6 +5,8 @@
 # make test       runs the unit, end-to-end and browser tests
 # make windows    cross-builds mixprof.exe and the binary R package, as zips in out/windows
 # make test-windows  tests those under Wine
+# make aarch64    cross-builds for Linux on AArch64, in out/aarch64
+# make test-aarch64  tests that under QEMU
 # make package    builds the R package's tarball in out/package
 # make stress     checks that hard programs run the same under mixprof
 # make fuzz       feeds changed profiles to every reading command, and made-up files to the importers
@@ -26,7 +28,7 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prot
 .DELETE_ON_ERROR:
 
 include $(SRC)/build.mk
-include tools/windows/windows.mk tests/windows/unit/unit.mk
+include tools/windows/windows.mk tests/windows/unit/unit.mk tools/aarch64/aarch64.mk
 
 # Targets that may install packages run the build as a second make, which then finds them.
 JOBS = $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
@@ -46,7 +48,7 @@ ifeq ($(BACKEND),linux)
 $(CORE_OBJECTS) $(CLI_OBJECTS) $(GUEST_OBJECTS): | libraries
 endif
 libraries:
-	@CC="$(CC)" tools/dependencies --check build
+	@CC="$(CC)" PKG_CONFIG="$(PKG_CONFIG)" tools/dependencies --check build
 
 reader:
 	+@$(REMAKE) -s all BACKEND=none OUT=$(OUT)/reader
@@ -95,7 +97,7 @@ $(OUT)/tests/record: tests/recorded/record.c $(CORE_OBJECTS)
 	$(CC) $(CFLAGS) $(HOST_FLAGS) -o $@ $^ $(HOST_LIBS)
 
 unit-test: $(UNIT_TESTS)
-	@status=0; for test in $^; do $$test || status=1; done; exit $$status
+	@status=0; for test in $^; do $(EMULATOR) $$test || status=1; done; exit $$status
 
 FUZZ_TARGETS := $(OUT)/fuzz/gperftools $(OUT)/fuzz/rprof
 RUNS := 100000
