@@ -26,7 +26,7 @@ struct mixprof_hooks {
 
 #define MIXPROF_NOTE_NAME "mixprof"
 
-#if defined(__linux__) && defined(__x86_64__)
+#if defined(__linux__) && (defined(__x86_64__) || defined(__aarch64__))
 
 /* Each library has one such variable, which is NULL unless mixprof is recording. mixprof finds it
  * through an ELF note, so the library needs no symbol of mixprof's and exports none. */

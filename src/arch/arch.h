@@ -28,10 +28,6 @@ enum call_kind { CALL_NONE, CALL_DIRECT, CALL_INDIRECT };
 enum call_kind arch_call_before(const struct memory *memory, uintptr_t return_address,
                                 uintptr_t code_start, uintptr_t code_end, uintptr_t *target);
 
-/* The most that a function's frame can hold, to judge by its first instructions: unless it uses
- * alloca, its return address is no farther than this from its stack pointer. */
-size_t arch_frame_limit(const struct memory *memory, uintptr_t function);
-
 /* Where the code at `address` goes if it is only a jump, as a linker's stub is; else `address`. */
 uintptr_t arch_follow_jump(const struct memory *memory, uintptr_t address);
 

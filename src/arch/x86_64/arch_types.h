@@ -32,6 +32,10 @@ enum {
     ARGUMENT_REGISTER_COUNT = 6,
     /* Bytes below the stack pointer that a function may use. */
     RED_ZONE = 128,
+    /* Bytes that a call puts on the stack. */
+    CALL_PUSHES = 8,
+    /* How many bits it takes to say how far below the top of a frame its return address is. */
+    RETURN_DEPTH_BITS = 0,
 };
 
 /* Of a sigjmp_buf. Windows has none, so R adds a signal mask to its jmp_buf, which is aligned to 16
@@ -42,13 +46,20 @@ enum { SIGNAL_JUMP_BUFFER_SIZE = 272 };
 enum { SIGNAL_JUMP_BUFFER_SIZE = 200 };
 #endif
 
+/* The frame pointer is first. */
 static const uint8_t callee_saved_registers[CALLEE_SAVED_COUNT] = {
-    REGISTER_RBX, REGISTER_FP, REGISTER_R12, REGISTER_R13, REGISTER_R14, REGISTER_R15};
+    REGISTER_FP, REGISTER_RBX, REGISTER_R12, REGISTER_R13, REGISTER_R14, REGISTER_R15};
 
 struct registers {
     uintptr_t value[REGISTER_COUNT];
     uint32_t known; /* a REGISTER_BIT for each value that is known */
 };
+
+/* The address that a saved return address stands for. */
+static inline uintptr_t code_address(uintptr_t saved)
+{
+    return saved;
+}
 
 /* Those of the function that this is inlined into, which must not return before they are used. */
 __attribute__((always_inline)) static inline void registers_from_here(struct registers *registers)

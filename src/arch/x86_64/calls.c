@@ -1,5 +1,5 @@
 /* Recognising calls and jumps in x86-64 code, for the unwinder. Signal-safe. */
-#include "arch/arch.h"
+#include "arch/x86_64/calls.h"
 
 #include "base/guest.h"
 

@@ -1,4 +1,5 @@
-/* Following an x86-64 call through the linker's tables to the function that it reaches. */
+#include "arch/linkage.h"
+
 #include "arch/x86_64/disassembler.h"
 
 enum { FIELD_SIZE = 4, PREFIX_BOUND = 0xf2 };
@@ -15,14 +16,6 @@ static uint64_t pointed_at(const struct object *object, uint64_t end)
     return end + (uint64_t)(int64_t)memory_int(&object->memory, end - FIELD_SIZE);
 }
 
-struct call_target linkage_of_slot(struct object *object, uint64_t slot)
-{
-    const struct relocation *link = object_relocation(object, slot);
-    if (!link || !object_has_link_at(object, slot))
-        return (struct call_target){0};
-    return (struct call_target){link->value, link->symbol};
-}
-
 struct call_target linkage_of_target(struct object *object, uint64_t target)
 {
     if (!object_has_stub_at(object, target))
@@ -35,15 +28,11 @@ struct call_target linkage_of_target(struct object *object, uint64_t target)
 }
 
 /* The end of a shorter call can look like either, but then it does not lead to a function. */
-struct call_target arch_target_of_return(struct object *object, uint64_t address)
+struct call_target linkage_of_return(struct object *object, uint64_t address)
 {
-    struct call_target found = {0};
     if (has_bytes(object, address - FIELD_SIZE - 1, "\xe8"))
-        found = linkage_of_target(object, pointed_at(object, address));
-    else if (has_bytes(object, address - FIELD_SIZE - 2, "\xff\x15"))
-        found = linkage_of_slot(object, pointed_at(object, address));
-    struct extent entry;
-    if (!object_function_at(object, found.address, &entry) || entry.start != found.address)
-        found.address = 0;
-    return found;
+        return linkage_of_target(object, pointed_at(object, address));
+    if (has_bytes(object, address - FIELD_SIZE - 2, "\xff\x15"))
+        return linkage_of_slot(object, pointed_at(object, address));
+    return (struct call_target){0};
 }

@@ -19,7 +19,8 @@ HOST_FLAGS = $(BASE_FLAGS)
 HOST_LIBS = $(LIBRARIES) $(patsubst -L%,-Xlinker -rpath=%,$(filter -L%,$(LIBRARIES))) \
 	-l:libstdc++.so.6 -lpthread -ldl -lm
 
-CORE_SOURCES += $(call sources_in,object object/elf arch arch/$(ARCH) unwind unwind/eh_frame rstack \
+UNWIND := unwind unwind/eh_frame unwind/$(ARCH)
+CORE_SOURCES += $(call sources_in,object object/elf arch arch/$(ARCH) $(UNWIND) rstack \
 	events debuginfo debuginfo/libdw sampler decode backend */native \
 	$(LINUX) $(addprefix $(LINUX)/,wire process launch collect)) \
 	$(addprefix $(LINUX)/$(ARCH)/,context.c ptrace.c)
@@ -32,7 +33,9 @@ GUEST_FLAGS = $(BASE_FLAGS) -fPIC -fvisibility=hidden -ftls-model=initial-exec -
 GUEST_LIBS = -shared -Wl,-z,now,-z,nodelete,-z,defs,-Bsymbolic-functions,--as-needed -ldl -lpthread
 
 CHANNEL := $(addprefix $(LINUX)/wire/,channel.c patience.c shared_file.c) os/posix/clock.c
-UNWINDER := $(call sources_in,unwind unwind/eh_frame) arch/$(ARCH)/calls.c \
+CODE_READERS_x86_64 := calls.c
+CODE_READERS_aarch64 := calls.c frame_layout.c instructions.c
+UNWINDER := $(call sources_in,$(UNWIND)) $(addprefix arch/$(ARCH)/,$(CODE_READERS_$(ARCH))) \
 	object/elf/loaded.c object/elf/eh_frame.c $(LINUX)/$(ARCH)/context.c
 DETOUR := $(LINUX)/$(ARCH)/detour.c
 AGENT := $(call objects_of,guest,$(UNWINDER) $(DETOUR) events/encoder.c os/posix/clock.c backend/regions.c \

@@ -81,6 +81,8 @@ static bool read_common(const struct memory *memory, uintptr_t address, struct c
         case 'P': read_pointer(&record, cursor_byte(cursor)); break;
         case 'L': cursor_byte(cursor); break;
         case 'S': entry->is_signal_frame = true; break;
+        case 'B':        /* AArch64: return addresses are signed with the second key */
+        case 'G': break; /* AArch64: the frame's memory is tagged */
         default: return false;
         }
     }

@@ -16,6 +16,7 @@ static const struct machine {
     unsigned symbolic[3];
 } machines[] = {
     {EM_X86_64, R_X86_64_RELATIVE, {R_X86_64_64, R_X86_64_GLOB_DAT, R_X86_64_JUMP_SLOT}},
+    {EM_AARCH64, R_AARCH64_RELATIVE, {R_AARCH64_ABS64, R_AARCH64_GLOB_DAT, R_AARCH64_JUMP_SLOT}},
 };
 
 static const struct machine *find_machine(const struct object *object)

@@ -8,6 +8,10 @@
 enum {
     OPCODE_MASK = 0xc0,
     REMEMBERED_STATES = 4,
+    /* On AArch64, these say that the return address is now signed, or no longer is. A signature is
+     * always removed, so they change nothing here. */
+    NEGATE_RA_STATE_WITH_PC = 0x2c,
+    NEGATE_RA_STATE = 0x2d,
 };
 
 struct interpreter {
@@ -76,6 +80,8 @@ static bool execute_extended(struct interpreter *in, uint8_t opcode)
     struct cursor *code = &in->code;
     struct cfi_rule *rule = in->rule;
     switch (opcode) {
+    case NEGATE_RA_STATE_WITH_PC:
+    case NEGATE_RA_STATE:
     case DW_CFA_nop: break;
     case DW_CFA_advance_loc1: advance(in, cursor_unsigned(code, 1)); break;
     case DW_CFA_advance_loc2: advance(in, cursor_unsigned(code, 2)); break;
@@ -140,12 +146,27 @@ static bool execute(struct interpreter *in, struct cursor program, uintptr_t pc)
     return !in->code.failed;
 }
 
+/* Where a call leaves its return address in a register, the table describes that register. What it
+ * held on entry is the caller's pc, and what the caller had in it is lost. */
+static void move_to_pc(struct cfi_rule *rule, uint64_t number)
+{
+    struct cfi_recipe *link = &rule->registers[number];
+    rule->registers[REGISTER_PC] = link->method == CFI_UNCHANGED
+                                       ? (struct cfi_recipe){CFI_IN_REGISTER, (int32_t)number}
+                                       : *link;
+    *link = (struct cfi_recipe){CFI_UNDEFINED};
+}
+
 bool cfi_rule_at(const struct cfi_entry *entry, uintptr_t pc, struct cfi_rule *rule)
 {
     *rule = (struct cfi_rule){.cfa_register = REGISTER_COUNT};
     struct interpreter in = {.entry = entry, .location = entry->start, .rule = rule};
-    if (entry->return_register != REGISTER_PC || !execute(&in, entry->common_program, pc))
+    if (entry->return_register >= REGISTER_COUNT || !execute(&in, entry->common_program, pc))
         return false;
     in.initial = *rule;
-    return execute(&in, entry->program, pc);
+    if (!execute(&in, entry->program, pc))
+        return false;
+    if (entry->return_register != REGISTER_PC)
+        move_to_pc(rule, entry->return_register);
+    return true;
 }

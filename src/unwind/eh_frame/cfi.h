@@ -30,5 +30,6 @@ struct cfi_rule {
     struct cfi_recipe registers[REGISTER_COUNT];
 };
 
-/* The rule in force at `pc`. Fails on a malformed or unsupported program. */
+/* The rule in force at `pc`, in which REGISTER_PC stands for the return address. Fails on a
+ * malformed or unsupported program. */
 bool cfi_rule_at(const struct cfi_entry *entry, uintptr_t pc, struct cfi_rule *rule);

@@ -4,6 +4,7 @@
 #include "base/macros.h"
 #include "unwind/eh_frame/step.h"
 #include "unwind/rule_cache.h"
+#include "unwind/search.h"
 
 #include "base/guest.h"
 
@@ -35,10 +36,11 @@ step_uncached(struct unwinder *unwinder, struct native_frame *frame, struct posi
     struct cfi_entry entry;
     struct cfi_rule rule;
     frame->module = unwinder_find_module(unwinder, frame->pc);
-    if (!find_entry(unwinder, frame->module, frame->pc, &entry))
-        return STEP_FAILED;
-    frame->function = entry.start;
-    if (!cfi_rule_at(&entry, frame->pc, &rule))
+    bool has_entry = find_entry(unwinder, frame->module, frame->pc, &entry);
+    frame->function = has_entry ? entry.start : 0;
+    if ((!has_entry || entry.is_signal_frame) && search_step_by_code(unwinder, frame, position))
+        return STEP_DONE;
+    if (!has_entry || !cfi_rule_at(&entry, frame->pc, &rule))
         return STEP_FAILED;
     uint64_t packed = entry.is_signal_frame ? 0 : step_pack(&rule);
     if (packed) {
@@ -96,13 +98,14 @@ size_t rules_take_cached_steps(struct unwinder *unwinder, struct registers *regi
         uintptr_t cfa = sp + (packed >> PACKED_CFA_OFFSET_SHIFT);
         if (__builtin_expect(base != REGISTER_SP, false))
             cfa = base == REGISTER_FP ? fp + (packed >> PACKED_CFA_OFFSET_SHIFT) : 0;
-        if (cfa <= sp || cfa > high)
+        uintptr_t end = step_slots_end(packed, cfa);
+        if (end <= sp || cfa > high || end > cfa)
             break;
         frames[count] = (struct native_frame){pc, sp, function, (uint32_t)place};
-        uintptr_t slot = packed >> PACKED_FP_SHIFT & PACKED_SLOT_MASK;
-        uintptr_t saved = *(const uintptr_t *)(cfa - MAX(slot, 1) * WORD);
+        uintptr_t slot = packed & PACKED_SLOT_MASK;
+        uintptr_t saved = *(const uintptr_t *)(end - MAX(slot, 1) * WORD);
         fp = slot ? saved : fp;
-        pc = *(const uintptr_t *)(cfa - WORD) - 1;
+        pc = code_address(*(const uintptr_t *)(end - WORD)) - 1;
         sp = cfa;
     }
     if (count > first) {
@@ -127,8 +130,8 @@ bool unwind_is_function_start(const struct object *object, uint64_t address)
 {
     struct cfi_rule rule;
     return find_rule(object, address, &rule) && !rule.cfa_expression.at &&
-           rule.cfa_register == REGISTER_SP && rule.cfa_offset == WORD &&
-           rule.registers[REGISTER_PC].method == CFI_AT_OFFSET;
+           rule.cfa_register == REGISTER_SP && rule.cfa_offset == CALL_PUSHES &&
+           rule.registers[REGISTER_PC].method == (CALL_PUSHES ? CFI_AT_OFFSET : CFI_IN_REGISTER);
 }
 
 bool unwind_is_root(const struct object *object, uint64_t address)

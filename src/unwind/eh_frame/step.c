@@ -139,6 +139,7 @@ enum step_result step_apply(const struct stack_reader *reader, const struct cfi_
     }
     if (!registers_know(&caller, REGISTER_PC) || !registers_know(&caller, REGISTER_SP))
         return STEP_FAILED;
+    caller.value[REGISTER_PC] = code_address(caller.value[REGISTER_PC]);
     *registers = caller;
     return STEP_DONE;
 }
@@ -148,19 +149,21 @@ uint64_t step_pack(const struct cfi_rule *rule)
     const struct cfi_recipe *return_address = &rule->registers[REGISTER_PC];
     if (return_address->method == CFI_UNDEFINED)
         return PACKED_ROOT;
+    int64_t depth = -(int64_t)return_address->operand - WORD;
     if (rule->cfa_expression.at || rule->cfa_register > PACKED_CFA_REGISTER_MASK ||
         rule->cfa_offset < WORD || rule->cfa_offset >= PACKED_CFA_OFFSET_LIMIT ||
-        return_address->method != CFI_AT_OFFSET || return_address->operand != -WORD ||
-        rule->registers[REGISTER_SP].method != CFI_UNCHANGED)
+        return_address->method != CFI_AT_OFFSET || depth < 0 || depth > PACKED_DEPTH_MASK ||
+        depth + WORD > rule->cfa_offset || rule->registers[REGISTER_SP].method != CFI_UNCHANGED)
         return 0;
     uint64_t packed = (uint64_t)rule->cfa_offset << PACKED_CFA_OFFSET_SHIFT |
+                      (uint64_t)depth << PACKED_DEPTH_SHIFT |
                       rule->cfa_register << PACKED_CFA_REGISTER_SHIFT;
     for (unsigned i = 0; i < CALLEE_SAVED_COUNT; i++) {
         const struct cfi_recipe *recipe = &rule->registers[callee_saved_registers[i]];
         if (recipe->method == CFI_UNCHANGED)
             continue;
-        int32_t slot = -(recipe->operand / WORD);
-        if (recipe->method != CFI_AT_OFFSET || recipe->operand % WORD != 0 || slot < 1 ||
+        int64_t slot = -(recipe->operand + depth) / WORD;
+        if (recipe->method != CFI_AT_OFFSET || (recipe->operand + depth) % WORD != 0 || slot < 1 ||
             slot > PACKED_SLOT_MASK)
             return 0;
         packed |= (uint64_t)slot << (i * PACKED_SLOT_BITS);
@@ -175,18 +178,19 @@ enum step_result step_apply_packed(const struct stack_reader *reader, uint64_t p
         return STEP_ROOT;
     uint64_t base = packed >> PACKED_CFA_REGISTER_SHIFT & PACKED_CFA_REGISTER_MASK;
     uintptr_t cfa = registers->value[base] + (packed >> PACKED_CFA_OFFSET_SHIFT);
+    uintptr_t end = step_slots_end(packed, cfa);
     uintptr_t pc;
     if (!registers_know(registers, base) || cfa <= registers->value[REGISTER_SP] ||
-        !read_stack(reader, registers, cfa - WORD, &pc))
+        !read_stack(reader, registers, end - WORD, &pc))
         return STEP_FAILED;
     registers->known &= CALLEE_SAVED_BITS;
     for (unsigned i = 0; i < CALLEE_SAVED_COUNT; i++, packed >>= PACKED_SLOT_BITS) {
         uintptr_t slot = packed & PACKED_SLOT_MASK;
         if (slot)
             registers_set(registers, callee_saved_registers[i],
-                          memory_word(reader->memory, cfa - slot * WORD));
+                          memory_word(reader->memory, end - slot * WORD));
     }
     registers_set(registers, REGISTER_SP, cfa);
-    registers_set(registers, REGISTER_PC, pc);
+    registers_set(registers, REGISTER_PC, code_address(pc));
     return STEP_DONE;
 }

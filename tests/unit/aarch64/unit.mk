@@ -6,7 +6,7 @@ AARCH64_UNIT := tests/unit/aarch64
 AARCH64_UNIT_OUT := $(OUT)/tests/aarch64
 AARCH64_UNIT_FLAGS = $(patsubst -I$(SRC)/arch/$(ARCH),-I$(SRC)/arch/aarch64,$(HOST_FLAGS))
 AARCH64_UNIT_OBJECTS := $(call objects_of,aarch64,debuginfo/r_probe.c rstack/r_layout.c \
-	$(call sources_in,arch arch/aarch64 unwind unwind/eh_frame)) \
+	$(call sources_in,arch arch/aarch64 unwind unwind/eh_frame unwind/aarch64)) \
 	$(call objects_of,host,profile/packages.c \
 	$(call sources_in,base base/posix os os/posix os/linux object object/elf))
 AARCH64_UNIT_TESTS := $(patsubst $(AARCH64_UNIT)/%.c,$(AARCH64_UNIT_OUT)/%,\
