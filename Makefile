@@ -154,10 +154,10 @@ fuzz-profiles: $(OUT)/fuzz/profile
 package:
 	rm -rf $(OUT)/package
 	mkdir -p $(OUT)/package/mixprof
-	tar -cf $(OUT)/package/checkout.tar --exclude=./$(OUT) --exclude=./.git --exclude=./src/built \
-		--exclude=./node_modules --exclude='*.o' --exclude='*.so' .
+	tar -cf $(OUT)/package/checkout.tar --exclude=./$(firstword $(subst /, ,$(OUT))) \
+		--exclude=./.git --exclude=./src/built --exclude=./node_modules --exclude='*.o' --exclude='*.so' .
 	cd $(OUT)/package && tar -xf checkout.tar -C mixprof && \
-		MAKEFLAGS=-j$(shell nproc) R CMD build mixprof && rm -rf mixprof
+		MAKEFLAGS=-j$(shell nproc) R CMD build $(PACKAGE_FLAGS) mixprof && rm -rf mixprof
 
 # R_BIN is the folder of the R to profile; FILTER picks test files by a regular expression.
 end-to-end-test: all reader node_modules/.package-lock.json
@@ -198,7 +198,8 @@ CXX_FILES := $(wildcard examples/demo/*.cpp tests/*/*.cpp bench/*.cpp)
 SHELL_FILES := $(wildcard .ci/*) configure cleanup tools/dependencies tools/man-page \
 	tools/check-layers tests/run-as-user tests/as-root tests/recorded/make $(SRC)/viewer/bundle \
 	configure.win tests/windows/wine tests/windows/run-as-user \
-	$(filter-out %.c %.mk,$(wildcard tools/windows/*))
+	$(filter-out %.c %.mk,$(wildcard tools/windows/* tools/aarch64/*)) \
+	$(filter-out %.R,$(wildcard tests/aarch64/*))
 JS_FILES := $(wildcard $(SRC)/viewer/*.js tests/*/*.mjs tools/*.mjs bench/*.mjs) eslint.config.js
 
 lint:
@@ -217,12 +218,15 @@ lint:
 R_FLAGS = $(patsubst -I%,-isystem %,$(shell R CMD config --cppflags))
 # Each system's code is checked with that system's headers.
 TIDY_FILES := $(filter-out tests/cases/% bench/%,$(filter %.c,$(C_FILES)))
-WINDOWS_FILES := $(foreach file,$(TIDY_FILES),$(if $(filter windows pe pdata addr2line,$(subst /, ,$(file))),$(file)))
+in_folders = $(foreach file,$(TIDY_FILES),$(if $(filter $(1),$(subst /, ,$(file))),$(file)))
+WINDOWS_FILES := $(call in_folders,windows pe pdata addr2line)
+OTHER_PROCESSORS_FILES := $(call in_folders,$(filter-out $(ARCH),x86_64 aarch64))
 ifeq ($(BACKEND),windows)
 TIDY_TARGETS := $(addprefix tidy/,$(WINDOWS_FILES))
 TIDY_FLAGS := --target=x86_64-w64-mingw32 -D_UCRT -idirafter $(WINDOWS)/libraries/include
 else
-TIDY_TARGETS := $(addprefix tidy/,$(filter-out $(WINDOWS_FILES),$(TIDY_FILES)))
+TIDY_TARGETS := $(addprefix tidy/,$(filter-out $(WINDOWS_FILES) $(OTHER_PROCESSORS_FILES),\
+	$(if $(TIDY_ONLY),$(call in_folders,$(TIDY_ONLY)),$(TIDY_FILES))))
 endif
 .PHONY: tidy $(TIDY_TARGETS)
 tidy: $(TIDY_TARGETS)

@@ -47,10 +47,10 @@ WAY(by_new_nothrow, operator new(1000, std::nothrow), operator delete(block))
 WAY(in_thread, malloc(1000), free(block))
 WAY(in_fork, malloc(1000), (void)0) // leaks them
 
-// Maps 40 MB, and gives back the middle half.
+// Maps 40 MiB, and gives back the middle half.
 extern "C" __attribute__((noinline)) void by_mmap()
 {
-    const size_t quarter = 10240000;
+    const size_t quarter = 10485760; // whole pages, of any size
     block = mmap(nullptr, 4 * quarter, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     munmap(static_cast<char *>(block) + quarter, 2 * quarter);
 }

@@ -143,16 +143,23 @@ extern "C" SEXP in_a_loop(SEXP calls)
     return R_NilValue;
 }
 
-// Neither has room for a jump.
+// Neither has room for a jump. On AArch64, tiny is only a landing pad, and runs on into loops.
+#ifdef __aarch64__
+#define TINY "hint 34"
+#define LOOPS "1: subs w0, w0, 1; b.gt 1b; ret"
+#else
+#define TINY "ret"
+#define LOOPS "nop; 1: dec %edi; jg 1b; nop; ret"
+#endif
 asm(".text; .globl tiny, loops; .type tiny, @function; .type loops, @function\n"
-    ".p2align 4; tiny: .cfi_startproc; ret; .cfi_endproc; .size tiny, .-tiny\n"
-    "loops: .cfi_startproc; nop; 1: dec %edi; jg 1b; nop; ret; .cfi_endproc; .size loops, .-loops");
-extern "C" void tiny();
+    ".p2align 4; tiny: .cfi_startproc; " TINY "; .cfi_endproc; .size tiny, .-tiny\n"
+    "loops: .cfi_startproc; " LOOPS "; .cfi_endproc; .size loops, .-loops");
+extern "C" void tiny(int);
 extern "C" void loops(int);
 
 extern "C" SEXP unpatchable()
 {
-    tiny();
+    tiny(1);
     loops(9);
     return R_NilValue;
 }

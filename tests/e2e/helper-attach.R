@@ -2,8 +2,7 @@
 
 # Returns the process once it has printed a line. It is killed at the end of the test.
 start_job <- function(..., command = "Rscript", env = NULL, scope = parent.frame()) {
-  job <- processx::process$new("/usr/bin/env", c(command, ...), wd = cases, stdin = "|",
-                               stdout = "|", stderr = "|", env = user_environment(env))
+  job <- launch(c(command, ...), env, stdin = "|")
   withr::defer(job$kill(), scope)
   next_line(job)
   job
@@ -31,8 +30,7 @@ attach_to <- function(pid, seconds, ...) {
 # As start_recording().
 start_attaching <- function(pid, ...) {
   path <- file.path(new_folder(), "profile.mixprof")
-  process <- processx::process$new(mixprof_path, c("attach", pid, "-o", path, ...),
-                                   env = user_environment(), stdout = "|", stderr = "|")
+  process <- launch(c(mixprof_path, "attach", pid, "-o", path, ...))
   list(process = process, path = path, line = next_line(process, "error"))
 }
 
@@ -42,8 +40,8 @@ threads_of <- function(pid, ...) {
 }
 
 status_of <- function(pid, field) {
-  lines <- readLines(sprintf("/proc/%d/status", pid))
-  sub("^[^\t]*\t(\\S+).*", "\\1", lines[startsWith(lines, paste0(field, ":"))])
+  lines <- read_proc(pid, "status")
+  sub("^[^\t]*\t *(\\S+).*", "\\1", lines[startsWith(lines, paste0(field, ":"))])
 }
 
 wait_until <- function(is_done) {
@@ -51,7 +49,7 @@ wait_until <- function(is_done) {
   stop("it did not happen within a minute")
 }
 
-cpu_seconds_of <- function(pid) scan(sprintf("/proc/%d/schedstat", pid), quiet = TRUE)[1] / 1e9
+cpu_seconds_of <- function(pid) scan(text = read_proc(pid, "schedstat"), quiet = TRUE)[1] / 1e9
 
 # Returns once a job that has said that it is ready has gone on to its work, or to its wait.
 await_work <- function(pid) {

@@ -9,9 +9,9 @@ expect_allocators <- function(run) {
   }
   expect <- function(metric, values) testthat::expect_equal(totals(metric, names(values)), values)
   expect("allocs", setNames(rep(1000, length(ways)), ways))
-  expect("alloc", c(setNames(rep(1e6, length(ways)), ways), by_mmap = 40960000, spike = 302000001))
-  expect("leaked", c(by_malloc = NA, by_new = NA, by_mmap = 20480000, spike = 2e6, in_fork = 1e6))
-  expect("peak", c(by_malloc = NA, by_mmap = 20480000, spike = 300000001))
+  expect("alloc", c(setNames(rep(1e6, length(ways)), ways), by_mmap = 41943040, spike = 302000001))
+  expect("leaked", c(by_malloc = NA, by_new = NA, by_mmap = 20971520, spike = 2e6, in_fork = 1e6))
+  expect("peak", c(by_malloc = NA, by_mmap = 20971520, spike = 300000001))
   type_in <- function(name, type, metric) {
     row_of(report(run, "--by", "type", "--focus", name, "--metric", metric), type)$total
   }

@@ -52,11 +52,15 @@ registered_routines <- function() {
 }
 
 # The native frames whose name readelf contradicts, or that lack a name that it has. `registered`
-# holds the names of the routines that R knows in the stripped libraries.
-wrong_names <- function(run, registered = character()) {
+# holds the names of the routines that R knows in the stripped libraries. `root` has the
+# system's files, if the profile is from another machine.
+wrong_names <- function(run, registered = character(), root = "") {
   frames <- query(run, "SELECT DISTINCT l.path, l.build_id, f.address, n.address AS start, n.name,
     n.full_name FROM frame f JOIN function n ON n.id = f.function JOIN library l ON l.id = n.library
     WHERE f.kind = 'call' AND l.path LIKE '/%'")
+  frames$path <- sub("^(?=/(usr|lib)/)", root, frames$path, perl = TRUE)
+  # A session's own libraries are gone.
+  if (nzchar(root)) frames <- frames[startsWith(frames$path, root), ]
   stopifnot(nrow(frames) > 50)
   do.call(rbind, lapply(split(frames, frames$path), function(frames) {
     symbols <- elf_functions(symbol_file(frames$path[1], frames$build_id[1]))

@@ -22,6 +22,14 @@ execute <- function(command, wd = cases, env = NULL, input = NULL) {
                 error_on_status = FALSE, timeout = 900, encoding = "UTF-8")
 }
 
+# Starts a command line, with pipes for its input and output.
+launch <- function(command, env = NULL, stdin = NULL) {
+  processx::process$new("/usr/bin/env", command, wd = cases, env = user_environment(env),
+                        stdin = stdin, stdout = "|", stderr = "|")
+}
+
+read_proc <- function(pid, file) readLines(sprintf("/proc/%d/%s", pid, file))
+
 # The start of a command line under which a system call is forbidden.
 forbidding <- local({
   program <- tempfile()
@@ -50,9 +58,7 @@ record <- function(..., prefix = NULL, wd = cases, env = NULL, input = NULL, sta
 # Starts to profile a program, and returns once it has printed a line.
 start_recording <- function(..., path = file.path(new_folder(), "profile.mixprof"),
                             prefix = NULL) {
-  command <- c(prefix, mixprof_path, "run", "-o", path, ...)
-  process <- processx::process$new("/usr/bin/env", command, wd = cases, env = user_environment(),
-                                   stdout = "|", stderr = "|")
+  process <- launch(c(prefix, mixprof_path, "run", "-o", path, ...))
   line <- character()
   while (length(line) == 0 && process$is_incomplete_output()) {
     stopifnot(process$poll_io(60000)[["output"]] != "timeout")
@@ -68,3 +74,5 @@ finish_recording <- function(started) {
   list(status = started$process$get_exit_status(), path = started$path,
        stdout = started$process$read_all_output(), stderr = started$process$read_all_error())
 }
+
+if (nzchar(Sys.getenv("MIXPROF_TEST_GUEST"))) source("../aarch64/helper-guest.R", local = TRUE)

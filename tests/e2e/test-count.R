@@ -39,11 +39,13 @@ test_that("every report carries them", {
 })
 
 test_that("counts agree with callgrind's, for two compilers and all their options", {
+  is_arm <- R.version$arch == "aarch64"
+  guards <- paste0(if (is_arm) "-mbranch-protection=" else "-fcf-protection=",
+                   c("none", if (is_arm) "standard" else "full"))
   ways <- expand.grid(compiler = c("g++", "clang++"), level = c("-O0", "-O2", "-O3"),
-                      cet = c("none", "full"), stringsAsFactors = FALSE)
+                      guard = guards, stringsAsFactors = FALSE)
   commands <- lapply(seq_len(nrow(ways)), function(i) {
-    build_counted(ways$compiler[i], c(ways$level[i], paste0("-fcf-protection=", ways$cet[i])),
-                  sprintf("way%d.so", i))
+    build_counted(ways$compiler[i], c(ways$level[i], ways$guard[i]), sprintf("way%d.so", i))
   })
   builds <- lapply(commands, function(words) processx::process$new(words[1], words[-1], wd = cases))
   for (build in builds) expect_equal(build$wait()$get_exit_status(), 0)

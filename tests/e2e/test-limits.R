@@ -24,7 +24,7 @@ test_that("with less room, the processes that fit are recorded, and the rest are
   step <- sprintf("if (file.exists('%s')) %s else spin(0.05)", signal, crowd)
   started <- start_patient(step, "-q")
   await_commit(started)
-  size <- scan(sprintf("/proc/%d/statm", started$process$get_pid()), quiet = TRUE)[1] * 4096
+  size <- 1024 * as.numeric(status_of(started$process$get_pid(), "VmSize"))
   limit_recorder(started, sprintf("--as=%.0f", size + 100e6))
   file.create(signal)
   Sys.sleep(3)

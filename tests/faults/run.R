@@ -6,6 +6,7 @@
 step <- as.integer(commandArgs(trailingOnly = TRUE)[1])
 Sys.setenv(MIXPROF_TEST_R_BIN = dirname(Sys.which("Rscript")))
 setwd("tests/e2e")
+source("helper-files.R")
 source("helper-run.R")
 source("helper-read.R")
 

@@ -8,6 +8,7 @@ args <- c(commandArgs(trailingOnly = TRUE), "")
 Sys.setenv(MIXPROF_TEST_R_BIN = if (nzchar(args[1])) args[1] else dirname(Sys.which("Rscript")))
 scale <- as.numeric(args[2])
 setwd("tests/e2e")
+source("helper-files.R")
 source("helper-run.R")
 source("helper-read.R")
 

@@ -7,7 +7,7 @@ Sys.setenv(PATH = paste(file.path(out, "bin"), Sys.getenv("PATH"), sep = ":"),
            MIXPROF_TEST_R_BIN = if (nzchar(args[2])) args[2] else dirname(Sys.which("Rscript")))
 checkout <- getwd()
 setwd("tests/survey")
-for (helper in c("run", "read", "oracle")) source(sprintf("../e2e/helper-%s.R", helper))
+for (name in c("files", "run", "read", "oracle")) source(sprintf("../e2e/helper-%s.R", name))
 
 version <- output_of(c("Rscript", "-e", "cat(format(getRversion()[, 1:2]))"))
 library <- file.path(out, "survey", version)

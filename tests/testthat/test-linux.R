@@ -22,7 +22,8 @@ test_that("200 cycles leave nothing behind", {
   }
   size <- function() {
     gc()
-    scan("/proc/self/statm", quiet = TRUE)[1] * 4096
+    line <- grep("^VmSize", readLines("/proc/self/status"), value = TRUE)
+    1024 * as.numeric(gsub("\\D", "", line))
   }
   before <- footprint()
   for (i in 1:20) mixprof(sum(1:10))

@@ -16,3 +16,31 @@ aarch64: aarch64-setup
 
 aarch64-unit-test: aarch64-setup
 	+@$(REMAKE) -s unit-test OUT=$(AARCH64_OUT) $(FOR_AARCH64) EMULATOR=tests/aarch64/emulate
+
+# What tests/run-as-user copies: the host's mixprof, the guest's, and the package's sources.
+AARCH64_TESTED := $(AARCH64_OUT)/tested
+WITH_GUEST := tests/run-as-user "$(AARCH64_TESTED)" tests/aarch64/with-guest
+AARCH64_TRIALS := $(if $(SLICE),^few_descriptors$$,^(conditions|gctorture|libraries|threads|forks|handlers|blocked_signals|few_descriptors)$$)
+
+.PHONY: test-aarch64 aarch64-tested lint-aarch64
+aarch64-tested: aarch64
+	@tools/dependencies build demo test
+	+@$(REMAKE) -s all
+	rm -rf $(AARCH64_TESTED)
+	+@$(REMAKE) -s package OUT=$(AARCH64_TESTED) PACKAGE_FLAGS=--no-build-vignettes >/dev/null
+	mkdir $(AARCH64_TESTED)/aarch64
+	cp -R $(OUT)/bin $(OUT)/lib $(OUT)/share $(AARCH64_TESTED)
+	cp -R $(AARCH64_OUT)/bin $(AARCH64_OUT)/lib $(AARCH64_TESTED)/aarch64
+
+# SLICE=1 picks the tests that CI runs. FILTER picks topics of tests/aarch64/selection.R.
+test-aarch64: aarch64-tested
+	+@$(if $(FILTER),,$(REMAKE) aarch64-unit-test)
+	$(WITH_GUEST) 4k Rscript tests/aarch64/run.R $(if $(SLICE),slice,all) "$(FILTER)"
+	$(if $(FILTER),,$(WITH_GUEST) 4k Rscript tests/stress/run.R "" 0.002 $(SEED) '$(AARCH64_TRIALS)')
+	$(if $(SLICE)$(FILTER),,$(WITH_GUEST) 16k Rscript tests/aarch64/run.R pages)
+
+lint-aarch64: aarch64-setup
+	@tools/dependencies lint
+	+@$(REMAKE) -s -k program tidy OUT=$(OUT)/strict-aarch64 $(FOR_AARCH64) CFLAGS="-O2 -Werror" \
+		TIDY_FLAGS="--target=aarch64-linux-gnu --sysroot=$(MIXPROF_AARCH64_CACHE)/root" \
+		TIDY_ONLY=aarch64

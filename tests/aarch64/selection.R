@@ -1,0 +1,44 @@
+# Which tests run in the guest. A topic is a file of this folder or of tests/e2e, and has the
+# beginnings of its tests' descriptions: "" is all of them, and "-..." is all but those.
+selection <- list(
+  slice = list(
+    "same-as-x86" = c("stacks are the same", "stacks are complete in OpenBLAS for NEOVERSEN1",
+                      "either reads", "calls are counted", "sampled memory"),
+    "r-waiting" = c("wall time shows", "a wait in unoptimised"),
+    "r-attach" = "dump shows",
+    "attach" = "it ends with the process",
+    "r-memory" = "every allocator",
+    "r-count" = "counts are exact",
+    "annotate" = "--asm has",
+    "r-gperftools" = "",
+    "package" = "a library that is loaded during"
+  ),
+  pages = list(
+    "same-as-x86" = c("stacks are the same", "calls are counted"),
+    "r-memory" = "every allocator",
+    "r-attach" = "dump shows R"
+  ),
+  all = list(
+    "same-as-x86" = "",
+    "r-stacks" = "",
+    "r-shares" = "",
+    "r-names" = "",
+    "r-lines" = "",
+    "r-job" = "",
+    "r-waiting" = "",
+    "r-endings" = "",
+    "r-launch" = "",
+    "r-memory" = "",
+    "r-count" = "",
+    "r-gperftools" = "",
+    "r-attach" = "dump shows",
+    "attach" = c("a stop that lands", "a stopped process", "it ends with", "dump starts",
+                 "R is found"),
+    "count" = c("the counts in", "what cannot be counted"),
+    "annotate" = c("--asm has", "a missing source"),
+    "gperftools" = c("a filter", "a killed", "a stretch can", "-lprofiler"),
+    "package" = c("libraries and pools", "a library that is loaded", "regions work", "native code",
+                  "the header is", "memory is recorded"),
+    "install" = ""
+  )
+)
