@@ -1,12 +1,12 @@
 /* What mixprof knows of a processor: its registers, its calls, and how to read and patch its code.
- * Each has a folder here that implements it, with its registers in arch_types.h and the shape of a
+ * Each has a folder here that implements it, with its registers in arch_types.h and the sizes of a
  * patch in patch_types.h. */
 #pragma once
 
+#include "arch/patch.h"
 #include "arch_types.h"
 #include "base/obstacle.h"
 #include "object/object.h"
-#include "patch_types.h"
 
 /* For the unwinder. Signal-safe. */
 
@@ -93,6 +93,7 @@ struct analysed_function {
 struct branch_analysis {
     struct object *object;
     struct disassembler *disassembler;
+    bool (*is_function_start)(const struct object *object, uint64_t address);
     VECTOR(struct analysed_function) functions; /* by address, without the linker's stubs */
 };
 

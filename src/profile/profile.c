@@ -232,13 +232,3 @@ uint64_t run_look_interval(const struct run *run)
 {
     return run->origin == RUN_AGENT || run->period_ns == 0 ? WATCH_INTERVAL_NS : run->period_ns;
 }
-
-const char *profile_architecture(const struct profile *profile)
-{
-    const char *common = NULL;
-    for (uint32_t i = 1; i <= profile->counts[TABLE_RUN]; i++) {
-        const char *own = profile->runs[i].architecture;
-        common = own && common && !string_equals(own, common) ? "" : FIRST_OF(common, own);
-    }
-    return FIRST_OF(common, "");
-}

@@ -71,9 +71,6 @@ MUST_CHECK struct error *profile_forget_source(struct profile *profile, uint32_t
 
 bool profile_is_finished(const struct profile *profile);
 
-/* That of all the runs that have one; or "" if they differ. */
-const char *profile_architecture(const struct profile *profile);
-
 /* The time between two looks at a thread that waits. */
 uint64_t run_look_interval(const struct run *run);
 

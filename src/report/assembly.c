@@ -15,9 +15,23 @@ struct spot {
     uint64_t self;
     uint64_t total;
     const struct call_tree_leaf *counted; /* the last, since a recursion counts once */
+    const char *architecture;
 };
 
 typedef VECTOR(struct spot) spots;
+
+/* A merged profile can have runs on several processors. */
+static const char *architecture_of(const struct profile *profile, const struct call_tree_leaf *leaf)
+{
+    uint32_t process = profile->threads[leaf->tally->key.thread].process;
+    return FIRST_OF(profile->runs[profile->processes[process].run].architecture, "");
+}
+
+/* Two libraries with one path and no build id are taken for the same. */
+static const char *agree(const char *first, const char *second)
+{
+    return !first || string_equals(first, second) ? second : "";
+}
 
 /* A call is followed by the frames that are inlined at its address. */
 static void add_leaf(const struct call_tree *tree, const struct call_tree_leaf *leaf,
@@ -42,7 +56,8 @@ static void add_leaf(const struct call_tree *tree, const struct call_tree_leaf *
                                   inner ? tree->index->numbers[inner->function] : 0,
                                   spot->self + (inner ? 0 : amount),
                                   spot->total + (spot->counted == leaf ? 0 : amount),
-                                  leaf};
+                                  leaf,
+                                  agree(spot->architecture, architecture_of(profile, leaf))};
         }
         own = NULL;
         inner = frame;
@@ -91,12 +106,15 @@ static void write_body(struct terminal_text *screen, struct source_lines *source
     const struct call_tree *tree = sources->tree;
     const struct function *body = &tree->profile->functions[first->body];
     const char *name = tree->index->functions.items[tree->index->numbers[first->body]].name;
+    const char *architecture = NULL;
+    for (const struct spot *spot = first; spot < end; spot++)
+        architecture = agree(architecture, spot->architecture);
     struct text code = {0};
     instructions decoded = {0};
     const char *excuse =
         profile_attachment(tree->profile, ATTACHMENT_CODE, first->body, &code)
-            ? disassemble(profile_architecture(tree->profile), code.items, code.count,
-                          body->address, &screen->scratch, &decoded)
+            ? disassemble(architecture, code.items, code.count, body->address, &screen->scratch,
+                          &decoded)
             : "The profile does not keep the code of R itself, or of the system's libraries.";
     size_t count = decoded.count;
     struct spot *sums = gather(decoded.items, count, first, end);

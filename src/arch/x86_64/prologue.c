@@ -41,7 +41,7 @@ static void emit(struct mover *mover, const void *bytes, size_t size, size_t fie
         return;
     memcpy(patch->code + start, bytes, size);
     patch->steps[patch->step_count++] = (struct patch_step){
-        (uint8_t)(start + size), (uint8_t)(field ? start + field : 0),
+        (uint8_t)(start + size), (uint8_t)(field ? start + field + FIELD_SIZE : 0),
         (uint8_t)(mover->origin - patch->address), mover->pushed, (int32_t)distance};
 }
 
@@ -150,8 +150,7 @@ static bool is_padding(struct disassembler *disassembler, uint64_t end, uint64_t
     return true;
 }
 
-static enum obstacle move_prologue(struct disassembler *disassembler, uint64_t end,
-                                   struct patch *patch)
+enum obstacle prologue_move(struct disassembler *disassembler, uint64_t end, struct patch *patch)
 {
     uint64_t needed = patch->address + PATCH_JUMP_SIZE;
     struct mover mover = {disassembler, patch, patch->address};
@@ -174,17 +173,4 @@ uint64_t prologue_patch_address(const struct object *object, uint64_t start)
 {
     const void *first = memory_view(&object->memory, start, sizeof endbr64);
     return start + (first && memcmp(first, endbr64, sizeof endbr64) == 0 ? sizeof endbr64 : 0);
-}
-
-enum obstacle prologue_plan(struct disassembler *disassembler, uint64_t start, uint64_t end,
-                            struct patch *patch)
-{
-    *patch = (struct patch){prologue_patch_address(disassembler->object, start)};
-    enum obstacle obstacle = OBSTACLE_SHORT;
-    if (memory_copy(&disassembler->object->memory, patch->address, patch->original,
-                    PATCH_JUMP_SIZE))
-        obstacle = move_prologue(disassembler, end, patch);
-    if (obstacle != OBSTACLE_NONE)
-        patch->address = 0;
-    return obstacle;
 }

@@ -25,14 +25,19 @@ bool machine_has_shadow_stack(void);
 /* Writes a patch's moved instructions at `code`, for a library that is loaded at `bias`. */
 void machine_write_moved_code(unsigned char *code, const struct patch *patch, uintptr_t bias);
 
-/* Writes the start of a stub that jumps to `target`, however far that is. */
-void machine_write_far_jump(unsigned char code[FAR_JUMP_SIZE], uintptr_t target);
+/* Writes the start of a stub that sends the function's calls to `hook`, however far that is.
+ * Returns the address at which the hook can call the function itself. */
+uintptr_t machine_write_hook(unsigned char prelude[HOOK_PRELUDE_SIZE], const struct patch *patch,
+                             uintptr_t bias, uintptr_t hook);
+
+/* The flags for mprotect that the loader gave to the code of the library at `bias`. */
+int machine_code_protection(uintptr_t bias);
 
 /* Each changes a function's entry in one step, so that another thread runs the old code or the new.
  */
 void machine_write_entry(uintptr_t address, const unsigned char bytes[PATCH_JUMP_SIZE]);
 void machine_write_entry_jump(uintptr_t address, uintptr_t target);
 
-/* Makes the registers of a function that has not moved its stack pointer those of its caller.
- * Signal-safe. */
+/* Makes the registers of a function that has moved neither its stack pointer nor its return address
+ * those of its caller. Signal-safe. */
 void machine_leave_leaf(struct registers *registers);

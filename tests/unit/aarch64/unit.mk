@@ -38,4 +38,16 @@ $(AARCH64_UNIT_TESTS): $(AARCH64_UNIT_OUT)/%: $(AARCH64_UNIT)/%.c $(AARCH64_UNIT
 	$(CC) $(CPPFLAGS) $(CFLAGS) $(AARCH64_UNIT_FLAGS) -Itests/unit -DSAMPLES='"$(@D)"' $(LDFLAGS) \
 		-MMD -MP -o $@ $< $(AARCH64_UNIT_OBJECTS) $(HOST_LIBS) -lcmocka
 
+# The program with which test_patches runs patched code, under QEMU. It has the agent's own files.
+AARCH64_QEMU = qemu-aarch64 -cpu max \
+	-L $(dir $(shell $(AARCH64_CC) -print-file-name=ld-linux-aarch64.so.1))..
+$(AARCH64_UNIT_OUT)/test_patches: private AARCH64_UNIT_FLAGS += -DQEMU='"$(AARCH64_QEMU)"'
+$(AARCH64_UNIT_OUT)/test_patches: | $(AARCH64_UNIT_OUT)/run_patches
+$(AARCH64_UNIT_OUT)/run_patches: $(AARCH64_UNIT)/run_patches.c $(addprefix $(SRC)/$(LINUX)/,\
+		agent/detours.c aarch64/detour.c aarch64/counter.c aarch64/context.c) \
+		$(wildcard $(SRC)/arch/*.h $(SRC)/arch/aarch64/*.h $(SRC)/$(LINUX)/*/*.h)
+	@mkdir -p $(@D)
+	$(AARCH64_CC) -O2 -g -std=gnu17 -D_GNU_SOURCE -I$(SRC) -I$(SRC)/arch/aarch64 $(WARNINGS) \
+		-o $@ $(filter %.c,$^) -ldl -lpthread
+
 -include $(patsubst %.o,%.d,$(filter $(OUT)/obj/aarch64/%,$(AARCH64_UNIT_OBJECTS)))

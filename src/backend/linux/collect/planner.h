@@ -28,7 +28,7 @@ struct planned_library {
 struct planned_function {
     uint32_t library;
     uint64_t start;
-    uint64_t jumper; /* as in arch/x86_64/branch_analysis.h */
+    uint64_t jumper; /* as in arch/arch.h */
 };
 
 /* Set the first two fields in a zeroed planner. */

@@ -2,7 +2,9 @@
  *
  * There is a counter for each function, return address and thread, so counting needs no lock and
  * threads share no cache line. Counters are only ever added, each to the head of a bucket's list.
- */
+ *
+ * A new counter's count, and then its place in the list, are stored with release order, and read
+ * with acquire order. Later changes to either are atomic updates, which carry that order on. */
 #pragma once
 
 #include <stdatomic.h>
@@ -43,6 +45,6 @@ struct counters {
         uint32_t library;
         uint32_t first_function; /* the number of the first patch's */
         uint32_t count;
-        _Alignas(4096) struct patch patches[PLAN_LIMIT];
+        struct patch patches[PLAN_LIMIT];
     } plan;
 };

@@ -29,6 +29,12 @@ void counter_write_prelude(unsigned char *prelude, uint32_t function)
     memcpy(prelude, &bytes, sizeof bytes);
 }
 
+/* The prelude changes nothing that an unwinder reads. */
+void counter_undo_prelude(struct registers *registers, size_t offset)
+{
+    (void)registers, (void)offset;
+}
+
 /* This is never called: it gives the assembler the constants. %rsi is the stub, %rdi the return
  * address, %r8 the thread, %rdx the counters and %rcx the bucket. A signal handler that interrupts
  * the insertion may add a second counter with the same key, and the two add up. */

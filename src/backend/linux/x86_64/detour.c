@@ -1,6 +1,7 @@
 /* Writing x86-64 detours: the jump at a function's entry, and the instructions that it displaces.
  */
 #include <elf.h>
+#include <sys/mman.h>
 
 #include "backend/linux/machine.h"
 
@@ -31,15 +32,24 @@ void machine_write_moved_code(unsigned char *code, const struct patch *patch, ui
     for (const struct patch_step *step = patch->steps; step < patch->steps + patch->step_count;
          step++)
         if (step->field != 0)
-            write_distance(code + step->field, (uintptr_t)(code + step->end),
+            write_distance(code + step->field - sizeof(int32_t), (uintptr_t)(code + step->end),
                            bias + patch->address + (uintptr_t)(intptr_t)step->target);
 }
 
-void machine_write_far_jump(unsigned char code[FAR_JUMP_SIZE], uintptr_t target)
+uintptr_t machine_write_hook(unsigned char prelude[HOOK_PRELUDE_SIZE], const struct patch *patch,
+                             uintptr_t bias, uintptr_t hook)
 {
+    (void)patch, (void)bias;
     static const unsigned char jump[] = {0xff, 0x25, 0, 0, 0, 0}; /* jmp *0(%rip) */
-    memcpy(code, jump, sizeof jump);
-    memcpy(code + sizeof jump, &target, sizeof target);
+    memcpy(prelude, jump, sizeof jump);
+    memcpy(prelude + sizeof jump, &hook, sizeof hook);
+    return (uintptr_t)prelude + HOOK_PRELUDE_SIZE;
+}
+
+int machine_code_protection(uintptr_t bias)
+{
+    (void)bias;
+    return PROT_READ | PROT_EXEC;
 }
 
 /* A store of a word is atomic if it stays within a cache line. */

@@ -141,6 +141,25 @@ static void write_prelude(void *state, size_t index, unsigned char *prelude)
     counter_write_prelude(prelude, counters->plan.first_function + (uint32_t)index);
 }
 
+static const char *why_not_patched(int error)
+{
+    switch (error) {
+    case EBUSY: return "a debugger or another tool has changed its code";
+    case ENOTSUP: return "the process has a shadow stack";
+    case ENOMEM:
+        return "there is no free memory within a jump of its code; choose fewer functions with "
+               "LIBRARY:REGEX";
+    default: return "its code cannot be patched here";
+    }
+}
+
+/* The patches come last in the mapping, so their last page holds nothing else. */
+static void discard_plan(void)
+{
+    uintptr_t start = round_up((uintptr_t)counters->plan.patches, (size_t)getpagesize());
+    madvise((void *)start, (uintptr_t)(counters + 1) - start, MADV_REMOVE);
+}
+
 static struct detours *follow_plan(const char *path, uintptr_t bias, bool has_run)
 {
     if (has_run && !quiet_await()) {
@@ -149,12 +168,11 @@ static struct detours *follow_plan(const char *path, uintptr_t bias, bool has_ru
     }
     struct detours *detours = host->detours_install(&(struct detour_request){
         bias, counters->plan.patches, counters->plan.count, COUNTER_PRELUDE_SIZE, write_prelude,
-        .helper = (uintptr_t)counter_code, (uintptr_t)counter_code_end});
+        .undo_prelude = counter_undo_prelude, (uintptr_t)counter_code,
+        (uintptr_t)counter_code_end});
     if (!detours)
-        note_failure(path, errno == EBUSY     ? "a debugger or another tool has changed its code"
-                           : errno == ENOTSUP ? "the process has a shadow stack"
-                                              : "its code cannot be patched here");
-    madvise(counters->plan.patches, sizeof counters->plan.patches, MADV_REMOVE);
+        note_failure(path, why_not_patched(errno));
+    discard_plan();
     return detours;
 }
 
@@ -214,9 +232,41 @@ static void notice_libraries(void)
     look_at_libraries(true);
 }
 
+static bool has_patches(void)
+{
+    for (size_t i = 0; i < known_count; i++)
+        if (known[i].detours)
+            return true;
+    return false;
+}
+
+/* Jumps that cannot be taken out now stay, and count for no one, until the next recording. */
+static int restore(struct dl_phdr_info *info, size_t size, void *state)
+{
+    (void)info, (void)size, (void)state;
+    keep_to_itself();
+    if (!PATCH_IS_REMOVABLE_IN_USE && has_patches() && !quiet_await())
+        return 1;
+    host->libraries_each(mark_listed, NULL);
+    for (; known_count > 0; known[--known_count] = (struct known_library){0})
+        if (known[known_count - 1].is_listed && known[known_count - 1].detours)
+            host->detours_remove(known[known_count - 1].detours);
+    return 1;
+}
+
+static void stop(void)
+{
+    dl_iterate_phdr(restore, NULL);
+}
+
 static void start(const struct plugin_host *new_host)
 {
     host = new_host;
+    stop();
+    if (known_count > 0) {
+        note_failure(NULL, "the code cannot be patched safely while other threads are running");
+        return;
+    }
     share_counters();
     notice_libraries();
 }
@@ -228,22 +278,6 @@ static void resume_after_fork(bool is_recorded)
         share_counters();
     else
         keep_to_itself();
-}
-
-static int restore(struct dl_phdr_info *info, size_t size, void *state)
-{
-    (void)info, (void)size, (void)state;
-    host->libraries_each(mark_listed, NULL);
-    for (; known_count > 0; known[--known_count] = (struct known_library){0})
-        if (known[known_count - 1].is_listed && known[known_count - 1].detours)
-            host->detours_remove(known[known_count - 1].detours);
-    keep_to_itself();
-    return 1;
-}
-
-static void stop(void)
-{
-    dl_iterate_phdr(restore, NULL);
 }
 
 EXPORTED const struct plugin mixprof_count_plugin = {start, notice_libraries, resume_after_fork,

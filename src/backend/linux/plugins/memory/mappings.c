@@ -51,7 +51,8 @@ EXPORTED void *mmap(void *address, size_t size, int access, int flags, int fd, o
     if (flags & MAP_FIXED)
         release(address, size, CALLER);
     void *start = next.mmap ? next.mmap(address, size, access, flags, fd, offset)
-                            : (void *)syscall(SYS_mmap, address, size, access, flags, fd, offset);
+                            : (void *)syscall(SYS_mmap, address, size, (long)access, (long)flags,
+                                              (long)fd, offset);
     if (start != MAP_FAILED && (flags & MAP_ANONYMOUS) && (access & PROT_WRITE) &&
         size >= SMALLEST_MAPPING && is_counted(CALLER))
         count(start, size, CALLER);
@@ -73,8 +74,9 @@ EXPORTED void *mremap(void *old, size_t old_size, size_t size, int flags, ...)
     void *address = va_arg(arguments, void *);
     va_end(arguments);
     bool was_counted = release(old, old_size, CALLER);
-    void *start = next.mremap ? next.mremap(old, old_size, size, flags, address)
-                              : (void *)syscall(SYS_mremap, old, old_size, size, flags, address);
+    void *start = next.mremap
+                      ? next.mremap(old, old_size, size, flags, address)
+                      : (void *)syscall(SYS_mremap, old, old_size, size, (long)flags, address);
     if (was_counted)
         count(start == MAP_FAILED ? old : start, start == MAP_FAILED ? old_size : size, CALLER);
     return start;

@@ -66,9 +66,10 @@ enum block_type r_heap_type_of(size_t size, uintptr_t caller)
 
 static void write_prelude(void *state, size_t index, unsigned char *prelude)
 {
-    (void)state, (void)index;
-    machine_write_far_jump(prelude, (uintptr_t)allocate_vector);
-    r.allocate = (vector_allocator *)(uintptr_t)(prelude + FAR_JUMP_SIZE);
+    (void)index;
+    const struct detour_request *request = state;
+    r.allocate = (vector_allocator *)machine_write_hook(prelude, request->patches, request->bias,
+                                                        (uintptr_t)allocate_vector);
 }
 
 void r_heap_start(struct code_range r_code)
@@ -81,9 +82,13 @@ void r_heap_start(struct code_range r_code)
         return;
     r.code = r_code;
     r.allocator_code = (struct code_range){(uintptr_t)entry, (uintptr_t)entry + symbol->st_size};
-    r.detours = host->detours_install(
-        &(struct detour_request){host->hello->map.r_bias, &host->ring->header->vector_allocator, 1,
-                                 FAR_JUMP_SIZE, write_prelude});
+    struct detour_request request = {host->hello->map.r_bias,
+                                     &host->ring->header->vector_allocator,
+                                     1,
+                                     HOOK_PRELUDE_SIZE,
+                                     write_prelude,
+                                     &request};
+    r.detours = host->detours_install(&request);
     if (!r.detours)
         host->note("R's small vectors, and the types of its large ones, were not measured: R's "
                    "allocator cannot be patched here.");

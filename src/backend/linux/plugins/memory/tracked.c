@@ -2,16 +2,19 @@
 
 #include <stddef.h>
 #include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/macros.h"
 
 #include "base/guest.h"
 
 /* An address has one bucket in each level, and takes the first with room. A level is touched only
  * when those before it are filling up. */
-enum { BUCKET_SIZE = 8, FIRST_LEVEL_BITS = 11, LEVEL_STEP = 2, LEVELS = 5, PAGE_SIZE = 4096 };
+enum { BUCKET_SIZE = 8, FIRST_LEVEL_BITS = 11, LEVEL_STEP = 2, LEVELS = 5, CACHE_LINE = 64 };
 enum { BUCKET_COUNT = ((1 << LEVEL_STEP * LEVELS) / ((1 << LEVEL_STEP) - 1)) << FIRST_LEVEL_BITS };
 
-_Alignas(PAGE_SIZE) _Atomic uint16_t tracked_filter[1 << TRACKED_FILTER_BITS];
-static _Alignas(PAGE_SIZE) _Atomic uintptr_t buckets[BUCKET_COUNT][BUCKET_SIZE];
+_Atomic uint16_t tracked_filter[1 << TRACKED_FILTER_BITS];
+static _Alignas(CACHE_LINE) _Atomic uintptr_t buckets[BUCKET_COUNT][BUCKET_SIZE];
 static atomic_uint levels_used;
 static atomic_bool has_overflowed;
 
@@ -59,11 +62,24 @@ bool tracked_remove_slowly(const void *block)
     return false;
 }
 
+/* Whole pages are given back. Those at the ends are shared with other variables. */
+static void zero(void *array, size_t size)
+{
+    size_t page = (size_t)getpagesize();
+    size_t before = MIN(-(uintptr_t)array % page, size);
+    size_t whole = (size - before) / page * page;
+    char *pages = (char *)array + before;
+    memset(array, 0, before);
+    if (madvise(pages, whole, MADV_DONTNEED) != 0)
+        memset(pages, 0, whole);
+    memset(pages + whole, 0, size - before - whole);
+}
+
 void tracked_clear(void)
 {
     if (atomic_exchange(&levels_used, 0) == 0)
         return;
-    madvise((void *)tracked_filter, sizeof tracked_filter, MADV_DONTNEED);
-    madvise((void *)buckets, sizeof buckets, MADV_DONTNEED);
+    zero((void *)tracked_filter, sizeof tracked_filter);
+    zero((void *)buckets, sizeof buckets);
     has_overflowed = false;
 }
