@@ -10,14 +10,18 @@ static bool has_name(const struct event_region *region, const char *name, size_t
     return memcmp(region->name, name, size) == 0 && region->name[size] == '\0';
 }
 
-static _Atomic uint16_t *find_slot(struct region_table *table, uint32_t parent, const char *name,
-                                   size_t size)
+/* The region's number, or 0 and the free slot that ends the search. A slot is read only once, since
+ * another thread may fill it. It is filled last, so whoever sees a number sees the region too. */
+static uint32_t look_up(struct region_table *table, uint32_t parent, const char *name, size_t size,
+                        _Atomic uint16_t **slot)
 {
     const size_t count = COUNT_OF(table->slots);
     for (size_t i = hash_bytes(parent, name, size) % count;; i = (i + 1) % count) {
-        const struct event_region *region = &table->regions[table->slots[i]];
-        if (region == table->regions || (region->parent == parent && has_name(region, name, size)))
-            return &table->slots[i];
+        *slot = &table->slots[i];
+        uint32_t number = **slot;
+        const struct event_region *region = &table->regions[number];
+        if (number == 0 || (region->parent == parent && has_name(region, name, size)))
+            return number;
     }
 }
 
@@ -26,13 +30,13 @@ static uint32_t find_region(const struct region_store *store, uint32_t parent, c
                             size_t size)
 {
     struct region_table *table = store->table;
-    uint32_t number = *find_slot(table, parent, name, size);
+    _Atomic uint16_t *slot;
+    uint32_t number = look_up(table, parent, name, size, &slot);
     if (number != 0)
         return number;
     while (atomic_exchange(&table->is_adding, true))
         clock_sleep(PAUSE_NS);
-    _Atomic uint16_t *slot = find_slot(table, parent, name, size);
-    if (*slot == 0 && table->count + 1 < REGION_LIMIT) {
+    if (look_up(table, parent, name, size, &slot) == 0 && table->count + 1 < REGION_LIMIT) {
         struct event_region *region = &table->regions[table->count + 1];
         *region = (struct event_region){table->count + 1, parent};
         memcpy(region->name, name, size);

@@ -5,7 +5,9 @@
  * even behind the program's back (iconv's do), so a slot has a serial number that changes with
  * its library, and a walk checks that each library it passes through is still there.
  *
- * Any number of threads may read the table. One at a time refreshes it; the others do not wait. */
+ * Any number of threads may read the table. One at a time refreshes it; the others do not wait.
+ * A slot's serial is stored after its other fields and loaded before them, so a reader that sees
+ * the serial sees the library too. */
 #pragma once
 
 #include "object/object.h"
@@ -20,7 +22,7 @@ struct module_table {
     uint32_t reading; /* the place in the list that the refresher is at, from 1; or 0 */
     uint64_t unreadable[MODULE_LIST_LIMIT / 64 + 1]; /* places that faulted, and are passed over */
     uint64_t list_hash;
-    uint32_t last_serial;
+    _Atomic uint32_t last_serial;
     _Atomic uint32_t count; /* slots ever used; slot 0 is MODULE_NONE */
     struct module slots[MODULE_LIMIT];
 };

@@ -4,7 +4,7 @@
  * Where a frame has no usable rule (hand-written BLAS kernels, JIT code, a blocked thread whose
  * frame pointer is unknown), the stack is searched for its return address. A candidate is taken
  * only if it follows a call, that call can have led to this frame, and the rest of the walk from
- * there reaches the thread's root. */
+ * there reaches the thread's root. See search.h. */
 #pragma once
 
 #include "arch/arch.h"
@@ -24,7 +24,8 @@ static inline bool stack_holds(struct stack_bounds bounds, uintptr_t address)
 
 enum { RULE_CACHE_BITS = 12 };
 
-/* Threads share the cache without a lock: `check` exposes an entry that is half written. */
+/* Threads share the cache without a lock: `check` exposes an entry that is half written, in
+ * whatever order its words become visible. */
 struct cached_rule {
     _Atomic uint64_t check; /* pc ^ packed ^ place ^ function */
     _Atomic uint64_t packed;

@@ -59,6 +59,9 @@ struct sigaction actions_set(int signal, struct sigaction action)
         sched_yield();
     struct program_action before = actions_get(signal);
     uint64_t version = (before.version | VERSION_USED_UP) + 1;
+    /* A slow reader may still be at this copy. If it sees any of the new bytes, this fence and its
+     * own make it see that the version has moved on. */
+    atomic_thread_fence(memory_order_release);
     *copy_of(signal, version) = action;
     table[signal].version = version;
     is_setting = false;

@@ -314,6 +314,9 @@ static atomic_uint *count_of_writers(void)
     return count;
 }
 
+/* This counts and then reads the flag; stopping clears the flag and then reads the counts. All four
+ * are sequentially consistent, which release and acquire would not be, so one side sees the other.
+ * Reading the flag also makes visible all that was set up before it was raised. */
 bool agent_enter(void)
 {
     ++*count_of_writers();

@@ -20,7 +20,7 @@ struct prefix {
     _Atomic uint32_t type;
 };
 
-_Static_assert(sizeof(struct ring_header) <= RING_HEADER_SIZE, "the header must fit its pages");
+_Static_assert(sizeof(struct ring_header) <= RING_HEADER_SIZE, "the header must fit its space");
 
 static size_t footprint(size_t size)
 {

@@ -2,7 +2,12 @@
  *
  * Any thread, in a signal handler too, reserves a record, fills it and commits it; the recorder
  * alone reads. Nobody waits: a full ring refuses the record. What was committed outlives the
- * process. */
+ * process.
+ *
+ * Two pairs of atomic operations order all the plain ones, also on a processor that reorders them.
+ * The writer's release of a record's type, which the reader acquires, hands over its bytes. The
+ * reader's advance of `tail`, which a writer loads before it reserves, hands the space back after
+ * it has been read and zeroed. */
 #pragma once
 
 #include <stdatomic.h>
@@ -12,6 +17,7 @@
 #include "events/encoder.h"
 
 enum {
+    /* The header and the data are one mapping, so neither need be whole pages. */
     RING_HEADER_SIZE = 32768,
     /* The data's size is a power of two: the largest that `ulimit -f` allows. */
     RING_LARGEST = 4 << 20,
