@@ -80,9 +80,11 @@ static const struct known_library {
                {IN_RUNTIME, TRAIT_WRITES, "WriteFile _write"},
                /* Rtools links these into each library. */
                {ANYWHERE, TRAIT_PLUMBING | TRAIT_HIDDEN, "pthread_create_wrapper ___chkstk_ms"}}},
-    /* An intrinsic is one instruction of its caller's. */
+    /* An intrinsic is one instruction of its caller's. So is an atomic operation, though on AArch64
+     * it is a call to a helper that is linked into each library. */
     {"libgcc_s.so*", LIBRARY_RUNTIME, TRAIT_PLUMBING,
-     .rules = {{ANYWHERE, TRAIT_HIDDEN, "_mm_* _mm256_* _mm512_*"}}},
+     .rules = {{ANYWHERE, TRAIT_HIDDEN, "_mm_* _mm256_* _mm512_*"},
+               {ANYWHERE, TRAIT_HIDDEN, "__aarch64_cas* __aarch64_swp* __aarch64_ld*"}}},
     {"libstdc++* libc++*", LIBRARY_RUNTIME, TRAIT_PLUMBING | TRAIT_CXX_RUNTIME,
      .rules = {{ANYWHERE, TRAIT_SUPPORT, "std::* __gnu_cxx::*"},
                {IN_RUNTIME, TRAIT_ALLOCATES, "operator_new* operator_delete*"}}},
@@ -183,6 +185,12 @@ uint32_t library_add_function_traits(const struct function *function, uint32_t t
                 traits |= rule->traits;
     free(name);
     return traits;
+}
+
+/* Their names, such as vaddq_f64, are too ordinary to go by. */
+bool library_is_header_of_intrinsics(const char *path)
+{
+    return path && string_in_words(path_base(path), "arm_neon.h arm_acle.h arm_fp16.h arm_bf16.h");
 }
 
 bool library_is_infrastructure(const char *package)

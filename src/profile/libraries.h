@@ -25,6 +25,9 @@ uint32_t library_traits(const char *path);
 /* `traits`, which are those of the function's library, and those that it has by its name. */
 uint32_t library_add_function_traits(const struct function *function, uint32_t traits);
 
+/* Whether a source file is the compiler's header of AArch64's intrinsics. `path` may be NULL. */
+bool library_is_header_of_intrinsics(const char *path);
+
 /* Whether a package comes with R, or is a tool that others are built on. */
 bool library_is_infrastructure(const char *package);
 

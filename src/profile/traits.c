@@ -117,6 +117,8 @@ uint32_t *traits_find(const struct profile *profile, const struct selection *sel
     for (uint32_t i = 1; i <= profile->counts[TABLE_FUNCTION]; i++) {
         const struct function *function = &profile->functions[i];
         traits[i] = traits_of(function, inherited[function->library]);
+        if (library_is_header_of_intrinsics(profile->sources[function->source].path))
+            traits[i] |= TRAIT_HIDDEN;
         traits[i] |= owner_traits(&ownership, function, traits[i]);
     }
     table_deinit(&ownership.fetched);
