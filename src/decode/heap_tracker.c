@@ -1,5 +1,6 @@
 #include "decode/heap_tracker.h"
 
+#include "os/os.h"
 #include <math.h>
 
 #include "base/clock.h"
@@ -11,7 +12,6 @@ enum {
      * at a time is what a vector should do. */
     GROWTH_RUN = 8,
     GROWTH_DIVISOR = 4,
-    PAGE_SIZE = 4096,
 };
 #define SHORTEST_PERIOD_NS (20 * NS_PER_MS)
 #define BRIEF_NS NS_PER_MS
@@ -197,7 +197,7 @@ void heap_tracker_restore(struct heap_tracker *tracker, const struct block *bloc
 void heap_tracker_unmap(struct heap_tracker *tracker, uintptr_t start, uint64_t size,
                         uint64_t time_ns)
 {
-    uintptr_t end = start + round_up(size, PAGE_SIZE);
+    uintptr_t end = start + round_up(size, pages_size());
     for (size_t i = tracker->mappings.count; i-- > 0;) {
         struct block mapping = tracker->mappings.items[i];
         uintptr_t mapping_end = mapping.address + mapping.size;

@@ -153,6 +153,7 @@ bool output_stream_close(struct output_stream *output);
 /* Zeroed and page-aligned, and free of cost until it is touched. Never NULL. */
 __attribute__((returns_nonnull)) void *pages_create(size_t size);
 void pages_destroy(void *pages, size_t size); /* accepts NULL */
+size_t pages_size(void);
 
 /* Whether the system would give this much more, and still leave a margin. Signal-safe. */
 bool pages_are_available(size_t size);

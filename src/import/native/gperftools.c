@@ -2,7 +2,7 @@
 #include "decode/symbolizer.h"
 #include "os/os.h"
 
-enum { PAGE = 4096, MISFIT_DIVISOR = 20 };
+enum { SMALLEST_PAGE = 4096, LARGEST_PAGE = 65536, MISFIT_DIVISOR = 20 };
 
 struct library_file {
     struct gperftools_mapping mapping;
@@ -35,6 +35,17 @@ static int compare_address(const void *address, const void *file)
                                                        : *(const uint64_t *)address >= mapping->end;
 }
 
+/* The file does not say how large the pages of its machine were. */
+static bool is_mapping_of(const struct gperftools_mapping *mapping, const struct segment *segment)
+{
+    for (uint64_t page = SMALLEST_PAGE; page <= LARGEST_PAGE; page *= 4)
+        if ((segment->offset & -page) == mapping->offset &&
+            round_up(segment->offset + segment->size, page) - mapping->offset ==
+                mapping->end - mapping->start)
+            return true;
+    return false;
+}
+
 static void open_file(const struct import *import, struct library_file *file)
 {
     const struct gperftools_mapping *mapping = &file->mapping;
@@ -45,11 +56,8 @@ static void open_file(const struct import *import, struct library_file *file)
     if (!object)
         return;
     vector_each (segment, &object->segments) {
-        uint64_t offset = segment->offset & -PAGE;
-        if (segment->is_code && offset == mapping->offset &&
-            round_up(segment->offset + segment->size, PAGE) - offset ==
-                mapping->end - mapping->start) {
-            file->bias = mapping->start - (segment->address & -PAGE);
+        if (segment->is_code && is_mapping_of(mapping, segment)) {
+            file->bias = mapping->start - mapping->offset + segment->offset - segment->address;
             file->object = object;
         }
     }

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <stdint.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/heap.h"
 #include "os/os.h"
@@ -28,6 +29,11 @@ void pages_destroy(void *pages, size_t size)
 {
     if (pages)
         munmap(pages, size);
+}
+
+size_t pages_size(void)
+{
+    return (size_t)sysconf(_SC_PAGESIZE);
 }
 
 bool pages_are_available(size_t size)

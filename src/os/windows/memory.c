@@ -26,6 +26,13 @@ void pages_destroy(void *pages, size_t size)
         VirtualFree(pages, 0, MEM_RELEASE);
 }
 
+size_t pages_size(void)
+{
+    SYSTEM_INFO system;
+    GetSystemInfo(&system);
+    return system.dwPageSize;
+}
+
 bool pages_are_available(size_t size)
 {
     void *pages = map_zeros(size + MARGIN_SIZE);

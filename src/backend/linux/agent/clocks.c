@@ -25,7 +25,6 @@ static clockid_t clock_of(const struct clocks *clocks, enum clock_kind kind)
 }
 
 enum {
-    PAGE_SIZE = 4096,
     /* More user time than this between two ticks means that the signal was blocked. */
     BLOCKED_TICKS = 8,
     CORRECTION_DIVISOR = 25,
@@ -41,7 +40,8 @@ static void start_perf(struct clocks *clocks, uint64_t period_ns)
 {
     clocks->has_tried_perf = true;
     int fd = perf_clock_open(period_ns);
-    void *page = fd < 0 ? MAP_FAILED : mmap(NULL, PAGE_SIZE, PROT_READ, MAP_SHARED, fd, 0);
+    void *page =
+        fd < 0 ? MAP_FAILED : mmap(NULL, (size_t)getpagesize(), PROT_READ, MAP_SHARED, fd, 0);
     struct f_owner_ex owner = {F_OWNER_TID, clocks->tid};
     if (page != MAP_FAILED && fcntl(fd, F_SETOWN_EX, &owner) == 0 &&
         fcntl(fd, F_SETSIG, SAMPLE_SIGNAL) == 0 && fcntl(fd, F_SETFL, O_ASYNC) == 0 &&
@@ -52,7 +52,7 @@ static void start_perf(struct clocks *clocks, uint64_t period_ns)
     } else {
         agent.ring.header->perf_error = errno;
         if (page != MAP_FAILED)
-            munmap(page, PAGE_SIZE);
+            munmap(page, (size_t)getpagesize());
     }
     if (fd >= 0)
         syscall(SYS_close, fd); /* close() would act on a pending pthread_cancel */
@@ -61,7 +61,7 @@ static void start_perf(struct clocks *clocks, uint64_t period_ns)
 static void stop_perf(struct clocks *clocks)
 {
     if (clocks->perf_page)
-        munmap(clocks->perf_page, PAGE_SIZE);
+        munmap(clocks->perf_page, (size_t)getpagesize());
     clocks->perf_page = NULL;
 }
 

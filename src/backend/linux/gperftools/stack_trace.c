@@ -14,14 +14,15 @@
 
 #include "base/guest.h"
 
-enum { FRAME_LIMIT = 256, PAGE = 4096, KERNEL_MASK_SIZE = 8 };
+enum { FRAME_LIMIT = 256, SMALLEST_PAGE = 4096, KERNEL_MASK_SIZE = 8 };
 
 /* There is no handler here to catch a fault. The kernel reads a mask before it refuses a request.
  */
 static const void *view_if_readable(void *source, uintptr_t address, size_t size)
 {
     (void)source;
-    for (uintptr_t page = address & -PAGE; page < address + MAX(size, 1); page += PAGE)
+    for (uintptr_t page = address & -SMALLEST_PAGE; page < address + MAX(size, 1);
+         page += SMALLEST_PAGE)
         if (page == 0 || syscall(SYS_rt_sigprocmask, -1, page, NULL, KERNEL_MASK_SIZE) == 0 ||
             errno != EINVAL)
             return NULL;
@@ -35,7 +36,7 @@ EXPORTED int ProfilerGetStackTrace(void **addresses, int limit, int skip, const 
     int saved_errno = errno;
     space.memory.view = view_if_readable;
     space.modules.debug_list = (uintptr_t)&_r_debug;
-    space.modules.program_header = getauxval(AT_PHDR) & -PAGE;
+    space.modules.program_header = getauxval(AT_PHDR) & -getauxval(AT_PAGESZ);
 
     struct registers registers = {0};
     if (context)
