@@ -84,19 +84,33 @@ static void on_signal(int signal)
     walk_here();
 }
 
-TEST(a_walk_passes_through_a_signal_frame)
-{
-    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal}, NULL);
-    raise(SIGUSR1);
-    assert_same_callers();
-}
-
-/* As a BLAS kernel does, it has no unwind entry, keeps its stack pointer in %rbx, and works in a
- * scratch area. That area holds `bait`, a return address that is not its own. */
+/* As a BLAS kernel does, it has no unwind entry, keeps its stack pointer in a register, and works
+ * in a scratch area. That area holds `bait`, a return address that is not its own. */
 void bare_kernel(void (*callee)(void), void *bait);
+
+#ifdef __aarch64__
+__asm__(".text\n.type bare_kernel, %function\nbare_kernel:\n"
+        "stp x29, x30, [sp, -16]!\n mov x29, sp\n sub sp, sp, 4096\n str x1, [sp, 64]\n"
+        "blr x0\n mov sp, x29\n ldp x29, x30, [sp], 16\n ret\n");
+
+/* A handler returns through the vDSO. QEMU's user mode has none, so there it gets the same code. */
+__attribute__((visibility("hidden"))) void restorer(void);
+__asm__(".text\n.globl restorer\nnop\nrestorer: mov x8, 139\n svc 0\n");
+#define RETURN_FIELDS                                                                              \
+    .sa_restorer = restorer, .sa_flags = getauxval(AT_SYSINFO_EHDR) ? 0 : 0x04000000
+#else
 __asm__(".text\n.type bare_kernel, @function\nbare_kernel:\n"
         "push %rbx\n mov %rsp, %rbx\n sub $4096, %rsp\n and $-64, %rsp\n mov %rsi, 64(%rsp)\n"
         "call *%rdi\n mov %rbx, %rsp\n pop %rbx\n ret\n");
+#define RETURN_FIELDS
+#endif
+
+TEST(a_walk_passes_through_a_signal_frame)
+{
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal, RETURN_FIELDS}, NULL);
+    raise(SIGUSR1);
+    assert_same_callers();
+}
 
 __attribute__((noinline)) static void *return_address(void)
 {

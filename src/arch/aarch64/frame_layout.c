@@ -9,8 +9,9 @@
 enum {
     WORD = sizeof(uintptr_t),
     INSTRUCTION_LIMIT = 4096,
-    FORK_LIMIT = 6,
+    FORK_LIMIT = 16,
     JUMP_LIMIT = 32,
+    PLT_HEAD_SIZE = 5 * INSTRUCTION_SIZE,
     /* The frame pointer, the link register and the stack pointer, which have consecutive numbers.
      */
     FOLLOWED_COUNT = 3,
@@ -125,16 +126,28 @@ static void fork_path(struct explorer *explorer, uintptr_t target)
     path->pc = MAX(path->pc, target);
 }
 
-static enum outcome advance(struct explorer *explorer, uint32_t instruction)
+/* Stubs and tail calls jump by x16 or x17. Any other jump may be a switch, inside the frame. */
+static enum outcome jump_by_register(const struct memory *memory, struct path *path,
+                                     uint32_t instruction)
+{
+    if (branch_register(instruction) != 16 && branch_register(instruction) != 17)
+        return IS_LOST;
+    /* The head of the PLT starts with `stp x16, x30, [sp, -16]!`, which the loader undoes. */
+    if (instruction_at(memory, path->pc - PLT_HEAD_SIZE) == 0xa9bf7bf0)
+        set(path, REGISTER_SP, plus(get(path, REGISTER_SP), 2 * (int64_t)WORD));
+    return RETURNS;
+}
+
+static enum outcome advance(const struct memory *memory, struct explorer *explorer)
 {
     struct path *path = &explorer->path;
     uintptr_t pc = path->pc;
+    uint32_t instruction = instruction_at(memory, pc);
     path->pc += INSTRUCTION_SIZE;
     if (is_return(instruction))
         return branch_register(instruction) == REGISTER_LINK ? RETURNS : IS_LOST;
-    /* Stubs and tail calls jump by x16 or x17. Any other may be a switch, inside the frame. */
     if (is_register_jump(instruction))
-        return branch_register(instruction) / 2 == 16 / 2 ? RETURNS : IS_LOST;
+        return jump_by_register(memory, path, instruction);
     if (is_trap(instruction))
         return IS_LOST;
     if (is_jump(instruction)) {
@@ -144,13 +157,16 @@ static enum outcome advance(struct explorer *explorer, uint32_t instruction)
     if (is_conditional_jump(instruction)) {
         fork_path(explorer, branch_target(instruction, pc));
     } else if (is_call(instruction) || is_register_call(instruction)) {
-        /* If it never returns, the path runs on into another function, which can then only save
-         * and restore this unknown value. */
         set(path, REGISTER_LINK, (struct origin){0});
     } else {
         execute(path, instruction);
     }
-    return GOES_ON;
+    /* After a call that never returns, a path runs on into the next function. That then saves a
+     * link register which holds nothing. */
+    const unsigned link = REGISTER_LINK - REGISTER_FP;
+    bool has_saved_nothing =
+        path->places[link].kind != ORIGIN_UNKNOWN && path->saved[link].kind == ORIGIN_UNKNOWN;
+    return has_saved_nothing ? IS_LOST : GOES_ON;
 }
 
 /* A frame is undone, never left larger; and what was saved in it lies inside it. */
@@ -174,8 +190,7 @@ bool frame_layout_find(const struct memory *memory, uintptr_t pc, uintptr_t code
         set(path, number, (struct origin){ORIGIN_SUM, number});
     for (int i = 0; i < INSTRUCTION_LIMIT; i++) {
         bool is_code = path->pc >= code_start && path->pc <= code_end - INSTRUCTION_SIZE;
-        enum outcome outcome =
-            is_code ? advance(&explorer, instruction_at(memory, path->pc)) : IS_LOST;
+        enum outcome outcome = is_code ? advance(memory, &explorer) : IS_LOST;
         if (outcome == GOES_ON)
             continue;
         *layout = (struct frame_layout){get(path, REGISTER_FP), get(path, REGISTER_LINK),

@@ -11,7 +11,12 @@
 
 #include "base/guest.h"
 
-enum { WORD = sizeof(uintptr_t), LONGEST_SCANNED_FUNCTION = 64 * 1024, JUMPS_FOLLOWED = 2 };
+enum {
+    WORD = sizeof(uintptr_t),
+    RECORD_SIZE = 2 * WORD,
+    LONGEST_SCANNED_FUNCTION = 64 * 1024,
+    JUMPS_FOLLOWED = 2
+};
 
 static const struct memory *memory_of(const struct search *search)
 {
@@ -69,11 +74,17 @@ static bool try_caller(const struct search *search, uintptr_t pc, uintptr_t fp, 
     return search_try(search, &caller);
 }
 
+static bool can_be_record(const struct search *search, uintptr_t address)
+{
+    return address >= search->frame->sp && address <= search->unwinder->bounds.high - RECORD_SIZE;
+}
+
 static bool try_record(const struct search *search, uintptr_t record)
 {
     uintptr_t address = return_address_at(search, record + WORD);
     return search_can_return_to(search, address, true) &&
-           try_caller(search, address, memory_word(memory_of(search), record), record + 2 * WORD);
+           try_caller(search, address, memory_word(memory_of(search), record),
+                      record + RECORD_SIZE);
 }
 
 /* For a frame without an entry, whose code could not be followed to a return. */
@@ -82,7 +93,7 @@ static bool search_by_frame_pointer(const struct search *search)
     const struct registers *registers = search->registers;
     uintptr_t fp = registers->value[REGISTER_FP];
     uintptr_t sp = search->frame->sp;
-    if (!registers_know(registers, REGISTER_FP) || fp < sp)
+    if (!registers_know(registers, REGISTER_FP) || !can_be_record(search, fp))
         return false;
     if (search->frame->pc == registers->value[REGISTER_PC]) {
         /* It was interrupted, and may be a leaf. The link register is then its return address, but
@@ -93,7 +104,9 @@ static bool search_by_frame_pointer(const struct search *search)
             return false;
         if (search_call_before(search->unwinder, link, &(uintptr_t){0}) != CALL_NONE)
             return find_entry(search, link - 1, &(struct cfi_entry){0}) &&
-                   try_caller(search, link, fp, sp);
+                   (link == return_address_at(search, fp + WORD)
+                        ? try_record(search, fp)
+                        : try_caller(search, link, fp, sp));
     }
     /* If it keeps no record, the frame pointer is its caller's, and its return address is below. */
     for (uintptr_t slot = round_up(sp, WORD); slot < fp && may_go_on(search, slot); slot += WORD) {
@@ -103,7 +116,7 @@ static bool search_by_frame_pointer(const struct search *search)
             try_caller(search, address, fp, slot + WORD))
             return true;
     }
-    return fp <= search->unwinder->bounds.high - 2 * WORD && try_record(search, fp);
+    return try_record(search, fp);
 }
 
 /* For a frame whose rule is of no use without a register that is not known. If its own record is
@@ -113,8 +126,7 @@ static bool search_for_record(const struct search *search, int64_t record_offset
     const struct registers *registers = search->registers;
     if (registers_know(registers, REGISTER_FP)) {
         uintptr_t fp = registers->value[REGISTER_FP];
-        return fp >= search->frame->sp && fp <= search->unwinder->bounds.high - 2 * WORD &&
-               try_record(search, fp);
+        return can_be_record(search, fp) && try_record(search, fp);
     }
     for (uintptr_t record = search->frame->sp; may_go_on(search, record + WORD); record += WORD) {
         struct registers caller = {0};

@@ -6,6 +6,7 @@
 #include "base/guest.h"
 
 enum {
+    WORD = sizeof(uintptr_t),
     OPCODE_MASK = 0xc0,
     REMEMBERED_STATES = 4,
     /* On AArch64, these say that the return address is now signed, or no longer is. A signature is
@@ -157,6 +158,19 @@ static void move_to_pc(struct cfi_rule *rule, uint64_t number)
     *link = (struct cfi_recipe){CFI_UNDEFINED};
 }
 
+/* glibc's _dl_runtime_resolve for AArch64 leaves out of its frame the two words that the PLT has
+ * pushed, of which the return address is the second. Its caller's stack starts above those. */
+static void take_in_return_address(struct cfi_rule *rule)
+{
+    const struct cfi_recipe *pc = &rule->registers[REGISTER_PC];
+    if (rule->cfa_register != REGISTER_SP || pc->method != CFI_AT_OFFSET || pc->operand != WORD)
+        return;
+    rule->cfa_offset += 2 * (int64_t)WORD;
+    for (unsigned i = 0; i < REGISTER_COUNT; i++)
+        if (rule->registers[i].method == CFI_AT_OFFSET)
+            rule->registers[i].operand -= 2 * WORD;
+}
+
 bool cfi_rule_at(const struct cfi_entry *entry, uintptr_t pc, struct cfi_rule *rule)
 {
     *rule = (struct cfi_rule){.cfa_register = REGISTER_COUNT};
@@ -166,7 +180,9 @@ bool cfi_rule_at(const struct cfi_entry *entry, uintptr_t pc, struct cfi_rule *r
     in.initial = *rule;
     if (!execute(&in, entry->program, pc))
         return false;
-    if (entry->return_register != REGISTER_PC)
+    if (entry->return_register != REGISTER_PC) {
         move_to_pc(rule, entry->return_register);
+        take_in_return_address(rule);
+    }
     return true;
 }
