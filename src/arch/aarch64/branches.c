@@ -12,6 +12,7 @@ struct origin {
     uint64_t address; /* itself, or that of the slot or of the table */
     /* A case is at `base` plus a row of the table, shifted. */
     uint64_t base;
+    uint16_t row_count; /* 0 if it is unknown */
     uint8_t row_size;
     uint8_t shift;
     bool is_signed;
@@ -21,6 +22,7 @@ struct reader {
     struct branch_analysis *analysis;
     struct analysed_function *function;
     struct origin registers[GENERAL_REGISTERS];
+    uint16_t limits[GENERAL_REGISTERS]; /* one more than what each was last compared with */
 };
 
 struct disassembler *disassembler_create(const struct object *object)
@@ -44,7 +46,7 @@ static void note_switch(struct reader *reader, uint64_t address, const struct or
     struct analysed_function *function = reader->function;
     if (!function->is_wanted || !analysis->is_function_start(analysis->object, address))
         return;
-    for (uint64_t i = 0; i < TABLE_LIMIT; i++) {
+    for (uint64_t i = 0; i < FIRST_OF(table->row_count, TABLE_LIMIT); i++) {
         struct cursor row = memory_cursor(&analysis->object->memory,
                                           table->address + i * table->row_size, table->row_size);
         uint64_t distance = table->is_signed ? (uint64_t)cursor_signed(&row, table->row_size)
@@ -87,6 +89,7 @@ static void read_arithmetic(struct reader *reader, uint32_t instruction, uint64_
         /* ldrb, ldrh, ldr or ldrsw from [x, index] */
         *result =
             (struct origin){first.kind == ORIGIN_ADDRESS ? ORIGIN_ROW : ORIGIN_OTHER, first.address,
+                            .row_count = reader->limits[bits(instruction, 20, 16)],
                             .row_size = (uint8_t)(1 << bits(instruction, 31, 30)),
                             .is_signed = bits(instruction, 23, 23)};
     } else if ((instruction & 0xffc00000) == 0x8b000000) { /* add x, x, index */
@@ -94,7 +97,9 @@ static void read_arithmetic(struct reader *reader, uint32_t instruction, uint64_
     } else {
         return;
     }
-    if (result->kind == ORIGIN_ADDRESS)
+    /* A sum with a whole address may be of a register that has since been put to another use. */
+    bool is_new = forms_address(instruction) || first.kind == ORIGIN_PAGE;
+    if (result->kind == ORIGIN_ADDRESS && is_new && result->address % INSTRUCTION_SIZE == 0)
         branch_analysis_note_pointer(reader->analysis, result->address);
 }
 
@@ -113,6 +118,8 @@ static void read_instruction(struct reader *reader, uint32_t instruction, uint64
             branch_analysis_note_slot(reader->analysis, function, origin->address);
         else if (origin->kind == ORIGIN_CASE)
             note_switch(reader, address, origin);
+    } else if ((instruction & 0x7fc0001f) == 0x7100001f) { /* cmp x, number */
+        reader->limits[bits(instruction, 9, 5)] = (uint16_t)(bits(instruction, 21, 10) + 1);
     } else {
         read_arithmetic(reader, instruction, address);
     }

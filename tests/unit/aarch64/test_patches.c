@@ -114,6 +114,7 @@ TEST(what_cannot_be_patched_says_why)
     assert_int_equal(obstacle_of(&sample, "switches_to_its_entry"), OBSTACLE_JUMPED_TO);
     assert_int_equal(obstacle_of(&sample, "switches_from_its_entry"), OBSTACLE_JUMPED_TO);
     assert_int_equal(obstacle_of(&sample, "switches_elsewhere"), OBSTACLE_NONE);
+    assert_int_equal(obstacle_of(&sample, "is_pointed_at"), OBSTACLE_NONE);
     sample_deinit(&sample);
 }
 
@@ -148,7 +149,7 @@ static uint64_t relative_address(const cs_insn *decoded)
     const cs_arm64 *detail = &decoded->detail->arm64;
     const cs_arm64_op *last = &detail->operands[MAX(detail->op_count, 1) - 1];
     bool can_be =
-        string_in_words(decoded->mnemonic, "b b.* bl cbz cbnz tbz tbnz adr adrp") ||
+        string_in_words(decoded->mnemonic, "b b.* bc.* bl cbz cbnz tbz tbnz adr adrp") ||
         (string_in_words(decoded->mnemonic, "ldr ldrsw prfm") && !strchr(decoded->op_str, '['));
     return can_be && last->type == ARM64_OP_IMM ? (uint64_t)last->imm : 0;
 }

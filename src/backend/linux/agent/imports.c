@@ -42,7 +42,7 @@ static void write_slot(const struct link_map *library, uintptr_t offset, uintptr
     dl_iterate_phdr(check_relro, &query);
     if (query.is_read_only && mprotect((void *)query.page, page_size, PROT_READ | PROT_WRITE) != 0)
         return;
-    *(volatile uintptr_t *)slot = value;
+    __atomic_store_n((uintptr_t *)slot, value, __ATOMIC_RELEASE);
     if (query.is_read_only)
         mprotect((void *)query.page, page_size, PROT_READ);
 }

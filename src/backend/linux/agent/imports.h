@@ -2,6 +2,7 @@
 #pragma once
 
 #include <link.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 
 struct redirection {
@@ -22,6 +23,13 @@ struct redirector {
     size_t done;
     unsigned long long unloads;
 };
+
+/* A thread that reaches a replacement may not yet see what was stored before the redirection, since
+ * a jump orders no loads. After this it does. */
+static inline void imports_acquire(void)
+{
+    atomic_thread_fence(memory_order_acquire);
+}
 
 /* Other libraries are not affected. */
 void imports_redirect(const struct link_map *library, const struct redirector *redirector);

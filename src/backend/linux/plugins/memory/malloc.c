@@ -18,6 +18,7 @@
 static struct {
     FAMILY(AS_FIELD)
 } next;
+static atomic_bool is_resolved;
 
 __thread const void *last_allocated;
 
@@ -30,14 +31,16 @@ static void resolve(void *(*find)(const char *name))
 {
 #define RESOLVE(name) next.name = (__typeof__(next.name))(uintptr_t)find(#name);
     FAMILY(RESOLVE)
+    is_resolved = next.malloc != NULL;
 }
 
 /* The first call comes before any constructor. dlsym may allocate, and copes with being refused. */
 static bool resolve_early(void)
 {
     static __thread bool is_resolving;
-    if (is_resolving)
-        return false;
+    imports_acquire();
+    if (is_resolved || is_resolving)
+        return is_resolved;
     is_resolving = true;
     resolve(find_next);
     is_resolving = false;
@@ -46,7 +49,8 @@ static bool resolve_early(void)
 
 static inline bool is_ready(void)
 {
-    return __builtin_expect(next.malloc != NULL, true) || resolve_early();
+    return __builtin_expect(atomic_load_explicit(&is_resolved, memory_order_acquire), true) ||
+           resolve_early();
 }
 
 void malloc_hooks_resolve(void)

@@ -32,9 +32,10 @@ extern __thread struct thread_meter {
 
 #define CALLER ((uintptr_t)__builtin_return_address(0))
 
+/* The mode is set last, so whoever sees that it is on sees the rest. */
 static inline enum memory_mode meter_mode(void)
 {
-    return atomic_load_explicit(&meter.mode, memory_order_relaxed);
+    return atomic_load_explicit(&meter.mode, memory_order_acquire);
 }
 
 /* Whether meter_record must be called for a new block. */

@@ -34,6 +34,12 @@ enum { NEW_OPERATORS(AS_INDEX) DELETE_OPERATORS(AS_INDEX) OPERATOR_COUNT };
 
 static operator_function *next[OPERATOR_COUNT];
 
+static operator_function *next_of(size_t index)
+{
+    imports_acquire();
+    return next[index];
+}
+
 static void *allocate(operator_function *function, size_t size, uintptr_t second, uintptr_t third,
                       uintptr_t caller)
 {
@@ -48,7 +54,7 @@ static void *allocate(operator_function *function, size_t size, uintptr_t second
 #define AS_NEW(name)                                                                               \
     static void *hook##name(uintptr_t size, uintptr_t second, uintptr_t third)                     \
     {                                                                                              \
-        return allocate(next[INDEX##name], size, second, third, CALLER);                           \
+        return allocate(next_of(INDEX##name), size, second, third, CALLER);                        \
     }
 NEW_OPERATORS(AS_NEW)
 
@@ -57,7 +63,7 @@ NEW_OPERATORS(AS_NEW)
     static void *hook##name(uintptr_t block, uintptr_t second, uintptr_t third)                    \
     {                                                                                              \
         meter_release((const void *)block);                                                        \
-        return next[INDEX##name](block, second, third);                                            \
+        return next_of(INDEX##name)(block, second, third);                                         \
     }
 DELETE_OPERATORS(AS_DELETE)
 
