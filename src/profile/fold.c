@@ -172,14 +172,15 @@ static void collapse(struct folder *folder, uint32_t traits, bool is_allocation)
         vector_push(&folder->steps, runtime_step(RUNTIME_SPINNING));
 }
 
-/* With no function running, R can only be reading its console, or printing. */
+/* With no function running, R can only be reading its console, or printing. A gap in the stack may
+ * hide a builtin. */
 static bool is_at_prompt(const struct folder *folder)
 {
     bool has_top_level = false;
     vector_each (step, &folder->steps) {
         has_top_level |= is_runtime(step, RUNTIME_TOP_LEVEL);
         if (step->kind == FUNCTION_R || step->kind == FUNCTION_BUILTIN ||
-            (step->traits & TRAIT_WRITES))
+            (step->traits & TRAIT_WRITES) || is_runtime(step, RUNTIME_TRUNCATED))
             return false;
     }
     return has_top_level && is_runtime(vector_last(&folder->steps), RUNTIME_WAITING);

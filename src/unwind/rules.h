@@ -18,6 +18,9 @@ enum step_result {
     STEP_ROOT, /* the frame has no caller */
 };
 
+/* Brings the table of libraries up to date, or says that this walk has done so already. */
+bool unwinder_refresh(struct unwinder *unwinder);
+
 /* The slot of the library that holds `pc` now, or MODULE_NONE. */
 uint32_t unwinder_find_module(struct unwinder *unwinder, uintptr_t pc);
 

@@ -17,6 +17,15 @@ enum {
     ENTRY_FRAME_BYTES = 64,
 };
 
+bool unwinder_refresh(struct unwinder *unwinder)
+{
+    if (unwinder->has_refreshed)
+        return false;
+    unwinder->has_refreshed = true;
+    modules_refresh(&unwinder->space->modules, &unwinder->space->memory, unwinder);
+    return true;
+}
+
 uint32_t unwinder_find_module(struct unwinder *unwinder, uintptr_t pc)
 {
     struct address_space *space = unwinder->space;
@@ -24,10 +33,8 @@ uint32_t unwinder_find_module(struct unwinder *unwinder, uintptr_t pc)
         uint32_t slot = modules_find(&space->modules, pc);
         if (slot != MODULE_NONE && check_module(unwinder, slot))
             return slot;
-        if (unwinder->has_refreshed)
+        if (!unwinder_refresh(unwinder))
             return MODULE_NONE;
-        unwinder->has_refreshed = true;
-        modules_refresh(&space->modules, &space->memory, unwinder);
     }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdio.h>
+#include <unistd.h>
 
 #include "os/os.h"
 #include "sampler/remote_walker.h"
@@ -60,12 +61,27 @@ static inline void recording_read_line(struct recording *recording, char *line)
     }
 }
 
-/* Tests run in the repository's root. */
-static inline void recording_init(struct recording *recording, unsigned major, unsigned minor)
+#define RECORDING_PATH "tests/recorded/" ARCH_NAME "/r-4.%u.txt"
+enum { RECORDING_MINOR_LIMIT = 20 };
+
+/* The first version of R from 4.`minor` on that was recorded on this kind of processor, or the
+ * limit. Tests run in the repository's root. */
+static inline unsigned recording_find(unsigned minor)
 {
+    for (char path[64]; minor < RECORDING_MINOR_LIMIT; minor++) {
+        snprintf(path, sizeof path, RECORDING_PATH, minor);
+        if (access(path, R_OK) == 0)
+            break;
+    }
+    return minor;
+}
+
+static inline void recording_init(struct recording *recording, unsigned least_minor)
+{
+    unsigned minor = recording_find(least_minor);
     struct r_internals internals = {0};
     for (size_t i = 0; i < r_layout_count; i++)
-        if (r_layouts[i].first_version <= R_VERSION_NUMBER(major, minor))
+        if (r_layouts[i].first_version <= R_VERSION_NUMBER(4, minor))
             internals.layout = r_layouts[i];
     *recording = (struct recording){.workspace = pages_create(sizeof *recording->workspace)};
     recording->walker =
@@ -73,7 +89,7 @@ static inline void recording_init(struct recording *recording, unsigned major, u
     recording->walker->space.memory = (struct memory){recording_view, recording};
     recording->walker->unwinder.reached_root = true;
 
-    char *path = heap_format("tests/recorded/r-%u.%u.txt", major, minor);
+    char *path = heap_format(RECORDING_PATH, minor);
     struct text text = {0};
     assert_true(file_read(path, 1 << 20, &text));
     for (char *rest = text.items, *line; (line = strsep(&rest, "\n")) && line[0];)

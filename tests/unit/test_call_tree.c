@@ -20,6 +20,8 @@ TEST(stacks_fold_by_the_documented_rules)
         {"top f +.Call p.so!fit libgomp.so.1!GOMP_parallel libgomp.so.1!wait",
          "f;.Call;fit;<spinning> 1000\n", CATEGORY_SPINNING},
         {"top f +.Call p.so!fit p.so!_mm256_mul_pd", "f;.Call;fit 1000\n", CATEGORY_NATIVE},
+        {"top f +.Call p.so!fit p.so!__aarch64_ldadd8_relax", "f;.Call;fit 1000\n",
+         CATEGORY_NATIVE},
         {"top f +.Call p.so!fit libR.so!Rf_eval g", "f;.Call;fit;g 1000\n", CATEGORY_R},
         {"top f +.Call p.so!fit libR.so!Rf_allocVector libc.so.6!malloc",
          "f;.Call;fit;Rf_allocVector 1000\n", CATEGORY_ALLOCATION},
@@ -51,6 +53,16 @@ TEST(a_truncated_stack_is_marked_and_counted)
     sketch_sample(&sketch, "top f");
     assert_int_equal(sketch_view(&sketch, TREE_FUNCTIONS)->complete_samples, 1);
     sketch_expect(&sketch, "f 1000\nf;<truncated>;leaf 1000\n");
+}
+
+TEST(a_wait_beyond_a_gap_is_not_taken_for_the_prompt)
+{
+    struct sketch sketch;
+    sketch_init(&sketch);
+    sketch.selection.metric = METRIC_WALL;
+    sketch_sample(&sketch, "top libR.so!R_ReadConsole libc.so.6!select waiting");
+    sketch_sample(&sketch, "top cut libc.so.6!syscall waiting");
+    sketch_expect(&sketch, "<top level>;<truncated>;<waiting> 1000\n");
 }
 
 TEST(an_operator_can_be_given_as_it_is_printed)
@@ -177,6 +189,7 @@ TEST(a_damaged_file_is_refused_or_read_consistently)
 }
 
 RUN_TESTS(CASE(stacks_fold_by_the_documented_rules), CASE(a_truncated_stack_is_marked_and_counted),
+          CASE(a_wait_beyond_a_gap_is_not_taken_for_the_prompt),
           CASE(an_operator_can_be_given_as_it_is_printed),
           CASE(rows_agree_with_counting_each_stack),
           CASE(the_summary_fits_a_screen_whatever_the_names),

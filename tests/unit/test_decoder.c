@@ -124,7 +124,7 @@ TEST(a_recorded_walk_becomes_the_scripts_stack)
 {
     struct recording recording;
     struct session session;
-    recording_init(&recording, 4, 4);
+    recording_init(&recording, 4);
     session_init(&session, 0);
     struct definition_sink sink = encoder_sink(&session.encoder);
     assert_true(recording_merge(&recording, &sink));

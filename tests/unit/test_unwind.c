@@ -140,8 +140,11 @@ static struct object *open_self(void)
 
 static uint64_t random_pc(const struct object *object)
 {
-    return object->module.code_start +
-           random_below(object->module.code_end - object->module.code_start);
+    /* Constants may share a segment with the code, so this goes by the last function. */
+    struct extent last;
+    object_nth_function(object, cfi_count(&object->memory, object->module.unwind_header) - 1,
+                        &last);
+    return object->module.code_start + random_below(last.end - object->module.code_start);
 }
 
 TEST(rules_agree_with_libdw)

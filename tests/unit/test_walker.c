@@ -2,8 +2,6 @@
 #include "base/arena.h"
 #include "recording.h"
 
-static const unsigned minor_versions[] = {0, 2, 4, 6};
-
 /* A closure that is only forcing an argument has no line. */
 #define EXPECTED                                                                                   \
     "outer_most nested.R:13 > base::lapply > middle nested.R:10 > forcing > "                      \
@@ -70,10 +68,11 @@ static void expect_stack(const struct recording *recording, const struct receive
 
 TEST(each_r_has_the_scripts_functions_and_lines)
 {
-    for (size_t i = 0; i < COUNT_OF(minor_versions); i++) {
+    assert_true(recording_find(0) < RECORDING_MINOR_LIMIT);
+    for (unsigned minor = 0; (minor = recording_find(minor)) < RECORDING_MINOR_LIMIT; minor++) {
         struct recording recording;
         struct receiver receiver = {.limit = SIZE_MAX};
-        recording_init(&recording, 4, minor_versions[i]);
+        recording_init(&recording, minor);
         assert_true(merge(&recording, &receiver));
         expect_stack(&recording, &receiver);
         size_t defined = receiver.count;
@@ -89,7 +88,7 @@ TEST(every_native_frame_stays_in_its_order)
 {
     struct recording recording;
     struct receiver receiver = {.limit = SIZE_MAX};
-    recording_init(&recording, 4, 4);
+    recording_init(&recording, 4);
     assert_true(merge(&recording, &receiver));
     const struct remote_walker *walker = recording.walker;
     size_t left = walker->unwinder.count;
@@ -107,7 +106,7 @@ TEST(a_refused_definition_fails_the_walk_and_comes_again)
     for (size_t limit = 0; limit < 8; limit++) {
         struct recording recording;
         struct receiver receiver = {.limit = limit};
-        recording_init(&recording, 4, 2);
+        recording_init(&recording, 2);
         assert_false(merge(&recording, &receiver));
         receiver.limit = SIZE_MAX;
         assert_true(merge(&recording, &receiver));
@@ -122,7 +121,7 @@ TEST(a_walk_of_changed_memory_ends_and_leaves_nothing_wrong_behind)
 {
     struct recording recording;
     struct receiver receiver = {.limit = SIZE_MAX};
-    recording_init(&recording, 4, 4);
+    recording_init(&recording, 4);
     assert_true(recording.ranges.count > 100);
     for (size_t i = 0; i < 10 * recording.ranges.count; i++) {
         const struct recorded_bytes *range = &recording.ranges.items[i / 10];

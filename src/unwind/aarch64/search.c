@@ -3,50 +3,16 @@
  *
  * What helps is that a function which calls others keeps a frame record: its caller's frame pointer
  * and its own return address, side by side, with the frame pointer aimed at them. */
-#include "unwind/search.h"
-
-#include "arch/aarch64/instructions.h"
-#include "base/macros.h"
-#include "unwind/eh_frame/cfi.h"
+#include "unwind/aarch64/records.h"
 
 #include "base/guest.h"
 
-enum {
-    WORD = sizeof(uintptr_t),
-    RECORD_SIZE = 2 * WORD,
-    LONGEST_SCANNED_FUNCTION = 64 * 1024,
-    JUMPS_FOLLOWED = 2
-};
-
-static const struct memory *memory_of(const struct search *search)
-{
-    return &search->unwinder->space->memory;
-}
-
-static bool find_entry(const struct search *search, uintptr_t pc, struct cfi_entry *entry)
-{
-    const struct module_table *modules = &search->unwinder->space->modules;
-    uint32_t slot = modules_find(modules, pc);
-    return slot != MODULE_NONE &&
-           cfi_find(memory_of(search), modules->slots[slot].unwind_header, pc, entry);
-}
+enum { WORD = sizeof(uintptr_t), RECORD_SIZE = 2 * WORD };
 
 static bool find_rule(const struct search *search, uintptr_t pc, struct cfi_rule *rule)
 {
     struct cfi_entry entry;
     return find_entry(search, pc, &entry) && cfi_rule_at(&entry, pc, rule);
-}
-
-static uintptr_t return_address_at(const struct search *search, uintptr_t slot)
-{
-    return code_address(memory_word(memory_of(search), slot));
-}
-
-static bool may_go_on(const struct search *search, uintptr_t slot)
-{
-    const struct unwinder *unwinder = search->unwinder;
-    return unwinder->guesses_left > 0 &&
-           slot <= MIN(search->frame->sp + SEARCH_BYTES, unwinder->bounds.high - WORD);
 }
 
 /* A caller whose frame pointer is `fp`, and whose stack pointer is at least `least_sp`. Its rule
@@ -140,67 +106,6 @@ static bool search_for_record(const struct search *search, int64_t record_offset
     return false;
 }
 
-/* The return address of the call in `function` that can have led to the frame, with its own saved
- * at `slot` when its stack pointer is `sp`. It is 0 unless there is exactly one such call. */
-__attribute__((noinline)) static uintptr_t find_only_call(const struct search *search,
-                                                          const struct cfi_entry *function,
-                                                          uintptr_t sp, uintptr_t slot)
-{
-    uintptr_t found = 0;
-    if (function->end - function->start > LONGEST_SCANNED_FUNCTION)
-        return 0;
-    for (uintptr_t pc = function->start; pc < function->end; pc += INSTRUCTION_SIZE) {
-        uint32_t instruction = instruction_at(memory_of(search), pc);
-        struct cfi_rule rule;
-        if (!is_call(instruction) || !search_target_fits(search, branch_target(instruction, pc)) ||
-            !cfi_rule_at(function, pc, &rule) ||
-            rule.registers[REGISTER_PC].method != CFI_AT_OFFSET)
-            continue;
-        if (rule.cfa_register == REGISTER_SP &&
-            sp + (uintptr_t)(rule.cfa_offset + rule.registers[REGISTER_PC].operand) != slot)
-            continue;
-        if (found != 0)
-            return 0;
-        found = pc + INSTRUCTION_SIZE;
-    }
-    return found;
-}
-
-/* The function that the call before `address` names, behind any stubs. */
-static bool find_callee(const struct search *search, uintptr_t address, struct cfi_entry *callee)
-{
-    uintptr_t target;
-    if (search_call_before(search->unwinder, address, &target) != CALL_DIRECT)
-        return false;
-    const struct module_table *modules = &search->unwinder->space->modules;
-    for (int i = 0; i < JUMPS_FOLLOWED && modules_find(modules, target) != MODULE_NONE; i++)
-        target = arch_follow_jump(memory_of(search), target);
-    return find_entry(search, target, callee) && callee->start == target;
-}
-
-/* Of a blocked thread, the system tells only the stack pointer and the pc. If it is in a leaf, the
- * address that it will return to is then nowhere in memory. But its caller has saved its own, and
- * the call before that names the caller, whose code in turn shows where it calls the leaf. */
-static bool search_for_leaf_caller(const struct search *search, uintptr_t sp)
-{
-    for (uintptr_t record = sp; may_go_on(search, record + WORD); record += WORD) {
-        uintptr_t next_record = memory_word(memory_of(search), record);
-        struct cfi_entry function;
-        if (next_record <= record || !stack_holds(search->unwinder->bounds, next_record) ||
-            !find_callee(search, return_address_at(search, record + WORD), &function))
-            continue;
-        struct registers caller = {0};
-        registers_set(&caller, REGISTER_PC, find_only_call(search, &function, sp, record + WORD));
-        registers_set(&caller, REGISTER_SP, sp);
-        registers_set(&caller, REGISTER_FP, record);
-        if (caller.value[REGISTER_PC] == 0)
-            search->unwinder->guesses_left--;
-        else if (search_try(search, &caller))
-            return true;
-    }
-    return false;
-}
-
 /* What a frame's rule lacks. The rule itself is too large to keep on the stack during a search. */
 struct lack {
     enum { LACKS_ENTRY, LACKS_LINK, LACKS_BASE, LACKS_MORE } kind;
@@ -228,11 +133,12 @@ __attribute__((noinline)) static struct lack find_lack(const struct search *sear
 
 bool search_run(const struct search *search)
 {
+    /* The caller may be in a library that no walk has met yet. */
+    unwinder_refresh(search->unwinder);
     struct lack lack = find_lack(search);
     switch (lack.kind) {
     case LACKS_ENTRY: return search_by_frame_pointer(search);
-    case LACKS_LINK:
-        return search_for_leaf_caller(search, search->frame->sp + (uintptr_t)lack.offset);
+    case LACKS_LINK: return leaf_find_caller(search, search->frame->sp + (uintptr_t)lack.offset);
     case LACKS_BASE: return search_for_record(search, lack.offset);
     default: return false;
     }

@@ -76,6 +76,7 @@ bool search_step_by_code(struct unwinder *unwinder, const struct native_frame *f
         !restore(unwinder, registers, layout.sp, REGISTER_SP, &caller) ||
         !restore(unwinder, registers, layout.pc, REGISTER_PC, &caller) ||
         caller.value[REGISTER_SP] < frame->sp + (layout.pc.kind == ORIGIN_STORED) ||
+        unwinder_find_module(unwinder, caller.value[REGISTER_PC] - 1) == MODULE_NONE ||
         search_call_before(unwinder, caller.value[REGISTER_PC], &(uintptr_t){0}) == CALL_NONE)
         return false;
     restore(unwinder, registers, layout.fp, REGISTER_FP, &caller);

@@ -107,8 +107,15 @@ static bool walk(struct trace *trace, const uint64_t *values, uint64_t known, si
     const struct native_frame *frames = trace->frames + skipped;
     size_t count = unwinder->count - skipped;
     assert_int_equal(frames[0].pc, step->registers[REGISTER_PC]);
+    /* Without the link register, a leaf's caller may be placed at its start. */
+    struct cfi_entry caller = {0};
+    if (count > 1 && !(known & REGISTER_BIT(REGISTER_LINK)))
+        cfi_find(&unwinder->space->memory,
+                 unwinder->space->modules.slots[frames[1].module].unwind_header,
+                 step->returns[step->depth - 1] - 1, &caller);
     for (size_t i = 1; i < count && i <= step->depth; i++)
-        if (frames[i].pc + 1 != step->returns[step->depth - i])
+        if (frames[i].pc + 1 != step->returns[step->depth - i] &&
+            (i != 1 || frames[i].pc != caller.start))
             fail_msg("frame %zu is false at %#zx", i,
                      frames[0].pc - unwinder->space->modules.slots[frames[0].module].bias);
     if (unwinder->reached_root) {
@@ -180,7 +187,7 @@ TEST(a_thread_known_only_by_sp_and_pc_has_no_false_frame)
                 instruction_at(&trace.unwinder.space->memory, values[REGISTER_PC] - 4);
             complete_waits += is_complete && before == SYSTEM_CALL;
         }
-        assert_int_equal(complete_waits, string_starts_with(builds[i], "no-") ? 0 : 2);
+        assert_int_equal(complete_waits, string_starts_with(builds[i], "no-") ? 0 : 4);
         trace_deinit(&trace);
     }
 }

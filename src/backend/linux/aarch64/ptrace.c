@@ -19,6 +19,7 @@
 enum {
     WORD = sizeof(uintptr_t),
     CALL_NUMBER_REGISTER = 8,
+    MASK_ARGUMENT = 4,
     NO_CALL = -1,
     STACK_ALIGNMENT = 16,
     LARGEST_SIGNAL_FRAME = 16 * 1024, /* with the longest vectors of SVE */
@@ -111,11 +112,11 @@ static bool is_descriptor_of(pid_t tid, uintptr_t descriptor, const char *kind)
 
 /* Whether a stop breaks this call. The argument is checked too: after a handler that ran on another
  * stack, the kernel's copy is whatever that handler left in x0. */
-static bool is_broken_by_stop(pid_t tid, int number, uintptr_t argument)
+static bool may_restart(pid_t tid, const struct user_regs_struct *user, uintptr_t argument)
 {
     enum { EPOLL_PWAIT2 = 441 }; /* older headers lack it */
     struct target target = proc_target(tid);
-    switch (number) {
+    switch (user->regs[CALL_NUMBER_REGISTER]) {
     case SYS_accept:
     case SYS_accept4:
     case SYS_connect:
@@ -129,8 +130,12 @@ static bool is_broken_by_stop(pid_t tid, int number, uintptr_t argument)
     case SYS_sendto:
     case SYS_sendmsg:
     case SYS_sendmmsg: return is_descriptor_of(tid, argument, "socket:");
+    /* A signal that comes during the stop will seem to have come just before the call. A program
+     * that passes a mask relies on that being impossible, and is ready for EINTR. */
     case SYS_epoll_pwait:
-    case EPOLL_PWAIT2: return is_descriptor_of(tid, argument, "anon_inode:[eventpoll]");
+    case EPOLL_PWAIT2:
+        return user->regs[MASK_ARGUMENT] == 0 &&
+               is_descriptor_of(tid, argument, "anon_inode:[eventpoll]");
     case SYS_rt_sigtimedwait:
     case SYS_io_getevents: return target_read_word(&target, argument, &(uint64_t){0});
     default: return false;
@@ -142,8 +147,7 @@ static void restart_call(pid_t tid, struct user_regs_struct user)
     int number = (int)user.regs[CALL_NUMBER_REGISTER];
     uintptr_t argument;
     if (!has_failed_call(tid, &user) || !read_first_argument(tid, number, &argument) ||
-        !is_broken_by_stop(tid, number, argument) || is_leaving_handler(tid, &user) ||
-        is_handler_due(tid))
+        !may_restart(tid, &user, argument) || is_leaving_handler(tid, &user) || is_handler_due(tid))
         return;
     user.regs[0] = argument;
     user.pc -= INSTRUCTION_SIZE;

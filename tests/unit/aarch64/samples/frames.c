@@ -44,6 +44,17 @@ APART long waits(void)
     return system_call() > 0;
 }
 
+/* As OpenMP's barriers do, it waits at two places, and is reached by a tail call. */
+APART static long waits_twice(long number)
+{
+    return system_call() > number && system_call() > 0;
+}
+
+APART static long passes_on(long number)
+{
+    return waits_twice(number * 2);
+}
+
 APART static long large_frame(long number)
 {
     volatile char local[5000];
@@ -73,5 +84,5 @@ long run(void)
 {
     long sum = recurse(9, sized_at_run_time) + recurse(1, tail_call) + recurse(0, kernel);
     sum += waits() + switching_kernel(0) + switching_caller(leaf);
-    return sum + waits();
+    return sum + waits() + passes_on(0);
 }
