@@ -13,15 +13,12 @@ invisible(testthat::source_test_helpers("tests/e2e", helpers))
 
 # Whether each test went wrong. A beginning that no test has counts as one that did.
 run_topic <- function(topic, beginnings) {
-  is_excluded <- startsWith(beginnings, "-")
-  beginnings <- sub("^-", "", beginnings)
   is_used <- logical(length(beginnings))
   scope <- new.env(parent = helpers)
   scope$test_that <- function(description, code) {
     matches <- startsWith(description, beginnings)
     is_used <<- is_used | matches
-    if (any(matches & is_excluded) || !(any(matches) || all(is_excluded))) return()
-    eval.parent(substitute(testthat::test_that(description, code)))
+    if (any(matches)) eval.parent(substitute(testthat::test_that(description, code)))
   }
   file <- Sys.glob(sprintf("tests/%s/test-%s.R", c("aarch64", "e2e"), topic))
   stopifnot(length(file) == 1)

@@ -1,5 +1,5 @@
 # Which tests run in the guest. A topic is a file of this folder or of tests/e2e, and has the
-# beginnings of its tests' descriptions: "" is all of them, and "-..." is all but those.
+# beginnings of its tests' descriptions: "" is all of them.
 selection <- list(
   slice = list(
     "same-as-x86" = c("stacks are the same", "stacks are complete in OpenBLAS for NEOVERSEN1",
