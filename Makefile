@@ -80,6 +80,10 @@ test:
 	+@$(REMAKE) viewer-test
 
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(OUT)/tests/%,$(wildcard tests/unit/test_*.c))
+# These run on the host, and so are no part of a cross build.
+ifndef EMULATOR
+include tests/unit/aarch64/unit.mk
+endif
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 
 $(OUT)/tests/%: tests/unit/%.c $(CORE_OBJECTS)
@@ -193,7 +197,7 @@ survey:
 	Rscript tests/survey/run.R "$(OUT)" "$(R_BIN)" "$(FILTER)"
 
 C_FILES := $(shell find $(SRC) -name "*.[ch]") $(wildcard inst/include/*.h tests/*/*.[ch] \
-	tests/windows/unit/*.[ch] tools/windows/*.c bench/*.[ch])
+	tests/windows/unit/*.[ch] tests/unit/aarch64/*.[ch] tools/windows/*.c bench/*.[ch])
 CXX_FILES := $(wildcard examples/demo/*.cpp tests/*/*.cpp bench/*.cpp)
 SHELL_FILES := $(wildcard .ci/*) configure cleanup tools/dependencies tools/man-page \
 	tools/check-layers tests/run-as-user tests/as-root tests/recorded/make $(SRC)/viewer/bundle \

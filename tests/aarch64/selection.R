@@ -2,10 +2,10 @@
 # beginnings of its tests' descriptions: "" is all of them.
 selection <- list(
   slice = list(
-    "same-as-x86" = c("stacks are the same", "stacks are complete in OpenBLAS for NEOVERSEN1",
+    "same-as-x86" = c("stacks are the same,", "stacks are the same in OpenBLAS for NEOVERSEN1",
                       "either reads", "calls are counted", "sampled memory"),
-    "r-waiting" = c("wall time shows", "a wait in unoptimised"),
-    "r-attach" = "dump shows",
+    "r-waiting" = "wall time shows",
+    "r-attach" = "dump shows them in a wait",
     "attach" = "it ends with the process",
     "r-memory" = "every allocator",
     "r-count" = "counts are exact",
@@ -14,7 +14,7 @@ selection <- list(
     "package" = "a library that is loaded during"
   ),
   pages = list(
-    "same-as-x86" = c("stacks are the same", "calls are counted"),
+    "same-as-x86" = c("stacks are the same,", "calls are counted"),
     "r-memory" = "every allocator",
     "r-attach" = "dump shows R"
   ),

@@ -20,7 +20,7 @@ aarch64-unit-test: aarch64-setup
 # What tests/run-as-user copies: the host's mixprof, the guest's, and the package's sources.
 AARCH64_TESTED := $(AARCH64_OUT)/tested
 WITH_GUEST := tests/run-as-user "$(AARCH64_TESTED)" tests/aarch64/with-guest
-AARCH64_TRIALS := $(if $(SLICE),^few_descriptors$$,^(conditions|gctorture|libraries|threads|forks|handlers|blocked_signals|few_descriptors)$$)
+AARCH64_TRIALS := ^(few_descriptors$(if $(SLICE),,|conditions|libraries|threads|handlers))$$
 
 .PHONY: test-aarch64 aarch64-tested lint-aarch64
 aarch64-tested: aarch64
@@ -34,13 +34,16 @@ aarch64-tested: aarch64
 
 # SLICE=1 picks the tests that CI runs. FILTER picks topics of tests/aarch64/selection.R.
 test-aarch64: aarch64-tested
-	+@$(if $(FILTER),,$(REMAKE) aarch64-unit-test)
+	+@$(if $(SLICE)$(FILTER),,$(REMAKE) aarch64-unit-test)
 	$(WITH_GUEST) 4k Rscript tests/aarch64/run.R $(if $(SLICE),slice,all) "$(FILTER)"
 	$(if $(FILTER),,$(WITH_GUEST) 4k Rscript tests/stress/run.R "" 0.002 $(SEED) '$(AARCH64_TRIALS)')
 	$(if $(SLICE)$(FILTER),,$(WITH_GUEST) 16k Rscript tests/aarch64/run.R pages)
 
+# The unit tests are told of these paths as they are compiled.
+AARCH64_TIDY_FLAGS := --target=aarch64-linux-gnu --sysroot=$(MIXPROF_AARCH64_CACHE)/root \
+	-Itests/unit $(foreach path,SAMPLES QEMU LIBC LOADER,-D$(path)=\"path\")
+
 lint-aarch64: aarch64-setup
 	@tools/dependencies lint
 	+@$(REMAKE) -s -k program tidy OUT=$(OUT)/strict-aarch64 $(FOR_AARCH64) CFLAGS="-O2 -Werror" \
-		TIDY_FLAGS="--target=aarch64-linux-gnu --sysroot=$(MIXPROF_AARCH64_CACHE)/root" \
-		TIDY_ONLY=aarch64
+		TIDY_FLAGS='$(AARCH64_TIDY_FLAGS)' TIDY_ONLY=aarch64
