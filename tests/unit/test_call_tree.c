@@ -55,6 +55,26 @@ TEST(a_truncated_stack_is_marked_and_counted)
     sketch_expect(&sketch, "f 1000\nf;<truncated>;leaf 1000\n");
 }
 
+TEST(an_intrinsic_of_aarch64_is_known_by_its_header)
+{
+    static const char *const cases[][2] = {{"/gcc/include/arm_neon.h", "fit 1000\n"},
+                                           {"/p/src/own.h", "fit;vaddq_f64 1000\n"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct sketch sketch;
+        sketch_init(&sketch);
+        struct writer *writer = sketch.writer;
+        struct function function = {
+            FUNCTION_NATIVE, "vaddq_f64",
+            .source = writer_intern(writer, TABLE_SOURCE, &(struct source){cases[i][0]})};
+        struct frame frame = {FRAME_INLINED, writer_intern(writer, TABLE_FUNCTION, &function)};
+        struct stack stack = {sketch_stack(&sketch, "p.so!fit"),
+                              writer_intern(writer, TABLE_FRAME, &frame)};
+        writer_add(writer, TABLE_SAMPLE,
+                   &(struct sample){1, 1, writer_intern(writer, TABLE_STACK, &stack), NS_PER_MS});
+        sketch_expect(&sketch, cases[i][1]);
+    }
+}
+
 TEST(a_wait_beyond_a_gap_is_not_taken_for_the_prompt)
 {
     struct sketch sketch;
@@ -189,6 +209,7 @@ TEST(a_damaged_file_is_refused_or_read_consistently)
 }
 
 RUN_TESTS(CASE(stacks_fold_by_the_documented_rules), CASE(a_truncated_stack_is_marked_and_counted),
+          CASE(an_intrinsic_of_aarch64_is_known_by_its_header),
           CASE(a_wait_beyond_a_gap_is_not_taken_for_the_prompt),
           CASE(an_operator_can_be_given_as_it_is_printed),
           CASE(rows_agree_with_counting_each_stack),

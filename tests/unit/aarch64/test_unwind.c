@@ -76,7 +76,7 @@ static void trace_init(struct trace *trace, const char *build)
                     (struct piece){range, cursor_take(&input, range.end - range.start)});
     assert_in_range(trace->moments.count, 300, 3000);
 
-    const struct trace_step *first = &trace->moments.items[0].step;
+    const struct trace_step *first = (const struct trace_step *)text_string(&trace->bytes);
     memset(&space, 0, sizeof space);
     space.memory = (struct memory){view, trace};
     space.modules.debug_list = first->debug_list;
@@ -205,7 +205,7 @@ TEST(rules_agree_with_libdw)
     Dwarf_CFI *theirs = dwarf_getcfi_elf(object->parser);
     int compared = 0;
     for (uint64_t pc = 0; pc < object->module.code_end; pc += 25 * (uint64_t)INSTRUCTION_SIZE) {
-        struct cfi_rule rule;
+        struct cfi_rule rule = {0};
         Dwarf_Frame *frame = NULL;
         Dwarf_Op space[3];
         Dwarf_Op *operations;
