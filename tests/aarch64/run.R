@@ -1,4 +1,4 @@
-# Usage: Rscript tests/aarch64/run.R all|slice|pages [FILTER], through tests/aarch64/with-guest.
+# Usage: Rscript tests/aarch64/run.R PART [FILTER], through tests/aarch64/with-guest.
 #
 # Runs the tests that selection.R gives for that part. FILTER picks topics by a regular expression.
 args <- c(commandArgs(trailingOnly = TRUE), "")

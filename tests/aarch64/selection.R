@@ -18,8 +18,13 @@ selection <- list(
     "r-memory" = "every allocator",
     "r-attach" = "dump shows R"
   ),
+  # These need two processors. They bound no time, since the clocks then run on with the host's.
+  parallel = list(
+    "same-as-x86" = "OpenBLAS's threads",
+    "r-count" = "counts are exact"
+  ),
   all = list(
-    "same-as-x86" = "",
+    "same-as-x86" = c("stacks are", "readelf", "either reads", "calls are", "sampled memory"),
     "r-stacks" = "",
     "r-shares" = "",
     "r-names" = "",

@@ -34,10 +34,15 @@ aarch64-tested: aarch64
 
 # SLICE=1 picks the tests that CI runs. FILTER picks topics of tests/aarch64/selection.R.
 test-aarch64: aarch64-tested
-	+@$(if $(SLICE)$(FILTER),,$(REMAKE) aarch64-unit-test)
-	$(WITH_GUEST) 4k Rscript tests/aarch64/run.R $(if $(SLICE),slice,all) "$(FILTER)"
-	$(if $(FILTER),,$(WITH_GUEST) 4k Rscript tests/stress/run.R "" 0.002 $(SEED) '$(AARCH64_TRIALS)')
-	$(if $(SLICE)$(FILTER),,$(WITH_GUEST) 16k Rscript tests/aarch64/run.R pages)
+	$(WITH_GUEST) --steady Rscript tests/aarch64/run.R $(if $(SLICE),slice,all) "$(FILTER)"
+ifeq ($(FILTER),)
+	$(WITH_GUEST) --steady Rscript tests/stress/run.R "" 0.002 $(SEED) '$(AARCH64_TRIALS)'
+endif
+ifeq ($(SLICE)$(FILTER),)
+	$(WITH_GUEST) '--steady --pages 16k' Rscript tests/aarch64/run.R pages
+	$(WITH_GUEST) '--cpus 2' Rscript tests/aarch64/run.R parallel
+	+@$(REMAKE) aarch64-unit-test
+endif
 
 # The unit tests are told of these paths as they are compiled.
 AARCH64_TIDY_FLAGS := --target=aarch64-linux-gnu --sysroot=$(MIXPROF_AARCH64_CACHE)/root \
