@@ -54,6 +54,7 @@ static inline uintptr_t code_address(uintptr_t saved)
 #endif
 }
 
+#ifdef __aarch64__
 /* Those of the function that this is inlined into, which must not return before they are used.
  * Overwriting the link register makes that function save its return address first. */
 __attribute__((always_inline)) static inline void registers_from_here(struct registers *registers)
@@ -65,3 +66,4 @@ __attribute__((always_inline)) static inline void registers_from_here(struct reg
                      : "x30", "memory");
     registers->known = CALLEE_SAVED_BITS | REGISTER_BIT(REGISTER_SP) | REGISTER_BIT(REGISTER_PC);
 }
+#endif
