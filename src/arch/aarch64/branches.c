@@ -46,7 +46,8 @@ static void note_switch(struct reader *reader, uint64_t address, const struct or
     struct analysed_function *function = reader->function;
     if (!function->is_wanted || !analysis->is_function_start(analysis->object, address))
         return;
-    for (uint64_t i = 0; i < FIRST_OF(table->row_count, TABLE_LIMIT); i++) {
+    size_t count = table->row_count > 0 ? table->row_count : TABLE_LIMIT;
+    for (size_t i = 0; i < count; i++) {
         struct cursor row = memory_cursor(&analysis->object->memory,
                                           table->address + i * table->row_size, table->row_size);
         uint64_t distance = table->is_signed ? (uint64_t)cursor_signed(&row, table->row_size)

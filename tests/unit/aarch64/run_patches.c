@@ -20,7 +20,7 @@
 
 #define CHECK(condition) ((condition) ? (void)0 : fail(__LINE__, #condition))
 
-enum { PATCH_LIMIT = 256, THREAD_COUNT = 4, THREAD_CALLS = 50000 };
+enum { PATCH_LIMIT = 256, THREAD_COUNT = 4, THREAD_CALLS = 50000, LIMIT_SECONDS = 300 };
 
 static void *library;
 static uintptr_t bias;
@@ -340,6 +340,7 @@ int main(int count, char **words)
                   {"unwinding", try_unwinding}, {"hook", try_hook},       {"guard", try_guard},
                   {"crowd", try_crowd}};
     CHECK(count == 4);
+    alarm(LIMIT_SECONDS);
     struct link_map *map;
     library = dlopen(words[1], RTLD_NOW);
     CHECK(library && dlinfo(library, RTLD_DI_LINKMAP, &map) == 0);
