@@ -27,7 +27,7 @@ static uintptr_t bias;
 static struct patch patches[PATCH_LIMIT];
 static size_t patch_count;
 
-static void fail(int line, const char *condition)
+_Noreturn static void fail(int line, const char *condition)
 {
     fprintf(stderr, "%s:%d: %s\n", __FILE__, line, condition);
     _exit(1);
