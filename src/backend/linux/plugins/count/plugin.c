@@ -244,8 +244,9 @@ static bool has_patches(void)
 static int restore(struct dl_phdr_info *info, size_t size, void *state)
 {
     (void)info, (void)size, (void)state;
-    keep_to_itself();
-    if (!PATCH_IS_REMOVABLE_IN_USE && has_patches() && !quiet_await())
+    bool is_safe = PATCH_IS_REMOVABLE_IN_USE || !has_patches() || quiet_await();
+    keep_to_itself(); /* after the wait, which is still sampled */
+    if (!is_safe)
         return 1;
     host->libraries_each(mark_listed, NULL);
     for (; known_count > 0; known[--known_count] = (struct known_library){0})
