@@ -36,18 +36,27 @@ static inline bool is_jump(uint32_t instruction)
     return (instruction & 0xfc000000) == 0x14000000;
 }
 
-/* b.cond, cbz, cbnz, tbz and tbnz */
+/* A conditional jump holds its distance from this bit down to bit 5. It is 0 for any other. */
+static inline unsigned distance_top_bit(uint32_t instruction)
+{
+    switch (instruction & 0x7e000000) {
+    case 0x34000000: return 23; /* cbz, cbnz */
+    case 0x36000000: return 18; /* tbz, tbnz */
+    case 0x74000000: return 13; /* Armv9.6's cbgt and its kin */
+    default: return (instruction & 0xff000000) == 0x54000000 ? 23 : 0; /* b.cond */
+    }
+}
+
 static inline bool is_conditional_jump(uint32_t instruction)
 {
-    return (instruction & 0xff000000) == 0x54000000 || (instruction & 0x7c000000) == 0x34000000;
+    return distance_top_bit(instruction) != 0;
 }
 
 /* Of any of those three kinds. */
 static inline uintptr_t branch_target(uint32_t instruction, uintptr_t address)
 {
-    bool tests_bit = (instruction & 0x7e000000) == 0x36000000;
     int64_t distance = is_conditional_jump(instruction)
-                           ? signed_bits(instruction, tests_bit ? 18 : 23, 5)
+                           ? signed_bits(instruction, distance_top_bit(instruction), 5)
                            : signed_bits(instruction, 25, 0);
     return address + (uintptr_t)(distance * INSTRUCTION_SIZE);
 }

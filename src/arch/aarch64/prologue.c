@@ -21,7 +21,7 @@ static const struct {
     {0xff3ee000, 0x04102000}, /* movprfx with a predicate */
     {0xffffffff, 0xd50324ff}, /* pacm */
     {0xffffd800, 0xdac18000}, /* paciasppc */
-    {0x7e000000, 0x74000000}, /* cbgt: comparing and branching */
+    {0x7e000000, 0x74000000}, /* cbgt, whose moving could not be tested */
     {0xfc000000, 0xdc000000}, /* no load has this size */
 };
 
@@ -94,8 +94,7 @@ static void emit_load(struct mover *mover, uint32_t instruction)
 /* Its own reach is short, so it leads to a jump. */
 static void emit_branch(struct mover *mover, uint32_t instruction, uint64_t target)
 {
-    bool tests_bit = (instruction & 0x7e000000) == 0x36000000;
-    uint32_t field = tests_bit ? 0x0007ffe0 : 0x00ffffe0;
+    uint32_t field = (UINT32_C(2) << distance_top_bit(instruction)) - (1 << 5);
     emit(mover, (instruction & ~field) | 2 << 5);
     emit_jump_back(mover);
     mover->origin = 0;

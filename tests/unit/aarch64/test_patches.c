@@ -109,6 +109,7 @@ TEST(what_cannot_be_patched_says_why)
     assert_int_equal(obstacle_of(&sample, "exclusive"), OBSTACLE_UNUSUAL);
     assert_int_equal(obstacle_of(&sample, "calls_a_register"), OBSTACLE_UNUSUAL);
     assert_int_equal(obstacle_of(&sample, "loops"), OBSTACLE_JUMPED_TO);
+    assert_int_equal(obstacle_of(&sample, "loops_by_cbgt"), OBSTACLE_JUMPED_TO);
     assert_int_equal(obstacle_of(&sample, "loops_past_a_pad"), OBSTACLE_JUMPED_TO);
     assert_int_equal(obstacle_of(&sample, "entered_past_a_pad"), OBSTACLE_JUMPED_TO);
     assert_int_equal(obstacle_of(&sample, "switches_to_its_entry"), OBSTACLE_JUMPED_TO);

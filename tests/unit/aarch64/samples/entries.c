@@ -64,6 +64,7 @@ __asm__(
     "other exclusive, \"ldaxr x1, [x0]\", \"stxr w2, x1, [x0]\", ret\n"
     "other calls_a_register, \"blr x0\"\n"
     "other loops, \"subs w0, w0, 1\", \"b.gt loops\", ret\n"
+    "other loops_by_cbgt, \"sub w0, w0, 1\", \".inst 0x75003fe0\", ret\n"
     "other loops_past_a_pad, \"hint 34\", \"1: sub w0, w0, 1\", \"cbnz w0, 1b\", ret\n"
     "other entered_past_a_pad, \"hint 34\", nop, ret\n"
     "other enters, nop, \"b entered_past_a_pad + 4\"\n"
