@@ -26,7 +26,7 @@ AARCH64_TRIALS := ^(few_descriptors$(if $(SLICE),,|conditions|libraries|threads|
 aarch64-tested: aarch64
 	@tools/dependencies build demo test
 	+@$(REMAKE) -s all
-	rm -rf $(AARCH64_TESTED)
+	@rm -rf $(AARCH64_TESTED)
 	+@$(REMAKE) -s package OUT=$(AARCH64_TESTED) PACKAGE_FLAGS=--no-build-vignettes >/dev/null
 	mkdir $(AARCH64_TESTED)/aarch64
 	cp -R $(OUT)/bin $(OUT)/lib $(OUT)/share $(AARCH64_TESTED)
