@@ -6,7 +6,7 @@
 
 __attribute__((noinline)) void in_kernel(int fd, double seconds)
 {
-    static char buffer[1 << 20];
+    static char buffer[1 << 17];
     for (double until = thread_seconds() + seconds; thread_seconds() < until;)
         if (read(fd, buffer, sizeof buffer) < 0)
             abort();

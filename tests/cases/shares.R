@@ -5,7 +5,7 @@ dyn.load(compile(c("shares.cpp", "shares_fortran.f90")))
 now <- function() .Call("cpu_seconds")
 in_r <- function(seconds) {
   until <- now() + seconds
-  while (now() < until) for (i in 1:5000) i * i
+  while (now() < until) for (i in 1:2000) i * i
 }
 mixed <- function() {
   spent <- 0

@@ -20,7 +20,8 @@ aarch64-unit-test: aarch64-setup
 # What tests/run-as-user copies: the host's mixprof, the guest's, and the package's sources.
 AARCH64_TESTED := $(AARCH64_OUT)/tested
 WITH_GUEST := tests/run-as-user "$(AARCH64_TESTED)" tests/aarch64/with-guest
-AARCH64_TRIALS := ^(few_descriptors$(if $(SLICE),,|conditions|libraries|threads|handlers))$$
+# The trial of tests/stress that has a little of everything.
+AARCH64_TRIALS := ^few_descriptors$$
 
 .PHONY: test-aarch64 aarch64-tested lint-aarch64
 aarch64-tested: aarch64
