@@ -23,7 +23,8 @@ static inline void registers_set(struct registers *registers, unsigned number, u
 
 enum call_kind { CALL_NONE, CALL_DIRECT, CALL_INDIRECT };
 
-/* Whether the bytes before `return_address` can be a call, and the target of a direct one.
+/* Whether the bytes before `return_address` can be a call, and the target of a direct one. For an
+ * indirect one, the target is 0, or what its word of the linker's table holds, as under -fno-plt.
  * `code_start` and `code_end` bound the readable code around it. */
 enum call_kind arch_call_before(const struct memory *memory, uintptr_t return_address,
                                 uintptr_t code_start, uintptr_t code_end, uintptr_t *target);

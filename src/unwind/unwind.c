@@ -73,7 +73,7 @@ bool search_can_return_to(const struct search *search, uintptr_t address, bool t
     uintptr_t target;
     enum call_kind call = search_call_before(search->unwinder, address, &target);
     return (call == CALL_INDIRECT && trusts_indirect) ||
-           (call == CALL_DIRECT && search_target_fits(search, target));
+           (call != CALL_NONE && search_target_fits(search, target));
 }
 
 static bool walk(struct unwinder *unwinder, struct position position, size_t count, size_t limit,

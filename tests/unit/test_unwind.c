@@ -88,10 +88,18 @@ static void on_signal(int signal)
  * in a scratch area. That area holds `bait`, a return address that is not its own. */
 void bare_kernel(void (*callee)(void), void *bait);
 
+/* Calls the function in `table_word`, as code that was built with -fno-plt does. */
+void call_through_table(size_t argument);
+__attribute__((visibility("hidden"))) void (*table_word)(size_t);
+
 #ifdef __aarch64__
 __asm__(".text\n.type bare_kernel, %function\nbare_kernel:\n"
         "stp x29, x30, [sp, -16]!\n mov x29, sp\n sub sp, sp, 4096\n str x1, [sp, 64]\n"
         "blr x0\n mov sp, x29\n ldp x29, x30, [sp], 16\n ret\n");
+__asm__(".text\n.type call_through_table, %function\ncall_through_table:\n.cfi_startproc\n"
+        "stp x29, x30, [sp, -16]!\n.cfi_def_cfa_offset 16\n.cfi_offset 29, -16\n"
+        ".cfi_offset 30, -8\n mov x29, sp\n adrp x1, table_word\n ldr x1, [x1, :lo12:table_word]\n"
+        "blr x1\n ldp x29, x30, [sp], 16\n ret\n.cfi_endproc\n");
 
 /* A handler returns through the vDSO. QEMU's user mode has none, so there it gets the same code. */
 __attribute__((visibility("hidden"))) void restorer(void);
@@ -102,6 +110,9 @@ __asm__(".text\n.globl restorer\nnop\nrestorer: mov x8, 139\n svc 0\n");
 __asm__(".text\n.type bare_kernel, @function\nbare_kernel:\n"
         "push %rbx\n mov %rsp, %rbx\n sub $4096, %rsp\n and $-64, %rsp\n mov %rsi, 64(%rsp)\n"
         "call *%rdi\n mov %rbx, %rsp\n pop %rbx\n ret\n");
+__asm__(".text\n.type call_through_table, @function\ncall_through_table:\n.cfi_startproc\n"
+        "push %rax\n.cfi_def_cfa_offset 16\n call *table_word(%rip)\n pop %rax\n ret\n"
+        ".cfi_endproc\n");
 #define RETURN_FIELDS
 #endif
 
@@ -127,6 +138,28 @@ TEST(a_frame_without_a_rule_is_passed_without_taking_the_bait)
     assert_int_equal(unwinder.count, depth + 1);
     assert_int_equal(frames[1].function, 0);
     assert_int_equal(frames[2].function, this_function);
+}
+
+/* As OpenBLAS's dsyrk_kernel_U: its size is not known, and the kernel loses its frame pointer. */
+static void with_variable_array(size_t size)
+{
+    volatile char array[size];
+    for (size_t i = 0; i < size; i++)
+        array[i] = 0;
+    bare_kernel(walk_here, NULL);
+    assert_int_equal(array[0], 0);
+}
+
+TEST(a_frame_of_unknown_size_is_passed_by_the_table_that_led_to_it)
+{
+    walk_here();
+    size_t depth = unwinder.count;
+    table_word = with_variable_array;
+    call_through_table(8192);
+    assert_true(unwinder.reached_root);
+    assert_int_equal(unwinder.count, depth + 3);
+    assert_int_equal(frames[2].function, (uintptr_t)with_variable_array);
+    assert_int_equal(frames[3].function, (uintptr_t)call_through_table);
 }
 
 static struct object *open_self(void)
@@ -197,5 +230,6 @@ TEST(a_damaged_table_gives_no_entry_that_misses_the_address)
 RUN_TESTS(CASE(a_walk_agrees_with_backtrace_cold_and_cached),
           CASE(a_walk_passes_through_a_signal_frame),
           CASE(a_frame_without_a_rule_is_passed_without_taking_the_bait),
+          CASE(a_frame_of_unknown_size_is_passed_by_the_table_that_led_to_it),
           CASE(rules_agree_with_libdw),
           CASE(a_damaged_table_gives_no_entry_that_misses_the_address))

@@ -10,6 +10,7 @@ enum call_kind arch_call_before(const struct memory *memory, uintptr_t return_ad
         return_address % INSTRUCTION_SIZE != 0)
         return CALL_NONE;
     uint32_t instruction = instruction_at(memory, return_address - INSTRUCTION_SIZE);
+    *target = 0;
     if (!is_call(instruction))
         return is_register_call(instruction) ? CALL_INDIRECT : CALL_NONE;
     *target = branch_target(instruction, return_address - INSTRUCTION_SIZE);

@@ -8,8 +8,10 @@ enum {
     OPCODE_JUMP = 0xe9,
     OPCODE_INDIRECT = 0xff, /* the ModRM byte says whether it calls or jumps */
     PREFIX_BND = 0xf2,
+    MODRM_CALL_RIP = 0x15,
     MODRM_JUMP_RIP = 0x25,
     DIRECT_LENGTH = 5,
+    TABLE_LENGTH = 6,
     LONGEST_CALL = 7,
 };
 
@@ -45,12 +47,16 @@ enum call_kind arch_call_before(const struct memory *memory, uintptr_t return_ad
     if (!code)
         return CALL_NONE;
     const unsigned char *end = code + LONGEST_CALL;
+    struct cursor operand = cursor_over(end - 4, 4);
+    uintptr_t distance = (uintptr_t)cursor_signed(&operand, 4);
     if (end[-DIRECT_LENGTH] == OPCODE_CALL) {
-        struct cursor operand = cursor_over(end - 4, 4);
-        *target = return_address + (uintptr_t)cursor_signed(&operand, 4);
+        *target = return_address + distance;
         if (*target >= code_start && *target < code_end)
             return CALL_DIRECT;
     }
+    bool is_through_table =
+        end[-TABLE_LENGTH] == OPCODE_INDIRECT && end[1 - TABLE_LENGTH] == MODRM_CALL_RIP;
+    *target = is_through_table ? memory_word(memory, return_address + distance) : 0;
     for (size_t length = 2; length <= LONGEST_CALL; length++)
         if (indirect_call_length(end - length, length) == length)
             return CALL_INDIRECT;
