@@ -140,8 +140,9 @@ TEST(a_frame_without_a_rule_is_passed_without_taking_the_bait)
     assert_int_equal(frames[2].function, this_function);
 }
 
-/* As OpenBLAS's dsyrk_kernel_U: its size is not known, and the kernel loses its frame pointer. */
-static void with_variable_array(size_t size)
+/* As OpenBLAS's dsyrk_kernel_U: its size is not known, and the kernel loses its frame pointer.
+ * The search reads all of its frame, so ASan must not guard the array. */
+__attribute__((no_sanitize_address)) static void with_variable_array(size_t size)
 {
     volatile char array[size];
     for (size_t i = 0; i < size; i++)
