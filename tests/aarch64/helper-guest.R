@@ -17,7 +17,9 @@ on_x86 <- function(code) {
 
 place_of <- function(command) {
   recorders <- c("run", "attach", "dump", "doctor", "config")
-  is_reading <- command[1] == mixprof_path && !command[2] %in% recorders
+  # A file of gperftools has only addresses, and is read beside the binaries that it names.
+  is_reading <- command[1] == mixprof_path && !command[2] %in% recorders &&
+    !any(endsWith(command, ".prof"))
   is_building <- command[1] %in% list.files(file.path(guest_link, "cross")) ||
     identical(command[1:3], c("R", "CMD", "config"))
   if (is_on_x86 || is_reading || command[1] %in% c("sqlite3", "c++filt", "callgrind_annotate")) {

@@ -11,7 +11,7 @@ selection <- list(
     "r-count" = "counts are exact",
     "annotate" = "--asm has",
     "r-gperftools" = "",
-    "package" = "a library that is loaded during"
+    "package" = c("libraries and pools", "a library that is loaded during")
   ),
   pages = list(
     "same-as-x86" = c("stacks are the same,", "calls are counted"),
@@ -28,14 +28,22 @@ selection <- list(
     "r-stacks" = "",
     "r-shares" = "",
     "r-endings" = "",
-    "r-waiting" = c("wall time shows", "a wait in unoptimised"),
+    "r-names" = "",
+    "r-lines" = c("a script has lines", "top-level code", "libraries that vanish",
+                  "a library that is rebuilt"),
+    "r-job" = c("threads lie", "forks and cluster"),
+    "r-launch" = c("a script gets", "run ends as"),
+    "r-waiting" = c("wall time", "a wait in unoptimised", "where reading", "an idle prompt"),
     "r-attach" = "dump shows",
-    "attach" = "it ends with the process",
-    "r-memory" = "every allocator",
-    "r-count" = "counts are exact",
+    "attach" = c("it ends with the process", "a stop that lands", "dump starts"),
+    "r-memory" = "",
+    "r-count" = "",
     "count" = c("the counts in", "what cannot be counted"),
     "annotate" = c("--asm has", "a missing source", "R and Fortran lines"),
     "r-gperftools" = "",
-    "package" = "a library that is loaded during"
+    "gperftools" = c("a filter", "a stretch can"),
+    "package" = c("libraries and pools", "a library that is loaded during", "native code",
+                  "memory is recorded"),
+    "install" = ""
   )
 )
